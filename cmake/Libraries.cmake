@@ -1,0 +1,18 @@
+# How every target of this project is compiled.
+
+function(lathe_configure_target target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  # Designated initializers leave fields to their defaults on purpose.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                                           $<$<BOOL:${LATHE_WERROR}>:-Werror>)
+endfunction()
+
+# lathe_add_library(NAME SOURCES file... [USES library...]) makes the static library lathe_NAME.
+function(lathe_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_library(lathe_${name} STATIC ${arg_SOURCES})
+  lathe_configure_target(lathe_${name})
+  # Position-independent code should still inline its own functions.
+  target_compile_options(lathe_${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(lathe_${name} PUBLIC ${arg_USES})
+endfunction()

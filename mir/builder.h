@@ -1,0 +1,107 @@
+// Appends generic instructions to a block, folding as it goes: constants are evaluated, identities
+// vanish, a constant operand moves to the right, and a conversion looks through the one that made
+// its input. So a method may return a value that already exists. It checks nothing; the verifier
+// does.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+
+#include "mir/function.h"
+
+namespace lathe::mir {
+
+/// The two results of an instruction that reports an overflow, carry or success.
+struct Flagged {
+  Value value;
+  Value flag;
+};
+
+class Builder {
+ public:
+  Builder() = default;
+  Builder(Function& function, BlockId block) : function_(&function), block_(block) {}
+
+  Function& function() const { return *function_; }
+  Type typeOf(Value value) const { return function_->typeOf(value); }
+  BlockId block() const { return block_; }
+  /// New instructions go to the end of `block`.
+  void setBlock(BlockId block) { block_ = block; }
+
+  /// For a vector type, the same in every lane.
+  Value constant(Type type, int64_t bits);
+  /// The float of the type's size (32 or 64 bits a lane) that is nearest to `number`.
+  Value floatConstant(Type type, double number);
+  Value undefined(Type type) { return function_->undefined(type); }
+
+  Value unary(Opcode opcode, Value input);
+  Value binary(Opcode opcode, Value lhs, Value rhs);
+  /// With a constant of the type of `lhs`.
+  Value binary(Opcode opcode, Value lhs, int64_t rhs) {
+    return binary(opcode, lhs, constant(typeOf(lhs), rhs));
+  }
+  Value ternary(Opcode opcode, Value first, Value second, Value third);
+  /// G_UADDO and its kin, or with `carry` G_UADDE and its.
+  Flagged withOverflow(Opcode opcode, Value lhs, Value rhs, Value carry = {});
+  /// G_ICMP or G_FCMP, as the predicate says.
+  Value compare(Predicate predicate, Value lhs, Value rhs);
+  Value compare(Predicate predicate, Value lhs, int64_t rhs) {
+    return compare(predicate, lhs, constant(typeOf(lhs), rhs));
+  }
+  Value select(Value condition, Value ifTrue, Value ifFalse);
+
+  /// Any opcode of one input whose result has another type. Nothing happens if an extension,
+  /// truncation or bit cast is to the type that the input has.
+  Value cast(Opcode opcode, Type type, Value input);
+  /// Truncates, or widens with `extension` (G_ZEXT, G_SEXT or G_ANYEXT).
+  Value resize(Opcode extension, Type type, Value input);
+
+  Value pointerAdd(Value pointer, Value offset);
+  Value pointerAdd(Value pointer, int64_t offset);
+  Value load(Type type, Value pointer, Access access);
+  void store(Value value, Value pointer, Access access);
+  /// The address of a new local slot. Slots are aligned to 16 bytes at most, so that no frame needs
+  /// realigning: a larger alignment takes a larger slot and instructions that round the address.
+  Value stackAllocate(uint64_t size, Align align);
+
+  /// G_MERGE_VALUES, or G_BUILD_VECTOR for a vector type. It floats if all its parts do.
+  Value merge(Type type, std::span<const Value> parts);
+  /// Fills `parts` with equal pieces of `whole`, lowest first; for a vector, with its lanes.
+  void unmerge(Value whole, std::span<Value> parts);
+  /// A vector of `type` with `element` in every lane.
+  Value splat(Type type, Value element);
+
+  /// Fills `results`, which has a place for each result of the signature.
+  void call(SignatureId signature, Value callee, std::span<const Value> arguments,
+            std::span<Value> results, CallKind kind = CallKind::Plain);
+
+  /// Appends an instruction with one result, as it is.
+  Value emit(Opcode opcode, Type type, std::span<const Operand> inputs) {
+    const Value result = function_->addValue(type);
+    const InstId id = function_->allocateInst(opcode, 1, inputs.size() + 1);
+    Operand* operands = function_->insts[id].first;
+    std::construct_at(operands, result);
+    std::uninitialized_copy(inputs.begin(), inputs.end(), operands + 1);
+    function_->link(id);
+    function_->append(block_, id);
+    return result;
+  }
+  Value emit(Opcode opcode, Type type, std::initializer_list<Operand> inputs) {
+    return emit(opcode, type, std::span(inputs));
+  }
+  /// Appends an instruction as it is. The first `defCount` operands are its results.
+  void emitInst(Opcode opcode, size_t defCount, std::span<const Operand> operands) {
+    function_->append(block_, function_->addInst(opcode, defCount, operands));
+  }
+  /// Appends an instruction with no result, as it is.
+  void emitEffect(Opcode opcode, std::initializer_list<Operand> inputs) {
+    emitInst(opcode, 0, inputs);
+  }
+
+ private:
+  Function* function_ = nullptr;
+  BlockId block_;
+};
+
+}  // namespace lathe::mir

@@ -1,0 +1,241 @@
+// A function's blocks, instructions, values and stack slots, in flat tables that `reset` empties
+// without freeing. It keeps use counts, not use lists. docs/mir.md states the invariants.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+
+#include "mir/instruction.h"
+#include "mir/module.h"
+#include "mir/stage.h"
+#include "support/arena.h"
+
+namespace lathe::mir {
+
+using LoopId = Index<struct LoopTag>;
+
+struct ValueInfo {
+  Type type;
+  InstId def;
+  /// Until selection, never less than the number of inputs that name this value.
+  uint32_t uses = 0;
+  /// The opcode of `def`, kept here because matchers mostly ask for nothing else.
+  Opcode opcode = G_IMPLICIT_DEF;
+  /// None before `regbank`. A floating generic value never has one: it is made where it is needed.
+  Bank bank = Bank::None;
+  /// Its definition is in no block: a leaf, or what is put together from floating values alone.
+  bool isFloating = false;
+};
+static_assert(sizeof(ValueInfo) == 16);
+
+/// One end of an edge. No two edges join the same blocks in the same direction.
+struct Edge {
+  BlockId block;
+  /// This edge's place in the list of the block at the other end.
+  uint32_t peer = 0;
+  /// Of leaving the source by this edge; kept on successor edges only. 0 until it is known.
+  float probability = 0;
+};
+
+struct Edges {
+  List<Edge> predecessors;
+  List<Edge> successors;
+};
+
+struct Block : Edges {
+  /// Phis first and one terminator last.
+  List<InstId> insts;
+  /// How often it runs for each call of the function. Finite and above zero.
+  float frequency = 1;
+  /// The innermost loop around it.
+  LoopId loop;
+  /// The symbol for its address, if that is taken.
+  SymbolId label;
+  /// It calls a function that is marked cold.
+  bool isCold = false;
+};
+
+/// A loop is a run of blocks that starts with its header. An irreducible one has other entries too.
+struct Loop {
+  BlockId header;
+  BlockId last;
+  /// Parents come before their children in the function's table.
+  LoopId parent;
+  bool isInnermost = true;
+
+  bool contains(BlockId block) const { return header <= block && block <= last; }
+};
+
+struct StackSlot {
+  enum class Kind : uint8_t {
+    Local,
+    Spill,
+    /// Arguments in the caller's frame, `offset` bytes above the first.
+    Incoming,
+    /// Where calls put their stack arguments. Selected code has one exactly if it makes calls.
+    Outgoing,
+  };
+
+  uint64_t size = 0;
+  Align align;
+  Kind kind = Kind::Local;
+  uint32_t offset = 0;
+};
+
+struct FunctionAttributes {
+  Features features;
+  /// False for -O0.
+  bool optimize = true;
+  /// Asked for, or needed because the stack pointer moves.
+  bool keepsFramePointer = false;
+  /// It calls setjmp or the like, so a stack slot may be read again after its last use.
+  bool callsReturnsTwice = false;
+  /// Nothing may be kept below the stack pointer.
+  bool noRedZone = false;
+};
+
+class Function {
+ public:
+  static constexpr BlockId kEntry{0};
+
+  /// Starts an empty function, without even an entry block, in the memory of the last one.
+  void reset(Module& owner, SymbolId name, SignatureId type);
+
+  Module& module() const { return *module_; }
+  const Machine& machine() const { return module_->machine(); }
+  Arena& arena() { return arena_; }
+
+  // Values.
+
+  /// A value that an instruction has yet to define.
+  Value addValue(Type type, Bank bank = Bank::None) {
+    return values.add({.type = type, .bank = bank});
+  }
+  Type typeOf(Value value) const { return values[value].type; }
+  Inst defOf(Value value) const { return insts[values[value].def]; }
+
+  // Floating values. Asking twice for the same one usually gives the same value.
+
+  /// `bits` is cut to the type's width, or sign-extended to it.
+  Value constant(Type type, int64_t bits, Opcode opcode = G_CONSTANT);
+  /// `words` start with the lowest, and are cut or zero-extended to the type's width.
+  Value constant(Type type, std::span<const uint64_t> words, Opcode opcode = G_CONSTANT);
+  Value undefined(Type type);
+  Value addressOf(SymbolId symbol, int32_t offset = 0, Type type = p0);
+  Value addressOf(SlotId slot, int32_t offset = 0, Type type = p0);
+  /// Any other floating value.
+  Value addFloating(Opcode opcode, Type type, std::span<const Operand> inputs,
+                    unsigned variant = 0);
+
+  bool isConstant(Value value) const {
+    return values[value].opcode <= G_FCONSTANT && values[value].def;
+  }
+  /// The bits of a constant as a signed number, if they fit. So an s1 that is set gives -1.
+  std::optional<int64_t> constantOf(Value value) const {
+    if (!isConstant(value)) return std::nullopt;
+    const Operand number = defOf(value).input(0);
+    if (number.is(OperandKind::Imm)) return number.imm();
+    if (literals[number.literal()].size() > 1) return std::nullopt;
+    return static_cast<int64_t>(literals[number.literal()][0]);
+  }
+  /// Bits 64 * `index` and up of a constant of any width, sign-extended past its top.
+  uint64_t constantWord(Value value, size_t index) const;
+
+  /// An Imm if the number fits one, else a Literal.
+  Operand number(int64_t bits);
+  LiteralId addLiteral(std::span<const uint64_t> words) { return literals.add(arena_.copy(words)); }
+
+  // Instructions.
+
+  /// An instruction in no block, with operands for the caller to fill. Nothing is recorded of them.
+  InstId allocateInst(Opcode opcode, size_t defCount, size_t operandCount, unsigned variant = 0) {
+    if (defCount > Inst::kMaxDefs || operandCount > Inst::kMaxOperands) [[unlikely]] {
+      refuseOperandCount();
+    }
+    return insts.add({opcode, static_cast<uint16_t>(defCount), static_cast<uint32_t>(operandCount),
+                      variant, arena_.allocate<Operand>(operandCount)});
+  }
+  /// Makes a filled instruction the definition of its results, and counts its uses.
+  void link(InstId id) {
+    const Inst inst = insts[id];
+    for (const Operand def : inst.defs()) {
+      if (!def.isValue()) continue;
+      values[def.value()].def = id;
+      values[def.value()].opcode = inst.opcode;
+    }
+    for (const Operand input : inst.inputs()) {
+      if (input.isValue()) ++values[input.value()].uses;
+    }
+  }
+  /// A linked instruction in no block. The first `defCount` operands are its results.
+  InstId addInst(Opcode opcode, size_t defCount, std::span<const Operand> operands,
+                 unsigned variant = 0) {
+    const InstId id = allocateInst(opcode, defCount, operands.size(), variant);
+    std::uninitialized_copy(operands.begin(), operands.end(), insts[id].first);
+    link(id);
+    return id;
+  }
+  /// Takes back the uses of an instruction that is leaving its block.
+  void dropUses(Inst inst) {
+    for (const Operand input : inst.inputs()) {
+      if (input.isValue()) --values[input.value()].uses;
+    }
+  }
+  /// Whether a generic instruction must stay though nothing uses its results.
+  static bool hasEffect(Inst inst) {
+    return infoOf(inst.opcode).has(kEffect) || (inst.opcode == G_LOAD && !inst.access().isPlain());
+  }
+
+  // Blocks.
+
+  BlockId addBlock() { return blocks.add({}); }
+  void append(BlockId block, InstId inst) { blocks[block].insts.append(arena_, inst); }
+  Inst terminatorOf(BlockId block) const { return insts[blocks[block].insts.back()]; }
+  /// The phis that start a block.
+  std::span<const InstId> phisOf(BlockId block) const;
+
+  /// The caller sees to it that there is no such edge yet, and to the phis of `to`.
+  void addEdge(BlockId from, BlockId to, float probability = 0, EdgeKind kind = EdgeKind::Wave);
+  /// Puts a new block with no instructions on a wave edge. It comes last, outside every loop's run.
+  BlockId splitEdge(BlockId from, uint32_t successor);
+  const Edges& edges(BlockId block, EdgeKind kind) const {
+    return kind == EdgeKind::Lane && !laneEdges.empty() ? laneEdges[block] : blocks[block];
+  }
+
+  SymbolId symbol;
+  SignatureId signature;
+  FunctionAttributes attributes;
+  Stage stage = Stage::Translate;
+
+  Table<Value, ValueInfo> values;
+  Table<InstId, Inst> insts;
+  /// Once built: all reachable, each after its dominators, and those of a loop side by side.
+  Table<BlockId, Block> blocks;
+  /// Empty while the lanes' edges are the wave's.
+  Table<BlockId, Edges> laneEdges;
+  Table<LoopId, Loop> loops;
+  Table<SlotId, StackSlot> slots;
+  /// Lowest word first. A constant's literal is signed, and has no more words than it needs.
+  Table<LiteralId, std::span<const uint64_t>> literals;
+  /// Labels of blocks that turned out to be unreachable. They still need an address.
+  std::vector<SymbolId> deadLabels;
+  /// The callee-saved registers that allocated code writes.
+  RegSet savedRegisters;
+
+ private:
+  static constexpr unsigned kRecentLeavesLog2 = 9;
+
+  [[noreturn]] static void refuseOperandCount();
+  Value leaf(Opcode opcode, Type type, uint64_t key, std::initializer_list<Operand> inputs);
+  Value& recentLeaf(Type type, uint64_t key);
+
+  Module* module_ = nullptr;
+  Arena arena_;
+  /// A cache that needs no clearing: an entry counts only if its value's definition matches.
+  std::array<Value, size_t{1} << kRecentLeavesLog2> recentLeaves_;
+};
+
+}  // namespace lathe::mir

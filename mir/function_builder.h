@@ -1,0 +1,68 @@
+// Builds a whole function: blocks, branches, switches, phis and mutable variables, on top of the
+// folding Builder. `finish` leaves SSA form with ordered blocks, loops and frequencies.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "mir/builder.h"
+
+namespace lathe::mir {
+
+using Variable = Index<struct VariableTag>;
+
+/// Weights are relative to the others of one branch. Where all are 0, the builder guesses.
+struct SwitchCase {
+  /// A constant of the type that is switched on.
+  Value match;
+  BlockId target;
+  uint32_t weight = 0;
+};
+
+/// One builder serves any number of functions in turn, and keeps its memory between them.
+class FunctionBuilder : public Builder {
+ public:
+  FunctionBuilder();
+  ~FunctionBuilder();
+
+  /// Starts on a function that was just reset: makes its entry block, which no branch may target.
+  void begin(Function& function);
+  Value parameter(size_t index) const;
+  BlockId addBlock() { return function().addBlock(); }
+
+  Variable addVariable(Type type);
+  /// Undefined on a path that has not written the variable.
+  Value read(Variable variable);
+  void write(Variable variable, Value value);
+
+  /// A phi of the current block, which must have no other kind of instruction yet.
+  Value phi(Type type);
+  /// `from` is the block that was current when the branch was made. Allowed at any time before
+  /// `finish`; an input for an edge that was folded away, or given again, is ignored.
+  void addPhiInput(Value phi, BlockId from, Value input);
+
+  // Each of these ends the current block.
+
+  void jump(BlockId target);
+  void branch(Value condition, BlockId ifTrue, BlockId ifFalse, uint32_t trueWeight = 0,
+              uint32_t falseWeight = 0);
+  /// Makes jump tables, bit tests and a search tree. With no `otherwise`, some case must match.
+  /// It may reorder `cases`, no two of which match the same number.
+  void switchOn(Value value, std::span<SwitchCase> cases, BlockId otherwise,
+                uint32_t otherwiseWeight = 0);
+  /// `targets` are the labelled blocks that `address` may point to; they may repeat.
+  void jumpIndirect(Value address, std::span<const BlockId> targets);
+  void returnValues(std::span<const Value> results);
+  void unreachable();
+
+  /// Drops unreachable blocks and renumbers the rest. Fails if a reachable block has no terminator
+  /// or a phi lacks an input.
+  void finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lathe::mir

@@ -1,0 +1,68 @@
+// What target-independent code knows of a target: its registers, banks and instruction rows. The
+// printer, parser, verifier and register allocator read this and nothing else of a port.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "mir/opcode.h"
+#include "mir/type.h"
+#include "support/bit_set.h"
+#include "support/target.h"
+
+namespace lathe::mir {
+
+/// One allocation unit. A value wider than its bank's unit takes a tuple of consecutive registers,
+/// which is named by its first.
+enum class Reg : uint16_t { None = 0xffff };
+inline constexpr size_t kMaxRegisters = 384;
+using RegSet = BitSet<Reg, kMaxRegisters>;
+
+constexpr unsigned numberOf(Reg reg) { return static_cast<unsigned>(reg); }
+constexpr Reg operator+(Reg reg, unsigned units) { return static_cast<Reg>(numberOf(reg) + units); }
+
+enum class Bank : uint8_t { None, Gpr, Fpr };
+inline constexpr size_t kBankCount = 3;
+
+/// On a GPU the program counter follows wave edges, while a single lane's values follow lane edges.
+/// On a CPU the two coincide.
+enum class EdgeKind : uint8_t { Wave, Lane };
+
+struct BankInfo {
+  RegSet allocatable;
+  unsigned unitBits = 64;
+  /// A tuple starts at a multiple of its size rounded up to a power of two, or of this if less.
+  unsigned tupleAlignment = 1;
+
+  unsigned unitsFor(Type type) const { return (type.bits() + unitBits - 1) / unitBits; }
+};
+
+struct ClobberSet {
+  std::string_view name;
+  RegSet registers;
+};
+
+struct Machine {
+  Arch arch = Arch::X86_64;
+  std::span<const std::string_view> registerNames;
+  std::array<BankInfo, kBankCount> banks;
+  /// A function that writes one of these must save it first.
+  RegSet calleeSaved;
+  /// Not allocated in a function that keeps a frame pointer.
+  Reg framePointer = Reg::None;
+  /// What a Clobbers operand indexes.
+  std::span<const ClobberSet> clobberSets;
+  /// What a Keyword operand indexes: condition codes and the like.
+  std::span<const std::string_view> keywords;
+  /// The rows of the opcodes from kFirstMachineOpcode on.
+  std::span<const OpcodeInfo> instructions;
+
+  const BankInfo& bank(Bank which) const { return banks[static_cast<size_t>(which)]; }
+  const OpcodeInfo& info(Opcode opcode) const {
+    return isGeneric(opcode) ? infoOf(opcode) : instructions[opcode - kFirstMachineOpcode];
+  }
+};
+
+}  // namespace lathe::mir

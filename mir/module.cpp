@@ -1,0 +1,50 @@
+#include "mir/module.h"
+
+namespace lathe::mir {
+namespace {
+
+uint64_t hashOf(const Signature& signature) {
+  uint64_t hash = signature.fixedCount.value_or(0);
+  for (const auto* list : {&signature.parameters, &signature.results}) {
+    for (const Parameter& parameter : *list) {
+      hash = hash * 1000003 + parameter.type.raw() + parameter.size + (parameter.isFloat ? 1 : 0);
+    }
+    hash *= 31;
+  }
+  return hash;
+}
+
+}  // namespace
+
+SymbolId Module::addSymbol(Symbol symbol) {
+  symbol.name = names_.copy(symbol.name);
+  symbol.section = names_.copy(symbol.section);
+  return symbols_.add(symbol);
+}
+
+SymbolId Module::findSymbol(std::string_view name) {
+  for (; symbolsIndexed_ < symbols_.size(); ++symbolsIndexed_) {
+    const SymbolId id(symbolsIndexed_);
+    if (!symbols_[id].name.empty()) symbolsByName_.emplace(symbols_[id].name, id);
+  }
+  const auto found = symbolsByName_.find(name);
+  return found == symbolsByName_.end() ? SymbolId() : found->second;
+}
+
+SymbolId Module::libraryFunction(std::string_view name) {
+  const SymbolId known = findSymbol(name);
+  return known ? known : addSymbol({.name = name});
+}
+
+SignatureId Module::addSignature(const Signature& signature) {
+  const uint64_t hash = hashOf(signature);
+  for (auto [at, end] = signaturesByHash_.equal_range(hash); at != end; ++at) {
+    if (this->signature(at->second) == signature) return at->second;
+  }
+  const SignatureId id(signatures_.size());
+  signatures_.push_back(signature);
+  signaturesByHash_.emplace(hash, id);
+  return id;
+}
+
+}  // namespace lathe::mir

@@ -1,0 +1,107 @@
+// What the functions of one compilation share: symbols, global data and signatures. Function bodies
+// are not in it, so that they can be built and compiled one at a time in the same memory.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "mir/instruction.h"
+#include "mir/machine.h"
+#include "mir/signature.h"
+#include "support/arena.h"
+#include "support/linkage.h"
+
+namespace lathe::mir {
+
+struct Symbol {
+  /// Empty only for an internal symbol.
+  std::string_view name;
+  SymbolKind kind = SymbolKind::Function;
+  Linkage linkage = Linkage::External;
+  Visibility visibility = Visibility::Default;
+  /// This module has its body, data, alias or block. Set before any function is compiled.
+  bool isDefined = false;
+  /// No other shared object can override it (LLVM's dso_local).
+  bool isFinal = false;
+  Align align;
+  /// Empty for the usual section.
+  std::string_view section;
+};
+
+/// A field of a global that holds `symbol` + `addend`, less `relativeTo` if there is one.
+struct DataReference {
+  uint64_t offset = 0;
+  int64_t addend = 0;
+  SymbolId symbol;
+  /// The global itself, or a symbol that ends up in the same section as it or as `symbol`.
+  SymbolId relativeTo;
+  uint8_t size = 8;
+};
+
+struct Global {
+  SymbolId symbol;
+  bool isConstant = false;
+  uint64_t size = 0;
+  /// The first bytes; the rest are zero.
+  std::vector<uint8_t> bytes;
+  std::vector<DataReference> references;
+};
+
+struct Alias {
+  SymbolId symbol;
+  /// A defined symbol that is not an alias.
+  SymbolId target;
+  int64_t offset = 0;
+};
+
+/// A function that runs when the module is loaded or the program ends.
+struct Initializer {
+  static constexpr uint32_t kDefaultPriority = 65535;
+
+  SymbolId function;
+  uint32_t priority = kDefaultPriority;
+};
+
+class Module {
+ public:
+  explicit Module(const Machine& machine) : machine_(&machine) {}
+
+  const Machine& machine() const { return *machine_; }
+
+  /// Copies the names. The caller sees to it that no other symbol has this name.
+  SymbolId addSymbol(Symbol symbol);
+  /// None if no symbol has this name.
+  SymbolId findSymbol(std::string_view name);
+  /// The symbol for a function of the C library or the compiler's runtime, declared if it is new.
+  SymbolId libraryFunction(std::string_view name);
+  Symbol& symbol(SymbolId id) { return symbols_[id]; }
+  const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
+  const Table<SymbolId, Symbol>& symbols() const { return symbols_; }
+
+  /// Equal signatures get the same index.
+  SignatureId addSignature(const Signature& signature);
+  /// The reference stays good when more are added.
+  const Signature& signature(SignatureId id) const { return signatures_[id.index()]; }
+  size_t signatureCount() const { return signatures_.size(); }
+
+  std::vector<Global> globals;
+  std::vector<Alias> aliases;
+  std::vector<Initializer> constructors;
+  std::vector<Initializer> destructors;
+
+ private:
+  const Machine* machine_;
+  Arena names_;
+  Table<SymbolId, Symbol> symbols_;
+  /// Filled by the first search, since a translated module may never need it.
+  std::unordered_map<std::string_view, SymbolId> symbolsByName_;
+  uint32_t symbolsIndexed_ = 0;
+  std::deque<Signature> signatures_;
+  std::unordered_multimap<uint64_t, SignatureId> signaturesByHash_;
+};
+
+}  // namespace lathe::mir

@@ -1,0 +1,55 @@
+// What a function takes and returns. This is the one place where MIR tells integers from floats,
+// since a calling convention passes them differently.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "mir/type.h"
+#include "support/bits.h"
+
+namespace lathe::mir {
+
+enum class CallingConvention : uint8_t { C, Fast };
+
+/// How the giver widens a narrow integer to 32 bits.
+enum class Extension : uint8_t { None, Zero, Sign };
+
+struct Parameter {
+  enum class Role : uint8_t {
+    Plain,
+    /// A pointer to `size` bytes, of which the callee gets its own copy on the stack.
+    ByValue,
+    /// The pointer to where the result goes.
+    StructReturn,
+    /// The low half of a 128-bit integer that the legalizer split. The high half is next, and the
+    /// convention places the two together.
+    PairStart,
+  };
+
+  Type type;
+  /// Of the elements, in a vector.
+  bool isFloat = false;
+  Extension extension = Extension::None;
+  Role role = Role::Plain;
+  /// These two are for Role::ByValue.
+  Align align;
+  uint32_t size = 0;
+
+  bool operator==(const Parameter&) const = default;
+};
+
+struct Signature {
+  /// At a variadic call, these include the extra arguments.
+  std::vector<Parameter> parameters;
+  std::vector<Parameter> results;
+  /// For a variadic function, how many parameters come before the "...".
+  std::optional<uint32_t> fixedCount;
+  CallingConvention convention = CallingConvention::C;
+
+  bool isVariadic() const { return fixedCount.has_value(); }
+  bool operator==(const Signature&) const = default;
+};
+
+}  // namespace lathe::mir

@@ -1,0 +1,108 @@
+// The compiler's output: sections, symbols, relocations and unwind steps, in no file format.
+// The ELF writer and the in-process loader both read it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/bits.h"
+#include "support/index.h"
+#include "support/linkage.h"
+#include "support/target.h"
+
+namespace lathe::runtime {
+
+using SectionId = Index<struct SectionTag>;
+
+enum class SectionKind : uint8_t {
+  Code,
+  ReadOnly,
+  /// Constant once its relocations are applied.
+  ReadOnlyAfterLoad,
+  Writable,
+  /// Writable and all zero; it has a size but no bytes.
+  Zeroed,
+  /// Pointers to the functions that run at load, in order.
+  Constructors,
+  /// Pointers to the functions that run at exit, in reverse order.
+  Destructors,
+};
+
+/// With S the symbol's address, A the addend and P the address of the field.
+enum class RelocationKind : uint8_t {
+  Absolute64,  ///< S + A
+  Absolute32,  ///< S + A, which must fit
+  Relative32,  ///< S + A - P
+  Relative64,  ///< S + A - P
+  X86Call,     ///< As Relative32, but S may be a stub that jumps to the symbol
+  X86GotLoad,  ///< As Relative32 to a cell that holds S, in a `mov` with a REX prefix
+};
+
+struct Relocation {
+  uint64_t offset = 0;
+  int64_t addend = 0;
+  SymbolId symbol;
+  RelocationKind kind = RelocationKind::Absolute64;
+};
+
+struct Section {
+  std::string name;
+  SectionKind kind = SectionKind::Code;
+  Align align;
+  std::vector<uint8_t> bytes;
+  uint64_t zeroedSize = 0;
+  std::vector<Relocation> relocations;
+
+  uint64_t size() const { return kind == SectionKind::Zeroed ? zeroedSize : bytes.size(); }
+};
+
+struct Symbol {
+  /// Empty for a place that only relocations refer to.
+  std::string name;
+  SymbolKind kind = SymbolKind::Function;
+  Linkage linkage = Linkage::External;
+  Visibility visibility = Visibility::Default;
+  /// None for a symbol that is defined elsewhere. It needs resolving only if a relocation uses it.
+  SectionId section;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+/// One change to the rules for finding the caller's frame. Registers have their DWARF numbers.
+struct UnwindStep {
+  enum class Kind : uint8_t {
+    FrameAt,   ///< The canonical frame address is now `reg` + `offset`.
+    SavedAt,   ///< `reg` is saved at the canonical frame address + `offset`.
+    Remember,  ///< Pushes the rules, before an epilogue.
+    Restore,   ///< Pops them, after it.
+  };
+
+  /// From the start of the function: the first instruction that the step holds for.
+  uint32_t codeOffset = 0;
+  Kind kind = Kind::FrameAt;
+  uint8_t reg = 0;
+  int32_t offset = 0;
+};
+
+/// A function's code and its run of `Object::unwindSteps`.
+struct UnwindEntry {
+  SectionId section;
+  uint64_t offset = 0;
+  uint32_t size = 0;
+  uint32_t firstStep = 0;
+  uint32_t stepCount = 0;
+};
+
+struct Object {
+  Arch arch = Arch::X86_64;
+  Table<SectionId, Section> sections;
+  Table<SymbolId, Symbol> symbols;
+  std::vector<UnwindEntry> unwindEntries;
+  std::vector<UnwindStep> unwindSteps;
+
+  /// The section of this name, added if it is new.
+  SectionId sectionNamed(std::string_view name, SectionKind kind);
+};
+
+}  // namespace lathe::runtime

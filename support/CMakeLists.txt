@@ -1,0 +1,1 @@
+lathe_add_library(support SOURCES arena.cpp target.cpp)

@@ -1,0 +1,28 @@
+// The names of targets and of the CPU features that Lathe makes use of.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "support/bit_set.h"
+
+namespace lathe {
+
+enum class Arch : uint8_t { X86_64 };
+
+enum class Feature : uint8_t { Sse41, Popcnt, Lzcnt, Bmi1, Bmi2, Avx, Fma };
+using Features = BitSet<Feature, 64>;
+
+std::string_view nameOf(Arch arch);
+/// The name that LLVM's "target-features" attribute uses, without the sign.
+std::string_view nameOf(Feature feature);
+
+/// Reads an architecture's name or a triple. Fails for a target that Lathe has no port for.
+Arch parseTarget(std::string_view name);
+
+std::optional<Feature> featureNamed(std::string_view name);
+/// Applies a list such as "+bmi2,-avx" to `features`. Those that Lathe has no use for are skipped.
+Features applyFeatureList(Features features, std::string_view list);
+
+}  // namespace lathe
