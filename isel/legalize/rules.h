@@ -1,0 +1,247 @@
+// What a target can select, and how to get there from everything else. Rules read as sentences,
+//     rules.on(G_ADD, G_SUB).legal(s32, s64).widenTo(s32).splitTo(s64).scalarize();
+// and are flattened as they are stated. The first clause that covers a type decides for it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::isel {
+
+class Rewriter;
+
+/// The widest integer that the legalizer takes apart.
+inline constexpr unsigned kMaxIntegerBits = 1024;
+
+/// Where an instruction's two types ask for different actions, the earlier one here is taken.
+enum class Action : uint8_t {
+  Refuse,
+  Scalarize,  ///< Do it for each lane
+  Widen,      ///< Do it on a wider scalar
+  Split,      ///< Do it on the two halves
+  Libcall,    ///< Call the C library or the compiler's runtime
+  Custom,     ///< Leave it to the target's own function
+  Lower,      ///< Spell it out with simpler opcodes
+  Legal,
+};
+
+/// An instruction has one or two types that matter. The main one is that of its result, or of what
+/// it compares, tests or stores. The second is that of the input of a conversion, merge or unmerge,
+/// of an exponent, or of the address of a memory access.
+enum class TypeIndex : uint8_t { Main, Second };
+
+struct Decision {
+  Action action = Action::Legal;
+  TypeIndex index = TypeIndex::Main;
+  /// For Action::Widen, what that type becomes.
+  mir::Type wide;
+};
+
+using Condition = bool (*)(const mir::Function&, mir::Inst);
+/// Returns what stands for the instruction's result, if it has one.
+using CustomLowering = mir::Value (*)(Rewriter&, mir::Inst);
+
+/// The function is optimised, and the divisor is a constant other than 0, of 128 bits at most.
+bool hasConstantDivisor(const mir::Function& function, mir::Inst inst);
+/// A float compare that is always true or always false.
+bool hasConstantOutcome(const mir::Function& function, mir::Inst inst);
+bool isAtomic(const mir::Function& function, mir::Inst inst);
+
+/// How one parameter or result travels: its lanes are extended to `lane`, laid side by side, and
+/// cut into the next `pieces` parameters or results of the legal signature.
+struct Passing {
+  mir::Type lane;
+  uint32_t pieces = 1;
+};
+
+struct SignaturePlan {
+  mir::Signature legal;
+  std::vector<Passing> parameters;
+  /// Empty if the results travel in memory.
+  std::vector<Passing> results;
+  /// The first legal parameter is then a pointer to them, laid out as a C structure.
+  bool returnsInMemory = false;
+};
+
+struct CallRules {
+  bool (*isLegal)(const mir::Signature&) = nullptr;
+  /// Fills an empty plan but for the convention and the fixed count, or fails.
+  void (*plan)(const mir::Signature&, Features, SignaturePlan&) = nullptr;
+};
+
+/// A copy or fill of constant size becomes loads and stores if it takes no more than so many.
+struct BulkMemoryRules {
+  mir::Type widestPiece;
+  unsigned maxCopyPieces = 0;
+  unsigned maxFillPieces = 0;
+};
+
+class LegalityRules {
+ public:
+  using Types = std::span<const mir::Type>;
+  class Sentence;
+
+  /// `word` is the widest type of the target's integer arithmetic.
+  LegalityRules(mir::Type word, Features features);
+
+  template <std::same_as<mir::Opcode>... Opcodes>
+  Sentence on(Opcodes... opcodes);
+
+  /// The quick test that settles nearly every instruction. If it says no, ask `decide`.
+  bool isPlainlyLegal(const mir::Function& function, mir::Inst inst) const {
+    const Summary& summary = summaries_[inst.opcode];
+    if (summary.typeCount == 0) return summary.legal[0] != 0;
+    const auto allows = [&](ClassSet legal, mir::Operand operand) {
+      return (legal >> classOf(function.typeOf(operand.value())) & 1) != 0;
+    };
+    return allows(summary.legal[0], inst.first[summary.operand[0]]) &&
+           (summary.typeCount == 1 || allows(summary.legal[1], inst.input(summary.operand[1])));
+  }
+  Decision decide(const mir::Function& function, mir::Inst inst) const;
+  /// The action for an opcode by its main type alone, in no particular bank.
+  Decision decide(mir::Opcode opcode, mir::Type type) const;
+  /// Whether a value of this type can live in a register, which is whether its phi is legal.
+  bool fitsRegister(mir::Type type) const {
+    return decide(mir::G_PHI, type).action == Action::Legal;
+  }
+  CustomLowering customLowering(const mir::Function& function, mir::Inst inst) const;
+
+  mir::Type word() const { return word_; }
+  Features features() const { return features_; }
+
+  CallRules calls;
+  BulkMemoryRules bulkMemory;
+
+ private:
+  /// Types that every rule treats alike share a class. A power of two up to 128 bits is a class,
+  /// as are the widths between two of them and each pointer or vector type that a rule names.
+  enum TypeClass : uint8_t {
+    kLastNarrowScalar = 10,
+    kWideOddScalar,
+    kWidePowerOfTwo,
+    kOversizeScalar,
+    kOtherPointer,
+    kOtherVector,
+    kDefaultPointer,
+    kFirstNamed,
+    kClassCount = 32
+  };
+  using ClassSet = uint32_t;
+
+  /// What `isPlainlyLegal` reads.
+  struct Summary {
+    std::array<ClassSet, 2> legal{};
+    /// The operand that has the main type, and the input that has the second.
+    std::array<uint8_t, 2> operand{};
+    uint8_t typeCount = 0;
+  };
+
+  /// A clause holds for the classes that no earlier one of its opcode covers.
+  struct Clause {
+    ClassSet classes = 0;
+    Action action = Action::Refuse;
+    TypeIndex index = TypeIndex::Main;
+    mir::Bank bank = mir::Bank::None;
+    mir::Type atLeast;
+    Condition condition = nullptr;
+    CustomLowering custom = nullptr;
+  };
+
+  /// The clauses of an opcode's one sentence.
+  struct ClauseRange {
+    uint16_t first = 0;
+    uint16_t end = 0;
+  };
+
+  static constexpr std::array<uint8_t, 129> kNarrowClasses = [] {
+    std::array<uint8_t, 129> classes{};
+    for (unsigned bits = 2; bits < classes.size(); ++bits) {
+      const unsigned log2 = std::bit_width(std::max(bits, 8U) - 1);
+      classes[bits] = 2 * log2 - (bits == 1U << log2 ? 4 : 5);
+    }
+    return classes;
+  }();
+
+  unsigned classOf(mir::Type type) const {
+    if (type.raw() < kNarrowClasses.size()) return kNarrowClasses[type.raw()];
+    return type == mir::p0 ? unsigned{kDefaultPointer} : rareClassOf(type);
+  }
+  unsigned rareClassOf(mir::Type type) const;
+  ClassSet classesNamed(Types types);
+  const Clause& clauseFor(const mir::Function& function, mir::Inst inst, TypeIndex index) const;
+  template <typename Applies>
+  const Clause& firstClause(mir::Opcode opcode, TypeIndex index, mir::Type type,
+                            Applies applies) const;
+  mir::Value valueAt(mir::Inst inst, TypeIndex index) const;
+
+  mir::Type word_;
+  Features features_;
+  std::array<Summary, mir::kFirstMachineOpcode> summaries_;
+  std::array<ClauseRange, mir::kFirstMachineOpcode> ranges_;
+  std::vector<Clause> clauses_;
+  std::vector<mir::Type> namedTypes_;
+};
+
+/// All the rules of some opcodes. A clause that is given no types covers all that are left.
+class LegalityRules::Sentence {
+ public:
+  Sentence(LegalityRules& rules, std::initializer_list<mir::Opcode> opcodes);
+
+  Sentence& legal(auto... types) { return add({.action = Action::Legal}, types...); }
+  Sentence& lower(auto... types) { return add({.action = Action::Lower}, types...); }
+  Sentence& libcall(auto... types) { return add({.action = Action::Libcall}, types...); }
+  Sentence& custom(CustomLowering lowering, auto... types) {
+    return add({.action = Action::Custom, .custom = lowering}, types...);
+  }
+  Sentence& legalIf(bool holds, auto... types) { return holds ? legal(types...) : *this; }
+  Sentence& lowerIf(Condition holds) { return add({.action = Action::Lower, .condition = holds}); }
+  Sentence& refuseIf(Condition holds) { return add({.condition = holds}); }
+  /// Widens exactly one type.
+  Sentence& widen(mir::Type from, mir::Type to) {
+    return add({.action = Action::Widen, .atLeast = to}, from);
+  }
+  /// Widens scalars to the next power of two, and to `narrowest` at least.
+  Sentence& widenTo(mir::Type narrowest);
+  /// Halves the powers of two that are wider than `widest`.
+  Sentence& splitTo(mir::Type widest);
+  Sentence& scalarize();
+
+  /// The clauses that follow are about the second type. Without any, every second type is legal.
+  Sentence& second();
+  /// The clauses that follow hold only for values in `bank`; Bank::None lifts that again.
+  Sentence& inBank(mir::Bank bank) {
+    bank_ = bank;
+    return *this;
+  }
+
+ private:
+  static constexpr size_t kMaxOpcodes = 24;
+
+  Sentence& add(Clause clause, std::same_as<mir::Type> auto... types) {
+    const std::array<mir::Type, sizeof...(types)> named = {types...};
+    clause.classes = rules_.classesNamed(named);
+    return append(clause);
+  }
+  Sentence& append(Clause clause);
+  std::span<const mir::Opcode> opcodes() const { return {opcodes_.data(), opcodeCount_}; }
+
+  LegalityRules& rules_;
+  std::array<mir::Opcode, kMaxOpcodes> opcodes_{};
+  size_t opcodeCount_;
+  TypeIndex index_ = TypeIndex::Main;
+  mir::Bank bank_ = mir::Bank::None;
+  /// The classes that some clause covers, and those that one may send to an action.
+  ClassSet covered_ = 0;
+};
+
+template <std::same_as<mir::Opcode>... Opcodes>
+LegalityRules::Sentence LegalityRules::on(Opcodes... opcodes) {
+  return {*this, {opcodes...}};
+}
+
+}  // namespace lathe::isel
