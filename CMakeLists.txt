@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(lathe VERSION 0.1.0 LANGUAGES C CXX)
+
+file(STRINGS support/version.h producer REGEX "kProducer")
+string(REGEX MATCH "[0-9]+\\.[0-9.]+" version "${producer}")
+project(lathe VERSION ${version} LANGUAGES C CXX)
 
 option(LATHE_WERROR "Treat compiler warnings as errors" OFF)
 option(LATHE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

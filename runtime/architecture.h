@@ -1,0 +1,62 @@
+// All that the ELF writer, the unwind tables and the loader know of a CPU: a row for each kind of
+// relocation, and a row for each architecture.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "runtime/object.h"
+
+namespace lathe::runtime {
+
+struct RelocationInfo {
+  /// What stands for the symbol's address in the field.
+  enum class Via : uint8_t {
+    Symbol,
+    /// The symbol if it is in reach, else a stub that jumps to it.
+    Stub,
+    /// A cell that holds the address.
+    Cell,
+  };
+
+  uint8_t fieldBytes = 0;
+  /// The field holds a signed distance from itself, not an address.
+  bool isRelative = false;
+  Via via = Via::Symbol;
+};
+
+struct ArchInfo {
+  uint16_t elfMachine = 0;
+  uint32_t elfUnwindSectionType = 0;
+  /// Indexed by RelocationKind.
+  std::span<const uint32_t> elfRelocationTypes;
+
+  /// Code that jumps to the address in a cell, and the relocations that point it at the cell.
+  std::span<const uint8_t> stub;
+  std::span<const Relocation> stubRelocations;
+  /// Rewrites the load from a cell that has its field here, to give the address that the field
+  /// points at. False if it is no instruction that can be rewritten.
+  bool (*bypassCell)(uint8_t* field) = nullptr;
+
+  /// DWARF's units for code and stack offsets, and its number for the return address.
+  uint8_t codeUnit = 1;
+  int8_t stackUnit = 1;
+  uint8_t returnAddress = 0;
+  /// The unwind rules that hold at a function's first instruction.
+  std::span<const UnwindStep> entryRules;
+};
+
+const RelocationInfo& infoOf(RelocationKind kind);
+const ArchInfo& infoOf(Arch arch);
+
+/// The architecture of this process, if Lathe has a port for it.
+constexpr std::optional<Arch> hostArch() {
+#ifdef __x86_64__
+  return Arch::X86_64;
+#else
+  return std::nullopt;
+#endif
+}
+
+}  // namespace lathe::runtime

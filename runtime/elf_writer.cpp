@@ -1,0 +1,297 @@
+#include "runtime/elf_writer.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "runtime/architecture.h"
+#include "runtime/unwind_table.h"
+#include "support/error.h"
+#include "support/version.h"
+
+namespace lathe::runtime {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "records are copied as they are");
+
+struct SectionType {
+  uint32_t type;
+  uint64_t flags;
+};
+
+/// Indexed by SectionKind.
+constexpr auto kSectionTypes = std::to_array<SectionType>({
+    {SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
+    {SHT_PROGBITS, SHF_ALLOC},
+    {SHT_PROGBITS, SHF_ALLOC | SHF_WRITE},
+    {SHT_PROGBITS, SHF_ALLOC | SHF_WRITE},
+    {SHT_NOBITS, SHF_ALLOC | SHF_WRITE},
+    {SHT_INIT_ARRAY, SHF_ALLOC | SHF_WRITE},
+    {SHT_FINI_ARRAY, SHF_ALLOC | SHF_WRITE},
+});
+/// Indexed by Linkage, Visibility and SymbolKind.
+constexpr auto kBindings = std::to_array<uint8_t>({STB_LOCAL, STB_GLOBAL, STB_WEAK});
+constexpr auto kVisibilities = std::to_array<uint8_t>({STV_DEFAULT, STV_PROTECTED, STV_HIDDEN});
+constexpr auto kSymbolTypes = std::to_array<uint8_t>({STT_FUNC, STT_OBJECT});
+
+/// Of everything in the file. A section's own alignment matters only once it is in memory.
+constexpr Align kFileAlign{8};
+
+/// Plans the whole file first, so that it is written once into a buffer of the right size.
+///
+/// The object's sections come first, and each has a section symbol; so one number, `indexOf`, names
+/// a section in both tables. Section names and symbol names share one string table.
+class ElfWriter {
+ public:
+  explicit ElfWriter(const Object& object)
+      : object_(object), arch_(infoOf(object.arch)), unwind_(encodeUnwindTable(object)) {}
+
+  std::vector<uint8_t> write() && {
+    numberSymbols();
+    planSections();
+    file_.resize(planFile());
+    writeFileHeader();
+    writeSections();
+    writeUnwindTable();
+    writeSymbols();
+    copyTo(comment_, kProducer);
+    put(headersOffset_, std::span(headers_));
+    return std::move(file_);
+  }
+
+ private:
+  /// How relocations refer to a symbol.
+  enum class Use : uint8_t { None, Address, Cell };
+
+  static uint32_t indexOf(SectionId section) { return section.index() + 1; }
+
+  static bool needsEntry(const Symbol& symbol, Use use) {
+    if (!symbol.section) return use != Use::None;
+    // An addend moves the place in the cell, not the address in it, so a section symbol is no use.
+    return !symbol.name.empty() || use == Use::Cell;
+  }
+
+  Table<SymbolId, Use> findUses() const {
+    Table<SymbolId, Use> uses;
+    uses.assign(object_.symbols.size(), Use::None);
+    for (const Section& section : object_.sections) {
+      for (const Relocation& relocation : section.relocations) {
+        const bool viaCell = infoOf(relocation.kind).via == RelocationInfo::Via::Cell;
+        Use& use = uses[relocation.symbol];
+        use = std::max(use, viaCell ? Use::Cell : Use::Address);
+      }
+    }
+    return uses;
+  }
+
+  void numberSymbols() {
+    const Table<SymbolId, Use> uses = findUses();
+    entries_.assign(object_.symbols.size(), STN_UNDEF);
+    entryCount_ = 1 + object_.sections.size();
+    const auto number = [&](bool locals) {
+      for (const SymbolId id : object_.symbols.ids()) {
+        const Symbol& symbol = object_.symbols[id];
+        if ((symbol.linkage == Linkage::Internal) != locals || !needsEntry(symbol, uses[id]))
+          continue;
+        if (locals && !symbol.section) fail("internal symbol '", symbol.name, "' is not defined");
+        if (symbol.name.find('\0') != std::string::npos) fail("a symbol's name holds a zero byte");
+        entries_[id] = entryCount_++;
+        symbolNameBytes_ += symbol.name.size() + 1;
+      }
+    };
+    number(true);
+    firstGlobal_ = entryCount_;
+    number(false);
+  }
+
+  uint32_t addSection(std::string_view name, Elf64_Shdr header, std::string_view prefix = "") {
+    header.sh_name = sectionNames_.size();
+    sectionNames_.append(prefix).append(name).push_back('\0');
+    headers_.push_back(header);
+    return headers_.size() - 1;
+  }
+
+  uint32_t addRelocations(std::string_view name, uint32_t target, size_t count) {
+    return addSection(name,
+                      {.sh_type = SHT_RELA,
+                       .sh_flags = SHF_INFO_LINK,
+                       .sh_size = count * sizeof(Elf64_Rela),
+                       .sh_link = symbolTable_,
+                       .sh_info = target,
+                       .sh_addralign = alignof(Elf64_Rela),
+                       .sh_entsize = sizeof(Elf64_Rela)},
+                      ".rela");
+  }
+
+  void planSections() {
+    constexpr size_t kMostOtherSections = 7;
+    headers_.reserve(2 * object_.sections.size() + kMostOtherSections);
+    addSection("", {});
+    for (const Section& section : object_.sections) {
+      const auto [type, flags] = kSectionTypes[static_cast<size_t>(section.kind)];
+      addSection(section.name, {.sh_type = type,
+                                .sh_flags = flags,
+                                .sh_size = section.size(),
+                                .sh_addralign = section.align.bytes()});
+    }
+    stringTable_ = addSection(".strtab", {.sh_type = SHT_STRTAB, .sh_addralign = 1});
+    symbolTable_ = addSection(".symtab", {.sh_type = SHT_SYMTAB,
+                                          .sh_size = entryCount_ * sizeof(Elf64_Sym),
+                                          .sh_link = stringTable_,
+                                          .sh_info = firstGlobal_,
+                                          .sh_addralign = alignof(Elf64_Sym),
+                                          .sh_entsize = sizeof(Elf64_Sym)});
+    for (const SectionId id : object_.sections.ids()) {
+      const Section& section = object_.sections[id];
+      const size_t count = section.relocations.size();
+      relocationTables_.add(count == 0 ? SHN_UNDEF
+                                       : addRelocations(section.name, indexOf(id), count));
+    }
+    if (!unwind_.bytes.empty()) {
+      unwindSection_ = addSection(".eh_frame", {.sh_type = arch_.elfUnwindSectionType,
+                                                .sh_flags = SHF_ALLOC,
+                                                .sh_size = unwind_.bytes.size(),
+                                                .sh_addralign = UnwindTable::kAlign.bytes()});
+      unwindRelocations_ = addRelocations(".eh_frame", unwindSection_, unwind_.startFields.size());
+    }
+    comment_ = addSection(".comment", {.sh_type = SHT_PROGBITS,
+                                       .sh_flags = SHF_MERGE | SHF_STRINGS,
+                                       .sh_size = kProducer.size() + 1,
+                                       .sh_addralign = 1,
+                                       .sh_entsize = 1});
+    // Without this empty section, the linker would make the stack executable.
+    addSection(".note.GNU-stack", {.sh_type = SHT_PROGBITS, .sh_addralign = 1});
+    headers_[stringTable_].sh_size = sectionNames_.size() + symbolNameBytes_;
+    if (headers_.size() >= SHN_LORESERVE) fail("too many sections: ", headers_.size());
+  }
+
+  /// Gives everything its offset, and returns the size of the file.
+  size_t planFile() {
+    size_t size = sizeof(Elf64_Ehdr);
+    for (Elf64_Shdr& header : std::span(headers_).subspan(1)) {
+      header.sh_offset = size;
+      if (header.sh_type != SHT_NOBITS) size = kFileAlign.roundUp(size + header.sh_size);
+    }
+    headersOffset_ = size;
+    return size + headers_.size() * sizeof(Elf64_Shdr);
+  }
+
+  void writeFileHeader() {
+    const Elf64_Ehdr header = {
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_REL,
+        .e_machine = arch_.elfMachine,
+        .e_version = EV_CURRENT,
+        .e_shoff = headersOffset_,
+        .e_ehsize = sizeof(Elf64_Ehdr),
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = static_cast<uint16_t>(headers_.size()),
+        .e_shstrndx = static_cast<uint16_t>(stringTable_)};
+    put(0, std::span(&header, 1));
+  }
+
+  void writeSections() {
+    for (const SectionId id : object_.sections.ids()) {
+      const Section& section = object_.sections[id];
+      copyTo(indexOf(id), section.bytes);
+      size_t row = 0;
+      for (const Relocation& relocation : section.relocations) {
+        const Symbol& symbol = object_.symbols[relocation.symbol];
+        const uint32_t entry = entries_[relocation.symbol];
+        setRow(relocationTables_[id], row++,
+               entry != STN_UNDEF
+                   ? encode(relocation.offset, relocation.kind, entry, relocation.addend)
+                   : encode(relocation.offset, relocation.kind, indexOf(symbol.section),
+                            relocation.addend + symbol.offset));
+      }
+    }
+  }
+
+  void writeUnwindTable() {
+    copyTo(unwindSection_, unwind_.bytes);
+    for (size_t row = 0; row < unwind_.startFields.size(); ++row) {
+      const UnwindEntry& entry = object_.unwindEntries[row];
+      setRow(unwindRelocations_, row,
+             encode(unwind_.startFields[row], UnwindTable::kStartFieldKind, indexOf(entry.section),
+                    entry.offset));
+    }
+  }
+
+  Elf64_Rela encode(uint64_t offset, RelocationKind kind, uint32_t entry, int64_t addend) const {
+    return {offset, ELF64_R_INFO(entry, arch_.elfRelocationTypes[static_cast<size_t>(kind)]),
+            addend};
+  }
+
+  void writeSymbols() {
+    for (const SectionId id : object_.sections.ids()) {
+      setRow(symbolTable_, indexOf(id),
+             Elf64_Sym{.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION),
+                       .st_shndx = static_cast<uint16_t>(indexOf(id))});
+    }
+    copyTo(stringTable_, sectionNames_);
+    auto nameOffset = static_cast<uint32_t>(sectionNames_.size());
+    for (const SymbolId id : object_.symbols.ids()) {
+      if (entries_[id] == STN_UNDEF) continue;
+      const Symbol& symbol = object_.symbols[id];
+      setRow(symbolTable_, entries_[id], encode(symbol, nameOffset));
+      put(headers_[stringTable_].sh_offset + nameOffset, std::span(symbol.name));
+      nameOffset += symbol.name.size() + 1;
+    }
+  }
+
+  static Elf64_Sym encode(const Symbol& symbol, uint32_t nameOffset) {
+    const uint8_t binding = kBindings[static_cast<size_t>(symbol.linkage)];
+    const uint8_t type =
+        symbol.section ? kSymbolTypes[static_cast<size_t>(symbol.kind)] : STT_NOTYPE;
+    return {.st_name = nameOffset,
+            .st_info = static_cast<uint8_t>(ELF64_ST_INFO(binding, type)),
+            .st_other = kVisibilities[static_cast<size_t>(symbol.visibility)],
+            .st_shndx = static_cast<uint16_t>(symbol.section ? indexOf(symbol.section) : SHN_UNDEF),
+            .st_value = symbol.offset,
+            .st_size = symbol.size};
+  }
+
+  template <typename T, size_t kExtent>
+  void put(size_t offset, std::span<T, kExtent> items) {
+    if (!items.empty()) std::memcpy(&file_[offset], items.data(), items.size_bytes());
+  }
+  void copyTo(uint32_t section, const auto& items) {
+    put(headers_[section].sh_offset, std::span(items));
+  }
+  template <typename Row>
+  void setRow(uint32_t section, size_t index, const Row& row) {
+    put(headers_[section].sh_offset + index * sizeof(Row), std::span(&row, 1));
+  }
+
+  const Object& object_;
+  const ArchInfo& arch_;
+  const UnwindTable unwind_;
+
+  /// Each symbol's row in the symbol table, if it has one.
+  Table<SymbolId, uint32_t> entries_;
+  uint32_t entryCount_ = 0;
+  uint32_t firstGlobal_ = 0;
+  size_t symbolNameBytes_ = 0;
+
+  std::vector<Elf64_Shdr> headers_;
+  size_t headersOffset_ = 0;
+  std::string sectionNames_;
+  // These are indices into `headers_`.
+  Table<SectionId, uint32_t> relocationTables_;
+  uint32_t stringTable_ = SHN_UNDEF;
+  uint32_t symbolTable_ = SHN_UNDEF;
+  uint32_t unwindSection_ = SHN_UNDEF;
+  uint32_t unwindRelocations_ = SHN_UNDEF;
+  uint32_t comment_ = SHN_UNDEF;
+
+  std::vector<uint8_t> file_;
+};
+
+}  // namespace
+
+std::vector<uint8_t> writeElf(const Object& object) { return ElfWriter(object).write(); }
+
+}  // namespace lathe::runtime

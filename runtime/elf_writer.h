@@ -1,0 +1,14 @@
+// Writes an Object as an ELF64 relocatable file, for the system's linker or ORC's. The bytes depend
+// on nothing but the Object and Lathe's version.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/object.h"
+
+namespace lathe::runtime {
+
+std::vector<uint8_t> writeElf(const Object& object);
+
+}  // namespace lathe::runtime

@@ -1,0 +1,142 @@
+#include "runtime/loader.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "runtime/linker.h"
+#include "support/error.h"
+
+// The unwinder and the C library export these under names of their own, and in no header.
+extern "C" {
+void registerUnwindTables(void* tables) __asm__("__register_frame");
+void deregisterUnwindTables(void* tables) __asm__("__deregister_frame");
+int addExitHandler(void (*handler)(void*), void* argument, void* owner) __asm__("__cxa_atexit");
+void runExitHandlers(void* owner) __asm__("__cxa_finalize");
+}
+
+namespace lathe::runtime {
+namespace {
+
+using Constructor = void (*)(int, char**, char**);
+using Destructor = void (*)();
+
+/// The number that ends a name such as ".init_array.00101". A section without one comes last.
+uint32_t priorityOf(std::string_view section) {
+  const std::string_view suffix = section.substr(section.rfind('.') + 1);
+  uint32_t priority = UINT32_MAX;
+  std::from_chars(suffix.data(), suffix.data() + suffix.size(), priority);
+  return priority;
+}
+
+/// The functions that the sections of one kind point at, in the order that a linker gives them.
+template <typename Function>
+std::vector<Function> functionsIn(SectionKind kind, std::span<const Object> objects,
+                                  const Linker& linker, const uint8_t* block) {
+  std::multimap<uint32_t, Function> ranked;
+  for (size_t object = 0; object < objects.size(); ++object) {
+    for (const SectionId id : objects[object].sections.ids()) {
+      const Section& section = objects[object].sections[id];
+      if (section.kind != kind) continue;
+      const uint8_t* const start = block + linker.offsetOf(object, id);
+      for (size_t index = 0; index < section.size() / sizeof(Function); ++index) {
+        Function function = nullptr;
+        std::memcpy(static_cast<void*>(&function), start + index * sizeof function,
+                    sizeof function);
+        ranked.emplace(priorityOf(section.name), function);
+      }
+    }
+  }
+  std::vector<Function> functions;
+  functions.reserve(ranked.size());
+  for (const auto& [priority, function] : ranked) functions.push_back(function);
+  return functions;
+}
+
+Arch requireHostArch(std::span<const Object> objects) {
+  if (!hostArch()) fail("Lathe cannot run code on this machine's architecture");
+  for (const Object& object : objects) {
+    if (object.arch != hostArch()) fail("code for ", nameOf(object.arch), " cannot run here");
+  }
+  return *hostArch();
+}
+
+}  // namespace
+
+/// Its address is the image's `__dso_handle`: the owner of its exit handlers, as a shared library
+/// is of its own.
+struct Image::State {
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    if (ownsExitHandlers) runExitHandlers(this);
+    if (unwindTables) deregisterUnwindTables(unwindTables);
+  }
+
+  static void runDestructors(void* state) {
+    const std::vector<Destructor>& all = static_cast<State*>(state)->destructors;
+    std::for_each(all.rbegin(), all.rend(), [](Destructor destructor) { destructor(); });
+  }
+
+  std::optional<Mapping> memory;
+  std::unordered_map<std::string, void*> exports;
+  std::vector<Constructor> constructors;
+  std::vector<Destructor> destructors;
+  void* unwindTables = nullptr;
+  bool ownsExitHandlers = false;
+};
+
+Image::Image(std::span<const Object> objects, const SymbolResolver& resolve)
+    : state_(std::make_unique<State>()) {
+  const Linker linker(requireHostArch(objects), objects, [&](const std::string& name) -> void* {
+    if (name != "__dso_handle") return resolve(name);
+    state_->ownsExitHandlers = true;
+    return state_.get();
+  });
+  Mapping& memory = state_->memory.emplace(linker.size(), linker.align());
+  uint8_t* const block = memory.start();
+  linker.fill(block);
+  for (const Protection protection : {Protection::Executable, Protection::ReadOnly}) {
+    const auto [offset, size] = linker.segment(protection);
+    memory.protect(offset, size, protection);
+  }
+
+  for (size_t object = 0; object < objects.size(); ++object) {
+    for (const SymbolId id : objects[object].symbols.ids()) {
+      const Symbol& symbol = objects[object].symbols[id];
+      if (!symbol.section || symbol.linkage == Linkage::Internal) continue;
+      state_->exports.emplace(symbol.name, block + linker.offsetOf(object, id));
+    }
+  }
+  state_->constructors =
+      functionsIn<Constructor>(SectionKind::Constructors, objects, linker, block);
+  state_->destructors = functionsIn<Destructor>(SectionKind::Destructors, objects, linker, block);
+  state_->unwindTables = block + linker.unwindTablesOffset();
+  registerUnwindTables(state_->unwindTables);
+}
+
+Image::Image(Image&&) noexcept = default;
+Image& Image::operator=(Image&&) noexcept = default;
+Image::~Image() = default;
+
+void* Image::find(const std::string& name) const {
+  const auto found = state_->exports.find(name);
+  return found == state_->exports.end() ? nullptr : found->second;
+}
+
+void Image::runConstructors(int argc, char** argv, char** environment) {
+  // Added first, so that the destructors run after the handlers that the code itself adds.
+  if (!state_->destructors.empty()) {
+    if (addExitHandler(State::runDestructors, state_.get(), state_.get()) != 0) {
+      fail("cannot register the destructors");
+    }
+    state_->ownsExitHandlers = true;
+  }
+  for (const Constructor constructor : state_->constructors) constructor(argc, argv, environment);
+}
+
+}  // namespace lathe::runtime

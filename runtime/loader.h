@@ -1,0 +1,35 @@
+// Links Objects into this process. Host symbols may lie at any distance, no page is ever both
+// writable and executable, and exceptions and backtraces pass through the loaded code.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "runtime/object.h"
+#include "runtime/symbol_binding.h"
+
+namespace lathe::runtime {
+
+/// Loaded code and data. Dropping it runs its destructors, unless the process's exit already has,
+/// and frees everything.
+class Image {
+ public:
+  /// Runs none of the code, and keeps no reference to the objects.
+  Image(std::span<const Object> objects, const SymbolResolver& resolve);
+  Image(Image&&) noexcept;
+  Image& operator=(Image&&) noexcept;
+  ~Image();
+
+  /// The address of a symbol that is defined here and not internal, or null.
+  void* find(const std::string& name) const;
+
+  /// Call it once. Like glibc, it hands every constructor the arguments of `main`.
+  void runConstructors(int argc = 0, char** argv = nullptr, char** environment = nullptr);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lathe::runtime

@@ -1,0 +1,46 @@
+#include "runtime/mapping.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "support/error.h"
+
+namespace lathe::runtime {
+namespace {
+
+/// Indexed by Protection.
+constexpr std::array kPermissions = {PROT_READ | PROT_EXEC, PROT_READ, PROT_READ | PROT_WRITE};
+
+std::string lastSystemError() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+Align Mapping::pageAlign() { return Align(sysconf(_SC_PAGESIZE)); }
+
+Mapping::Mapping(size_t size, Align align)
+    : mappedSize_(align > pageAlign() ? size + align.bytes() : size),
+      mapped_(
+          mmap(nullptr, mappedSize_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+  if (mapped_ == MAP_FAILED) {
+    fail("cannot map ", size, " bytes for code and data: ", lastSystemError());
+  }
+  const auto address = reinterpret_cast<uintptr_t>(mapped_);
+  start_ = static_cast<uint8_t*>(mapped_) + (align.roundUp(address) - address);
+}
+
+Mapping::~Mapping() { munmap(mapped_, mappedSize_); }
+
+void Mapping::protect(size_t offset, size_t size, Protection protection) {
+  if (size == 0) return;
+  char* const first = reinterpret_cast<char*>(start_ + offset);
+  if (protection == Protection::Executable) __builtin___clear_cache(first, first + size);
+  if (mprotect(first, size, kPermissions[static_cast<size_t>(protection)]) != 0) {
+    fail("cannot protect the loaded code and data: ", lastSystemError());
+  }
+}
+
+}  // namespace lathe::runtime

@@ -1,0 +1,156 @@
+#include "runtime/unwind_table.h"
+
+#include <cassert>
+#include <cstring>
+#include <span>
+
+#include "runtime/architecture.h"
+
+namespace lathe::runtime {
+namespace {
+
+/// DWARF 5, section 7.24. The last two hold a small operand in their low six bits.
+enum CallFrameOpcode : uint8_t {
+  kNop = 0x00,
+  kAdvance1 = 0x02,
+  kAdvance2 = 0x03,
+  kAdvance4 = 0x04,
+  kRememberState = 0x0a,
+  kRestoreState = 0x0b,
+  kDefineFrame = 0x0c,
+  kSavedAtSigned = 0x11,
+  kAdvance = 0x40,
+  kSavedAt = 0x80,
+};
+constexpr uint32_t kInlineOperandLimit = 64;
+/// DW_EH_PE_pcrel | DW_EH_PE_sdata4
+constexpr uint8_t kRelative32Encoding = 0x1b;
+
+class Encoder {
+ public:
+  explicit Encoder(const Object& object) : object_(object), arch_(infoOf(object.arch)) {}
+
+  UnwindTable encode() && {
+    constexpr size_t kUsualEntryBytes = 24;
+    constexpr size_t kUsualStepBytes = 4;
+    table_.bytes.reserve((object_.unwindEntries.size() + 1) * kUsualEntryBytes +
+                         object_.unwindSteps.size() * kUsualStepBytes);
+    table_.startFields.reserve(object_.unwindEntries.size());
+    putCommonEntry();
+    for (const UnwindEntry& entry : object_.unwindEntries) putDescription(entry);
+    return std::move(table_);
+  }
+
+ private:
+  void putCommonEntry() {
+    const uint32_t start = beginRecord();
+    putFixed(0, 4);  // Marks the record as a CIE.
+    put(1);          // Version
+    for (const char letter : "zR") put(letter);
+    putUnsigned(arch_.codeUnit);
+    putSigned(arch_.stackUnit);
+    put(arch_.returnAddress);
+    putUnsigned(sizeof kRelative32Encoding);
+    put(kRelative32Encoding);
+    putSteps(arch_.entryRules);
+    endRecord(start);
+  }
+
+  void putDescription(const UnwindEntry& entry) {
+    const uint32_t start = beginRecord();
+    putFixed(size(), 4);  // The distance back to the CIE.
+    table_.startFields.push_back(size());
+    putFixed(0, 4);
+    putFixed(entry.size, 4);
+    putUnsigned(0);  // No augmentation data.
+    putSteps(std::span(object_.unwindSteps).subspan(entry.firstStep, entry.stepCount));
+    endRecord(start);
+  }
+
+  uint32_t beginRecord() {
+    const uint32_t start = size();
+    putFixed(0, 4);
+    return start;
+  }
+
+  void endRecord(uint32_t start) {
+    table_.bytes.resize(UnwindTable::kAlign.roundUp(size()), kNop);
+    const uint32_t length = size() - start - 4;
+    std::memcpy(&table_.bytes[start], &length, sizeof length);
+  }
+
+  void putSteps(std::span<const UnwindStep> steps) {
+    uint32_t codeOffset = 0;
+    for (const UnwindStep& step : steps) {
+      assert(step.codeOffset >= codeOffset);
+      putAdvance((step.codeOffset - codeOffset) / arch_.codeUnit);
+      codeOffset = step.codeOffset;
+      switch (step.kind) {
+        case UnwindStep::Kind::FrameAt: putFrameAt(step); break;
+        case UnwindStep::Kind::SavedAt: putSavedAt(step); break;
+        case UnwindStep::Kind::Remember: put(kRememberState); break;
+        case UnwindStep::Kind::Restore: put(kRestoreState); break;
+      }
+    }
+  }
+
+  void putAdvance(uint32_t units) {
+    if (units == 0) return;
+    if (units < kInlineOperandLimit) return put(kAdvance | units);
+    const unsigned bytes = units <= UINT8_MAX ? 1 : units <= UINT16_MAX ? 2 : 4;
+    put(bytes == 1 ? kAdvance1 : bytes == 2 ? kAdvance2 : kAdvance4);
+    putFixed(units, bytes);
+  }
+
+  void putFrameAt(const UnwindStep& step) {
+    assert(step.offset >= 0);
+    put(kDefineFrame);
+    putUnsigned(step.reg);
+    putUnsigned(step.offset);
+  }
+
+  void putSavedAt(const UnwindStep& step) {
+    assert(step.offset % arch_.stackUnit == 0);
+    const int32_t units = step.offset / arch_.stackUnit;
+    if (step.reg < kInlineOperandLimit && units >= 0) {
+      put(kSavedAt | step.reg);
+      putUnsigned(units);
+    } else {
+      put(kSavedAtSigned);
+      putUnsigned(step.reg);
+      putSigned(units);
+    }
+  }
+
+  /// ULEB128
+  void putUnsigned(uint32_t number) {
+    for (; number >= 0x80; number >>= 7) put(number | 0x80);
+    put(number);
+  }
+
+  /// SLEB128
+  void putSigned(int32_t number) {
+    for (; !fitsSigned(number, 7); number >>= 7) put(number | 0x80);
+    put(number & 0x7f);
+  }
+
+  void putFixed(uint32_t number, unsigned bytes) {
+    for (unsigned at = 0; at < bytes; ++at) put(number >> (8 * at));
+  }
+
+  void put(uint32_t lowByte) { table_.bytes.push_back(static_cast<uint8_t>(lowByte)); }
+  uint32_t size() const { return static_cast<uint32_t>(table_.bytes.size()); }
+
+  const Object& object_;
+  const ArchInfo& arch_;
+  UnwindTable table_;
+};
+
+}  // namespace
+
+UnwindTable encodeUnwindTable(const Object& object) {
+  if (object.unwindEntries.empty()) return {};
+  return Encoder(object).encode();
+}
+
+}  // namespace lathe::runtime
