@@ -21,8 +21,10 @@ struct Program {
 std::string printModuleScope(const Module& module);
 std::string print(const Function& function);
 std::string print(const Program& program);
-/// One instruction on one line, for messages.
+/// One instruction on one line, or one value's name, as the function's text has it. Each call walks
+/// the whole function to number its values, so these are for messages.
 std::string print(const Function& function, Inst inst);
+std::string print(const Function& function, Value value);
 
 /// The target that the text's header names, or an empty string.
 std::string targetNamedIn(std::string_view text);

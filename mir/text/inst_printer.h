@@ -1,0 +1,63 @@
+// Prints the instructions of one function. Values are numbered in the order that their definitions
+// are printed, so the text does not depend on the order in which a stage happened to make them.
+// A malformed function prints too, since that is when its text is wanted most.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::mir::text {
+
+class InstPrinter {
+ public:
+  explicit InstPrinter(const Function& function);
+
+  /// The G_PARAMETERS that the function's header stands for, if it does.
+  InstId parameters() const { return parameters_; }
+  /// The definitions of the floating values in use, each after those that it uses.
+  std::span<const InstId> floating() const { return floating_; }
+
+  std::string nameOf(Value value);
+  /// Without `block`, the blocks that a phi or a branch names are left out.
+  std::string print(Inst inst, BlockId block = {});
+  /// As in "i32 NAME(ptr %1, ...)". `arguments` has an entry for each parameter, or none at all.
+  static std::string print(const Signature& signature, std::string_view name,
+                           std::span<const std::string> arguments = {});
+  std::string nameOf(Reg reg) const;
+
+ private:
+  void findParameters();
+  void findFloating(Inst user);
+  bool isFloating(Operand operand) const;
+  bool hasSignature(Inst call) const;
+  SymbolId directCallee(Inst inst) const;
+  Type typeOf(Operand operand) const;
+
+  std::string result(Operand operand);
+  std::string flagOf(Inst inst) const;
+  std::string inputs(Inst inst, BlockId block);
+  std::string list(std::span<const Operand> operands);
+  std::string operand(Operand operand);
+  std::string constraintOf(Operand operand) const;
+  std::string literal(LiteralId id) const;
+  std::string address(Operand head, Operand base, Operand index);
+  std::string constant(Inst inst) const;
+  std::string access(Inst inst) const;
+  std::string phi(Inst inst, BlockId block);
+  std::string call(Inst inst);
+  std::string jumpTable(Inst inst, BlockId block);
+
+  const Function& function_;
+  InstId parameters_;
+  std::vector<InstId> floating_;
+  /// One more than a value's number, or 0 while it has none.
+  Table<Value, uint32_t> numbers_;
+  uint32_t numbered_ = 0;
+};
+
+std::string referenceTo(BlockId block);
+
+}  // namespace lathe::mir::text

@@ -1,0 +1,116 @@
+// The words of MIR text, and how names, strings and types are written. The printer and the parser
+// both take them from here, so they cannot disagree.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mir/function.h"
+
+namespace lathe::mir::text {
+
+inline constexpr unsigned kFormatVersion = 1;
+
+/// The word for each value of an enumeration, in order. An empty word is never written.
+template <typename Enum, size_t kCount>
+struct Words {
+  std::array<std::string_view, kCount> words;
+
+  constexpr std::string_view operator[](Enum value) const {
+    const auto at = static_cast<size_t>(value);
+    return at < kCount ? words[at] : "?";
+  }
+  constexpr std::optional<Enum> find(std::string_view word) const {
+    const auto found = std::ranges::find(words, word);
+    if (word.empty() || found == words.end()) return std::nullopt;
+    return static_cast<Enum>(found - words.begin());
+  }
+};
+
+inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
+inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
+inline constexpr Words<CallingConvention, 2> kConventions = {{"", "fastcc"}};
+inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
+inline constexpr Words<Parameter::Role, 4> kRoles = {{"", "byval", "sret", "pair"}};
+inline constexpr Words<Bank, kBankCount> kBanks = {{"_", "gpr", "fpr"}};
+inline constexpr Words<StackSlot::Kind, 4> kSlotKinds = {
+    {"local", "spill", "incoming", "outgoing"}};
+inline constexpr Words<Ordering, 6> kOrderings = {
+    {"", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}};
+inline constexpr Words<Constraint, 7> kConstraints = {
+    {"", "or_slot", "", "part", "tied", "hinted", "early"}};
+inline constexpr Words<Predicate, 16> kFloatPredicates = {{"false", "oeq", "ogt", "oge", "olt",
+                                                           "ole", "one", "ord", "uno", "ueq", "ugt",
+                                                           "uge", "ult", "ule", "une", "true"}};
+inline constexpr auto kIntegerPredicates = [] {
+  using enum Predicate;
+  Words<Predicate, static_cast<size_t>(Sle) + 1> table{};
+  const std::pair<Predicate, std::string_view> rows[] = {
+      {Eq, "eq"},   {Ne, "ne"},   {Ugt, "ugt"}, {Uge, "uge"}, {Ult, "ult"},
+      {Ule, "ule"}, {Sgt, "sgt"}, {Sge, "sge"}, {Slt, "slt"}, {Sle, "sle"}};
+  for (const auto& [predicate, word] : rows) table.words[static_cast<size_t>(predicate)] = word;
+  return table;
+}();
+
+constexpr bool takesNumber(Constraint constraint) {
+  return constraint == Constraint::Part || constraint == Constraint::Tied ||
+         constraint == Constraint::Hinted;
+}
+
+/// A function attribute that is written, as one word, when `field` is `value`.
+struct AttributeWord {
+  std::string_view word;
+  bool FunctionAttributes::* field;
+  bool value;
+};
+inline constexpr std::array<AttributeWord, 4> kAttributeWords = {{
+    {"optnone", &FunctionAttributes::optimize, false},
+    {"framepointer", &FunctionAttributes::keepsFramePointer, true},
+    {"calls_setjmp", &FunctionAttributes::callsReturnsTwice, true},
+    {"noredzone", &FunctionAttributes::noRedZone, true},
+}};
+
+struct FloatWord {
+  std::string_view word;
+  unsigned bits;
+};
+inline constexpr std::array<FloatWord, 4> kFloatWords = {
+    {{"half", 16}, {"float", 32}, {"double", 64}, {"fp128", 128}}};
+
+/// A type as signatures and constants write it, which tells integers from floats.
+struct DataType {
+  Type type;
+  bool isFloat = false;
+};
+void appendTo(std::string& text, DataType data);
+
+constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool isNumeral(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, isDigit);
+}
+/// Whether a name that needs no quotes may hold this byte. Those of UTF-8 sequences all pass.
+constexpr bool isNameByte(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || isDigit(c) || c == '_' || c == '.' ||
+         c == '$' || static_cast<unsigned char>(c) >= 0x80;
+}
+
+/// Writes bytes between double quotes, in printable ASCII.
+struct Quoted {
+  std::string_view bytes;
+};
+void appendTo(std::string& text, Quoted quoted);
+
+/// `@name`, `@"odd name"`, or for a symbol with no name its index, as in `@7`.
+std::string nameOf(const Module& module, SymbolId symbol);
+/// " + 8", " - 8" or nothing.
+std::string offsetText(int64_t offset);
+/// The linkage and visibility, each word followed by a blank.
+std::string linkageText(const Symbol& symbol);
+
+/// The alignment of an access that names its type but no alignment.
+inline Align naturalAlignment(Type type) { return Align(std::bit_ceil(type.bytes())); }
+
+}  // namespace lathe::mir::text
