@@ -1,3 +1,9 @@
 lathe_add_library(mir SOURCES function.cpp module.cpp type.cpp USES lathe_support)
 target_sources(lathe_mir PRIVATE text/inst_printer.cpp text/numbers.cpp text/print_function.cpp
                                  text/print_module.cpp text/spelling.cpp)
+target_sources(
+  lathe_mir
+  PRIVATE block_frequencies.cpp block_order.cpp branch_probabilities.cpp builder.cpp
+          builder_arithmetic.cpp builder_conversions.cpp control_flow.cpp dominance_frontiers.cpp
+          dominators.cpp function_builder.cpp loop_forest.cpp phi_inputs.cpp switch_lowering.cpp
+          variables.cpp)

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
 
 #include "mir/function.h"
@@ -79,12 +80,11 @@ class Builder {
   /// Appends an instruction with one result, as it is.
   Value emit(Opcode opcode, Type type, std::span<const Operand> inputs) {
     const Value result = function_->addValue(type);
-    const InstId id = function_->allocateInst(opcode, 1, inputs.size() + 1);
+    const InstId id = append(opcode, 1, inputs.size() + 1);
     Operand* operands = function_->insts[id].first;
     std::construct_at(operands, result);
     std::uninitialized_copy(inputs.begin(), inputs.end(), operands + 1);
     function_->link(id);
-    function_->append(block_, id);
     return result;
   }
   Value emit(Opcode opcode, Type type, std::initializer_list<Operand> inputs) {
@@ -99,7 +99,40 @@ class Builder {
     emitInst(opcode, 0, inputs);
   }
 
+  /// Whether `value` is a G_IMPLICIT_DEF.
+  bool isUndefined(Value value) const {
+    return opcodeOf(value) == G_IMPLICIT_DEF && function_->values[value].def;
+  }
+
+ protected:
+  /// Appends an instruction and leaves its operands to the caller, who then links it.
+  InstId append(Opcode opcode, size_t defCount, size_t operandCount, unsigned variant = 0) {
+    const InstId id = function_->allocateInst(opcode, defCount, operandCount, variant);
+    function_->append(block_, id);
+    return id;
+  }
+  Opcode opcodeOf(Value value) const { return function_->values[value].opcode; }
+  /// The constant second input of `value`'s definition, if that has this opcode and such an input.
+  std::optional<int64_t> constantInputOf(Opcode opcode, Value value) const {
+    if (opcodeOf(value) != opcode) return std::nullopt;
+    return function_->constantOf(function_->defOf(value).use(1));
+  }
+
  private:
+  // Each `fold` gives no value if it finds nothing better than the plain instruction.
+
+  Value foldBinary(Opcode opcode, Value lhs, int64_t rhs);
+  Value foldNot(Value flag);
+  Value foldCompare(Predicate predicate, Value lhs, int64_t rhs);
+  Value foldPointerAdd(Value pointer, int64_t offset);
+  Value foldResizedConstant(Opcode opcode, Type type, Value input);
+  Value foldTruncatedMerge(Type type, Value merged);
+  Value foldMergedConstants(Type type, std::span<const Value> parts);
+  Value changeWidth(Opcode opcode, Type type, Value input);
+  Value reinterpret(Opcode opcode, Type type, Value input);
+  /// Whether `value` was made so recently that reading its inputs again costs no register.
+  bool isRecent(Value value) const;
+
   Function* function_ = nullptr;
   BlockId block_;
 };

@@ -7,18 +7,10 @@
 #include <span>
 
 #include "mir/builder.h"
+#include "mir/switch_lowering.h"
+#include "mir/variables.h"
 
 namespace lathe::mir {
-
-using Variable = Index<struct VariableTag>;
-
-/// Weights are relative to the others of one branch. Where all are 0, the builder guesses.
-struct SwitchCase {
-  /// A constant of the type that is switched on.
-  Value match;
-  BlockId target;
-  uint32_t weight = 0;
-};
 
 /// One builder serves any number of functions in turn, and keeps its memory between them.
 class FunctionBuilder : public Builder {
@@ -32,7 +24,8 @@ class FunctionBuilder : public Builder {
   BlockId addBlock() { return function().addBlock(); }
 
   Variable addVariable(Type type);
-  /// Undefined on a path that has not written the variable.
+  /// Undefined on a path that has not written the variable. Unless this block has written it, the
+  /// result is a stand-in, which `finish` replaces wherever it is an input.
   Value read(Variable variable);
   void write(Variable variable, Value value);
 
@@ -47,6 +40,8 @@ class FunctionBuilder : public Builder {
   void jump(BlockId target);
   void branch(Value condition, BlockId ifTrue, BlockId ifFalse, uint32_t trueWeight = 0,
               uint32_t falseWeight = 0);
+  /// `probability` is that of going to `ifTrue`, and below 1. If it is 0, the builder guesses.
+  void branchWithProbability(Value condition, BlockId ifTrue, BlockId ifFalse, double probability);
   /// Makes jump tables, bit tests and a search tree. With no `otherwise`, some case must match.
   /// It may reorder `cases`, no two of which match the same number.
   void switchOn(Value value, std::span<SwitchCase> cases, BlockId otherwise,
@@ -61,6 +56,11 @@ class FunctionBuilder : public Builder {
   void finish();
 
  private:
+  friend class SwitchLowering;
+
+  /// The number of the current block's edge to `target`, which is added if it is new.
+  uint32_t edgeTo(BlockId target);
+
   struct State;
   std::unique_ptr<State> state_;
 };

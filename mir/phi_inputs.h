@@ -1,0 +1,61 @@
+// Holds the inputs of a function's phis, which come by block and in any order, until its edges are
+// complete. Then it puts each where MIR wants it: at the place of its edge among the predecessors.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::mir {
+
+class PhiInputs {
+ public:
+  void clear();
+
+  /// Appends a phi that has no inputs yet to `block`.
+  Value addPhi(Function& function, BlockId block, Type type);
+  void add(const Function& function, Value phi, BlockId from, Value input);
+  /// Edges from `helper` take the inputs that are given for `origin`.
+  void share(BlockId origin, BlockId helper);
+
+  /// An edge that was given no input gets an empty operand, since it may prove unreachable.
+  void attach(Function& function);
+  /// Fails if such an edge is still there.
+  void checkComplete(const Function& function) const;
+
+ private:
+  using InputId = Index<struct InputTag>;
+
+  struct Input {
+    Value phi;
+    BlockId from;
+    Value value;
+    /// The one that was given before it for a phi of the same block.
+    InputId previous;
+  };
+
+  struct BlockInfo {
+    InputId lastInput;
+    BlockId origin;
+    /// The first of its edges, or its helpers', into `placeIsFor`.
+    uint32_t place = 0;
+    BlockId placeIsFor;
+  };
+
+  BlockInfo& infoFor(BlockId block) {
+    if (!blocks_.contains(block)) blocks_.resize(2 * (block.index() + 1));
+    return blocks_[block];
+  }
+  BlockInfo& originOf(BlockId block) {
+    return blocks_[blocks_[block].origin ? blocks_[block].origin : block];
+  }
+  void attachIn(Function& function, BlockId block);
+
+  Table<InputId, Input> inputs_;
+  Table<BlockId, BlockInfo> blocks_;
+  std::vector<BlockId> blocksWithPhis_;
+  bool lacksInputs_ = false;
+};
+
+}  // namespace lathe::mir

@@ -1,0 +1,99 @@
+// Turns a switch into branches. Neighbouring cases become ranges, close ranges become jump tables
+// or bit tests, and a search tree that is balanced by weight picks among those. Every edge gets its
+// probability.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::mir {
+
+class FunctionBuilder;
+
+/// Weights are relative to the others of one branch. Where all are 0, the builder guesses.
+struct SwitchCase {
+  /// A constant of the type that is switched on.
+  Value match;
+  BlockId target;
+  uint32_t weight = 0;
+};
+
+/// An edge of weight 0 is unlikely beside any other, but it must keep some probability.
+constexpr double positiveWeight(uint32_t weight) { return weight == 0 ? 1.0 / 1024 : weight; }
+
+class SwitchLowering {
+ public:
+  /// Ends the builder's block, and adds others. See `FunctionBuilder::switchOn`.
+  void lower(FunctionBuilder& builder, Value value, std::span<SwitchCase> cases, BlockId otherwise,
+             uint32_t otherwiseWeight);
+
+ private:
+  /// Numbers from `low` to `high`, signed. A type of more than 64 bits has stand-ins for numbers:
+  /// twice the case's place in the sorted list, so that no two seem to be neighbours.
+  struct Interval {
+    int64_t low = 0;
+    int64_t high = 0;
+
+    /// One less than how many it holds.
+    uint64_t span() const { return static_cast<uint64_t>(high) - static_cast<uint64_t>(low); }
+    bool operator==(const Interval&) const = default;
+  };
+
+  struct Range : Interval {
+    BlockId target;
+    uint32_t caseCount = 1;
+    double weight = 0;
+  };
+
+  /// A run of ranges that one leaf of the search tree handles.
+  struct Cluster : Interval {
+    enum class Kind : uint8_t { Range, JumpTable, BitTests };
+
+    Kind kind = Kind::Range;
+    std::span<const Range> ranges;
+    uint64_t caseCount = 0;
+    double weight = 0;
+    /// The sum of the weights of the clusters before it.
+    double weightBefore = 0;
+  };
+
+  /// A block that is reached with a number in `bounds`, and has to choose among `clusters`.
+  struct Subtree {
+    BlockId block;
+    std::span<Cluster> clusters;
+    Interval bounds;
+    double otherwiseWeight = 0;
+  };
+
+  bool isWide() const { return type_.bits() > 64; }
+  Value constantFor(int64_t number);
+  void sortCases();
+  void formRanges();
+  void formClusters();
+  void addClusters(Cluster group);
+
+  void split(const Subtree& tree);
+  void testInTurn(const Subtree& tree);
+  Value isWithin(Interval interval, Interval bounds, Value offset);
+  void dispatch(const Cluster& cluster, Value offset, double holeWeight);
+  void jumpThroughTable(const Cluster& cluster, Value offset, double holeWeight);
+  void testBits(const Cluster& cluster, Value offset, double holeWeight);
+
+  FunctionBuilder* builder_ = nullptr;
+  Value value_;
+  Type type_;
+  std::span<SwitchCase> cases_;
+  BlockId otherwise_;
+  double otherwiseWeight_ = 0;
+
+  std::vector<Range> ranges_;
+  std::vector<Cluster> groups_;
+  std::vector<Cluster> clusters_;
+  std::vector<Subtree> pending_;
+  std::vector<Operand> table_;
+};
+
+}  // namespace lathe::mir
