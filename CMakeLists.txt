@@ -14,6 +14,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)
 
@@ -25,6 +26,8 @@ endforeach()
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/jit/CMakeLists.txt)
   add_subdirectory(jit/llvm)
 endif()
+
+include(cmake/Package.cmake)
 
 if(LATHE_BUILD_TESTS)
   enable_testing()

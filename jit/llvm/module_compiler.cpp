@@ -1,0 +1,66 @@
+#include "jit/llvm/module_compiler.h"
+
+#include <numeric>
+
+namespace lathe::jit {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::chrono::nanoseconds sumOf(const StageTimes& times) {
+  return std::accumulate(times.begin(), times.end(), std::chrono::nanoseconds());
+}
+
+}  // namespace
+
+void chargeTo(mir::Stage stage, StageTimes* times, const std::function<void()>& work) {
+  if (!times) return work();
+  const std::chrono::nanoseconds chargedBefore = sumOf(*times);
+  const Clock::time_point start = Clock::now();
+  work();
+  const std::chrono::nanoseconds elapsed = Clock::now() - start;
+  (*times)[static_cast<size_t>(stage)] += elapsed - (sumOf(*times) - chargedBefore);
+}
+
+Compiled ModuleCompiler::compile(const llvm::Module& source, const CompileOptions& options) {
+  mir::Module module(machineFor(arch_));
+  begin(module, options.pipeline);
+  chargeTo(mir::Stage::Translate, options.pipeline.times, [&] {
+    translator_.translate(
+        source, {.features = options.features, .optimize = options.pipeline.optimize}, module,
+        [&](mir::Function& function) { compileFunction(function, options.pipeline); });
+  });
+  return finish(module, options.pipeline);
+}
+
+Compiled ModuleCompiler::compile(mir::Program& program, const CompileOptions& options) {
+  begin(*program.module, options.pipeline);
+  for (const std::unique_ptr<mir::Function>& function : program.functions) {
+    function->attributes.features |= options.features;
+    compileFunction(*function, options.pipeline);
+  }
+  return finish(*program.module, options.pipeline);
+}
+
+void ModuleCompiler::begin(mir::Module& module, const PipelineOptions& options) {
+  functionTexts_.clear();
+  pipeline_.begin(module, options);
+}
+
+void ModuleCompiler::compileFunction(mir::Function& function, const PipelineOptions& options) {
+  pipeline_.compile(function);
+  if (options.stopAfter != mir::Stage::Emit) functionTexts_ += '\n' + mir::print(function);
+}
+
+Compiled ModuleCompiler::finish(const mir::Module& module, const PipelineOptions& options) {
+  Compiled compiled;
+  if (options.stopAfter == mir::Stage::Emit) {
+    chargeTo(mir::Stage::Emit, options.times, [&] { compiled.object = pipeline_.finish(); });
+  } else {
+    // Printed last, since the stages declare the library functions that they call.
+    compiled.text = mir::printModuleScope(module) + functionTexts_;
+  }
+  return compiled;
+}
+
+}  // namespace lathe::jit

@@ -1,0 +1,50 @@
+// Joins the translator to the pipeline: a whole module goes in, as LLVM IR or as MIR, and an Object
+// or MIR text comes out. The command, the ORC layer and the benchmark all compile through it.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "jit/llvm/translator.h"
+#include "jit/pipeline.h"
+#include "mir/text.h"
+
+namespace lathe::jit {
+
+struct CompileOptions {
+  /// Features that every function may use, besides its own.
+  Features features;
+  PipelineOptions pipeline;
+};
+
+/// The object if the pipeline ran to its end, and the MIR text if it stopped before.
+struct Compiled {
+  runtime::Object object;
+  std::string text;
+};
+
+/// Runs `work`. If there are `times`, adds to `stage` whatever time `work` does not add itself.
+void chargeTo(mir::Stage stage, StageTimes* times, const std::function<void()>& work);
+
+/// Keeps its memory from one module to the next, also after a failure. It serves one thread.
+class ModuleCompiler {
+ public:
+  explicit ModuleCompiler(Arch arch) : arch_(arch), pipeline_(arch) {}
+
+  /// `source` is valid IR that has been through `adoptTarget`.
+  Compiled compile(const llvm::Module& source, const CompileOptions& options);
+  /// Leaves the program's functions as the last stage made them.
+  Compiled compile(mir::Program& program, const CompileOptions& options);
+
+ private:
+  void begin(mir::Module& module, const PipelineOptions& options);
+  void compileFunction(mir::Function& function, const PipelineOptions& options);
+  Compiled finish(const mir::Module& module, const PipelineOptions& options);
+
+  Arch arch_;
+  Translator translator_;
+  Pipeline pipeline_;
+  std::string functionTexts_;
+};
+
+}  // namespace lathe::jit

@@ -1,0 +1,26 @@
+// Reads LLVM's names for targets and CPUs, with none of LLVM's code generator.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/target.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace lathe::jit {
+
+std::string tripleOf(Arch arch);
+std::string dataLayoutOf(Arch arch);
+
+/// Gives the module the target's triple and data layout where it has none. Fails if it has another
+/// data layout, since its offsets and sizes would be wrong.
+void adoptTarget(llvm::Module& module, Arch arch);
+
+/// The features of a CPU as LLVM names it, changed by a list such as "+bmi2,-avx". The empty name
+/// and "generic" have none, and "native" is this machine. Fails for an unknown name.
+Features featuresOf(Arch arch, std::string_view cpu, std::string_view changes = "");
+
+}  // namespace lathe::jit

@@ -1,0 +1,11 @@
+# What the command shares with the benchmark and the tests. It is not installed.
+add_library(lathe_tools STATIC command_line.cpp disassembler.cpp files.cpp input.cpp
+                               input_format.cpp)
+lathe_configure_target(lathe_tools)
+target_link_libraries(lathe_tools PUBLIC lathe_module_compiler)
+
+add_executable(lathe lathe.cpp)
+lathe_configure_target(lathe)
+target_link_libraries(lathe PRIVATE lathe_tools)
+set_target_properties(lathe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS lathe)

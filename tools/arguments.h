@@ -1,0 +1,57 @@
+// Walks a command line. An option's value is the next word, or follows an equals sign.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "support/error.h"
+
+namespace lathe::tools {
+
+class Arguments {
+ public:
+  Arguments(int argc, char** argv) : rest_(argc > 0 ? argv + 1 : argv, argv + argc) {}
+
+  bool empty() const { return rest_.empty(); }
+
+  std::string take() {
+    const char* word = rest_.front();
+    rest_ = rest_.subspan(1);
+    return word;
+  }
+
+  /// Takes the next word if it is `word`.
+  bool takeIf(std::string_view word) {
+    if (empty() || rest_.front() != word) return false;
+    take();
+    return true;
+  }
+
+  /// Takes the option and its value, if it is next.
+  std::optional<std::string> takeValueOf(std::string_view option) {
+    std::string value;
+    if (takeIf(option)) {
+      if (!empty()) value = take();
+    } else if (!empty() && std::string_view(rest_.front()).starts_with(concat(option, '='))) {
+      value = take().substr(option.size() + 1);
+    } else {
+      return std::nullopt;
+    }
+    if (value.empty()) fail("'", option, "' needs a value");
+    return value;
+  }
+
+  /// Takes the next word, which must not look like an option.
+  std::string takeFile() {
+    std::string word = take();
+    if (word.starts_with('-') && word != "-") fail("unknown option '", word, "'; try --help");
+    return word;
+  }
+
+ private:
+  std::span<char*> rest_;
+};
+
+}  // namespace lathe::tools

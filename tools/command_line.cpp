@@ -1,0 +1,136 @@
+#include "tools/command_line.h"
+
+#include <algorithm>
+
+namespace lathe::tools {
+namespace {
+
+constexpr std::string_view kHelp = R"(Lathe compiles LLVM IR and its own MIR to machine code.
+
+Usage:
+  lathe run FILE... [OPTIONS] [-- ARGS]   Compile in memory, call main, and exit with its status
+  lathe compile FILE -o OUT [OPTIONS]     Write an ELF object, its disassembly, or MIR
+  lathe --help | --version
+
+FILE is MIR text, LLVM IR text or LLVM bitcode, told apart by content. '-' is standard input.
+
+Options:
+  -O2                  Optimise (the default)
+  -O0                  Turn the optional steps off
+  --verify             Check the MIR after every stage
+  --cpu NAME|native    Use this CPU's features too (for run, the default is native)
+  --time               Report the time of each stage on standard error
+
+Options of compile:
+  -o OUT               The output file; '-' is standard output, the default for asm and mir
+  --target T           x86_64 or a triple (default: the module's, then this machine's)
+  --emit obj|asm|mir   What to write (default: obj)
+  --stop-after STAGE   Write the MIR after translate, legalize, regbank, select or regalloc
+)";
+
+/// The choices whose defaults depend on each other.
+struct OutputChoices {
+  std::optional<OutputKind> kind;
+  std::optional<mir::Stage> stopAfter;
+};
+
+OutputKind parseOutputKind(std::string_view name) {
+  if (name == "obj") return OutputKind::Object;
+  if (name == "asm") return OutputKind::Assembly;
+  if (name == "mir") return OutputKind::Mir;
+  fail("'--emit' takes obj, asm or mir, not '", name, "'");
+}
+
+mir::Stage parseStage(std::string_view name) {
+  if (const std::optional<mir::Stage> stage = mir::stageNamed(name)) return *stage;
+  std::string stages;
+  for (const std::string_view stage : mir::kStageNames)
+    stages += concat(stages.empty() ? "" : ", ", stage);
+  fail("unknown stage '", name, "': the stages are ", stages);
+}
+
+bool takeCommonOption(Arguments& arguments, Command& command) {
+  if (arguments.takeIf("-O0")) {
+    command.optimize = false;
+  } else if (arguments.takeIf("-O2")) {
+    command.optimize = true;
+  } else if (arguments.takeIf("--verify")) {
+    command.verify = true;
+  } else if (arguments.takeIf("--time")) {
+    command.reportsTime = true;
+  } else if (const auto cpu = arguments.takeValueOf("--cpu")) {
+    command.cpu = *cpu;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool takeCompileOption(Arguments& arguments, Command& command, OutputChoices& choices) {
+  if (const auto output = arguments.takeValueOf("-o")) {
+    command.output = *output;
+  } else if (const auto target = arguments.takeValueOf("--target")) {
+    command.target = parseTarget(*target);
+  } else if (const auto kind = arguments.takeValueOf("--emit")) {
+    choices.kind = parseOutputKind(*kind);
+  } else if (const auto stage = arguments.takeValueOf("--stop-after")) {
+    choices.stopAfter = parseStage(*stage);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void settleOutput(Command& command, const OutputChoices& choices) {
+  if (command.inputs.size() > 1) fail("'compile' takes one file, not ", command.inputs.size());
+  command.outputKind =
+      choices.kind.value_or(choices.stopAfter ? OutputKind::Mir : OutputKind::Object);
+  command.stopAfter = choices.stopAfter.value_or(mir::Stage::Emit);
+  if (command.outputKind == OutputKind::Mir) {
+    // Emission reads the allocated MIR and makes no more of it.
+    command.stopAfter = std::min(command.stopAfter, mir::Stage::RegAlloc);
+  } else if (command.stopAfter != mir::Stage::Emit) {
+    fail("there is no machine code after '", nameOf(command.stopAfter), "'; use '--emit mir'");
+  }
+  if (!command.output.empty()) return;
+  if (command.outputKind == OutputKind::Object) fail("no output file; name one with '-o'");
+  command.output = "-";
+}
+
+bool takeHelp(Arguments& arguments) { return arguments.takeIf("--help") || arguments.takeIf("-h"); }
+
+Action takeAction(Arguments& arguments) {
+  if (arguments.empty()) fail("expected 'run' or 'compile'; try --help");
+  if (takeHelp(arguments) || arguments.takeIf("help")) return Action::Help;
+  if (arguments.takeIf("--version")) return Action::Version;
+  if (arguments.takeIf("run")) return Action::Run;
+  if (arguments.takeIf("compile")) return Action::Compile;
+  fail("expected 'run' or 'compile', not '", arguments.take(), "'; try --help");
+}
+
+}  // namespace
+
+Command parseCommandLine(Arguments arguments) {
+  Command command = {.action = takeAction(arguments)};
+  if (command.action == Action::Help || command.action == Action::Version) return command;
+  const bool isRun = command.action == Action::Run;
+  if (isRun) command.cpu = "native";
+
+  OutputChoices choices;
+  while (!arguments.empty()) {
+    if (takeHelp(arguments)) return {.action = Action::Help};
+    if (takeCommonOption(arguments, command)) continue;
+    if (!isRun && takeCompileOption(arguments, command, choices)) continue;
+    if (isRun && arguments.takeIf("--")) break;
+    command.inputs.push_back(arguments.takeFile());
+  }
+  while (!arguments.empty()) command.programArguments.push_back(arguments.take());
+
+  if (command.inputs.empty()) fail("no input file; try --help");
+  if (!isRun) settleOutput(command, choices);
+  return command;
+}
+
+std::string_view helpText() { return kHelp; }
+
+}  // namespace lathe::tools

@@ -1,0 +1,35 @@
+// What the `lathe` command was asked to do. A Command that parses is complete and consistent.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mir/stage.h"
+#include "support/target.h"
+#include "tools/arguments.h"
+
+namespace lathe::tools {
+
+enum class Action : uint8_t { Help, Version, Run, Compile };
+enum class OutputKind : uint8_t { Object, Assembly, Mir };
+
+struct Command {
+  Action action = Action::Help;
+  std::vector<std::string> inputs;
+  std::vector<std::string> programArguments;
+  std::string output;
+  OutputKind outputKind = OutputKind::Object;
+  mir::Stage stopAfter = mir::Stage::Emit;
+  std::optional<Arch> target;
+  std::string cpu;
+  bool optimize = true;
+  bool verify = false;
+  bool reportsTime = false;
+};
+
+Command parseCommandLine(Arguments arguments);
+std::string_view helpText();
+
+}  // namespace lathe::tools

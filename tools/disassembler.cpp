@@ -1,0 +1,184 @@
+#include "tools/disassembler.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/Target.h>
+
+#include "jit/llvm/target.h"
+#include "runtime/architecture.h"
+#include "support/error.h"
+
+namespace lathe::tools {
+namespace {
+
+using runtime::Object;
+using runtime::Relocation;
+using runtime::RelocationInfo;
+using runtime::SectionId;
+using runtime::SectionKind;
+
+/// Stands for a relocated operand while LLVM prints it, since LLVM would quote "name@GOTPCREL".
+constexpr std::string_view kPlaceholder = "relocated_operand";
+
+std::string nameOf(const Object& object, SymbolId id) {
+  const std::string& name = object.symbols[id].name;
+  return name.empty() ? concat(".Lprivate", id.index()) : name;
+}
+
+std::string referenceTo(const Object& object, const Relocation& relocation, int64_t addend) {
+  const bool viaCell = infoOf(relocation.kind).via == RelocationInfo::Via::Cell;
+  return concat(nameOf(object, relocation.symbol), viaCell ? "@GOTPCREL" : "",
+                addend > 0 ? "+" : "", addend == 0 ? "" : concat(addend));
+}
+
+class SectionLister {
+ public:
+  SectionLister(const Object& object, SectionId id, const std::vector<SymbolId>& symbols)
+      : object_(object), section_(object.sections[id]) {
+    for (const SymbolId symbol : symbols) {
+      labels_.emplace(object.symbols[symbol].offset, nameOf(object, symbol));
+    }
+    for (const Relocation& relocation : section_.relocations) {
+      relocations_.emplace(relocation.offset, &relocation);
+    }
+  }
+
+  std::string list() {
+    if (section_.kind == SectionKind::Code) {
+      decoder_.reset(LLVMCreateDisasm(jit::tripleOf(object_.arch).c_str(), this, /*TagType=*/1,
+                                      describeRelocatedOperand, nameBranchTarget));
+      if (!decoder_) fail("LLVM has no disassembler for ", lathe::nameOf(object_.arch));
+      // The first listing finds the targets of backward branches, too late to label them.
+      listContents();
+    }
+    return concat("\t.section ", section_.name, "\n\t.balign ", section_.align.bytes(), '\n',
+                  listContents());
+  }
+
+ private:
+  std::string listContents() {
+    text_.clear();
+    for (uint64_t at = 0;; at += decoder_ ? listInstruction(at) : listData(at)) {
+      const auto [first, last] = labels_.equal_range(at);
+      for (auto label = first; label != last; ++label) {
+        text_ += concat(label->second.starts_with(".L") ? "" : "\n", label->second, ":\n");
+      }
+      if (at >= section_.size()) return text_;
+    }
+  }
+
+  /// The listers return how many bytes they took.
+  uint64_t listInstruction(uint64_t at) {
+    std::array<char, 512> line{};
+    operands_.clear();
+    const size_t size =
+        LLVMDisasmInstruction(decoder_.get(), const_cast<uint8_t*>(&section_.bytes[at]),
+                              section_.size() - at, at, line.data(), line.size());
+    if (size == 0) return listBytes(at, 1);
+    std::string text = line.data();
+    for (const std::string& operand : operands_) {
+      const size_t place = text.find(kPlaceholder);
+      if (place != std::string::npos) text.replace(place, kPlaceholder.size(), operand);
+    }
+    text_ += text + '\n';
+    return size;
+  }
+
+  uint64_t listData(uint64_t at) {
+    const auto relocation = relocations_.lower_bound(at);
+    if (relocation != relocations_.end() && relocation->first == at) {
+      const Relocation& field = *relocation->second;
+      const RelocationInfo& info = infoOf(field.kind);
+      text_ += concat(info.fieldBytes == 8 ? "\t.quad\t" : "\t.long\t",
+                      referenceTo(object_, field, field.addend), info.isRelative ? "-.\n" : "\n");
+      return info.fieldBytes;
+    }
+    uint64_t end = relocation == relocations_.end() ? section_.size() : relocation->first;
+    if (const auto label = labels_.upper_bound(at); label != labels_.end()) {
+      end = std::min(end, label->first);
+    }
+    constexpr uint64_t kBytesPerLine = 16;
+    const uint64_t zeros = countZeros(at, end);
+    if (at + zeros < end && zeros < kBytesPerLine) {
+      return listBytes(at, std::min(end - at, kBytesPerLine));
+    }
+    text_ += concat("\t.zero\t", zeros, '\n');
+    return zeros;
+  }
+
+  uint64_t countZeros(uint64_t at, uint64_t end) const {
+    if (section_.kind == SectionKind::Zeroed) return end - at;
+    const auto first = section_.bytes.begin() + at;
+    return std::find_if(first, first + (end - at), [](uint8_t byte) { return byte != 0; }) - first;
+  }
+
+  uint64_t listBytes(uint64_t at, uint64_t count) {
+    for (uint64_t index = 0; index < count; ++index) {
+      text_ += concat(index == 0 ? "\t.byte\t" : ", ", unsigned{section_.bytes[at + index]});
+    }
+    text_ += '\n';
+    return count;
+  }
+
+  static int describeRelocatedOperand(void* context, uint64_t instruction, uint64_t offset,
+                                      uint64_t fieldBytes, uint64_t instructionBytes,
+                                      int /*tagType*/, void* description) {
+    auto& self = *static_cast<SectionLister*>(context);
+    const auto found = self.relocations_.find(instruction + offset);
+    if (fieldBytes == 0 || found == self.relocations_.end()) return 0;
+    const Relocation& relocation = *found->second;
+    // The addend counts from the field, and the CPU from the end of the instruction.
+    const int64_t bias = infoOf(relocation.kind).isRelative ? instructionBytes - offset : 0;
+    self.operands_.push_back(referenceTo(self.object_, relocation, relocation.addend + bias));
+    *static_cast<LLVMOpInfo1*>(description) = {
+        .AddSymbol = {.Present = 1, .Name = kPlaceholder.data()}};
+    return 1;
+  }
+
+  static const char* nameBranchTarget(void* context, uint64_t target, uint64_t* referenceType,
+                                      uint64_t /*instruction*/, const char** /*referenceName*/) {
+    auto& self = *static_cast<SectionLister*>(context);
+    const bool isBranch = *referenceType == LLVMDisassembler_ReferenceType_In_Branch;
+    *referenceType = LLVMDisassembler_ReferenceType_InOut_None;
+    if (!isBranch) return nullptr;
+    auto label = self.labels_.lower_bound(target);
+    if (label == self.labels_.end() || label->first != target) {
+      label = self.labels_.emplace(target, concat(".L", target));
+    }
+    return label->second.c_str();
+  }
+
+  const Object& object_;
+  const runtime::Section& section_;
+  std::multimap<uint64_t, std::string> labels_;
+  std::map<uint64_t, const Relocation*> relocations_;
+  std::unique_ptr<void, decltype(&LLVMDisasmDispose)> decoder_{nullptr, LLVMDisasmDispose};
+  /// What the placeholders in the current instruction stand for.
+  std::vector<std::string> operands_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string disassemble(const Object& object) {
+  LLVMInitializeAllTargetInfos();
+  LLVMInitializeAllTargetMCs();
+  LLVMInitializeAllDisassemblers();
+
+  Table<SectionId, std::vector<SymbolId>> symbols;
+  symbols.resize(object.sections.size());
+  for (const SymbolId id : object.symbols.ids()) {
+    if (const SectionId section = object.symbols[id].section) symbols[section].push_back(id);
+  }
+  std::string text;
+  for (const SectionId id : object.sections.ids()) {
+    text += concat(text.empty() ? "" : "\n", SectionLister(object, id, symbols[id]).list());
+  }
+  return text;
+}
+
+}  // namespace lathe::tools

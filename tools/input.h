@@ -1,0 +1,38 @@
+// Reads a file of MIR, LLVM IR or bitcode. What comes out is verified, and set up for its target.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "mir/text.h"
+#include "support/target.h"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+}  // namespace llvm
+
+namespace lathe::tools {
+
+class Input {
+ public:
+  /// Without a `target`, takes the one that the file names, and then this machine's.
+  Input(const std::string& path, std::optional<Arch> target);
+  ~Input();
+
+  Arch arch() const { return arch_; }
+  /// Null if the file held MIR.
+  const llvm::Module* ir() const { return ir_.get(); }
+  mir::Program& mir() { return mir_; }
+
+ private:
+  void readIr(const std::string& contents, bool isBitcode, std::optional<Arch> target);
+
+  Arch arch_ = Arch::X86_64;
+  std::unique_ptr<llvm::LLVMContext> context_;
+  std::unique_ptr<llvm::Module> ir_;
+  mir::Program mir_;
+};
+
+}  // namespace lathe::tools

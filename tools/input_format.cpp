@@ -1,0 +1,96 @@
+#include "tools/input_format.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.h"
+
+namespace lathe::tools {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kBitcodeMagic = {"BC\xc0\xde"sv, "\xde\xc0\x17\x0b"sv};
+constexpr std::array kUtf16Marks = {"\xff\xfe"sv, "\xfe\xff"sv};
+/// What C and C++ files start with, and no IR or MIR does.
+constexpr std::array kCOpenings = {
+    "#"sv,       "//"sv,        "int "sv,   "void "sv,    "char "sv,     "long "sv,   "float "sv,
+    "double "sv, "unsigned "sv, "const "sv, "static "sv,  "extern "sv,   "struct "sv, "typedef "sv,
+    "enum "sv,   "class "sv,    "using "sv, "template"sv, "namespace "sv};
+constexpr std::string_view kBlanks = " \t\r\n";
+
+bool startsWithAny(std::string_view text, const auto& prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
+}
+
+std::string_view from(std::string_view text, size_t position) {
+  return text.substr(std::min(position, text.size()));
+}
+
+std::string_view skipBlanksAndComments(std::string_view text) {
+  while (true) {
+    text = from(text, text.find_first_not_of(kBlanks));
+    if (text.starts_with(';')) {
+      text = from(text, text.find('\n'));
+    } else if (const size_t end = text.starts_with("/*") ? text.find("*/") : std::string_view::npos;
+               end != std::string_view::npos) {
+      text = from(text, end + 2);
+    } else {
+      return text;
+    }
+  }
+}
+
+/// Without a byte-order mark, UTF-16 shows in the zero half of each of its first characters.
+bool isUtf16(std::string_view bytes) {
+  if (startsWithAny(bytes, kUtf16Marks)) return true;
+  return bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) &&
+         (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0);
+}
+
+bool hasGenericOpcode(std::string_view line) {
+  const std::string_view code = line.substr(0, line.find_first_of(";\""));
+  const size_t at = code.find("G_");
+  if (at == std::string_view::npos) return false;
+  const bool startsWord = at == 0 || " \t="sv.find(code[at - 1]) != std::string_view::npos;
+  const bool isLabel = code.substr(0, code.find_first_of(kBlanks, at)).ends_with(':');
+  return startsWord && !isLabel;
+}
+
+/// MIR without its `mir` line still has generic opcodes, which IR has not.
+bool isMir(std::string_view text) {
+  if (text.starts_with("mir ") || text.starts_with("mir\t")) return true;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    if (hasGenericOpcode(line)) return true;
+    text = from(text, line.size() + 1);
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string_view withoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xef\xbb\xbf";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
+InputFormat formatOf(std::string_view contents) {
+  if (startsWithAny(contents, kBitcodeMagic)) return InputFormat::Bitcode;
+  if (isUtf16(contents)) fail("the file is UTF-16; save it as UTF-8");
+  if (contents.starts_with("\177ELF")) fail("this is an ELF file, not MIR or LLVM IR");
+  if (contents.find('\0') != std::string_view::npos) {
+    fail("this is a binary file, but not LLVM bitcode");
+  }
+  const std::string_view text = skipBlanksAndComments(withoutByteOrderMark(contents));
+  if (text.empty())
+    fail("the file is empty", contents.empty() ? "" : " but for blanks and comments");
+  if (startsWithAny(text, kCOpenings)) {
+    fail("this looks like C or C++ source; make LLVM IR of it with 'clang -S -emit-llvm'");
+  }
+  if (text.starts_with("---"))
+    fail("this looks like LLVM's YAML form of MIR, which Lathe does not read");
+  return isMir(text) ? InputFormat::Mir : InputFormat::IrText;
+}
+
+}  // namespace lathe::tools
