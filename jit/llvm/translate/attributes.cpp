@@ -1,0 +1,92 @@
+#include "jit/llvm/translate/attributes.h"
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/IR/Function.h>
+#include <llvm/TargetParser/X86TargetParser.h>
+
+#include "support/error.h"
+
+namespace lathe::jit::translate {
+namespace {
+
+constexpr std::array kRefusedKinds = {llvm::Attribute::Naked, llvm::Attribute::StackAlignment,
+                                      llvm::Attribute::SafeStack, llvm::Attribute::ShadowCallStack,
+                                      llvm::Attribute::FnRetThunkExtern};
+
+constexpr std::array<std::string_view, 8> kRefusedNames = {
+    "use-soft-float", "no_caller_saved_registers",       "stackrealign",
+    "split-stack",    "patchable-function-entry",        "instrument-function-entry-inlined",
+    "fentry-call",    "instrument-function-exit-inlined"};
+
+[[noreturn]] void refuse(llvm::Attribute attribute) {
+  fail("the attribute ", attribute.getAsString(), " is not supported");
+}
+
+/// A feature brings those that it builds on, and takes with it those that build on it.
+Features resolveFeatures(llvm::StringRef cpu, llvm::StringRef list) {
+  llvm::StringMap<bool> enabled;
+  const auto set = [&](llvm::StringRef name, bool isOn) {
+    enabled[name] = isOn;
+    llvm::X86::updateImpliedFeatures(name, isOn, enabled);
+  };
+  llvm::SmallVector<llvm::StringRef> names;
+  if (llvm::X86::parseArchX86(cpu) != llvm::X86::CK_None) llvm::X86::getFeaturesForCPU(cpu, names);
+  for (const llvm::StringRef name : names) set(name, true);
+  names.clear();
+  list.split(names, ',', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  for (const llvm::StringRef name : names) set(name.drop_front(), name.front() == '+');
+
+  Features features;
+  for (const auto& entry : enabled) {
+    const std::optional<Feature> feature = featureNamed(entry.getKey());
+    if (feature && entry.getValue()) features.insert(*feature);
+  }
+  return features;
+}
+
+}  // namespace
+
+FunctionSettings AttributeReader::settingsOf(const llvm::Function& function) {
+  if (function.hasPrefixData() || function.hasPrologueData()) {
+    fail("prefix and prologue data are not supported");
+  }
+  // A set is one pointer, the same for equal sets.
+  const llvm::AttributeSet set = function.getAttributes().getFnAttrs();
+  return settings_.findOrMake(std::bit_cast<const void*>(set), [&] { return read(set); });
+}
+
+FunctionSettings AttributeReader::read(llvm::AttributeSet set) {
+  FunctionSettings settings;
+  std::string_view cpu;
+  std::string_view list;
+  for (const llvm::Attribute attribute : set) {
+    if (!attribute.isStringAttribute()) {
+      const llvm::Attribute::AttrKind kind = attribute.getKindAsEnum();
+      if (std::ranges::count(kRefusedKinds, kind) != 0) refuse(attribute);
+      if (kind == llvm::Attribute::OptimizeNone) settings.attributes.optimize = false;
+      if (kind == llvm::Attribute::NoRedZone) settings.attributes.noRedZone = true;
+      continue;
+    }
+    const std::string_view name = attribute.getKindAsString();
+    const std::string_view value = attribute.getValueAsString();
+    if (value == "false" || value == "none" || value == "0") continue;
+    if (std::ranges::count(kRefusedNames, name) != 0) refuse(attribute);
+    if (name == "target-cpu") cpu = value;
+    if (name == "target-features") list = value;
+    if (name == "frame-pointer") settings.attributes.keepsFramePointer = true;
+    if (name == "disable-tail-calls") settings.allowsTailCalls = false;
+  }
+  if (!cpu.empty() || !list.empty()) settings.attributes.features = featuresOf(cpu, list);
+  return settings;
+}
+
+Features AttributeReader::featuresOf(std::string_view cpu, std::string_view list) {
+  if (cpu != lastCpu_ || list != lastList_) {
+    lastFeatures_ = resolveFeatures(cpu, list);
+    lastCpu_ = cpu;
+    lastList_ = list;
+  }
+  return lastFeatures_;
+}
+
+}  // namespace lathe::jit::translate

@@ -1,0 +1,272 @@
+#include "jit/llvm/translate/body.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/ProfDataUtils.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include "jit/llvm/translate/instructions.h"
+
+namespace lathe::jit::translate {
+namespace {
+
+using llvm::cast;
+using llvm::Instruction;
+
+/// Counting a function's values would take a pass over it, so their table starts from this guess.
+constexpr size_t kValuesInBlock = 12;
+
+/// The start of an instruction's text, on one line.
+std::string quote(const Instruction& instruction) {
+  constexpr size_t kMaxLength = 160;
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  instruction.print(stream);
+  const llvm::StringRef line = llvm::StringRef(text).split('\n').first.trim();
+  return concat("'", std::string_view(line.take_front(kMaxLength)),
+                line.size() > kMaxLength ? "...'" : "'");
+}
+
+}  // namespace
+
+void BodyTranslator::translate(const llvm::Function& source, const FunctionSettings& settings,
+                               mir::Function& function) {
+  function.attributes = settings.attributes;
+  allowsTailCalls_ = settings.allowsTailCalls && settings.attributes.optimize;
+  blocks_.assign(source.getMaxBlockNumber(), {});
+  late_.clear();
+  addressTaken_.clear();
+  phis_.clear();
+  context_.begin(function, kValuesInBlock * blocks_.size());
+  bindParameters(source);
+
+  current_ = &source.getEntryBlock().front();
+  try {
+    translateBlocks(source);
+    for (const llvm::PHINode* phi : phis_) addInputs(*phi);
+  } catch (const NestingError& error) {
+    throw error.within(concat("at an instruction '", current_->getOpcodeName(), "'"));
+  } catch (const Error& error) {
+    throw error.within(concat("at ", quote(*current_)));
+  }
+  for (const llvm::BasicBlock* block : addressTaken_) {
+    if (!stateOf(*block).first) function.deadLabels.push_back(context_.symbols.labelOf(*block));
+  }
+  builder_.finish();
+}
+
+BodyTranslator::BlockState& BodyTranslator::stateOf(const llvm::BasicBlock& block) {
+  return blocks_[block.getNumber()];
+}
+
+mir::BlockId BodyTranslator::reach(const llvm::BasicBlock& block) {
+  BlockState& state = stateOf(block);
+  if (state.first) return state.first;
+  state.first = builder_.addBlock();
+  if (state.wasPassed) late_.push_back(&block);
+  if (block.hasAddressTaken()) {
+    context_.function().blocks[state.first].label = context_.symbols.labelOf(block);
+  }
+  return state.first;
+}
+
+void BodyTranslator::bindParameters(const llvm::Function& source) {
+  size_t next = 0;
+  for (const llvm::Argument& argument : source.args()) {
+    const std::span<Value> leaves =
+        context_.allocate(context_.layouts.of(argument.getType()).leafCount);
+    for (Value& leaf : leaves) leaf = builder_.parameter(next++);
+    context_.bindLeaves(&argument, leaves);
+  }
+}
+
+// A block is translated only after some block that branches to it. So there is a path of translated
+// blocks to it from the entry, and every block that dominates it is on that path.
+void BodyTranslator::translateBlocks(const llvm::Function& source) {
+  stateOf(source.getEntryBlock()).first = mir::Function::kEntry;
+  for (const llvm::BasicBlock& block : source) {
+    if (block.hasAddressTaken()) addressTaken_.push_back(&block);
+    BlockState& state = stateOf(block);
+    if (!state.first) {
+      state.wasPassed = true;
+      continue;
+    }
+    translateChain(block);
+    while (!late_.empty()) {
+      const llvm::BasicBlock* late = late_.back();
+      late_.pop_back();
+      translateChain(*late);
+    }
+  }
+}
+
+void BodyTranslator::translateChain(const llvm::BasicBlock& head) {
+  builder_.setBlock(stateOf(head).first);
+  for (const llvm::BasicBlock* block = &head; block;) block = translateBlock(*block);
+}
+
+const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& block) {
+  Context& context = context_;
+  for (const Instruction& inst : block) {
+    current_ = &inst;
+    switch (const unsigned opcode = inst.getOpcode()) {
+      case Instruction::Load: translateLoad(context, cast<llvm::LoadInst>(inst)); break;
+      case Instruction::Store: translateStore(context, cast<llvm::StoreInst>(inst)); break;
+      case Instruction::Alloca: translateAlloca(context, cast<llvm::AllocaInst>(inst)); break;
+      case Instruction::GetElementPtr: context.bind(&inst, translateAddress(context, inst)); break;
+      case Instruction::PHI: translatePhi(cast<llvm::PHINode>(inst)); break;
+      case Instruction::Select: translateSelect(context, cast<llvm::SelectInst>(inst)); break;
+      case Instruction::Freeze: translateFreeze(context, cast<llvm::FreezeInst>(inst)); break;
+      case Instruction::Fence: translateFence(context, cast<llvm::FenceInst>(inst)); break;
+      case Instruction::VAArg: context.bind(&inst, translateNextArgument(context, inst)); break;
+      case Instruction::ICmp:
+      case Instruction::FCmp:
+        context.bind(&inst, translateCompare(context, cast<llvm::CmpInst>(inst)));
+        break;
+      case Instruction::ExtractValue:
+        translateExtractValue(context, cast<llvm::ExtractValueInst>(inst));
+        break;
+      case Instruction::InsertValue:
+        translateInsertValue(context, cast<llvm::InsertValueInst>(inst));
+        break;
+      case Instruction::AtomicCmpXchg:
+        translateCompareExchange(context, cast<llvm::AtomicCmpXchgInst>(inst));
+        break;
+      case Instruction::AtomicRMW:
+        context.bind(&inst, translateAtomicUpdate(context, cast<llvm::AtomicRMWInst>(inst)));
+        break;
+      case Instruction::Call:
+        if (translateCall(context, cast<llvm::CallInst>(inst), allowsTailCalls_) ==
+            mir::CallKind::Tail) {
+          return nullptr;
+        }
+        break;
+      default:
+        if (Instruction::isTerminator(opcode)) {
+          stateOf(block).last = builder_.block();
+          return translateTerminator(inst);
+        }
+        context.bind(&inst, translateOperation(context, inst, opcode));
+    }
+  }
+  fail("the block has no terminator");
+}
+
+const llvm::BasicBlock* BodyTranslator::translateTerminator(const Instruction& terminator) {
+  switch (terminator.getOpcode()) {
+    case Instruction::Br: {
+      const auto& branch = cast<llvm::BranchInst>(terminator);
+      if (branch.isUnconditional()) return translateJump(*branch.getSuccessor(0));
+      translateBranch(branch);
+      break;
+    }
+    case Instruction::Ret: {
+      const llvm::Value* result = cast<llvm::ReturnInst>(terminator).getReturnValue();
+      builder_.returnValues(result ? context_.leavesOf(result) : std::span<Value>());
+      break;
+    }
+    case Instruction::Switch: translateSwitch(cast<llvm::SwitchInst>(terminator)); break;
+    case Instruction::IndirectBr: translateIndirectJump(terminator); break;
+    case Instruction::Unreachable: builder_.unreachable(); break;
+    case Instruction::CallBr: {
+      // With no instructions, `asm goto` always falls through.
+      const auto& call = cast<llvm::CallBrInst>(terminator);
+      if (!call.isInlineAsm()) fail("this instruction is not supported");
+      translateInlineAsm(context_, call);
+      builder_.jump(reach(*call.getDefaultDest()));
+      break;
+    }
+    default: fail("exception handling is not supported");
+  }
+  return nullptr;
+}
+
+const llvm::BasicBlock* BodyTranslator::translateJump(const llvm::BasicBlock& target) {
+  if (target.hasOneUse() && !target.hasAddressTaken()) return &target;
+  builder_.jump(reach(target));
+  return nullptr;
+}
+
+void BodyTranslator::translateBranch(const llvm::BranchInst& branch) {
+  const Value condition = context_.valueOf(branch.getCondition());
+  const mir::BlockId ifTrue = reach(*branch.getSuccessor(0));
+  const mir::BlockId ifFalse = reach(*branch.getSuccessor(1));
+  if (!readWeights(branch, 2)) return builder_.branch(condition, ifTrue, ifFalse);
+  builder_.branch(condition, ifTrue, ifFalse, weights_[0], weights_[1]);
+}
+
+void BodyTranslator::translateSwitch(const llvm::SwitchInst& choice) {
+  const Value value = context_.valueOf(choice.getCondition());
+  const llvm::BasicBlock& otherwise = *choice.getDefaultDest();
+  if (choice.getNumCases() == 0) return builder_.jump(reach(otherwise));
+
+  const bool hasWeights = readWeights(choice, choice.getNumSuccessors());
+  const auto weightOf = [&](size_t successor) { return hasWeights ? weights_[successor] : 0; };
+  const Type type = builder_.typeOf(value);
+  cases_.clear();
+  for (const auto& entry : choice.cases()) {
+    cases_.push_back({context_.constant(type, entry.getCaseValue()->getValue()),
+                      reach(*entry.getCaseSuccessor()), weightOf(entry.getSuccessorIndex())});
+  }
+  const bool isExhaustive = llvm::isa<llvm::UnreachableInst>(otherwise.front());
+  builder_.switchOn(value, cases_, isExhaustive ? mir::BlockId() : reach(otherwise), weightOf(0));
+}
+
+void BodyTranslator::translateIndirectJump(const Instruction& jump) {
+  const Value address = context_.valueOf(jump.getOperand(0));
+  targets_.clear();
+  for (const llvm::BasicBlock* target : cast<llvm::IndirectBrInst>(jump).successors()) {
+    if (target->hasAddressTaken()) targets_.push_back(reach(*target));
+  }
+  if (targets_.empty()) return builder_.unreachable();
+  builder_.jumpIndirect(address, targets_);
+}
+
+bool BodyTranslator::readWeights(const Instruction& terminator, size_t successorCount) {
+  return terminator.hasMetadataOtherThanDebugLoc() &&
+         llvm::extractBranchWeights(terminator, weights_) && weights_.size() == successorCount;
+}
+
+void BodyTranslator::translatePhi(const llvm::PHINode& phi) {
+  // The only predecessor is translated, and may be part of the same MIR block.
+  if (phi.getNumIncomingValues() == 1) {
+    return context_.bind(&phi, context_.bindingOf(phi.getIncomingValue(0)));
+  }
+  phis_.push_back(&phi);
+  const Layout& layout = context_.layouts.of(phi.getType());
+  if (layout.type) return context_.bind(&phi, builder_.phi(layout.type));
+  const std::span<const Leaf> leaves = context_.layouts.leavesOf(layout);
+  const std::span<Value> results = context_.allocate(leaves.size());
+  std::ranges::transform(leaves, results.begin(),
+                         [&](const Leaf& leaf) { return builder_.phi(leaf.type); });
+  context_.bindLeaves(&phi, results);
+}
+
+void BodyTranslator::addInputs(const llvm::PHINode& phi) {
+  current_ = &phi;
+  const Binding result = context_.bindingOf(&phi);
+  for (unsigned at = 0; at < phi.getNumIncomingValues(); ++at) {
+    const mir::BlockId from = stateOf(*phi.getIncomingBlock(at)).last;
+    if (!from) continue;
+    const Binding input = bindingAtEnd(phi.getIncomingValue(at), from);
+    if (result.is(Binding::Kind::Single)) {
+      builder_.addPhiInput(result.value(), from, input.value());
+      continue;
+    }
+    const Value* next = context_.leavesOf(input).data();
+    for (const Value leaf : context_.leavesOf(result)) builder_.addPhiInput(leaf, from, *next++);
+  }
+}
+
+// A constant expression may take instructions, and they belong before the block's terminator.
+Binding BodyTranslator::bindingAtEnd(const llvm::Value* source, mir::BlockId block) {
+  if (const Binding* known = context_.findBinding(source)) return *known;
+  const List<mir::InstId>& insts = context_.function().blocks[block].insts;
+  const size_t end = insts.size();
+  builder_.setBlock(block);
+  const Binding binding = context_.bindingOf(source);
+  std::rotate(insts.begin() + end - 1, insts.begin() + end, insts.end());
+  return binding;
+}
+
+}  // namespace lathe::jit::translate

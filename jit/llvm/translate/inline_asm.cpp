@@ -1,0 +1,123 @@
+// Inline asm with no instructions in it, which programs use to hold back the optimiser. Its
+// constraints still say something: an output is whatever an input put in the same register.
+
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstrTypes.h>
+
+#include "jit/llvm/translate/instructions.h"
+
+namespace lathe::jit::translate {
+namespace {
+
+using Constraint = llvm::InlineAsm::ConstraintInfo;
+
+bool hasInstructions(llvm::StringRef text) {
+  while (!(text = text.ltrim(" \t\r\n;")).empty()) {
+    if (text.starts_with("#") || text.starts_with("//") || text.starts_with("${:comment}")) {
+      text = text.split('\n').second;
+    } else if (text.consume_front("/*") && text.contains("*/")) {
+      text = text.split("*/").second;
+    } else {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// A name in braces, or one of x86's letters for a single register.
+bool namesRegister(llvm::StringRef code) {
+  return code.starts_with("{") || code == "Yz" ||
+         (code.size() == 1 && llvm::StringRef("abcdSDAtu").contains(code[0]));
+}
+
+bool isFixedRegister(const Constraint& constraint) {
+  return std::ranges::all_of(constraint.Codes, namesRegister);
+}
+
+/// A constraint, and the call's argument for it if it takes one.
+struct AsmOperand {
+  Constraint constraint;
+  const llvm::Value* argument = nullptr;
+  /// Of what an indirect operand points to.
+  llvm::Type* pointee = nullptr;
+};
+
+std::vector<AsmOperand> operandsOf(const llvm::CallBase& call, const llvm::InlineAsm& assembly) {
+  std::vector<AsmOperand> operands;
+  unsigned next = 0;
+  for (Constraint& constraint : assembly.ParseConstraints()) {
+    constraint.selectAlternative(0);
+    AsmOperand& operand = operands.emplace_back(AsmOperand{std::move(constraint)});
+    if (!operand.constraint.hasArg()) continue;
+    operand.pointee = call.getParamElementType(next);
+    operand.argument = call.getArgOperand(next++);
+  }
+  return operands;
+}
+
+/// The input that shares an output's register, or null.
+const AsmOperand* sourceOf(const Constraint& output, std::span<const AsmOperand> operands) {
+  if (output.hasMatchingInput()) return &operands[output.MatchingInput];
+  if (!isFixedRegister(output)) return nullptr;
+  for (const AsmOperand& operand : operands) {
+    const Constraint& input = operand.constraint;
+    if (input.Type == llvm::InlineAsm::isInput && input.Codes == output.Codes) return &operand;
+  }
+  fail("inline asm that reads a particular register is not supported");
+}
+
+/// What an output of `type` reads from the register that `input` was put in.
+Value passThrough(Context& context, const AsmOperand& input, Type type) {
+  if (input.constraint.isIndirect) fail("an indirect input tied to an output is not supported");
+  const Type from = context.layouts.typeOf(input.argument->getType());
+  const Value value = context.valueOf(input.argument);
+  if (from.bits() == type.bits()) return context.reinterpret(type, value);
+  if (from.isVector() || type.isVector()) fail("tied vectors of different sizes are not supported");
+  const Value bits = context.reinterpret(integersOf(from), value);
+  return context.reinterpret(type, context.builder.resize(G_ZEXT, integersOf(type), bits));
+}
+
+void emitBarrier(Context& context, const llvm::CallBase& call) {
+  std::vector<mir::Operand> inputs;
+  for (const llvm::Value* argument : call.args()) {
+    for (const Value leaf : context.leavesOf(argument)) {
+      if (!context.function().values[leaf].isFloating) inputs.emplace_back(leaf);
+    }
+  }
+  context.builder.emitInst(G_BARRIER, 0, inputs);
+}
+
+}  // namespace
+
+void translateInlineAsm(Context& context, const llvm::CallBase& call) {
+  const auto& assembly = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
+  if (hasInstructions(assembly.getAsmString())) {
+    fail("inline asm is supported only if it is empty or a comment");
+  }
+  emitBarrier(context, call);
+
+  const std::vector<AsmOperand> operands = operandsOf(call, assembly);
+  const std::span<const Leaf> leaves = context.layouts.leavesOf(context.layouts.of(call.getType()));
+  const auto isResult = [](const AsmOperand& operand) {
+    return operand.constraint.Type == llvm::InlineAsm::isOutput && !operand.argument;
+  };
+  if (std::cmp_not_equal(std::ranges::count_if(operands, isResult), leaves.size())) {
+    fail("an aggregate as one output of inline asm is not supported");
+  }
+  const std::span<Value> results = context.allocate(leaves.size());
+  size_t next = 0;
+  for (const AsmOperand& operand : operands) {
+    if (operand.constraint.Type != llvm::InlineAsm::isOutput) continue;
+    const AsmOperand* source = sourceOf(operand.constraint, operands);
+    if (isResult(operand)) {
+      const Type type = leaves[next].type;
+      results[next++] = source ? passThrough(context, *source, type) : context.zero(type);
+    } else if (source) {
+      const Value value = passThrough(context, *source, context.layouts.typeOf(operand.pointee));
+      context.builder.store(value, context.valueOf(operand.argument), {});
+    }
+  }
+  if (!call.use_empty()) context.bindLeaves(&call, results);
+}
+
+}  // namespace lathe::jit::translate

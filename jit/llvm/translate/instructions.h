@@ -1,0 +1,68 @@
+// The translation of single instructions, by family. Each function appends to the builder's block,
+// and binds the instruction's result unless it returns it. A few leave the builder in a new block.
+#pragma once
+
+#include "jit/llvm/translate/context.h"
+
+namespace llvm {
+class AllocaInst;
+class AtomicCmpXchgInst;
+class AtomicRMWInst;
+class CallBase;
+class CallInst;
+class CmpInst;
+class ExtractValueInst;
+class FenceInst;
+class FreezeInst;
+class InsertValueInst;
+class Instruction;
+class LoadInst;
+class SelectInst;
+class StoreInst;
+class User;
+}  // namespace llvm
+
+namespace lathe::jit::translate {
+
+// operations.cpp
+
+/// Arithmetic, casts, addresses and vector lanes: all that may be a constant expression too.
+Value translateOperation(Context& context, const llvm::User& operation, unsigned llvmOpcode);
+Value translateCompare(Context& context, const llvm::CmpInst& compare);
+void translateSelect(Context& context, const llvm::SelectInst& select);
+void translateFreeze(Context& context, const llvm::FreezeInst& freeze);
+void translateExtractValue(Context& context, const llvm::ExtractValueInst& extract);
+void translateInsertValue(Context& context, const llvm::InsertValueInst& insert);
+/// Fails for bfloat, which a float opcode would read as half.
+void checkFloatFormat(const llvm::Value& value);
+
+// memory.cpp
+
+Value translateAddress(Context& context, const llvm::User& getElementPtr);
+void translateAlloca(Context& context, const llvm::AllocaInst& alloca);
+void translateLoad(Context& context, const llvm::LoadInst& load);
+void translateStore(Context& context, const llvm::StoreInst& store);
+void translateFence(Context& context, const llvm::FenceInst& fence);
+void translateCompareExchange(Context& context, const llvm::AtomicCmpXchgInst& exchange);
+Value translateAtomicUpdate(Context& context, const llvm::AtomicRMWInst& update);
+Value translateNextArgument(Context& context, const llvm::Instruction& vaArg);
+
+// calls.cpp
+
+/// A tail call comes with the function's return, and so ends the block.
+mir::CallKind translateCall(Context& context, const llvm::CallInst& call, bool allowsTailCalls);
+
+// inline_asm.cpp
+
+void translateInlineAsm(Context& context, const llvm::CallBase& call);
+
+// intrinsics.cpp
+
+void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+
+// lane_intrinsics.cpp
+
+/// Those that are done one lane at a time. False if this is not one of them.
+bool translateLaneIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+
+}  // namespace lathe::jit::translate

@@ -1,0 +1,135 @@
+#include "jit/llvm/translate/layouts.h"
+
+#include <llvm/IR/DataLayout.h>
+#include <llvm/IR/DerivedTypes.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include "jit/llvm/translate/nesting.h"
+#include "mir/instruction.h"
+
+namespace lathe::jit::translate {
+namespace {
+
+constexpr uint64_t kMaxLeaves = mir::Inst::kMaxDefs;
+
+uint64_t capLeaves(uint64_t count) { return std::min(count, kMaxLeaves + 1); }
+
+mir::Type scalarTypeOf(llvm::Type* type, uint64_t bits) {
+  if (type->isPPC_FP128Ty() || bits > mir::Type::kMaxScalarBits) return {};
+  if (!type->isPointerTy()) return mir::Type::scalar(bits);
+  const unsigned space = type->getPointerAddressSpace();
+  return space <= mir::Type::kMaxAddressSpace ? mir::Type::pointer(space, bits) : mir::Type();
+}
+
+/// Writes the leaves from `next` on, and returns the place after them.
+Leaf* writeLeaves(const Layout& layout, uint64_t offset, Leaf* next) {
+  if (layout.leafCount == 0) return next;
+  if (!layout.isAggregate) {
+    return std::construct_at(next, Leaf{Layouts::typeOf(layout), layout.isFloat, offset}) + 1;
+  }
+  const uint64_t count =
+      layout.element ? layout.source->getArrayNumElements() : layout.fields.size();
+  for (uint64_t at = 0; at < count; ++at) {
+    const Member member = layout.member(at);
+    next = writeLeaves(*member.layout, offset + member.offset, next);
+  }
+  return next;
+}
+
+}  // namespace
+
+void Layouts::begin(const llvm::DataLayout& dataLayout) {
+  dataLayout_ = &dataLayout;
+  layouts_.reset();
+  arena_.reset();
+}
+
+void Layouts::refuse(llvm::Type* type) {
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  type->print(stream, /*IsForDebug=*/false, /*NoDetails=*/true);
+  fail("the type '", name, "' is not supported");
+}
+
+const Layout& Layouts::add(llvm::Type* type, unsigned level) {
+  Layout& layout = *std::construct_at(arena_.allocate<Layout>(1), Layout{.source = type});
+  if (type->isStructTy()) {
+    layOutStruct(layout, level);
+  } else if (type->isArrayTy()) {
+    layOutArray(layout, level);
+  } else if (type->isVoidTy()) {
+    layout.leafCount = 0;
+  } else {
+    layOutPrimitive(layout, level);
+  }
+  layouts_.insert(type, &layout);
+  return layout;
+}
+
+const Layout& Layouts::addInner(Layout& outer, llvm::Type* type, unsigned level) {
+  const Layout* const* known = layouts_.find(type);
+  if (level + (known ? (*known)->depth : 1) > kMaxNesting) throw NestingError("a type");
+  const Layout& inner = known ? **known : add(type, level + 1);
+  outer.depth = std::max<uint8_t>(outer.depth, inner.depth + 1);
+  return inner;
+}
+
+void Layouts::layOutStruct(Layout& layout, unsigned level) {
+  const auto* structure = llvm::cast<llvm::StructType>(layout.source);
+  if (structure->isOpaque()) refuse(layout.source);
+  const std::span fields(arena_.allocate<Member>(structure->getNumElements()),
+                         structure->getNumElements());
+  layout.isAggregate = true;
+  layout.leafCount = 0;
+  layout.fields = fields;
+  for (unsigned at = 0; at < fields.size(); ++at) {
+    const Layout& field = addInner(layout, structure->getElementType(at), level);
+    const Align align = structure->isPacked() ? Align() : field.align;
+    const uint64_t offset = align.roundUp(layout.size);
+    std::construct_at(&fields[at], Member{&field, offset, layout.leafCount});
+    layout.size = offset + field.size;
+    layout.align = std::max(layout.align, align);
+    layout.leafCount = capLeaves(layout.leafCount + field.leafCount);
+  }
+  layout.size = layout.align.roundUp(layout.size);
+}
+
+void Layouts::layOutArray(Layout& layout, unsigned level) {
+  const Layout& element = addInner(layout, layout.source->getArrayElementType(), level);
+  const uint64_t count = layout.source->getArrayNumElements();
+  layout.isAggregate = true;
+  layout.element = &element;
+  layout.stride = element.size;
+  layout.size = count * element.size;
+  layout.align = element.align;
+  layout.leafCount = capLeaves(capLeaves(count) * element.leafCount);
+}
+
+void Layouts::layOutPrimitive(Layout& layout, unsigned level) {
+  llvm::Type* type = layout.source;
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  if (!vector && !type->isIntOrPtrTy() && !type->isFloatingPointTy()) refuse(type);
+
+  const uint64_t bits = dataLayout_->getTypeSizeInBits(type).getFixedValue();
+  layout.align = Align(dataLayout_->getABITypeAlign(type).value());
+  layout.size = layout.align.roundUp((bits + 7) / 8);
+  layout.isFloat = type->isFPOrFPVectorTy();
+  if (!vector) {
+    layout.type = scalarTypeOf(type, bits);
+    return;
+  }
+  const unsigned lanes = vector->getNumElements();
+  layout.element = &addInner(layout, vector->getElementType(), level);
+  layout.stride = (bits / lanes + 7) / 8;
+  if (layout.element->type && lanes <= mir::Type::kMaxLanes) {
+    layout.type = mir::Type::vector(lanes, layout.element->type);
+  }
+}
+
+std::span<const Leaf> Layouts::flatten(const Layout& layout) {
+  if (layout.leafCount > kMaxLeaves) fail("a value has more than ", kMaxLeaves, " members");
+  Leaf* first = arena_.allocate<Leaf>(layout.leafCount);
+  return layout.leaves = {first, writeLeaves(layout, 0, first)};
+}
+
+}  // namespace lathe::jit::translate

@@ -1,0 +1,172 @@
+#include "jit/llvm/translate/signatures.h"
+
+#include <llvm/IR/Function.h>
+#include <llvm/IR/InstrTypes.h>
+
+#include "support/error.h"
+
+namespace lathe::jit::translate {
+namespace {
+
+using Kind = llvm::Attribute::AttrKind;
+
+constexpr std::array kAbiKinds = {Kind::ZExt, Kind::SExt, Kind::ByVal, Kind::StructRet};
+constexpr std::array kRefusedAbiKinds = {Kind::InReg,        Kind::Nest,          Kind::SwiftSelf,
+                                         Kind::SwiftError,   Kind::SwiftAsync,    Kind::InAlloca,
+                                         Kind::Preallocated, Kind::StackAlignment};
+
+/// Front ends other than clang often declare these without `returns_twice`.
+constexpr std::array<std::string_view, 7> kSetjmpFamily = {
+    "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "vfork", "getcontext"};
+
+/// `coldcc` is the C convention with more registers preserved, so a caller may treat it as C.
+mir::CallingConvention conventionOf(llvm::CallingConv::ID convention) {
+  switch (convention) {
+    case llvm::CallingConv::C:
+    case llvm::CallingConv::X86_64_SysV:
+    case llvm::CallingConv::Cold: return mir::CallingConvention::C;
+    case llvm::CallingConv::Fast: return mir::CallingConvention::Fast;
+    default: fail("calling convention ", convention, " is not supported");
+  }
+}
+
+}  // namespace
+
+/// The attributes of a call and of its callee. As in LLVM's back ends, either may supply one.
+class Signatures::Attributes {
+ public:
+  llvm::AttributeList ofCall;
+  llvm::AttributeList ofCallee;
+
+  bool isEmpty() const { return ofCall.isEmpty() && ofCallee.isEmpty(); }
+  llvm::Attribute find(unsigned index, Kind kind) const {
+    const llvm::Attribute attribute = ofCall.getAttributeAtIndex(index, kind);
+    return attribute.isValid() ? attribute : ofCallee.getAttributeAtIndex(index, kind);
+  }
+
+  template <typename Visit>
+  void forEach(unsigned index, Visit visit) const {
+    for (const llvm::AttributeList list : {ofCallee, ofCall}) {
+      for (const llvm::Attribute attribute : list.getAttributes(index)) {
+        if (!attribute.isStringAttribute()) visit(attribute, attribute.getKindAsEnum());
+      }
+    }
+  }
+};
+
+uint64_t Signatures::Key::hash() const {
+  return std::bit_cast<uintptr_t>(type) + 3 * std::bit_cast<uintptr_t>(callAttributes) +
+         5 * std::bit_cast<uintptr_t>(calleeAttributes);
+}
+
+void Signatures::begin(Layouts& layouts, mir::Module& module) {
+  layouts_ = &layouts;
+  module_ = &module;
+  summaries_.reset();
+  signatures_.reset();
+}
+
+mir::SignatureId Signatures::of(const llvm::Function& definition) {
+  const bool isCold = definition.getCallingConv() == llvm::CallingConv::Cold;
+  if (isCold && (!definition.hasLocalLinkage() || definition.hasAddressTaken())) {
+    fail("a coldcc function that other modules can call is not supported");
+  }
+  Attributes attributes;
+  if (summaryOf(definition).shapesAbi) attributes.ofCallee = definition.getAttributes();
+  return lookUp(definition.getFunctionType(), attributes, conventionOf(definition.getCallingConv()),
+                nullptr);
+}
+
+CallFacts Signatures::of(const llvm::CallBase& call) {
+  llvm::FunctionType* type = call.getFunctionType();
+  const auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand());
+  const Summary ofCall = summaryOf(call.getAttributes());
+  const Summary ofCallee = callee ? summaryOf(*callee) : Summary();
+
+  Attributes attributes;
+  if (ofCall.shapesAbi) attributes.ofCall = call.getAttributes();
+  if (ofCallee.shapesAbi && callee->getFunctionType() == type) {
+    attributes.ofCallee = callee->getAttributes();
+  }
+  const bool hasExtraArguments = type->isVarArg() && call.arg_size() > type->getNumParams();
+  return {lookUp(type, attributes, conventionOf(call.getCallingConv()),
+                 hasExtraArguments ? &call : nullptr),
+          ofCall.isCold || ofCallee.isCold, ofCall.returnsTwice || ofCallee.returnsTwice};
+}
+
+Signatures::Summary Signatures::summaryOf(llvm::AttributeList list) {
+  if (list.isEmpty()) return {};
+  return summaries_.findOrMake(list.getRawPointer(), [&] {
+    const auto isPresent = [&](Kind kind) { return list.hasAttrSomewhere(kind); };
+    return Summary{
+        std::ranges::any_of(kAbiKinds, isPresent) ||
+            std::ranges::any_of(kRefusedAbiKinds, isPresent),
+        list.hasFnAttr(Kind::Cold) || list.hasFnAttr(Kind::NoReturn),
+        list.hasFnAttr(Kind::ReturnsTwice),
+    };
+  });
+}
+
+Signatures::Summary Signatures::summaryOf(const llvm::Function& function) {
+  return summaries_.findOrMake(&function, [&] {
+    Summary summary = summaryOf(function.getAttributes());
+    if (function.isDeclaration() &&
+        std::ranges::count(kSetjmpFamily, std::string_view(function.getName())) != 0) {
+      summary.returnsTwice = true;
+    }
+    return summary;
+  });
+}
+
+mir::SignatureId Signatures::lookUp(llvm::FunctionType* type, const Attributes& attributes,
+                                    mir::CallingConvention convention, const llvm::CallBase* call) {
+  const auto make = [&] {
+    scratch_.parameters.clear();
+    scratch_.results.clear();
+    scratch_.convention = convention;
+    describe(type->getReturnType(), attributes, llvm::AttributeList::ReturnIndex, scratch_.results);
+    const auto addParameter = [&](unsigned at, llvm::Type* parameter) {
+      describe(parameter, attributes, llvm::AttributeList::FirstArgIndex + at, scratch_.parameters);
+    };
+    unsigned at = 0;
+    for (; at < type->getNumParams(); ++at) addParameter(at, type->getParamType(at));
+    scratch_.fixedCount.reset();
+    if (type->isVarArg()) scratch_.fixedCount = scratch_.parameters.size();
+    for (; call && at < call->arg_size(); ++at) addParameter(at, call->getOperand(at)->getType());
+    return module_->addSignature(scratch_);
+  };
+  if (call) return make();
+  return signatures_.findOrMake(
+      {type, attributes.ofCall.getRawPointer(), attributes.ofCallee.getRawPointer(), convention},
+      make);
+}
+
+void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsigned index,
+                          std::vector<mir::Parameter>& described) {
+  const Layout& layout = layouts_->of(type);
+  const size_t first = described.size();
+  for (const Leaf& leaf : layouts_->leavesOf(layout))
+    described.push_back({leaf.type, leaf.isFloat});
+  if (attributes.isEmpty()) return;
+
+  // LLVM allows the attributes that are acted on only where there is exactly one leaf.
+  const bool isNarrow = type->isIntegerTy() && layout.type.bits() < 64 && layout.type != mir::s32;
+  attributes.forEach(index, [&](llvm::Attribute attribute, Kind kind) {
+    if (std::ranges::count(kRefusedAbiKinds, kind) != 0) {
+      fail("the attribute ", attribute.getAsString(), " is not supported");
+    }
+    if (kind == Kind::ZExt && isNarrow) described[first].extension = mir::Extension::Zero;
+    if (kind == Kind::SExt && isNarrow) described[first].extension = mir::Extension::Sign;
+    if (kind == Kind::StructRet) described[first].role = mir::Parameter::Role::StructReturn;
+    if (kind != Kind::ByVal) return;
+
+    const Layout& copied = layouts_->of(attribute.getValueAsType());
+    if (copied.size > INT32_MAX) fail("a byval argument is larger than 2 GiB");
+    const llvm::Attribute align = attributes.find(index, Kind::Alignment);
+    described[first].role = mir::Parameter::Role::ByValue;
+    described[first].size = copied.size;
+    described[first].align = align.isValid() ? Align(align.getValueAsInt()) : copied.align;
+  });
+}
+
+}  // namespace lathe::jit::translate

@@ -1,0 +1,127 @@
+#include "jit/llvm/translate/symbols.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
+
+#include "support/error.h"
+
+namespace lathe::jit::translate {
+namespace {
+
+/// It tells LLVM not to mangle the rest of a name.
+constexpr char kVerbatimPrefix = '\1';
+
+Linkage linkageOf(const llvm::GlobalValue& global) {
+  if (global.hasLocalLinkage() || !global.hasName()) return Linkage::Internal;
+  return global.isWeakForLinker() ? Linkage::Weak : Linkage::External;
+}
+
+Visibility visibilityOf(const llvm::GlobalValue& global) {
+  if (global.hasHiddenVisibility()) return Visibility::Hidden;
+  return global.hasProtectedVisibility() ? Visibility::Protected : Visibility::Default;
+}
+
+mir::Symbol describe(const llvm::GlobalValue& global) {
+  const bool isFunction = global.getValueType()->isFunctionTy();
+  mir::Symbol symbol{.kind = isFunction ? SymbolKind::Function : SymbolKind::Data,
+                     .linkage = linkageOf(global),
+                     .visibility = visibilityOf(global),
+                     .isDefined = !global.isDeclarationForLinker()};
+  // A weak reference may be null, which no address relative to the code can express.
+  symbol.isFinal = global.isDSOLocal() && !global.hasExternalWeakLinkage();
+  // Private data, mostly strings, has no entry in a symbol table. Messages need a function's name.
+  if (isFunction || !global.hasPrivateLinkage()) symbol.name = global.getName();
+
+  if (const auto* function = llvm::dyn_cast<llvm::Function>(&global)) {
+    symbol.align = Align(function->getAlign().valueOrOne().value());
+  } else if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global)) {
+    symbol.align = Align(variable->getAlign().valueOrOne().value());
+  }
+  const auto* object = llvm::dyn_cast<llvm::GlobalObject>(&global);
+  if (object && symbol.isDefined) symbol.section = object->getSection();
+  return symbol;
+}
+
+void checkSupported(const llvm::GlobalValue& global) {
+  const auto refuse = [&](std::string_view what) {
+    fail("'", std::string_view(global.getName()), "' is ", what, ", which is not supported");
+  };
+  if (global.isThreadLocal()) refuse("thread-local");
+  if (llvm::isa<llvm::GlobalIFunc>(global)) refuse("an ifunc");
+  if (global.hasAppendingLinkage()) refuse("an appending array");
+  if (!global.hasName() && global.isDeclarationForLinker()) refuse("a declaration with no name");
+}
+
+}  // namespace
+
+bool isEmitted(const llvm::GlobalValue& global) {
+  if (global.isDeclarationForLinker()) return false;
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global);
+  if (!variable) return true;
+  if (variable->hasAppendingLinkage()) return !variable->getName().starts_with("llvm.");
+  return variable->getSection() != "llvm.metadata";
+}
+
+void Symbols::begin(const llvm::Module& source, mir::Module& module) {
+  module_ = &module;
+  symbols_.reset();
+  addedCount_ = 0;
+  hasStrippedName_ = false;
+  const auto define = [&](const auto& globals) {
+    for (const llvm::GlobalValue& global : globals) {
+      if (isEmitted(global)) symbols_.insert(&global, add(global));
+    }
+  };
+  define(source.functions());
+  define(source.globals());
+  define(source.aliases());
+  define(source.ifuncs());
+}
+
+SymbolId Symbols::of(const llvm::GlobalValue& global) {
+  return symbols_.findOrMake(&global, [&] {
+    if (!global.isDeclarationForLinker()) {
+      fail("'", std::string_view(global.getName()), "' is LLVM's metadata and has no address");
+    }
+    return add(global);
+  });
+}
+
+SymbolId Symbols::labelOf(const llvm::BasicBlock& block) {
+  return symbols_.findOrMake(&block, [&] {
+    if (!isEmitted(*block.getParent())) fail("a block of an external function has no address");
+    return addNew({.linkage = Linkage::Internal, .isDefined = true, .isFinal = true});
+  });
+}
+
+SymbolId Symbols::namedBy(const llvm::Constant& constant) {
+  if (const auto* global = llvm::dyn_cast<llvm::GlobalValue>(&constant)) return of(*global);
+  if (const auto* address = llvm::dyn_cast<llvm::BlockAddress>(&constant)) {
+    return labelOf(*address->getBasicBlock());
+  }
+  if (llvm::isa<llvm::DSOLocalEquivalent, llvm::NoCFIValue>(constant)) {
+    return of(*llvm::cast<llvm::GlobalValue>(constant.getOperand(0)));
+  }
+  return {};
+}
+
+SymbolId Symbols::add(const llvm::GlobalValue& global) {
+  checkSupported(global);
+  mir::Symbol symbol = describe(global);
+  if (symbol.name.starts_with(kVerbatimPrefix)) {
+    symbol.name.remove_prefix(1);
+    hasStrippedName_ = true;
+  }
+  const bool mayExist = hasStrippedName_ || module_->symbols().size() != addedCount_;
+  const SymbolId existing = mayExist ? module_->findSymbol(symbol.name) : SymbolId();
+  if (!existing) return addNew(symbol);
+  if (symbol.isDefined) fail("'", symbol.name, "' is defined twice");
+  return existing;
+}
+
+SymbolId Symbols::addNew(const mir::Symbol& symbol) {
+  ++addedCount_;
+  return module_->addSymbol(symbol);
+}
+
+}  // namespace lathe::jit::translate
