@@ -1,0 +1,47 @@
+// Chooses the bank of every value. Most follow from their instruction. Loads, phis, selects,
+// copies, merges and unmerges leave theirs open, and take the bank that the code around them speaks
+// for.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "regbank/demands.h"
+#include "regbank/groups.h"
+
+namespace lathe::regbank {
+
+struct Resolution {
+  /// Some input may be in another bank than its instruction needs.
+  bool needsCopies = false;
+  /// How many values are in a bank that holds them only in halves.
+  uint32_t splitValues = 0;
+};
+
+class AmbiguityResolver {
+ public:
+  /// Sets `ValueInfo::bank`, and changes nothing else.
+  Resolution run(mir::Function& function, const Demands& demands);
+
+ private:
+  mir::Bank bankOf(mir::Value value) const { return function_->values[value].bank; }
+  void noteResults(mir::Inst inst, float frequency);
+  void noteInput(mir::Value input, Demand demand, float frequency);
+  void noteHalves(mir::Inst inst);
+  void decide(std::span<const mir::Value> open);
+
+  mir::Function* function_ = nullptr;
+  const Demands* demands_ = nullptr;
+  Resolution resolution_;
+
+  Groups groups_;
+  /// Of the block that defines the value.
+  Table<mir::Value, float> frequencies_;
+  std::vector<mir::Value> open_;
+  std::vector<mir::Value> openSplittable_;
+  std::vector<std::pair<mir::BlockId, mir::Inst>> phis_;
+  std::vector<mir::Inst> mergesAndUnmerges_;
+};
+
+}  // namespace lathe::regbank

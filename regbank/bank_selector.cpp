@@ -1,0 +1,70 @@
+#include "regbank/bank_selector.h"
+
+#include <algorithm>
+
+#include "regbank/ambiguity.h"
+#include "regbank/copy_placer.h"
+#include "regbank/half_splitter.h"
+
+namespace lathe::regbank {
+namespace {
+
+using namespace mir;
+
+bool hasFloats(const Signature& signature) {
+  return std::ranges::any_of(signature.parameters, &Parameter::isFloat) ||
+         std::ranges::any_of(signature.results, &Parameter::isFloat);
+}
+
+/// Every type that is narrower than this prefers the gpr bank.
+unsigned narrowestFprType(const BankRules& rules) {
+  unsigned bits = UINT32_MAX;
+  for (const TypeRule& rule : rules.types) {
+    if (rule.preferred != Bank::Gpr) bits = std::min(bits, rule.type.bits());
+  }
+  return bits;
+}
+
+/// Puts everything in the gpr bank, and tells whether that is right. It reads the flat tables,
+/// which is quicker than walking the blocks; what is left there of removed code only makes it
+/// cautious.
+bool assignAllToGpr(Function& function, unsigned narrowestFpr) {
+  for (ValueInfo& value : function.values) {
+    if (value.isFloating) continue;
+    if (infoOf(value.opcode).has(kFloat) || value.type.bits() >= narrowestFpr) return false;
+    value.bank = Bank::Gpr;
+  }
+  const Module& module = function.module();
+  return !hasFloats(module.signature(function.signature)) &&
+         std::ranges::none_of(function.insts, [&](const Inst& inst) {
+           return inst.opcode == G_CALL && hasFloats(module.signature(inst.input(0).signature()));
+         });
+}
+
+}  // namespace
+
+struct BankSelector::State {
+  BankRules rules;
+  unsigned narrowestFpr = 0;
+  AmbiguityResolver resolver;
+  CopyPlacer copies;
+  HalfSplitter splitter;
+};
+
+BankSelector::BankSelector(const BankRules& rules)
+    : state_(std::make_unique<State>(State{rules, narrowestFprType(rules)})) {}
+BankSelector::~BankSelector() = default;
+
+Outcome BankSelector::run(Function& function) {
+  function.stage = Stage::RegBank;
+  if (assignAllToGpr(function, state_->narrowestFpr)) return {};
+
+  const Demands demands(function, state_->rules);
+  const Resolution resolution = state_->resolver.run(function, demands);
+  Outcome outcome = {.splitValues = resolution.splitValues};
+  if (resolution.needsCopies) outcome.copies = state_->copies.run(function, demands);
+  if (resolution.splitValues != 0) state_->splitter.run(function, demands);
+  return outcome;
+}
+
+}  // namespace lathe::regbank

@@ -1,0 +1,35 @@
+// Gives every value of a legal function a register bank, unless it floats. Afterwards each input is
+// in the bank that its instruction needs, and each value fits its bank whole.
+// docs/register-banks.md explains the choices.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "mir/function.h"
+#include "regbank/bank_rules.h"
+
+namespace lathe::regbank {
+
+struct Outcome {
+  /// The moves between banks that were added.
+  uint32_t copies = 0;
+  /// The values that were replaced by their halves.
+  uint32_t splitValues = 0;
+};
+
+/// One selector serves any number of functions in turn, and keeps only its memory.
+class BankSelector {
+ public:
+  /// The rows of `rules` must outlive the selector.
+  explicit BankSelector(const BankRules& rules);
+  ~BankSelector();
+
+  Outcome run(mir::Function& function);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lathe::regbank

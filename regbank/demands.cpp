@@ -1,0 +1,56 @@
+#include "regbank/demands.h"
+
+namespace lathe::regbank {
+
+using namespace mir;
+
+const Signature& Demands::signatureOf(Inst inst) const {
+  return function_.module().signature(inst.opcode == G_CALL ? inst.input(0).signature()
+                                                            : function_.signature);
+}
+
+/// None if either bank can do it.
+Bank Demands::bankOfAccess(Access access, Value value) const {
+  if (access.isPlain()) return Bank::None;
+  const TypeRule rule = ruleFor(value);
+  if (access.ordering != Ordering::NotAtomic && rule.fitIn(rules_.atomicBank) == Fit::Whole) {
+    return rules_.atomicBank;
+  }
+  return rule.isSplittable() ? rule.preferred : Bank::None;
+}
+
+Bank Demands::bankOfOtherResult(Inst inst, size_t at) const {
+  if (inst.opcode == G_PARAMETERS) return bankFor(signatureOf(inst).parameters[at].isFloat);
+  if (inst.opcode == G_CALL) return bankFor(signatureOf(inst).results[at].isFloat);
+
+  const TypeRule rule = ruleFor(inst.def(at));
+  if (!rule.isAmbiguous() || inst.opcode == G_BARRIER) return rule.preferred;
+  if (inst.opcode == G_LOAD) return bankOfAccess(inst.access(), inst.def());
+  return infoOf(inst.opcode).has(kAmbiguous) ? Bank::None : Bank::Gpr;
+}
+
+Demand Demands::demandOfOther(Inst inst, size_t at) const {
+  constexpr size_t kFirstArgument = 2;
+  const auto likeResult = [&] { return Demand{function_.values[inst.def()].bank, inst.def()}; };
+  switch (inst.opcode) {
+    case G_CALL:
+      return {bankFor(at >= kFirstArgument &&
+                      signatureOf(inst).parameters[at - kFirstArgument].isFloat)};
+    case G_RETURN: return {bankFor(signatureOf(inst).results[at].isFloat)};
+    case G_STORE: return {at == 0 ? bankOfAccess(inst.access(), inst.use(0)) : Bank::Gpr};
+    case G_SELECT: return at == 0 ? Demand{Bank::Gpr} : likeResult();
+    case G_PHI:
+    case G_FREEZE:
+    case G_BITCAST:
+    case COPY: return likeResult();
+    case G_MERGE_VALUES: return isSplit(inst.def()) ? likeResult() : Demand();
+    case G_UNMERGE_VALUES: return {};
+    case G_BARRIER: {
+      const TypeRule rule = ruleFor(inst.use(at));
+      return {rule.isSplittable() ? rule.preferred : Bank::None};
+    }
+    default: return {Bank::Gpr};
+  }
+}
+
+}  // namespace lathe::regbank
