@@ -3,10 +3,12 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 
 #include "mir/opcode.h"
 #include "mir/type.h"
+#include "support/error.h"
 
 namespace lathe::mir {
 
@@ -36,20 +38,25 @@ class Places {
     if (repeats_) letters_.remove_suffix(1);
   }
 
-  constexpr bool repeats() const { return repeats_; }
-  constexpr size_t least() const { return letters_.size() - (repeats_ ? 1 : 0); }
   constexpr bool allows(size_t count) const {
     return repeats_ ? count >= least() : count == least();
   }
+  constexpr bool has(size_t at) const { return repeats_ || at < letters_.size(); }
   constexpr bool endsWith(Place place) const {
     return letters_.ends_with(static_cast<char>(place));
   }
-  /// For an operand of a count that it allows.
   constexpr Place operator[](size_t at) const {
     return static_cast<Place>(letters_[std::min(at, letters_.size() - 1)]);
   }
+  /// How many there must be, as in "at least 2 inputs". Nobody thinks of an access as an input.
+  std::string describe(std::string_view noun) const {
+    const size_t count = least() - (endsWith(Place::Access) ? 1 : 0);
+    return concat(repeats_ ? "at least " : "", count, ' ', noun, count == 1 ? "" : "s");
+  }
 
  private:
+  constexpr size_t least() const { return letters_.size() - (repeats_ ? 1 : 0); }
+
   std::string_view letters_;
   bool repeats_;
 };

@@ -1,0 +1,189 @@
+// Checks what all operands refer to, and the instructions of selected and allocated code.
+
+#include "mir/text/spelling.h"
+#include "mir/verifier/checks.h"
+
+namespace lathe::mir::verifier {
+namespace {
+
+bool exists(const Function& function, Operand operand) {
+  const Machine& machine = function.machine();
+  switch (operand.kind()) {
+    case OperandKind::Value: return function.values.contains(operand.value());
+    case OperandKind::Reg: return numberOf(operand.reg()) < machine.registerNames.size();
+    case OperandKind::Literal:
+      return function.literals.contains(operand.literal()) &&
+             !function.literals[operand.literal()].empty();
+    case OperandKind::Symbol: return function.module().symbols().contains(operand.symbol());
+    case OperandKind::Slot: return function.slots.contains(operand.slot());
+    case OperandKind::Predicate:
+      return isFloat(operand.predicate()) ||
+             (operand.predicate() <= Predicate::Sle &&
+              !text::kIntegerPredicates[operand.predicate()].empty());
+    case OperandKind::Signature:
+      return operand.signature().index() < function.module().signatureCount();
+    case OperandKind::Keyword: return operand.keyword() < machine.keywords.size();
+    case OperandKind::Clobbers: return operand.clobbers() < machine.clobberSets.size();
+    default: return true;
+  }
+}
+
+bool isAnyOf(Operand operand, std::initializer_list<OperandKind> kinds) {
+  return std::ranges::count(kinds, operand.kind()) != 0;
+}
+
+void checkAddress(const Site& site, size_t head) {
+  using enum OperandKind;
+  const std::span<const Operand> operands = site.inst().operands();
+  site.requireAt(head, head + 2 < operands.size(), "an address lacks its base and index");
+  site.requireAt(head + 1, isAnyOf(operands[head + 1], {None, Value, Reg, Slot, Symbol, Literal}),
+                 "this cannot be the base of an address");
+  site.requireAt(head + 2, isAnyOf(operands[head + 2], {None, Value, Reg}),
+                 "this cannot be the index of an address");
+  site.requireAt(head, operands[head + 2].is(None) || std::has_single_bit(operands[head].scale()),
+                 "the scale of an index must be a power of two");
+  for (const size_t at : {head + 1, head + 2}) {
+    site.requireAt(at, operands[at].constraint() != Constraint::RegisterOrSlot,
+                   "a part of an address must be in a register");
+  }
+}
+
+void checkFixed(const Site& site, size_t at) {
+  const Inst inst = site.inst();
+  const Machine& machine = site.function.machine();
+  const Reg reg = inst.first[at].fixedReg();
+  site.requireAt(at, exists(site.function, reg), "no such register");
+  for (size_t bank = 0; bank < kBankCount; ++bank) {
+    const bool isOwn = static_cast<Bank>(bank) == site.valueAt(at).bank;
+    site.requireAt(at, isOwn || !machine.banks[bank].allocatable.contains(reg),
+                   "the register is not of the value's bank");
+  }
+}
+
+/// No register is asked to hold two of the results, or two of the inputs, from `first` to `end`.
+void checkFixedClashes(const Site& site, size_t first, size_t end) {
+  const std::span<const Operand> operands = site.inst().operands();
+  RegSet taken;
+  for (size_t at = first; at < end; ++at) {
+    const Operand operand = operands[at];
+    if (!operand.isValue() || operand.constraint() != Constraint::Fixed) continue;
+    const auto earlier = operands.subspan(first, at - first);
+    site.requireAt(at,
+                   !taken.contains(operand.fixedReg()) ||
+                       std::ranges::find(earlier, operand) != earlier.end(),
+                   "two values cannot be in one register");
+    taken.insert(operand.fixedReg());
+  }
+}
+
+void checkConstraint(const Site& site, size_t at) {
+  const Inst inst = site.inst();
+  const Operand operand = inst.first[at];
+  const bool isResult = at < inst.defCount;
+  switch (operand.constraint()) {
+    case Constraint::Register: return;
+    case Constraint::Fixed: return checkFixed(site, at);
+    case Constraint::Part: {
+      const ValueInfo& tuple = site.valueAt(at);
+      const unsigned units = site.function.machine().bank(tuple.bank).unitsFor(tuple.type);
+      site.requireAt(at, operand.firstUnit() < units, "the value has no such part");
+      [[fallthrough]];
+    }
+    case Constraint::RegisterOrSlot:
+      return site.requireAt(at, !isResult, "this constraint is for inputs");
+    case Constraint::Tied:
+    case Constraint::Hinted: {
+      const size_t other = operand.tiedTo();
+      site.requireAt(
+          at, other >= inst.defCount && other < inst.operandCount && inst.first[other].isValue(),
+          "operand ", other, " is not an input value");
+      site.requireAt(at, site.valueAt(other).bank == site.valueAt(at).bank, "operand ", other,
+                     " is of another bank");
+      [[fallthrough]];
+    }
+    case Constraint::Early: return site.requireAt(at, isResult, "this constraint is for results");
+  }
+}
+
+void checkOperands(const Site& site) {
+  using enum OperandKind;
+  const Inst inst = site.inst();
+  const bool isAllocated = site.function.stage >= Stage::RegAlloc;
+  size_t addressEnd = 0;
+  for (size_t at = 0; at < inst.operandCount; ++at) {
+    const Operand operand = inst.first[at];
+    site.requireAt(at, at >= inst.defCount || isAnyOf(operand, {Value, Reg, Slot}),
+                   "a result must be a value, a register or a slot");
+    site.requireAt(at, !operand.is(None) || at < addressEnd, "only an address can lack an operand");
+    site.requireAt(at, !operand.is(Clobbers) || at + 1 == inst.operandCount,
+                   "clobbers must be the last operand");
+    if (operand.is(Address)) {
+      checkAddress(site, at);
+      addressEnd = at + 3;
+    } else if (operand.isValue()) {
+      site.requireAt(at, !isAllocated, "allocated code has registers and slots, not values");
+      checkConstraint(site, at);
+    }
+  }
+  checkFixedClashes(site, 0, inst.defCount);
+  checkFixedClashes(site, inst.defCount, inst.operandCount);
+}
+
+/// One result, `values` inputs that are values, and then `imms` numbers.
+void checkPseudo(const Site& site, size_t values, size_t imms) {
+  const Inst inst = site.inst();
+  site.require(inst.defCount == 1 && inst.inputs().size() == values + imms, site.info().name,
+               " takes 1 result and ", values + imms, values + imms == 1 ? " input" : " inputs");
+  for (size_t at = 0; at < inst.operandCount; ++at) {
+    if (at > values) {
+      site.requireAt(at, inst.first[at].is(OperandKind::Imm), "expected a 32-bit number");
+    } else if (inst.opcode == COPY) {
+      using enum OperandKind;
+      site.requireAt(at, isAnyOf(inst.first[at], {Value, Reg, Slot}),
+                     "expected a value, a register or a slot");
+    } else {
+      site.requireAt(at, inst.first[at].isValue(), "expected a value");
+    }
+  }
+}
+
+void checkPhi(const Site& site) {
+  checkPseudo(site, site.inst().inputs().size(), 0);
+  for (size_t at = 1; at < site.inst().operandCount; ++at) {
+    site.requireAt(at, site.valueAt(at).bank == site.valueAt(0).bank,
+                   "a phi's inputs must be of its bank");
+  }
+}
+
+}  // namespace
+
+void checkReferences(const Site& site) {
+  const Inst inst = site.inst();
+  site.require(inst.opcode < kFirstMachineOpcode + site.function.machine().instructions.size(),
+               "no such opcode");
+  site.require(inst.defCount <= inst.operandCount, "more results than operands");
+  for (size_t at = 0; at < inst.operandCount; ++at) {
+    site.requireAt(at, exists(site.function, inst.first[at]), "it refers to nothing");
+  }
+}
+
+void checkSelected(const Site& site) {
+  const Inst inst = site.inst();
+  checkOperands(site);
+  switch (inst.opcode) {
+    case COPY:
+      site.require(site.function.stage < Stage::RegAlloc || inst.variant != 0,
+                   "an allocated COPY needs its size, as in COPY.8");
+      return checkPseudo(site, 1, 0);
+    case G_PHI: return checkPhi(site);
+    case G_IMPLICIT_DEF: return checkPseudo(site, 0, 0);
+    case REG_SEQUENCE: return checkPseudo(site, std::max<size_t>(inst.inputs().size(), 1), 0);
+    case EXTRACT_SUBREG:
+    case SUBREG_TO_REG: return checkPseudo(site, 1, 1);
+    case INSERT_SUBREG: return checkPseudo(site, 2, 1);
+    default:
+      site.require(!isGeneric(inst.opcode), "selected code cannot have ", site.info().name);
+  }
+}
+
+}  // namespace lathe::mir::verifier
