@@ -2,6 +2,7 @@ if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/translate/CMakeLists.txt)
   add_subdirectory(translate)
 endif()
 
-lathe_add_library(module_compiler SOURCES module_compiler.cpp target.cpp verify.cpp
+lathe_add_library(llvm_target SOURCES target.cpp USES lathe_runtime lathe_llvm)
+lathe_add_library(module_compiler SOURCES module_compiler.cpp verify.cpp
                   USES lathe_translator lathe_jit lathe_runtime lathe_llvm)
 lathe_add_library(orc SOURCES orc.cpp USES lathe_module_compiler lathe_core)

@@ -27,7 +27,10 @@ FeatureMap featureMapOf(Arch arch, std::string_view cpu) {
   llvm::SmallVector<llvm::StringRef> names;
   llvm::X86::getFeaturesForCPU(cpu, names);
   FeatureMap map;
-  for (const llvm::StringRef name : names) map[name] = true;
+  for (const llvm::StringRef name : names) {
+    map[name] = true;
+    llvm::X86::updateImpliedFeatures(name, true, map);
+  }
   return map;
 }
 

@@ -3,4 +3,4 @@ lathe_add_library(
   SOURCES attributes.cpp body.cpp calls.cpp context.cpp data.cpp inline_asm.cpp intrinsics.cpp
           lane_intrinsics.cpp layouts.cpp memory.cpp operations.cpp signatures.cpp symbols.cpp
           translator.cpp
-  USES lathe_mir lathe_llvm)
+  USES lathe_mir lathe_llvm_target lathe_llvm)

@@ -1,9 +1,8 @@
 #include "jit/llvm/translate/attributes.h"
 
-#include <llvm/ADT/StringMap.h>
 #include <llvm/IR/Function.h>
-#include <llvm/TargetParser/X86TargetParser.h>
 
+#include "jit/llvm/target.h"
 #include "support/error.h"
 
 namespace lathe::jit::translate {
@@ -22,29 +21,12 @@ constexpr std::array<std::string_view, 8> kRefusedNames = {
   fail("the attribute ", attribute.getAsString(), " is not supported");
 }
 
-/// A feature brings those that it builds on, and takes with it those that build on it.
-Features resolveFeatures(llvm::StringRef cpu, llvm::StringRef list) {
-  llvm::StringMap<bool> enabled;
-  const auto set = [&](llvm::StringRef name, bool isOn) {
-    enabled[name] = isOn;
-    llvm::X86::updateImpliedFeatures(name, isOn, enabled);
-  };
-  llvm::SmallVector<llvm::StringRef> names;
-  if (llvm::X86::parseArchX86(cpu) != llvm::X86::CK_None) llvm::X86::getFeaturesForCPU(cpu, names);
-  for (const llvm::StringRef name : names) set(name, true);
-  names.clear();
-  list.split(names, ',', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
-  for (const llvm::StringRef name : names) set(name.drop_front(), name.front() == '+');
-
-  Features features;
-  for (const auto& entry : enabled) {
-    const std::optional<Feature> feature = featureNamed(entry.getKey());
-    if (feature && entry.getValue()) features.insert(*feature);
-  }
-  return features;
-}
-
 }  // namespace
+
+void AttributeReader::begin(Arch arch) {
+  settings_.reset();
+  if (std::exchange(arch_, arch) != arch) lastCpu_ = lastList_ = "";
+}
 
 FunctionSettings AttributeReader::settingsOf(const llvm::Function& function) {
   if (function.hasPrefixData() || function.hasPrologueData()) {
@@ -82,7 +64,7 @@ FunctionSettings AttributeReader::read(llvm::AttributeSet set) {
 
 Features AttributeReader::featuresOf(std::string_view cpu, std::string_view list) {
   if (cpu != lastCpu_ || list != lastList_) {
-    lastFeatures_ = resolveFeatures(cpu, list);
+    lastFeatures_ = jit::featuresOf(arch_, cpu, list);
     lastCpu_ = cpu;
     lastList_ = list;
   }

@@ -21,7 +21,7 @@ struct FunctionSettings {
 class AttributeReader {
  public:
   /// Forgets the attribute sets of the last module.
-  void begin() { settings_.reset(); }
+  void begin(Arch arch);
 
   /// Fails for a function that asks for a prologue or an ABI that Lathe does not have.
   FunctionSettings settingsOf(const llvm::Function& function);
@@ -30,6 +30,7 @@ class AttributeReader {
   FunctionSettings read(llvm::AttributeSet set);
   Features featuresOf(std::string_view cpu, std::string_view list);
 
+  Arch arch_{};
   FlatMap<const void*, FunctionSettings> settings_;
   /// Working features out takes longer than a small module does, and most modules repeat them.
   std::string lastCpu_;

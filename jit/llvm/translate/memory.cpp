@@ -176,8 +176,7 @@ Value translateAddress(Context& context, const llvm::User& getElementPtr) {
   mir::Builder& builder = context.builder;
   const auto& address = llvm::cast<llvm::GEPOperator>(getElementPtr);
   Value pointer = context.valueOf(address.getPointerOperand());
-  const bool hasLanes = address.getType()->isVectorTy();
-  if (hasLanes) {
+  if (address.getType()->isVectorTy()) {
     const Type type = context.layouts.typeOf(address.getType());
     if (builder.typeOf(pointer) != type) pointer = builder.splat(type, pointer);
   }
@@ -196,10 +195,7 @@ Value translateAddress(Context& context, const llvm::User& getElementPtr) {
     }
     layout = member.layout;
   }
-  if (offset == 0) return pointer;
-  if (!hasLanes) return builder.pointerAdd(pointer, static_cast<int64_t>(offset));
-  return builder.pointerAdd(
-      pointer, builder.constant(integersOf(builder.typeOf(pointer)), static_cast<int64_t>(offset)));
+  return builder.pointerAdd(pointer, static_cast<int64_t>(offset));
 }
 
 void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {

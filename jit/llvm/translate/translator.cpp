@@ -45,7 +45,7 @@ void Translator::translate(const llvm::Module& source, const TranslateOptions& o
   context.layouts.begin(source.getDataLayout());
   context.symbols.begin(source, module);
   context.signatures.begin(context.layouts, module);
-  state_->attributes.begin();
+  state_->attributes.begin(module.machine().arch);
   translate::translateData(source, context.layouts, context.symbols, module);
 
   for (const llvm::Function& function : source) {
