@@ -49,7 +49,7 @@ class ElfWriter {
   explicit ElfWriter(const Object& object)
       : object_(object), arch_(infoOf(object.arch)), unwind_(encodeUnwindTable(object)) {}
 
-  std::vector<uint8_t> write() && {
+  std::string write() && {
     numberSymbols();
     planSections();
     file_.resize(planFile());
@@ -287,11 +287,11 @@ class ElfWriter {
   uint32_t unwindRelocations_ = SHN_UNDEF;
   uint32_t comment_ = SHN_UNDEF;
 
-  std::vector<uint8_t> file_;
+  std::string file_;
 };
 
 }  // namespace
 
-std::vector<uint8_t> writeElf(const Object& object) { return ElfWriter(object).write(); }
+std::string writeElf(const Object& object) { return ElfWriter(object).write(); }
 
 }  // namespace lathe::runtime

@@ -2,13 +2,12 @@
 // on nothing but the Object and Lathe's version.
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include <string>
 
 #include "runtime/object.h"
 
 namespace lathe::runtime {
 
-std::vector<uint8_t> writeElf(const Object& object);
+std::string writeElf(const Object& object);
 
 }  // namespace lathe::runtime

@@ -1,8 +1,10 @@
-# What the command shares with the benchmark and the tests. It is not installed.
-add_library(lathe_tools STATIC command_line.cpp disassembler.cpp files.cpp input.cpp
-                               input_format.cpp)
+# What the command shares with the benchmark and the tests. None of it is installed.
+add_library(lathe_system STATIC files.cpp process.cpp)
+lathe_configure_target(lathe_system)
+
+add_library(lathe_tools STATIC command_line.cpp disassembler.cpp input.cpp input_format.cpp)
 lathe_configure_target(lathe_tools)
-target_link_libraries(lathe_tools PUBLIC lathe_module_compiler)
+target_link_libraries(lathe_tools PUBLIC lathe_module_compiler lathe_system)
 
 add_executable(lathe lathe.cpp)
 lathe_configure_target(lathe)

@@ -29,6 +29,8 @@ class Arguments {
     return true;
   }
 
+  bool takeHelp() { return takeIf("--help") || takeIf("-h"); }
+
   /// Takes the option and its value, if it is next.
   std::optional<std::string> takeValueOf(std::string_view option) {
     std::string value;

@@ -97,11 +97,9 @@ void settleOutput(Command& command, const OutputChoices& choices) {
   command.output = "-";
 }
 
-bool takeHelp(Arguments& arguments) { return arguments.takeIf("--help") || arguments.takeIf("-h"); }
-
 Action takeAction(Arguments& arguments) {
   if (arguments.empty()) fail("expected 'run' or 'compile'; try --help");
-  if (takeHelp(arguments) || arguments.takeIf("help")) return Action::Help;
+  if (arguments.takeHelp() || arguments.takeIf("help")) return Action::Help;
   if (arguments.takeIf("--version")) return Action::Version;
   if (arguments.takeIf("run")) return Action::Run;
   if (arguments.takeIf("compile")) return Action::Compile;
@@ -118,7 +116,7 @@ Command parseCommandLine(Arguments arguments) {
 
   OutputChoices choices;
   while (!arguments.empty()) {
-    if (takeHelp(arguments)) return {.action = Action::Help};
+    if (arguments.takeHelp()) return {.action = Action::Help};
     if (takeCommonOption(arguments, command)) continue;
     if (!isRun && takeCompileOption(arguments, command, choices)) continue;
     if (isRun && arguments.takeIf("--")) break;

@@ -10,7 +10,6 @@
 
 #include "jit/llvm/module_compiler.h"
 #include "jit/llvm/target.h"
-#include "runtime/elf_writer.h"
 #include "runtime/loader.h"
 #include "runtime/process_symbols.h"
 #include "support/version.h"
@@ -19,6 +18,7 @@
 #include "tools/disassembler.h"
 #include "tools/files.h"
 #include "tools/input.h"
+#include "tools/process.h"
 
 namespace lathe::tools {
 namespace {
@@ -55,9 +55,7 @@ void reportTimes(const jit::StageTimes& times, mir::Stage last) {
 std::string outputOf(jit::Compiled compiled, OutputKind kind, jit::StageTimes* times) {
   if (kind == OutputKind::Mir) return std::move(compiled.text);
   if (kind == OutputKind::Assembly) return disassemble(compiled.object);
-  std::vector<uint8_t> elf;
-  jit::chargeTo(mir::Stage::Emit, times, [&] { elf = runtime::writeElf(compiled.object); });
-  return {elf.begin(), elf.end()};
+  return jit::toElf(compiled.object, times);
 }
 
 void compile(const Command& command, jit::StageTimes* times) {
@@ -103,8 +101,7 @@ class Program {
   Program(runtime::Image image, const Command& command)
       : image_(std::move(image)), words_(command.programArguments) {
     words_.insert(words_.begin(), command.inputs.front());
-    for (std::string& word : words_) argv_.push_back(word.data());
-    argv_.push_back(nullptr);
+    argv_ = argumentVectorOf(words_);
   }
 
   int run() {

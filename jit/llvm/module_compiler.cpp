@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "runtime/elf_writer.h"
+
 namespace lathe::jit {
 namespace {
 
@@ -11,15 +13,22 @@ std::chrono::nanoseconds sumOf(const StageTimes& times) {
   return std::accumulate(times.begin(), times.end(), std::chrono::nanoseconds());
 }
 
-}  // namespace
-
-void chargeTo(mir::Stage stage, StageTimes* times, const std::function<void()>& work) {
+/// Runs `work`. If there are `times`, adds to `stage` whatever time `work` does not add itself.
+void chargeTo(mir::Stage stage, StageTimes* times, const auto& work) {
   if (!times) return work();
   const std::chrono::nanoseconds chargedBefore = sumOf(*times);
   const Clock::time_point start = Clock::now();
   work();
   const std::chrono::nanoseconds elapsed = Clock::now() - start;
   (*times)[static_cast<size_t>(stage)] += elapsed - (sumOf(*times) - chargedBefore);
+}
+
+}  // namespace
+
+std::string toElf(const runtime::Object& object, StageTimes* times) {
+  std::string elf;
+  chargeTo(mir::Stage::Emit, times, [&] { elf = runtime::writeElf(object); });
+  return elf;
 }
 
 Compiled ModuleCompiler::compile(const llvm::Module& source, const CompileOptions& options) {

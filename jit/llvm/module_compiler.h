@@ -2,7 +2,6 @@
 // or MIR text comes out. The command, the ORC layer and the benchmark all compile through it.
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "jit/llvm/translator.h"
@@ -23,8 +22,8 @@ struct Compiled {
   std::string text;
 };
 
-/// Runs `work`. If there are `times`, adds to `stage` whatever time `work` does not add itself.
-void chargeTo(mir::Stage stage, StageTimes* times, const std::function<void()>& work);
+/// `runtime::writeElf`, with its time counted as `emit`'s if there are `times`.
+std::string toElf(const runtime::Object& object, StageTimes* times);
 
 /// Keeps its memory from one module to the next, also after a failure. It serves one thread.
 class ModuleCompiler {

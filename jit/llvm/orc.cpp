@@ -15,17 +15,16 @@ namespace {
 
 class ObjectBuffer final : public llvm::MemoryBuffer {
  public:
-  ObjectBuffer(std::vector<uint8_t> bytes, std::string name)
+  ObjectBuffer(std::string bytes, std::string name)
       : bytes_(std::move(bytes)), name_(std::move(name)) {
-    const auto* start = reinterpret_cast<const char*>(bytes_.data());
-    init(start, start + bytes_.size(), /*RequiresNullTerminator=*/false);
+    init(bytes_.data(), bytes_.data() + bytes_.size(), /*RequiresNullTerminator=*/false);
   }
 
   llvm::StringRef getBufferIdentifier() const override { return name_; }
   BufferKind getBufferKind() const override { return MemoryBuffer_Malloc; }
 
  private:
-  std::vector<uint8_t> bytes_;
+  std::string bytes_;
   std::string name_;
 };
 
@@ -51,7 +50,7 @@ class IRCompiler::State {
  public:
   State(Result<Target> target, Options options) : target_(std::move(target)), options_(options) {}
 
-  std::vector<uint8_t> compile(llvm::Module& module) {
+  std::string compile(llvm::Module& module) {
     if (!target_) throw Error(target_.error());
     jit::adoptTarget(module, target_->arch);
     if (options_.verify) jit::verifyIr(module);

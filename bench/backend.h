@@ -1,0 +1,37 @@
+// The three ways from an IR module to a position-independent ELF object in memory. Whatever a JIT
+// would set up once is set up by `makeBackend`, outside the timing. None runs LLVM's IR verifier.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "jit/pipeline.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace lathe::bench {
+
+enum BackendKind : uint8_t { kLathe, kLlvmO0, kLlvmO2 };
+inline constexpr std::array kBackendKinds = {kLathe, kLlvmO0, kLlvmO2};
+inline constexpr std::array<std::string_view, 3> kBackendNames = {"lathe", "llvm-O0", "llvm-O2"};
+
+template <typename T>
+using PerBackend = std::array<T, kBackendKinds.size()>;
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  /// May change the module. Only Lathe adds to `stageTimes`, which may be null.
+  virtual std::string compile(llvm::Module& module, jit::StageTimes* stageTimes) = 0;
+};
+
+std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch);
+
+/// The size of the object's executable sections.
+uint64_t codeBytesIn(std::string_view object);
+
+}  // namespace lathe::bench

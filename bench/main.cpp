@@ -1,0 +1,132 @@
+// The `lathe-bench` command.
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "bench/report.h"
+#include "tools/arguments.h"
+#include "tools/diagnostic.h"
+#include "tools/files.h"
+#include "tools/process.h"
+
+namespace lathe::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kHelp = R"(Usage: lathe-bench [OPTIONS] [FILE|FOLDER...]
+
+Compiles each module from IR to an object with Lathe, LLVM -O0 and LLVM -O2. If the module has a
+main, links and runs each build, and exits with 1 unless they all print the same.
+
+A FILE is LLVM IR or bitcode, or C or C++ that clang makes IR of. The default is bench/workloads.
+
+Options:
+  --rounds N       Give the least time of N rounds (default: 5)
+  --compile-only   Run nothing
+  --opt O0|O2      Clang's level for making IR of C and C++ (default: O2)
+  --json FILE      Write the results as JSON too; '-' prints it in place of the tables
+)";
+
+struct Request {
+  bool wantsHelp = false;
+  Settings settings;
+  std::string clangLevel = "O2";
+  std::string jsonPath;
+  std::vector<fs::path> files;
+};
+
+unsigned parseRounds(std::string_view text) {
+  unsigned rounds = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, rounds).ptr != end || rounds == 0) {
+    fail("'--rounds' takes a number from 1 up, not '", text, "'");
+  }
+  return rounds;
+}
+
+bool isSource(const fs::path& file) {
+  return file.extension() == ".c" || file.extension() == ".cpp";
+}
+
+void addFiles(std::vector<fs::path>& files, const fs::path& path) {
+  if (!fs::is_directory(path)) return files.push_back(path);
+  const size_t first = files.size();
+  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+    const fs::path& file = entry.path();
+    if (isSource(file) || file.extension() == ".ll" || file.extension() == ".bc")
+      files.push_back(file);
+  }
+  if (files.size() == first) fail("there is no .ll, .bc, .c or .cpp file in '", path.string(), "'");
+  std::sort(files.begin() + first, files.end());
+}
+
+Request parseRequest(tools::Arguments arguments) {
+  Request request;
+  while (!arguments.empty()) {
+    if (arguments.takeHelp()) {
+      request.wantsHelp = true;
+    } else if (arguments.takeIf("--compile-only")) {
+      request.settings.compileOnly = true;
+    } else if (const auto rounds = arguments.takeValueOf("--rounds")) {
+      request.settings.rounds = parseRounds(*rounds);
+    } else if (const auto level = arguments.takeValueOf("--opt")) {
+      if (level != "O0" && level != "O2") fail("'--opt' takes O0 or O2, not '", *level, "'");
+      request.clangLevel = *level;
+    } else if (const auto path = arguments.takeValueOf("--json")) {
+      request.jsonPath = *path;
+    } else {
+      addFiles(request.files, arguments.takeFile());
+    }
+  }
+  if (request.files.empty()) addFiles(request.files, LATHE_WORKLOADS);
+  return request;
+}
+
+/// Wrapping arithmetic and no fused multiply-adds leave the back ends no room to print differently.
+void makeIr(const fs::path& source, const std::string& level, const std::string& ir) {
+  tools::runToSuccess({LATHE_CLANG, source.extension() == ".c" ? "-std=gnu17" : "-std=c++17",
+                       "-" + level, "-w", "-fPIC", "-fwrapv", "-ffp-contract=off", "-Xclang",
+                       "-disable-O0-optnone", "-I/usr/include/eigen3", "-emit-llvm", "-c", source,
+                       "-o", ir});
+}
+
+Measurement measureFile(const fs::path& file, const Request& request) {
+  std::fprintf(stderr, "measuring %s\n", file.c_str());
+  if (!isSource(file)) return measure(file.stem(), file, request.settings);
+  const tools::ScratchFolder folder;
+  const std::string ir = folder.pathOf("module.bc");
+  makeIr(file, request.clangLevel, ir);
+  return measure(file.stem(), ir, request.settings);
+}
+
+int perform(const Request& request) {
+  if (request.wantsHelp) {
+    tools::writeFile("-", kHelp);
+    return 0;
+  }
+  std::vector<Measurement> measurements;
+  measurements.reserve(request.files.size());
+  for (const fs::path& file : request.files) {
+    measurements.push_back(tools::inFile(file, [&] { return measureFile(file, request); }));
+  }
+  if (request.jsonPath != "-") tools::writeFile("-", tablesOf(measurements));
+  if (!request.jsonPath.empty()) {
+    tools::inFile(request.jsonPath, [&] {
+      tools::writeFile(request.jsonPath, jsonOf(measurements, request.settings));
+    });
+  }
+  return std::ranges::count(measurements, Outcome::OutputsDiffer, &Measurement::outcome) > 0 ? 1
+                                                                                             : 0;
+}
+
+}  // namespace
+}  // namespace lathe::bench
+
+int main(int argc, char** argv) {
+  using namespace lathe;
+  return tools::runTool("lathe-bench", [&] {
+    return bench::perform(bench::parseRequest(tools::Arguments(argc, argv)));
+  });
+}

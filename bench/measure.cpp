@@ -1,0 +1,126 @@
+#include "bench/measure.h"
+
+#include <algorithm>
+
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "bench/peak_memory.h"
+#include "support/error.h"
+#include "tools/files.h"
+#include "tools/input.h"
+#include "tools/process.h"
+
+namespace lathe::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+class Measurer {
+ public:
+  Measurer(const llvm::Module& module, Arch arch, unsigned rounds, Measurement& result)
+      : module_(module), arch_(arch), rounds_(rounds), result_(result) {
+    for (const BackendKind kind : kBackendKinds) backends_[kind] = makeBackend(kind, arch);
+  }
+
+  Status tryLathe() {
+    return guarded([&] { backends_[kLathe]->compile(*freshModule(), nullptr); });
+  }
+
+  void timeCompiling() {
+    for (unsigned round = 0; round < rounds_; ++round) {
+      for (const BackendKind kind : kBackendKinds) {
+        const std::unique_ptr<llvm::Module> module = freshModule();
+        const Clock::time_point start = Clock::now();
+        objects_[kind] = backends_[kind]->compile(*module, nullptr);
+        const Seconds time = Clock::now() - start;
+        Figures& figures = result_.figures[kind];
+        figures.compileTime = std::min(figures.compileTime, time);
+        figures.codeBytes = codeBytesIn(objects_[kind]);
+      }
+    }
+  }
+
+  void timeStages() {
+    jit::StageTimes& least = result_.stageTimes;
+    least.fill(std::chrono::nanoseconds::max());
+    for (unsigned round = 0; round < rounds_; ++round) {
+      jit::StageTimes times{};
+      backends_[kLathe]->compile(*freshModule(), &times);
+      for (size_t at = 0; at < times.size(); ++at) least[at] = std::min(least[at], times[at]);
+    }
+  }
+
+  /// With new back ends, since the used ones already hold their memory.
+  void measureMemory() {
+    for (const BackendKind kind : kBackendKinds) {
+      const std::unique_ptr<llvm::Module> module = freshModule();
+      result_.figures[kind].peakBytes =
+          peakBytesOf([&] { makeBackend(kind, arch_)->compile(*module, nullptr); });
+    }
+  }
+
+  void timeRunning() {
+    const tools::ScratchFolder folder;
+    PerBackend<std::string> programs;
+    for (const BackendKind kind : kBackendKinds) {
+      programs[kind] = folder.pathOf(kBackendNames[kind]);
+      const std::string object = programs[kind] + ".o";
+      tools::writeFile(object, objects_[kind]);
+      tools::runToSuccess(
+          {LATHE_CLANG, "--driver-mode=g++", object, "-o", programs[kind], "-latomic"});
+    }
+    const tools::ProcessResult expected = tools::runProcess({programs[kLlvmO2]});
+    result_.outcome = Outcome::Ran;
+    for (unsigned round = 0; round < rounds_; ++round) {
+      for (const BackendKind kind : kBackendKinds) {
+        const tools::ProcessResult run = tools::runProcess({programs[kind]});
+        if (run.status != expected.status || run.output != expected.output) {
+          result_.outcome = Outcome::OutputsDiffer;
+          result_.reason =
+              concat("the ", kBackendNames[kind], " build's output or exit status (", run.status,
+                     ") is not that of ", kBackendNames[kLlvmO2], "'s first run");
+          return;
+        }
+        std::optional<Seconds>& least = result_.figures[kind].runTime;
+        least = std::min<Seconds>(least.value_or(Seconds::max()), run.cpuTime);
+      }
+    }
+  }
+
+ private:
+  /// LLVM's code generator changes the IR that it compiles.
+  std::unique_ptr<llvm::Module> freshModule() const { return llvm::CloneModule(module_); }
+
+  const llvm::Module& module_;
+  Arch arch_;
+  unsigned rounds_;
+  Measurement& result_;
+  PerBackend<std::unique_ptr<Backend>> backends_;
+  PerBackend<std::string> objects_;
+};
+
+}  // namespace
+
+Measurement measure(std::string name, const std::string& irPath, const Settings& settings) {
+  const tools::Input input(irPath, std::nullopt);
+  if (!input.ir()) fail("this is MIR, which LLVM cannot compile for comparison");
+  const llvm::Module& module = *input.ir();
+  Measurement result = {.name = std::move(name), .instructions = module.getInstructionCount()};
+  if (result.instructions == 0) fail("the module has no code to measure");
+
+  Measurer measurer(module, input.arch(), settings.rounds, result);
+  if (const Status accepted = measurer.tryLathe(); !accepted) {
+    result.outcome = Outcome::Refused;
+    result.reason = accepted.error().message();
+    return result;
+  }
+  measurer.timeCompiling();
+  measurer.timeStages();
+  measurer.measureMemory();
+  const llvm::Function* entry = module.getFunction("main");
+  if (!settings.compileOnly && entry && !entry->isDeclaration()) measurer.timeRunning();
+  return result;
+}
+
+}  // namespace lathe::bench
