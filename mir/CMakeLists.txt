@@ -9,3 +9,8 @@ target_sources(
           variables.cpp)
 target_sources(lathe_mir PRIVATE verifier/banks.cpp verifier/generic.cpp verifier/graph.cpp
                                  verifier/selected.cpp verifier/verifier.cpp)
+target_sources(
+  lathe_mir
+  PRIVATE text/edge_builder.cpp text/function_scope.cpp text/lexer.cpp text/module_scope.cpp
+          text/parse_function.cpp text/parse_generic.cpp text/parse_module.cpp
+          text/parse_selected.cpp text/phrases.cpp)

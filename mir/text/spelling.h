@@ -77,8 +77,8 @@ struct FloatWord {
   std::string_view word;
   unsigned bits;
 };
-inline constexpr std::array<FloatWord, 4> kFloatWords = {
-    {{"half", 16}, {"float", 32}, {"double", 64}, {"fp128", 128}}};
+inline constexpr std::array<FloatWord, 5> kFloatWords = {
+    {{"half", 16}, {"float", 32}, {"double", 64}, {"x86_fp80", 80}, {"fp128", 128}}};
 
 /// A type as signatures and constants write it, which tells integers from floats.
 struct DataType {

@@ -1,0 +1,314 @@
+// Parses a whole text. A first pass reads all but the function bodies and declares every symbol;
+// only then are references resolved and the bodies parsed.
+
+#include <functional>
+
+#include "mir/text.h"
+#include "mir/text/parse_function.h"
+#include "mir/text/phrases.h"
+
+namespace lathe::mir {
+namespace {
+
+using namespace text;
+using enum Token::Kind;
+
+/// Zeros take memory only if something follows them, and then no more than this.
+constexpr uint64_t kMaxFilledSize = uint64_t{1} << 30;
+constexpr uint64_t kMaxGlobalSize = uint64_t{1} << 47;
+
+/// Reads the lines that may start a text, and returns the target's name.
+std::string parsePreamble(Lexer& lexer) {
+  if (lexer.accept("mir")) {
+    const Token version = lexer.peek();
+    if (parseInteger(lexer, 1, INT32_MAX) > kFormatVersion) {
+      lexer.failAt(version, "this is MIR version ", version.text, "; Lathe reads up to version ",
+                   kFormatVersion);
+    }
+    lexer.expectLineEnd();
+  }
+  if (!lexer.accept("target")) return {};
+  if (!lexer.at(Word)) lexer.failExpecting("the name of a target");
+  std::string target(lexer.takeUpToBlank());
+  lexer.expectLineEnd();
+  return target;
+}
+
+class ModuleParser {
+ public:
+  ModuleParser(std::string_view text, Module& module)
+      : lexer_(text), module_(module), scope_(module, lexer_) {}
+
+  std::vector<std::unique_ptr<Function>> parse() {
+    parsePreamble(lexer_);
+    while (!lexer_.at(End)) {
+      parseItem();
+      lexer_.expectLineEnd();
+    }
+    scope_.addSymbols();
+    for (const std::function<void()>& resolve : unresolved_) resolve();
+    checkAliases();
+
+    std::vector<std::unique_ptr<Function>> functions;
+    ControlFlowAnalysis analysis;
+    for (const FunctionOutline& outline : outlines_) {
+      functions.push_back(parseFunction(outline, scope_, analysis));
+    }
+    return functions;
+  }
+
+ private:
+  void parseItem() {
+    if (lexer_.accept("declare")) return parseDeclaration();
+    if (lexer_.accept("define")) return parseDefinition();
+    if (lexer_.accept("constructor")) return parseInitializer(module_.constructors);
+    if (lexer_.accept("destructor")) return parseInitializer(module_.destructors);
+    if (!lexer_.at(Token::Kind::Global)) {
+      lexer_.failExpecting("'define', 'declare', '@name =', 'constructor' or 'destructor'");
+    }
+    Declaration declaration{.name = lexer_.take(), .symbol = {.isDefined = true}};
+    lexer_.expect("=");
+    parseLinkage(declaration.symbol);
+    if (lexer_.accept("alias")) {
+      parseAlias(declaration.name);
+    } else {
+      parseGlobal(declaration);
+    }
+    scope_.declare(std::move(declaration));
+  }
+
+  Token parseSymbol() { return lexer_.expect(Token::Kind::Global, "a symbol such as @name"); }
+
+  void parseLinkage(Symbol& symbol) {
+    for (;;) {
+      if (const auto linkage = lexer_.acceptOneOf(kLinkages)) {
+        symbol.linkage = *linkage;
+      } else if (const auto visibility = lexer_.acceptOneOf(kVisibilities)) {
+        symbol.visibility = *visibility;
+      } else if (lexer_.accept("dso_local")) {
+        symbol.isFinal = true;
+      } else {
+        return;
+      }
+    }
+  }
+
+  std::string parseSection() {
+    const Token name = lexer_.expect(String, "a section's name in quotes");
+    std::string section = lexer_.unquote(name);
+    if (section.find('\0') != std::string::npos) {
+      lexer_.failAt(name, "a section's name cannot hold a zero byte");
+    }
+    return section;
+  }
+
+  void parseDeclaration() {
+    Declaration declaration;
+    parseLinkage(declaration.symbol);
+    if (lexer_.accept("global")) declaration.symbol.kind = SymbolKind::Data;
+    if (declaration.symbol.kind == SymbolKind::Data || lexer_.at(Token::Kind::Global)) {
+      declaration.name = parseSymbol();
+    } else {
+      Signature signature = parseResults(lexer_);
+      declaration.name = parseSymbol();
+      parseParameters(lexer_, signature, [&] {
+        if (signature.isVariadic()) lexer_.failAt(declaration.name, "'...' must come last");
+        if (lexer_.at(Local)) lexer_.take();
+      });
+      declaration.signature = module_.addSignature(signature);
+    }
+    if (declaration.symbol.linkage == Linkage::Internal) {
+      lexer_.failAt(declaration.name, "an internal symbol needs a definition");
+    }
+    scope_.declare(std::move(declaration));
+  }
+
+  void parseDefinition() {
+    Declaration declaration{.symbol = {.isDefined = true}};
+    FunctionOutline outline{.body = lexer_};
+    parseLinkage(declaration.symbol);
+    Signature signature = parseResults(lexer_);
+    outline.name = declaration.name = parseSymbol();
+    parseParameters(lexer_, signature, [&] {
+      outline.parameters.push_back(lexer_);
+      if (!lexer_.at(Local)) return;
+      lexer_.take();
+      if (lexer_.accept(":") && !lexer_.acceptOneOf(kBanks)) lexer_.failExpecting("a bank");
+    });
+    declaration.signature = module_.addSignature(signature);
+    lexer_.skipNewline();
+    while (!lexer_.accept("{")) {
+      parseAttribute(declaration, outline);
+      lexer_.skipNewline();
+    }
+    scope_.declare(std::move(declaration));
+    skipBody(lexer_, outline, scope_);
+    outlines_.push_back(std::move(outline));
+  }
+
+  void parseAttribute(Declaration& declaration, FunctionOutline& outline) {
+    for (const AttributeWord& attribute : kAttributeWords) {
+      if (!lexer_.accept(attribute.word)) continue;
+      outline.attributes.*attribute.field = attribute.value;
+      return;
+    }
+    if (lexer_.accept("align")) {
+      declaration.symbol.align = parseAlignment(lexer_);
+    } else if (lexer_.accept("section")) {
+      declaration.section = parseSection();
+    } else if (lexer_.accept("features")) {
+      const Token list = lexer_.expect(String, R"(a list such as "+bmi2,+popcnt")");
+      outline.attributes.features =
+          applyFeatureList(outline.attributes.features, lexer_.unquote(list));
+    } else if (lexer_.accept("after")) {
+      const std::optional<Stage> stage = stageNamed(lexer_.peek().text);
+      if (!stage || *stage == Stage::Emit) {
+        lexer_.failExpecting("translate, legalize, regbank, select or regalloc");
+      }
+      outline.stage = *stage;
+      lexer_.take();
+    } else {
+      lexer_.failExpecting("an attribute or '{'");
+    }
+  }
+
+  void parseInitializer(std::vector<Initializer>& list) {
+    const Token name = parseSymbol();
+    uint32_t priority = Initializer::kDefaultPriority;
+    if (lexer_.accept(",")) {
+      lexer_.expect("priority");
+      priority = static_cast<uint32_t>(parseInteger(lexer_, 0, UINT32_MAX));
+    }
+    unresolved_.emplace_back([this, &list, name, priority] {
+      list.push_back({scope_.symbolNamed(name), priority});
+      if (module_.symbol(list.back().function).kind == SymbolKind::Function) return;
+      lexer_.failAt(name, name, " is not a function");
+    });
+  }
+
+  void parseAlias(const Token& name) {
+    const Token target = parseSymbol();
+    const int64_t offset = acceptOffset(lexer_, 64);
+    aliasTargets_.push_back(target);
+    unresolved_.emplace_back([this, name, target, offset] {
+      const Alias alias{scope_.symbolNamed(name), scope_.symbolNamed(target), offset};
+      module_.symbol(alias.symbol).kind = module_.symbol(alias.target).kind;
+      module_.aliases.push_back(alias);
+    });
+  }
+
+  void checkAliases() const {
+    std::vector<bool> isAlias(module_.symbols().size());
+    for (const Alias& alias : module_.aliases) isAlias[alias.symbol.index()] = true;
+    for (const Token& name : aliasTargets_) {
+      const SymbolId target = scope_.symbolNamed(name);
+      if (module_.symbol(target).isDefined && !isAlias[target.index()]) continue;
+      lexer_.failAt(name, "an alias must name a function or a global that is defined here");
+    }
+  }
+
+  void parseGlobal(Declaration& declaration) {
+    const bool isConstant = lexer_.accept("constant");
+    if (!isConstant && !lexer_.accept("global")) {
+      lexer_.failExpecting("'global', 'constant' or 'alias'");
+    }
+    const size_t index = module_.globals.size();
+    module_.globals.push_back({.isConstant = isConstant});
+    unresolved_.emplace_back([this, index, name = declaration.name] {
+      module_.globals[index].symbol = scope_.symbolNamed(name);
+    });
+
+    std::optional<Align> align;
+    DataType type;
+    lexer_.parseList([&] {
+      if (lexer_.accept("align")) {
+        align = parseAlignment(lexer_);
+      } else if (lexer_.accept("section")) {
+        declaration.section = parseSection();
+      } else {
+        parseDatum(type);
+      }
+    });
+    declaration.symbol.kind = SymbolKind::Data;
+    declaration.symbol.align = align.value_or(alignmentForSize(module_.globals.back().size));
+  }
+
+  /// Adds to the last global. A number or a reference that names no type has the last one's.
+  void parseDatum(DataType& type) {
+    const Token start = lexer_.peek();
+    if (lexer_.accept("zero")) return grow(start, parseSize(lexer_));
+    if (lexer_.at(String) || lexer_.at(RawString)) {
+      return append(start, scope_.bytesOf(lexer_.take()));
+    }
+    if (atType(lexer_)) type = parseDataType(lexer_);
+    if (!type.type) lexer_.failExpecting("a string, 'zero', or a type and a value");
+    if (type.type.isVector()) lexer_.failAt(start, "write a vector in a global lane by lane");
+    if (lexer_.at(Token::Kind::Global)) return parseReference(type);
+    if (!atNumeric(lexer_)) lexer_.failExpecting("a number or a symbol");
+
+    const Bits words = bitsOf(lexer_, lexer_.take(), type);
+    std::string bytes;
+    for (unsigned at = 0; at < type.type.bytes(); ++at) {
+      bytes += static_cast<char>(words[at / 8] >> at % 8 * 8);
+    }
+    append(start, bytes);
+  }
+
+  void parseReference(DataType type) {
+    const Token name = lexer_.take();
+    const unsigned bits = type.type.bits();
+    if (type.isFloat || bits < 8 || bits > 64 || !std::has_single_bit(bits)) {
+      lexer_.failAt(name, "an address does not fit a field of type ", type);
+    }
+    std::optional<Token> base;
+    if (lexer_.at("-") && lexer_.peekSecond().kind == Token::Kind::Global) {
+      lexer_.take();
+      base = lexer_.take();
+    }
+    const DataReference reference{.offset = module_.globals.back().size,
+                                  .addend = acceptOffset(lexer_, 64),
+                                  .size = static_cast<uint8_t>(bits / 8)};
+    grow(name, reference.size);
+    unresolved_.emplace_back([this, index = module_.globals.size() - 1, reference, name, base] {
+      DataReference& added = module_.globals[index].references.emplace_back(reference);
+      added.symbol = scope_.symbolNamed(name);
+      if (base) added.relativeTo = scope_.symbolNamed(*base);
+    });
+  }
+
+  void grow(const Token& datum, uint64_t bytes, uint64_t limit = kMaxGlobalSize) {
+    uint64_t& size = module_.globals.back().size;
+    size += bytes;
+    if (size > limit) lexer_.failAt(datum, "the global is too large");
+  }
+
+  void append(const Token& datum, std::string_view bytes) {
+    grow(datum, bytes.size(), kMaxFilledSize);
+    mir::Global& global = module_.globals.back();
+    global.bytes.resize(global.size - bytes.size());
+    global.bytes.insert(global.bytes.end(), bytes.begin(), bytes.end());
+  }
+
+  Lexer lexer_;
+  Module& module_;
+  ModuleScope scope_;
+  /// What must wait until all symbols are declared.
+  std::vector<std::function<void()>> unresolved_;
+  std::vector<Token> aliasTargets_;
+  std::vector<FunctionOutline> outlines_;
+};
+
+}  // namespace
+
+std::string targetNamedIn(std::string_view text) {
+  Lexer lexer(text);
+  return parsePreamble(lexer);
+}
+
+Program parse(std::string_view text, const Machine& machine) {
+  Program program{std::make_unique<Module>(machine)};
+  program.functions = ModuleParser(text, *program.module).parse();
+  return program;
+}
+
+}  // namespace lathe::mir
