@@ -38,7 +38,8 @@ bool holdsPointers(Type type) { return type.element().isPointer(); }
 
 bool isFloatSize(Type type) {
   const unsigned bits = type.elementBits();
-  return !holdsPointers(type) && std::has_single_bit(bits) && bits >= 16 && bits <= 128;
+  if (holdsPointers(type)) return false;
+  return bits == 80 || (std::has_single_bit(bits) && bits >= 16 && bits <= 128);
 }
 
 class GenericCheck {
@@ -88,7 +89,8 @@ class GenericCheck {
     site_.requireAt(at, holds, "expected ", kind, ", found ", typeAt(at));
   }
   void expectNumber(size_t at, bool isFloat) const {
-    if (isFloat) return expect(at, isFloatSize(typeAt(at)), "a float of 16, 32, 64 or 128 bits");
+    if (isFloat)
+      return expect(at, isFloatSize(typeAt(at)), "a float of 16, 32, 64, 80 or 128 bits");
     expect(at, !holdsPointers(typeAt(at)), "an integer");
   }
   void expectLanes(size_t at, Type like) const {
@@ -240,9 +242,9 @@ class GenericCheck {
         return expect(1, types_.second.isPointer(), "a pointer");
       case Shape::Prefetch: expectRange(1, 0, 1); return expectRange(2, 0, 3);
       case Shape::StackAllocate:
-        return site_.requireAt(2, inst_.input(1).imm() > 0 &&
-                                      std::has_single_bit(unsigned(inst_.input(1).imm())),
-                               "an alignment must be a power of two");
+        return site_.requireAt(
+            2, inst_.input(1).imm() > 0 && std::has_single_bit(unsigned(inst_.input(1).imm())),
+            "an alignment must be a power of two");
       case Shape::NextArgument: return expectRange(2, 0, 1);
       default: return;
     }
@@ -295,7 +297,7 @@ void checkParameter(const Site& site, const Parameter& parameter) {
   const Type type = parameter.type;
   const bool isInteger = type.isScalar() && !parameter.isFloat;
   site.require(bool(type), "a parameter has no type");
-  site.require(!parameter.isFloat || isFloatSize(type), "a float has 16, 32, 64 or 128 bits");
+  site.require(!parameter.isFloat || isFloatSize(type), "a float has 16, 32, 64, 80 or 128 bits");
   site.require(parameter.extension == Extension::None || isInteger,
                "only an integer can be zeroext or signext");
   if (parameter.role == Parameter::Role::PairStart) {
@@ -318,9 +320,8 @@ void checkSignature(const Site& site, const Signature& signature) {
                  "a pair lacks its high half");
   }
   for (const Parameter& result : signature.results) {
-    site.require(
-        result.role == Parameter::Role::Plain || result.role == Parameter::Role::PairStart,
-        "a result cannot be byval or sret");
+    site.require(result.role == Parameter::Role::Plain || result.role == Parameter::Role::PairStart,
+                 "a result cannot be byval or sret");
   }
 }
 
