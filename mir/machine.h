@@ -58,6 +58,9 @@ struct Machine {
   std::span<const std::string_view> keywords;
   /// The rows of the opcodes from kFirstMachineOpcode on.
   std::span<const OpcodeInfo> instructions;
+  /// The terminators that go to their one successor, and to the address of a block's label.
+  Opcode jump = G_BR;
+  Opcode indirectJump = G_BRINDIRECT;
 
   const BankInfo& bank(Bank which) const { return banks[static_cast<size_t>(which)]; }
   const OpcodeInfo& info(Opcode opcode) const {

@@ -1,0 +1,92 @@
+// The allocator's judgement: which register suits a value, and which value is least missed. It sees
+// a few uses ahead, weighted by frequency. Bad advice makes slow code, never wrong code.
+#pragma once
+
+#include "regalloc/register_file.h"
+
+namespace lathe::regalloc {
+
+class Advisor {
+ public:
+  Advisor(const Liveness& liveness, const RegisterFile& file) : liveness_(liveness), file_(file) {}
+
+  void reset(const mir::Function& function);
+  void enterBlock(mir::BlockId block);
+  /// Positions only ever grow.
+  void moveTo(Position position) { now_ = position; }
+
+  /// The first use at or after the current position, or none.
+  UseId nextUse(mir::Value value) {
+    UseId id = values_[value].cursor ? values_[value].cursor : liveness_.life(value).firstUse;
+    while (id && liveness_.use(id).position < now_) {
+      values_[value].cursor = id;
+      id = liveness_.use(id).next;
+    }
+    return id;
+  }
+  /// Whether the current instruction uses the value for the last time.
+  bool diesNow(mir::Value value) {
+    const UseId id = nextUse(value);
+    return id && liveness_.use(id).position == now_ && liveness_.use(id).isLast &&
+           !isHoisted(value);
+  }
+  bool isUsedInBlock(mir::Value value);
+  /// Whether a value that is in memory is better read from there than brought into a register.
+  bool isBestReadFromSlot(mir::Value value);
+
+  /// Notes that the loop's header has the value in a register, so its back edges need it there.
+  void holdThrough(mir::Value value, mir::LoopId loop);
+  /// A floating value that stays in a register for the whole of the current loop.
+  bool isHoisted(mir::Value value) const {
+    return loop_ && values_[value].heldThrough == loop_ && function_->values[value].isFloating;
+  }
+  void notePhiInSlot(mir::Value phi) { values_[phi].isPhiInSlot = true; }
+
+  /// How much it would hurt to take the value's register away now.
+  float urgency(mir::Value value);
+  /// How often the value is needed from here on, up to the end of the current loop.
+  float demand(mir::Value value);
+  /// How often it is read in the loop, counting a use in an inner loop once a round.
+  float demandInLoop(mir::Value value, const mir::Loop& loop);
+
+  /// The register of the values that it turns into, or one that a use demands, or none.
+  mir::Reg preferredReg(mir::Value value) const;
+  /// Tells the values that flow into the same phi where this one went.
+  void notePlaced(mir::Value value, mir::Reg reg);
+  /// How often calls are made while it, or what it turns into, is live.
+  float callFrequency(mir::Value value) const;
+  /// The best free register, or none. `cheapest` would save a move right now.
+  mir::Reg pickFree(mir::Value value, mir::Reg cheapest = mir::Reg::None) const;
+  /// A free register that calls preserve, if one is worth its cost to the value.
+  mir::Reg pickCalleeSaved(mir::Value value, float callFrequency) const;
+  /// The register or tuple whose holders are least missed. Fails if all are locked.
+  mir::Reg pickVictim(mir::Value value);
+
+  /// Saving a register in the prologue pays for a value that crosses calls this often.
+  static constexpr float kWorthSaving = 0.3F;
+
+ private:
+  struct Outlook {
+    /// The last use that the walk has passed.
+    UseId cursor;
+    /// The outermost loop in progress whose header has it in a register.
+    mir::LoopId heldThrough;
+    mir::Reg home = mir::Reg::None;
+    bool isPhiInSlot = false;
+  };
+
+  bool isHeldThroughLoop(mir::Value value) const;
+  float frequencyOf(const Use& use) const { return function_->blocks[use.block].frequency; }
+  float roundFrequency() const;
+
+  const Liveness& liveness_;
+  const RegisterFile& file_;
+  const mir::Function* function_ = nullptr;
+  Table<mir::Value, Outlook> values_;
+  mir::BlockId block_;
+  mir::LoopId loop_;
+  float frequency_ = 1;
+  Position now_ = 0;
+};
+
+}  // namespace lathe::regalloc

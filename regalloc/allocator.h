@@ -1,0 +1,30 @@
+// The register allocator of every target: global, on SSA, in one forward walk that splits a value's
+// life wherever it has to. docs/register-allocation.md explains it.
+#pragma once
+
+#include <memory>
+
+#include "mir/function.h"
+
+namespace lathe::regalloc {
+
+struct AllocatorOptions {
+  /// Bounds the work of finding where values are live. Tests lower it to force the fallback.
+  unsigned livenessStepsPerInstruction = 64;
+};
+
+/// Keeps its memory from one function to the next.
+class Allocator {
+ public:
+  Allocator();
+  ~Allocator();
+
+  /// Takes selected code, and leaves it with registers and slots for values and with no phis.
+  void run(mir::Function& function, const AllocatorOptions& options = {});
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace lathe::regalloc

@@ -1,0 +1,365 @@
+#include "regalloc/assigner.h"
+
+#include <algorithm>
+
+namespace lathe::regalloc {
+
+using namespace mir;
+
+namespace {
+
+bool hasConstraint(Operand operand, Constraint constraint) {
+  return operand.isValue() && operand.constraint() == constraint;
+}
+
+}  // namespace
+
+void Assigner::assignBlock(const Function& function, BlockId block) {
+  function_ = &function;
+  frequency_ = function.blocks[block].frequency;
+  position_ = liveness_.start(block);
+  relocations_.clear();
+  dying_.clear();
+  unusedResults_.clear();
+  inputs_ = results_ = {};
+  for (const InstId id : function.blocks[block].insts) {
+    const Inst inst = function.insts[id];
+    if (inst.opcode != G_PHI) {
+      advisor_.moveTo(position_);
+      firstTransfer_ = plan_.transfers.size();
+      const bool gathers = isGather(inst.opcode);
+      gathers ? assignGather(inst) : assignInst(inst);
+      finishInst(gathers);
+    }
+    ++position_;
+  }
+}
+
+void Assigner::assignInst(Inst inst) {
+  bool hasFixed = isCall(inst);
+  for (const Operand input : inst.inputs()) {
+    if (!input.isValue()) continue;
+    hasFixed |= input.constraint() == Constraint::Fixed;
+    if (advisor_.diesNow(input.value())) dying_.push_back(input.value());
+  }
+  Operand* tiedDef = nullptr;
+  for (Operand& def : inst.defs()) {
+    hasFixed |= def.constraint() == Constraint::Fixed;
+    if (def.constraint() == Constraint::Tied && tiedDef == nullptr) tiedDef = &def;
+  }
+
+  if (hasFixed) makeWayForFixed(inst);
+  if (tiedDef != nullptr) chooseOperandOrder(inst);
+  placeInputs(inst, tiedDef != nullptr ? inst.first + tiedDef->tiedTo() : nullptr);
+  if (tiedDef != nullptr) placeTiedResult(inst, *tiedDef);
+  placeResults(inst);
+}
+
+/// The shuffle does all of a gather's work, straight from wherever its inputs are.
+void Assigner::assignGather(Inst inst) {
+  const Value result = inst.def();
+  const auto unitsOf = [&](Value value) { return file_.unitsOf(value); };
+  Reg cheapest = Reg::None;
+  forEachGathered(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
+    const Reg reg = file_.regOf(source);
+    if (reg != Reg::None && units > 0 && numberOf(reg) + from >= to) cheapest = reg + (from - to);
+  });
+  for (const Operand input : inst.inputs()) {
+    if (!input.isValue() || file_.regOf(input.value()) == Reg::None) continue;
+    if (advisor_.diesNow(input.value())) detach(input.value());
+  }
+
+  const Reg reg = takeRegister(result, cheapest);
+  forEachGathered(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
+    const Reg origin = originOf(source);
+    plan_.transfer({source, origin == Reg::None ? origin : origin + from, static_cast<uint8_t>(from)},
+                   {result, reg + to, static_cast<uint8_t>(to)}, units);
+  });
+  define(inst.first[0], reg);
+}
+
+void Assigner::finishInst(bool keepsEmptyShuffle) {
+  for (const Relocation& moved : relocations_) {
+    if (moved.refuge == Reg::None) continue;
+    plan_.transfer({moved.value, moved.origin}, {moved.value, moved.refuge},
+                   file_.unitsOf(moved.value));
+  }
+  if (const size_t count = plan_.transfers.size() - firstTransfer_; count > 0 || keepsEmptyShuffle) {
+    InstShuffle shuffle{{static_cast<uint32_t>(firstTransfer_), static_cast<uint32_t>(count)},
+                        position_};
+    shuffle.spare.fill(Reg::None);
+    plan_.instShuffles.push_back(shuffle);
+    if (count > 1) {
+      // Only a cycle needs a spare. Inputs that are read where they lie are no longer in the file.
+      RegSet busy = file_.occupied() | inputs_;
+      for (const Transfer& transfer : plan_.transfersOf(shuffle)) {
+        if (transfer.from.isInRegister()) busy.insert(transfer.from.reg);
+        if (transfer.to.isInRegister()) busy.insert(transfer.to.reg);
+      }
+      plan_.instShuffles.back().spare = file_.sparesOutside(busy);
+    }
+  }
+  for (const Value value : unusedResults_) file_.release(value);
+  unusedResults_.clear();
+  relocations_.clear();
+  dying_.clear();
+  inputs_ = results_ = {};
+  file_.setLocked({});
+}
+
+/// Empties the registers that the instruction names or clobbers, and fills its fixed inputs.
+void Assigner::makeWayForFixed(Inst inst) {
+  RegSet named;
+  RegSet staying;
+  for (const Operand& operand : inst.operands()) {
+    if (!hasConstraint(operand, Constraint::Fixed)) continue;
+    const bool isResult = &operand < inst.first + inst.defCount;
+    for (unsigned unit = 0; unit < file_.unitsOf(operand.value()); ++unit) {
+      const Reg reg = operand.fixedReg() + unit;
+      named.insert(reg);
+      file_.noteWritten(reg);
+      if (isResult) results_.insert(reg);
+      if (!isResult && file_.regOf(operand.value()) == operand.fixedReg()) staying.insert(reg);
+    }
+  }
+  RegSet destroyed = results_;
+  if (isCall(inst)) {
+    destroyed |= function_->machine().clobberSets[inst.operands().back().clobbers()].registers;
+  }
+
+  const RegSet forbidden = named | destroyed;
+  staying -= destroyed;
+  ((forbidden & file_.occupied()) - staying).forEach([&](Reg reg) {
+    const Value holder = file_.holderOf(reg);
+    if (!holder) return;
+    // One that dies here may still be read where it is, unless the register is wanted by name.
+    if (named.contains(reg) || !advisor_.diesNow(holder)) detach(holder);
+  });
+  shelter(forbidden, isCall(inst));
+  file_.setLocked(named);
+  placeFixedInputs(inst, destroyed);
+}
+
+/// Finds the values that were just detached other registers, or saves them.
+void Assigner::shelter(const RegSet& forbidden, bool acrossCall) {
+  for (Relocation& displaced : relocations_) {
+    const bool outlives = !advisor_.diesNow(displaced.value);
+    displaced.demand = outlives ? advisor_.demand(displaced.value) : -1;
+  }
+  std::ranges::sort(relocations_, [](const Relocation& lhs, const Relocation& rhs) {
+    return lhs.demand != rhs.demand ? lhs.demand > rhs.demand : lhs.origin < rhs.origin;
+  });
+
+  file_.setLocked(forbidden);
+  // Taking a register from an idler adds to the list.
+  for (size_t at = 0, count = relocations_.size(); at < count; ++at) {
+    const Relocation displaced = relocations_[at];
+    const Value value = displaced.value;
+    if (displaced.demand < 0) continue;
+    if (function_->values[value].isFloating && !advisor_.isHoisted(value)) continue;
+    Reg reg = acrossCall ? advisor_.pickCalleeSaved(value, advisor_.callFrequency(value))
+                         : advisor_.pickFree(value);
+    if (reg == Reg::None && acrossCall) reg = takeCalleeSavedFromIdler(displaced);
+    if (reg == Reg::None) {
+      saveIfDirty(value, displaced.origin);
+      continue;
+    }
+    file_.put(value, reg);
+    advisor_.notePlaced(value, reg);
+    relocations_[at].refuge = reg;
+  }
+}
+
+/// Spills a value that is needed far less than `displaced`, and gives its register; or gives none.
+Reg Assigner::takeCalleeSavedFromIdler(const Relocation& displaced) {
+  constexpr float kAdvantage = 3;
+  if (file_.calleeSavedCapacity(file_.bankOf(displaced.value)) == 0) return Reg::None;
+  if (file_.unitsOf(displaced.value) > 1 || advisor_.callFrequency(displaced.value) < 2 * frequency_) {
+    return Reg::None;
+  }
+  Value idler;
+  float least = displaced.demand / kAdvantage;
+  file_.forEachValue([&](Value value) {
+    if (!file_.suits(displaced.value, file_.regOf(value)) || advisor_.diesNow(value)) return;
+    const float demand = advisor_.demand(value);
+    if (demand >= least) return;
+    idler = value;
+    least = demand;
+  });
+  if (!idler) return Reg::None;
+  const Reg reg = file_.regOf(idler);
+  saveIfDirty(idler, detach(idler).origin);
+  return reg;
+}
+
+void Assigner::placeFixedInputs(Inst inst, const RegSet& destroyed) {
+  for (Operand& input : inst.inputs()) {
+    if (!hasConstraint(input, Constraint::Fixed)) continue;
+    const Value value = input.value();
+    const Reg reg = input.fixedReg();
+    const bool becomesHome = file_.regOf(value) == Reg::None && !destroyed.contains(reg);
+    becomesHome ? load(value, reg) : copyInto(reg, value);
+    input = reg;
+  }
+}
+
+/// A commutative instruction overwrites whichever input is less missed.
+void Assigner::chooseOperandOrder(Inst inst) {
+  if (!function_->machine().info(inst.opcode).has(kCommutative)) return;
+  Operand& first = inst.input(0);
+  Operand& second = inst.input(1);
+  if (!first.isValue() || !second.isValue()) return;
+  const auto aptness = [&](Value value) {
+    const Reg reg = file_.regOf(value);
+    if (reg == Reg::None) return function_->values[value].isFloating ? 2 : 1;
+    if (!advisor_.diesNow(value)) return 0;
+    return reg == advisor_.preferredReg(inst.def()) ? 4 : 3;
+  };
+  const Value lhs = first.value();
+  const Value rhs = second.value();
+  if (aptness(rhs) <= aptness(lhs)) return;
+  first = first.withValue(rhs);
+  second = second.withValue(lhs);
+}
+
+/// All that are left but `tied`, which goes straight into its result's register.
+void Assigner::placeInputs(Inst inst, const Operand* tied) {
+  bool someAreAbsent = false;
+  const auto settle = [&](Operand& input, Reg reg) {
+    file_.lock(reg, file_.unitsOf(input.value()));
+    if (&input == tied) return;
+    input = input.constraint() == Constraint::Part ? reg + input.firstUnit() : reg;
+  };
+  for (Operand& input : inst.inputs()) {
+    if (!input.isValue()) continue;
+    const Reg reg = file_.regOf(input.value());
+    someAreAbsent |= reg == Reg::None;
+    if (reg != Reg::None) settle(input, reg);
+  }
+  if (!someAreAbsent) return;
+
+  for (Operand& input : inst.inputs()) {
+    if (!input.isValue() || &input == tied) continue;
+    const Value value = input.value();
+    if (file_.regOf(value) == Reg::None) {
+      if (input.constraint() == Constraint::RegisterOrSlot && originOf(value) == Reg::None &&
+          !function_->values[value].isFloating && advisor_.isBestReadFromSlot(value)) {
+        plan_.foldedReloads.push_back({&input, value});
+        continue;
+      }
+      load(value, takeRegister(value));
+    }
+    settle(input, file_.regOf(value));
+  }
+}
+
+void Assigner::placeTiedResult(Inst inst, Operand& def) {
+  Operand& input = inst.first[def.tiedTo()];
+  const Value source = input.value();
+  Reg reg = file_.regOf(source);
+  if (reg != Reg::None && advisor_.diesNow(source) && file_.allocatable(file_.bankOf(source)).contains(reg)) {
+    file_.release(source);
+  } else {
+    reg = takeRegister(def.value());
+    copyInto(reg, source);
+  }
+  input = reg;
+  define(def, reg);
+}
+
+void Assigner::placeResults(Inst inst) {
+  for (Operand& def : inst.defs()) {
+    if (hasConstraint(def, Constraint::Early)) define(def, takeRegister(def.value()));
+  }
+  inputs_ = file_.locked();
+  for (const Value value : dying_) {
+    if (file_.regOf(value) != Reg::None) file_.release(value);
+  }
+  if (isCall(inst)) releaseClobbered(inst);
+  if (inst.defCount == 0) return;
+
+  file_.setLocked(results_);
+  for (Operand& def : inst.defs()) {
+    if (!def.isValue()) continue;
+    if (def.constraint() == Constraint::Fixed) {
+      define(def, def.fixedReg());
+      continue;
+    }
+    const Operand source = def.constraint() == Constraint::Hinted ? inst.first[def.tiedTo()] : Operand();
+    define(def, takeRegister(def.value(), source.is(OperandKind::Reg) ? source.reg() : Reg::None));
+  }
+}
+
+/// Only a value that was fetched for the call itself is left in such a register, and it is saved.
+void Assigner::releaseClobbered(Inst call) {
+  const RegSet& clobbered = function_->machine().clobberSets[call.operands().back().clobbers()].registers;
+  ((clobbered & file_.occupied()) - results_).forEach([&](Reg reg) {
+    if (const Value holder = file_.holderOf(reg)) file_.release(holder);
+  });
+}
+
+void Assigner::define(Operand& def, Reg reg) {
+  const Value value = def.value();
+  const Life& life = liveness_.life(value);
+  def = reg;
+  file_.put(value, reg);
+  file_.setDirty(value, !life.isResident);
+  file_.lock(reg, life.units);
+  for (unsigned unit = 0; unit < life.units; ++unit) results_.insert(reg + unit);
+  plan_.spills[value].defReg = reg;
+  if (life.isResident) plan_.demandSlot(value);
+  if (life.heir || life.liveInCount > 0) advisor_.notePlaced(value, reg);
+  if (!life.firstUse) unusedResults_.push_back(value);
+}
+
+Reg Assigner::originOf(Value value) const {
+  const auto found = std::ranges::find(relocations_, value, &Relocation::value);
+  return found == relocations_.end() ? file_.regOf(value) : found->origin;
+}
+
+/// The register gets a copy for this instruction only.
+void Assigner::copyInto(Reg reg, Value value) {
+  const Reg origin = originOf(value);
+  if (origin != reg) plan_.transfer({value, origin}, {value, reg}, file_.unitsOf(value));
+}
+
+/// The register becomes the home of a value that had none. Such a value is saved, or dies here.
+void Assigner::load(Value value, Reg reg) {
+  copyInto(reg, value);
+  if (originOf(value) == Reg::None && std::ranges::count(relocations_, value, &Relocation::value) == 0) {
+    relocations_.push_back({value});
+  }
+  file_.put(value, reg);
+  file_.setDirty(value, false);
+}
+
+/// A register for the value, emptied if need be.
+Reg Assigner::takeRegister(Value value, Reg cheapest) {
+  if (const Reg free = advisor_.pickFree(value, cheapest); free != Reg::None) return free;
+  const Reg reg = advisor_.pickVictim(value);
+  for (unsigned unit = 0; unit < file_.unitsOf(value); ++unit) {
+    const Value victim = file_.holderOf(reg + unit);
+    if (!victim) continue;
+    const Reg origin = detach(victim).origin;
+    if (!advisor_.diesNow(victim)) saveIfDirty(victim, origin);
+  }
+  return reg;
+}
+
+/// Takes a value out of its register, and remembers where the shuffle can still find it.
+Assigner::Relocation& Assigner::detach(Value value) {
+  auto found = std::ranges::find(relocations_, value, &Relocation::value);
+  if (found == relocations_.end()) found = relocations_.insert(found, {value, file_.regOf(value)});
+  // An input may have been promised in its refuge, so the move there stands if that is locked.
+  if (found->refuge != Reg::None && !inputs_.contains(found->refuge)) found->refuge = Reg::None;
+  file_.release(value);
+  return *found;
+}
+
+void Assigner::saveIfDirty(Value value, Reg origin) {
+  if (function_->values[value].isFloating || !file_.isDirty(value)) return;
+  plan_.save(value, origin, file_.unitsOf(value), frequency_);
+  file_.setDirty(value, false);
+}
+
+}  // namespace lathe::regalloc

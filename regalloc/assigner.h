@@ -1,0 +1,71 @@
+// Gives the operands of one instruction after another their registers, within their constraints,
+// and plans the one shuffle that each instruction needs before it. It never goes back.
+#pragma once
+
+#include <vector>
+
+#include "regalloc/advisor.h"
+
+namespace lathe::regalloc {
+
+class Assigner {
+ public:
+  Assigner(const Liveness& liveness, RegisterFile& file, Advisor& advisor, Plan& plan)
+      : liveness_(liveness), file_(file), advisor_(advisor), plan_(plan) {}
+
+  /// Turns the Value operands of the block's instructions, other than its phis, into registers.
+  void assignBlock(const mir::Function& function, mir::BlockId block);
+
+ private:
+  /// A value that has changed places for the current instruction.
+  struct Relocation {
+    mir::Value value;
+    /// Where it was before the instruction's shuffle.
+    mir::Reg origin = mir::Reg::None;
+    /// Where it has gone to get out of the way, unless it has had to leave there too.
+    mir::Reg refuge = mir::Reg::None;
+    float demand = 0;
+  };
+
+  void assignInst(mir::Inst inst);
+  void assignGather(mir::Inst inst);
+  void finishInst(bool keepsEmptyShuffle);
+
+  void makeWayForFixed(mir::Inst inst);
+  void placeFixedInputs(mir::Inst inst, const mir::RegSet& destroyed);
+  void shelter(const mir::RegSet& forbidden, bool acrossCall);
+  mir::Reg takeCalleeSavedFromIdler(const Relocation& displaced);
+
+  void chooseOperandOrder(mir::Inst inst);
+  void placeInputs(mir::Inst inst, const mir::Operand* tied);
+  void placeTiedResult(mir::Inst inst, mir::Operand& def);
+  void placeResults(mir::Inst inst);
+  void releaseClobbered(mir::Inst call);
+  void define(mir::Operand& def, mir::Reg reg);
+
+  mir::Reg originOf(mir::Value value) const;
+  void copyInto(mir::Reg reg, mir::Value value);
+  void load(mir::Value value, mir::Reg reg);
+  mir::Reg takeRegister(mir::Value value, mir::Reg cheapest = mir::Reg::None);
+  Relocation& detach(mir::Value value);
+  void saveIfDirty(mir::Value value, mir::Reg origin);
+
+  const Liveness& liveness_;
+  RegisterFile& file_;
+  Advisor& advisor_;
+  Plan& plan_;
+  const mir::Function* function_ = nullptr;
+  float frequency_ = 1;
+
+  // Of the current instruction.
+  Position position_ = 0;
+  size_t firstTransfer_ = 0;
+  std::vector<Relocation> relocations_;
+  std::vector<mir::Value> dying_;
+  std::vector<mir::Value> unusedResults_;
+  /// The registers that it reads, once they are all known, and those that it writes.
+  mir::RegSet inputs_;
+  mir::RegSet results_;
+};
+
+}  // namespace lathe::regalloc

@@ -1,0 +1,28 @@
+// Proves an allocation right by running it symbolically: on every path, each instruction must find
+// in its registers the very values that it named before, within its constraints.
+#pragma once
+
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::regalloc {
+
+class AllocationChecker {
+ public:
+  /// Remembers selected code, before it is allocated.
+  explicit AllocationChecker(const mir::Function& selected);
+
+  /// Fails, naming the instruction and the value, unless the allocated function does the same.
+  void check(const mir::Function& allocated) const;
+
+ private:
+  class Run;
+
+  Arena arena_;
+  /// Copies, since allocation rewrites operands in place.
+  Table<mir::InstId, mir::Inst> insts_;
+  Table<mir::BlockId, std::vector<mir::InstId>> blocks_;
+};
+
+}  // namespace lathe::regalloc

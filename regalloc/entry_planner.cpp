@@ -1,0 +1,282 @@
+#include "regalloc/entry_planner.h"
+
+#include <algorithm>
+
+namespace lathe::regalloc {
+
+using namespace mir;
+
+namespace {
+
+/// A value stays in its register at a merge if it must be fetched for no more than this share of
+/// the arrivals.
+constexpr float kToleratedAbsence = 0.3F;
+/// In a loop that calls this often a round, the callee-saved registers are for the loop's values.
+constexpr float kBusyWithCalls = 0.25F;
+
+}  // namespace
+
+void EntryPlanner::reset(const Function& function) {
+  function_ = &function;
+  reservedFor_ = {};
+  presence_.assign(function.values.size());
+  phiRegisters_.assign(function.loops.size());
+}
+
+void EntryPlanner::enter(BlockId block) {
+  block_ = block;
+  const Block& info = function_->blocks[block];
+  if (info.predecessors.empty()) return;
+  for (const Value value : liveness_.liveInto(block)) presence_[value] = {block};
+
+  if (!choosesEntry(*function_, block)) {
+    continueFrom(info.predecessors[0].block);
+    dropDeadValues();
+  } else {
+    const uint32_t likeliest = likeliestPredecessor();
+    continueFrom(info.predecessors[likeliest].block);
+    listPhis(likeliest);
+    dropDeadValues();
+    reconcilePredecessors();
+    if (info.loop && function_->loops[info.loop].header == block) {
+      planLoop(info.loop, likeliest);
+    } else {
+      planMerge(likeliest);
+    }
+    plan_.entries[block] = file_.record(plan_);
+  }
+  reserveLoopPhis();
+}
+
+float EntryPlanner::frequencyOf(const Edge& incoming) const {
+  const Block& source = function_->blocks[incoming.block];
+  return source.frequency * source.successors[incoming.peer].probability;
+}
+
+/// Among those that the walk has been through.
+uint32_t EntryPlanner::likeliestPredecessor() const {
+  const List<Edge>& predecessors = function_->blocks[block_].predecessors;
+  uint32_t best = 0;
+  float most = -1;
+  for (uint32_t at = 0; at < predecessors.size(); ++at) {
+    if (predecessors[at].block >= block_ || frequencyOf(predecessors[at]) <= most) continue;
+    best = at;
+    most = frequencyOf(predecessors[at]);
+  }
+  return best;
+}
+
+void EntryPlanner::continueFrom(BlockId predecessor) {
+  if (predecessor.index() + 1 == block_.index()) return;
+  file_.releaseAll();
+  for (const Occupant& occupant : plan_.occupantsOf(plan_.exits[predecessor])) {
+    file_.put(occupant.value, occupant.reg);
+    file_.setDirty(occupant.value, occupant.isDirty);
+  }
+}
+
+void EntryPlanner::dropDeadValues() {
+  file_.forEachValue([&](Value value) {
+    if (!isLiveIn(value)) file_.release(value);
+  });
+}
+
+void EntryPlanner::listPhis(uint32_t predecessor) {
+  candidates_.clear();
+  for (const InstId id : function_->phisOf(block_)) {
+    const Inst phi = function_->insts[id];
+    if (!liveness_.life(phi.def()).firstUse) continue;
+    candidates_.push_back({.value = phi.def(),
+                           .arrivesIn = file_.regOf(phi.use(predecessor)),
+                           .isPhi = true,
+                           .isDirty = true});
+  }
+}
+
+void EntryPlanner::settlePhi(Value phi, Reg reg) {
+  plan_.spills[phi].defReg = reg;
+  const bool isResident = liveness_.life(phi).isResident;
+  if (reg == Reg::None || isResident) plan_.demandSlot(phi);
+  if (reg == Reg::None) return advisor_.notePhiInSlot(phi);
+  file_.put(phi, reg);
+  file_.setDirty(phi, !isResident);
+  advisor_.notePlaced(phi, reg);
+}
+
+/// Counts the edges that bring each value in a register. A value is dirty if it is on any of them.
+void EntryPlanner::reconcilePredecessors() {
+  file_.forEachValue([&](Value value) { presence_[value] = {block_}; });
+  for (const Edge& edge : function_->blocks[block_].predecessors) {
+    if (edge.block >= block_) continue;
+    const float frequency = frequencyOf(edge);
+    for (const Occupant& occupant : plan_.occupantsOf(plan_.exits[edge.block])) {
+      if (file_.regOf(occupant.value) == Reg::None) continue;
+      presence_[occupant.value].frequency += frequency;
+      ++presence_[occupant.value].edges;
+      if (occupant.isDirty) file_.setDirty(occupant.value, true);
+    }
+  }
+}
+
+void EntryPlanner::planMerge(uint32_t likeliest) {
+  const Block& block = function_->blocks[block_];
+  file_.forEachValue([&](Value value) {
+    if (presence_[value].edges == block.predecessors.size()) return;
+    const float absence = block.frequency - presence_[value].frequency;
+    if (absence > kToleratedAbsence * advisor_.demand(value) && !advisor_.isUsedInBlock(value)) {
+      file_.release(value);
+    }
+  });
+
+  // Phis that can take over their input's register go first, so that no other takes it.
+  for (const Candidate& phi : candidates_) {
+    if (file_.isFreeFor(phi.value, phi.arrivesIn)) settlePhi(phi.value, phi.arrivesIn);
+  }
+  for (const Candidate& candidate : candidates_) {
+    if (file_.regOf(candidate.value) != Reg::None) continue;
+    const Inst phi = function_->defOf(candidate.value);
+    const bool arrivesInSlot = candidate.arrivesIn == Reg::None &&
+                               !function_->values[phi.use(likeliest)].isFloating;
+    if (arrivesInSlot && !advisor_.isUsedInBlock(phi.def())) {
+      settlePhi(phi.def(), Reg::None);
+    } else {
+      settlePhi(phi.def(), advisor_.pickFree(phi.def(), regOfInputElsewhere(phi)));
+    }
+  }
+}
+
+/// A free register in which one of the first few inputs was defined.
+Reg EntryPlanner::regOfInputElsewhere(Inst phi) const {
+  constexpr size_t kInputsTried = 4;
+  for (const Operand input : phi.inputs().first(std::min(phi.inputs().size(), kInputsTried))) {
+    const Reg reg = plan_.spills[input.value()].defReg;
+    if (file_.isFreeFor(phi.def(), reg)) return reg;
+  }
+  return Reg::None;
+}
+
+void EntryPlanner::planLoop(LoopId id, uint32_t likeliest) {
+  const Loop& loop = function_->loops[id];
+  const float entryFrequency = frequencyOf(function_->blocks[block_].predecessors[likeliest]);
+  listLoopCandidates(loop, entryFrequency);
+  if (loop.isInnermost && function_->attributes.optimize) listLoopConstants(loop, entryFrequency);
+  std::ranges::sort(candidates_, [](const Candidate& lhs, const Candidate& rhs) {
+    return lhs.demand != rhs.demand ? lhs.demand > rhs.demand : lhs.value < rhs.value;
+  });
+  admitLoopCandidates(liveness_.load(id));
+  placeLoopCandidates();
+
+  for (const Candidate& candidate : candidates_) {
+    const Reg reg = file_.regOf(candidate.value);
+    if (candidate.isPhi) {
+      settlePhi(candidate.value, reg);
+      if (reg != Reg::None) phiRegisters_[id].insert(reg);
+    } else if (reg != Reg::None) {
+      file_.setDirty(candidate.value, candidate.isDirty);
+      advisor_.holdThrough(candidate.value, id);
+      advisor_.notePlaced(candidate.value, reg);
+    }
+  }
+}
+
+void EntryPlanner::listLoopCandidates(const Loop& loop, float entryFrequency) {
+  // A phi in memory costs stores as well as loads.
+  for (Candidate& phi : candidates_) phi.demand = 2 * advisor_.demandInLoop(phi.value, loop);
+  for (const Value value : liveness_.liveInto(block_)) {
+    const Reg reg = file_.regOf(value);
+    const float demand = advisor_.demandInLoop(value, loop);
+    if (reg == Reg::None && demand <= entryFrequency) continue;
+    candidates_.push_back({.value = value,
+                           .arrivesIn = reg,
+                           .demand = demand,
+                           .isDirty = reg != Reg::None && file_.isDirty(value)});
+  }
+}
+
+void EntryPlanner::listLoopConstants(const Loop& loop, float entryFrequency) {
+  for (const BlockId block : IndexRange<BlockId>(loop.header.index(), loop.last.index() + 1)) {
+    if (function_->blocks[block].frequency <= entryFrequency) continue;
+    for (const InstId id : function_->blocks[block].insts) {
+      const Inst inst = function_->insts[id];
+      if (inst.opcode == G_PHI) continue;
+      for (const Operand input : inst.inputs()) {
+        if (!input.isValue() || !function_->values[input.value()].isFloating) continue;
+        if (input.constraint() == Constraint::Fixed) continue;
+        if (std::exchange(presence_[input.value()].liveInto, block_) == block_) continue;
+        // Computing a constant costs less than a load.
+        const float demand = advisor_.demandInLoop(input.value(), loop) / 2;
+        if (demand > entryFrequency) candidates_.push_back({input.value(), Reg::None, demand});
+      }
+    }
+  }
+}
+
+/// Goes through the candidates from the most used, and marks with a negative demand those that
+/// there is no room for beside the loop's own temporaries.
+void EntryPlanner::admitLoopCandidates(const LoopLoad& load) {
+  PerBank<int> room{};
+  PerBank<int> calleeSavedRoom{};
+  for (size_t index = 0; index < kBankCount; ++index) {
+    const auto bank = static_cast<Bank>(index);
+    room[index] = file_.capacity(bank) - load.ownPressure[index];
+    calleeSavedRoom[index] = file_.calleeSavedCapacity(bank);
+  }
+  for (const Value value : liveness_.liveInto(block_)) room.of(file_.bankOf(value)) += file_.unitsOf(value);
+  for (const Candidate& candidate : candidates_) {
+    if (candidate.isPhi) room.of(file_.bankOf(candidate.value)) += file_.unitsOf(candidate.value);
+  }
+
+  const float round = function_->blocks[block_].frequency;
+  for (Candidate& candidate : candidates_) {
+    const Bank bank = file_.bankOf(candidate.value);
+    const auto units = static_cast<int>(file_.unitsOf(candidate.value));
+    const float calls = candidate.isPhi
+                            ? std::min(advisor_.callFrequency(candidate.value), load.callFrequency)
+                            : load.callFrequency;
+    const bool isUnused = candidate.demand == 0 && !candidate.isPhi;
+    const int inner = isUnused ? load.pressure.of(bank) - load.ownPressure.of(bank) : 0;
+    const bool isMinor = isUnused || function_->values[candidate.value].isFloating;
+
+    candidate.wantsCalleeSaved = calls >= Advisor::kWorthSaving && calleeSavedRoom.of(bank) >= units;
+    const bool survivesCalls = candidate.wantsCalleeSaved
+                                   ? !isMinor || calls < round * kBusyWithCalls
+                                   : candidate.demand >= calls || calls < Advisor::kWorthSaving;
+    if (!survivesCalls || room.of(bank) < units + inner + (isMinor ? 1 : 0)) {
+      candidate.demand = -1;
+      continue;
+    }
+    room.of(bank) -= units;
+    if (candidate.wantsCalleeSaved) calleeSavedRoom.of(bank) -= units;
+  }
+}
+
+void EntryPlanner::placeLoopCandidates() {
+  file_.releaseAll();
+  const auto forEachUnplaced = [&](bool wantsCalleeSaved, auto chooseReg) {
+    for (const Candidate& candidate : candidates_) {
+      if (candidate.demand < 0 || candidate.wantsCalleeSaved != wantsCalleeSaved) continue;
+      if (file_.regOf(candidate.value) != Reg::None) continue;
+      if (const Reg reg = chooseReg(candidate); reg != Reg::None) file_.put(candidate.value, reg);
+    }
+  };
+  const auto whereItIs = [&](const Candidate& candidate) {
+    const bool stays = file_.isFreeFor(candidate.value, candidate.arrivesIn) &&
+                       (!candidate.wantsCalleeSaved || file_.isCalleeSaved(candidate.arrivesIn));
+    return stays ? candidate.arrivesIn : Reg::None;
+  };
+  forEachUnplaced(true, whereItIs);
+  forEachUnplaced(true, [&](const Candidate& candidate) {
+    return advisor_.pickCalleeSaved(candidate.value, Advisor::kWorthSaving);
+  });
+  forEachUnplaced(false, whereItIs);
+  forEachUnplaced(false, [&](const Candidate& candidate) { return advisor_.pickFree(candidate.value); });
+}
+
+/// A loop phi's register is free from its last use until its next input is defined.
+void EntryPlanner::reserveLoopPhis() {
+  const LoopId loop = function_->blocks[block_].loop;
+  if (std::exchange(reservedFor_, loop) == loop) return;
+  file_.setReserved(loop ? phiRegisters_[loop] : RegSet());
+}
+
+}  // namespace lathe::regalloc

@@ -1,0 +1,74 @@
+// Chooses the registers that a block starts with. After one predecessor it goes on as that ended; a
+// merge follows its likeliest edge; a loop header takes in what the loop uses most and drops the rest.
+#pragma once
+
+#include <vector>
+
+#include "regalloc/advisor.h"
+
+namespace lathe::regalloc {
+
+class EntryPlanner {
+ public:
+  EntryPlanner(const Liveness& liveness, RegisterFile& file, Advisor& advisor, Plan& plan)
+      : liveness_(liveness), file_(file), advisor_(advisor), plan_(plan) {}
+
+  void reset(const mir::Function& function);
+  /// The file must be as the block before this one left it.
+  void enter(mir::BlockId block);
+
+ private:
+  struct Presence {
+    /// The latest block that the value was found to be live into.
+    mir::BlockId liveInto;
+    /// Of the edges into that block that bring it in a register.
+    float frequency = 0;
+    uint32_t edges = 0;
+  };
+
+  /// A value that could be in a register at a loop's header.
+  struct Candidate {
+    mir::Value value;
+    /// Where the value, or a phi's first input, is on the way in.
+    mir::Reg arrivesIn = mir::Reg::None;
+    float demand = 0;
+    bool isPhi = false;
+    bool isDirty = false;
+    bool wantsCalleeSaved = false;
+  };
+
+  bool isLiveIn(mir::Value value) const {
+    return presence_[value].liveInto == block_ || advisor_.isHoisted(value);
+  }
+  float frequencyOf(const mir::Edge& incoming) const;
+  uint32_t likeliestPredecessor() const;
+  void continueFrom(mir::BlockId predecessor);
+  void dropDeadValues();
+  void listPhis(uint32_t predecessor);
+  void settlePhi(mir::Value phi, mir::Reg reg);
+
+  void planMerge(uint32_t likeliest);
+  void reconcilePredecessors();
+  mir::Reg regOfInputElsewhere(mir::Inst phi) const;
+
+  void planLoop(mir::LoopId loop, uint32_t likeliest);
+  void listLoopCandidates(const mir::Loop& loop, float entryFrequency);
+  void listLoopConstants(const mir::Loop& loop, float entryFrequency);
+  void admitLoopCandidates(const LoopLoad& load);
+  void placeLoopCandidates();
+  void reserveLoopPhis();
+
+  const Liveness& liveness_;
+  RegisterFile& file_;
+  Advisor& advisor_;
+  Plan& plan_;
+  const mir::Function* function_ = nullptr;
+  mir::BlockId block_;
+  mir::LoopId reservedFor_;
+  Table<mir::Value, Presence> presence_;
+  std::vector<Candidate> candidates_;
+  /// The registers of each loop's phis.
+  Table<mir::LoopId, mir::RegSet> phiRegisters_;
+};
+
+}  // namespace lathe::regalloc

@@ -1,0 +1,233 @@
+#include "regalloc/liveness.h"
+
+#include <algorithm>
+
+namespace lathe::regalloc {
+
+using namespace mir;
+
+namespace {
+
+/// Blocks that run less often than this share of their loop's header do not set its pressure.
+constexpr float kFrequentShare = 1.0F / 8;
+/// Steps that each use brings with it, so that short lives stay exact once the budget is spent.
+constexpr int64_t kStepsPerUse = 8;
+
+}  // namespace
+
+void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
+  function_ = &function;
+  lives_.assign(function.values.size());
+  blocks_.assign(function.blocks.size());
+  uses_.clear();
+  globals_.clear();
+  blocksByValue_.clear();
+
+  const Position positions = numberPositions();
+  budget_ = int64_t{positions} * stepsPerPosition;
+  pressureChanges_.assign(function.loops.empty() ? 0 : positions, {});
+  // Every use comes after its definition, so a definition finds its chain of uses complete.
+  for (uint32_t block = function.blocks.size(); block-- > 0;) walkBlock(BlockId(block));
+  sortLiveInsByBlock();
+  measureLoops();
+}
+
+Position Liveness::numberPositions() {
+  Position next = 0;
+  for (const BlockId block : function_->blocks.ids()) {
+    blocks_[block].start = next;
+    blocks_[block].exit = next + function_->blocks[block].insts.size();
+    next = blocks_[block].exit + 1;
+  }
+  return next;
+}
+
+void Liveness::walkBlock(BlockId block) {
+  notePhiInputs(block);
+  const List<InstId>& insts = function_->blocks[block].insts;
+  for (uint32_t at = insts.size(); at-- > 0;) {
+    const Inst inst = function_->insts[insts[at]];
+    if (inst.opcode == G_PHI) {
+      noteDef(inst.def(), block, start(block));
+    } else {
+      noteInst(inst, block, start(block) + at);
+    }
+  }
+}
+
+void Liveness::notePhiInputs(BlockId block) {
+  for (const Edge& edge : function_->blocks[block].successors) {
+    for (const InstId id : function_->phisOf(edge.block)) {
+      const Inst phi = function_->insts[id];
+      noteUse(phi.use(edge.peer), block, exit(block));
+      noteHeir(phi.use(edge.peer), phi.def(), block);
+    }
+  }
+}
+
+void Liveness::noteInst(Inst inst, BlockId block, Position position) {
+  for (const Operand def : inst.defs()) {
+    if (def.isValue()) noteDef(def.value(), block, position);
+  }
+  if (isCall(inst)) ++blocks_[block].calls;
+  for (const Operand input : inst.inputs()) {
+    if (!input.isValue()) continue;
+    noteUse(input.value(), block, position);
+    if (input.constraint() == Constraint::Fixed) lives_[input.value()].hint = input.fixedReg();
+  }
+  if (inst.defCount == 0) return;
+  const Operand def = inst.first[0];
+  if (def.constraint() != Constraint::Tied && def.constraint() != Constraint::Hinted) return;
+  const Operand source = inst.first[def.tiedTo()];
+  if (source.isValue() && uses_[lives_[source.value()].firstUse].isLast) {
+    noteHeir(source.value(), def.value(), block);
+  }
+}
+
+inline void Liveness::noteUse(Value value, BlockId block, Position position) {
+  Life& life = lives_[value];
+  const bool usedLaterInBlock = life.firstUse && uses_[life.firstUse].block == block;
+  if (usedLaterInBlock && uses_[life.firstUse].position == position) return;
+  life.firstUse =
+      uses_.add({position, life.firstUse, block, blocks_[block].calls, !usedLaterInBlock});
+  if (!life.finalUse) life.finalUse = life.firstUse;
+}
+
+void Liveness::noteHeir(Value value, Value heir, BlockId block) {
+  Life& life = lives_[value];
+  const float frequency = function_->blocks[block].frequency;
+  if (frequency <= life.heirFrequency) return;
+  life.heir = heir;
+  life.heirFrequency = frequency;
+}
+
+void Liveness::noteDef(Value value, BlockId block, Position position) {
+  const ValueInfo& info = function_->values[value];
+  const BankInfo& bank = function_->machine().bank(info.bank);
+  Life& life = lives_[value];
+  life.defBlock = block;
+  life.defPosition = position;
+  if (info.type.bits() > bank.unitBits) life.units = static_cast<uint8_t>(bank.unitsFor(info.type));
+  if (!life.firstUse) return;
+
+  const Use& finalUse = uses_[life.finalUse];
+  if (finalUse.block == block) {
+    const uint32_t calls = blocks_[block].calls - finalUse.callsFromHere;
+    life.callFrequency = static_cast<float>(calls) * function_->blocks[block].frequency;
+    if (!function_->blocks[block].loop) return;
+    changePressure(value, position, 1);
+    changePressure(value, finalUse.position, -1);
+  } else if (findLiveBlocks(value)) {
+    finishGlobal(value);
+  } else {
+    life.isResident = true;
+  }
+}
+
+/// Searches back from each use to the definition. Blocks on the way have been walked already, and
+/// the definition's own has been walked down to the definition, so all their calls are counted.
+bool Liveness::findLiveBlocks(Value value) {
+  Life& life = lives_[value];
+  const size_t first = blocksByValue_.size();
+  const auto enter = [&](BlockId block) {
+    if (block == life.defBlock || blocks_[block].enteredBy == value) return;
+    blocks_[block].enteredBy = value;
+    blocksByValue_.push_back(block);
+  };
+  int64_t steps = std::max<int64_t>(budget_, 0);
+  for (UseId id = life.firstUse; id; id = uses_[id].next) {
+    enter(uses_[id].block);
+    steps += budget_ > 0 ? 0 : kStepsPerUse;
+  }
+
+  float callFrequency = 0;
+  for (size_t at = first; at < blocksByValue_.size(); ++at) {
+    const List<Edge>& predecessors = function_->blocks[blocksByValue_[at]].predecessors;
+    budget_ -= predecessors.size();
+    steps -= predecessors.size();
+    if (steps < 0) {
+      blocksByValue_.resize(first);
+      return false;
+    }
+    for (const Edge& edge : predecessors) {
+      BlockFacts& before = blocks_[edge.block];
+      if (before.leftBy == value) continue;
+      before.leftBy = value;
+      callFrequency += static_cast<float>(before.calls) * function_->blocks[edge.block].frequency;
+      enter(edge.block);
+    }
+  }
+  life.callFrequency = callFrequency;
+  life.firstLiveIn = static_cast<uint32_t>(first);
+  life.liveInCount = static_cast<uint32_t>(blocksByValue_.size() - first);
+  return true;
+}
+
+void Liveness::finishGlobal(Value value) {
+  Life& life = lives_[value];
+  globals_.push_back(value);
+  for (const BlockId block : blocksEntered(value)) ++blocks_[block].liveInCount;
+  changePressure(value, life.defPosition, 1);
+  for (UseId id = life.firstUse; id; id = uses_[id].next) {
+    Use& use = uses_[id];
+    if (blocks_[use.block].leftBy == value) use.isLast = false;
+    if (!use.isLast) continue;
+    const uint32_t calls = blocks_[use.block].calls - use.callsFromHere;
+    life.callFrequency += static_cast<float>(calls) * function_->blocks[use.block].frequency;
+    changePressure(value, use.position, -1);
+  }
+}
+
+void Liveness::changePressure(Value value, Position position, int sign) {
+  if (pressureChanges_.empty()) return;
+  int16_t& change = pressureChanges_[position].of(function_->values[value].bank);
+  change = static_cast<int16_t>(std::clamp(change + sign * lives_[value].units, -0x7fff, 0x7fff));
+}
+
+void Liveness::sortLiveInsByBlock() {
+  uint32_t end = 0;
+  for (BlockFacts& block : blocks_) block.firstLiveIn = end += block.liveInCount;
+  valuesByBlock_.resize(end);
+  for (const Value value : globals_) {
+    for (const BlockId block : blocksEntered(value)) {
+      valuesByBlock_[--blocks_[block].firstLiveIn] = value;
+    }
+  }
+}
+
+void Liveness::measureLoops() {
+  loads_.assign(function_->loops.size());
+  if (loads_.empty()) return;
+  for (const BlockId id : function_->blocks.ids()) {
+    const Block& block = function_->blocks[id];
+    if (!block.loop) continue;
+    LoopLoad& load = loads_[block.loop];
+    load.callFrequency += static_cast<float>(blocks_[id].calls) * block.frequency;
+    const Block& header = function_->blocks[function_->loops[block.loop].header];
+    if (block.frequency < header.frequency * kFrequentShare) continue;
+
+    PerBank<int> live{};
+    for (const Value value : liveInto(id)) {
+      live.of(function_->values[value].bank) += lives_[value].units;
+    }
+    for (Position at = start(id); at < exit(id); ++at) {
+      for (size_t bank = 0; bank < kBankCount; ++bank) {
+        live[bank] += pressureChanges_[at][bank];
+        load.ownPressure[bank] = std::max(load.ownPressure[bank], live[bank]);
+      }
+    }
+  }
+
+  for (uint32_t index = loads_.size(); index-- > 0;) {
+    LoopLoad& load = loads_[LoopId(index)];
+    const LoopId parent = function_->loops[LoopId(index)].parent;
+    if (parent) loads_[parent].callFrequency += load.callFrequency;
+    for (size_t bank = 0; bank < kBankCount; ++bank) {
+      load.pressure[bank] = std::max(load.pressure[bank], load.ownPressure[bank]);
+      if (!parent) continue;
+      loads_[parent].pressure[bank] = std::max(loads_[parent].pressure[bank], load.pressure[bank]);
+    }
+  }
+}
+
+}  // namespace lathe::regalloc

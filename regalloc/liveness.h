@@ -1,0 +1,124 @@
+// Where each value of a selected function is used and live, from one backward walk. It is exact
+// within a budget that keeps it linear; a value past the budget stays in memory between blocks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::regalloc {
+
+/// Counts instructions through the blocks in order. Each block has one more after its terminator,
+/// its exit, where the phis of its successors read their inputs.
+using Position = uint32_t;
+using UseId = Index<struct UseTag>;
+
+template <typename T>
+struct PerBank : std::array<T, mir::kBankCount> {
+  T& of(mir::Bank bank) { return (*this)[static_cast<size_t>(bank)]; }
+  const T& of(mir::Bank bank) const { return (*this)[static_cast<size_t>(bank)]; }
+};
+
+/// One for each value and position, however many operands there name the value.
+struct Use {
+  Position position = 0;
+  UseId next;
+  mir::BlockId block;
+  /// Calls in this block at or after this position.
+  uint32_t callsFromHere : 31 = 0;
+  /// No register need hold the value after this.
+  uint32_t isLast : 1 = 0;
+};
+
+struct Life {
+  UseId firstUse;
+  UseId finalUse;
+  Position defPosition = 0;
+  mir::BlockId defBlock;
+  /// How often a call is made while the value is live.
+  float callFrequency = 0;
+  /// The phi or tied result that it most often turns into, whose register it would best share.
+  mir::Value heir;
+  float heirFrequency = 0;
+  uint32_t firstLiveIn = 0;
+  uint32_t liveInCount = 0;
+  /// A register that some use demands.
+  mir::Reg hint = mir::Reg::None;
+  uint8_t units = 1;
+  /// Past the budget: it is stored where it is defined, and is live into no block's registers.
+  bool isResident = false;
+};
+
+struct LoopLoad {
+  float callFrequency = 0;
+  /// The most registers needed at once in the loop's own frequent blocks.
+  PerBank<int> ownPressure{};
+  /// The same, with the loops inside it.
+  PerBank<int> pressure{};
+};
+
+inline bool isCall(mir::Inst inst) {
+  return inst.operandCount > 0 && inst.operands().back().is(mir::OperandKind::Clobbers);
+}
+
+class Liveness {
+ public:
+  /// `stepsPerPosition` sets the budget for following values through blocks.
+  void analyze(const mir::Function& function, unsigned stepsPerPosition);
+
+  const Life& life(mir::Value value) const { return lives_[value]; }
+  const Use& use(UseId id) const { return uses_[id]; }
+  const LoopLoad& load(mir::LoopId loop) const { return loads_[loop]; }
+  Position start(mir::BlockId block) const { return blocks_[block].start; }
+  Position exit(mir::BlockId block) const { return blocks_[block].exit; }
+
+  /// Without the block's own phis, and without floating or resident values.
+  std::span<const mir::Value> liveInto(mir::BlockId block) const {
+    return {valuesByBlock_.data() + blocks_[block].firstLiveIn, blocks_[block].liveInCount};
+  }
+  std::span<const mir::BlockId> blocksEntered(mir::Value value) const {
+    return {blocksByValue_.data() + lives_[value].firstLiveIn, lives_[value].liveInCount};
+  }
+
+ private:
+  struct BlockFacts {
+    Position start = 0;
+    Position exit = 0;
+    uint32_t calls = 0;
+    uint32_t firstLiveIn = 0;
+    uint32_t liveInCount = 0;
+    /// The latest value that was found to be live there.
+    mir::Value enteredBy;
+    mir::Value leftBy;
+  };
+
+  Position numberPositions();
+  void walkBlock(mir::BlockId block);
+  void notePhiInputs(mir::BlockId block);
+  void noteInst(mir::Inst inst, mir::BlockId block, Position position);
+  void noteUse(mir::Value value, mir::BlockId block, Position position);
+  void noteHeir(mir::Value value, mir::Value heir, mir::BlockId block);
+  void noteDef(mir::Value value, mir::BlockId block, Position position);
+  bool findLiveBlocks(mir::Value value);
+  void finishGlobal(mir::Value value);
+  void changePressure(mir::Value value, Position position, int sign);
+  void sortLiveInsByBlock();
+  void measureLoops();
+
+  const mir::Function* function_ = nullptr;
+  int64_t budget_ = 0;
+  Table<mir::Value, Life> lives_;
+  Table<UseId, Use> uses_;
+  Table<mir::BlockId, BlockFacts> blocks_;
+  Table<mir::LoopId, LoopLoad> loads_;
+  std::vector<mir::Value> globals_;
+  std::vector<mir::BlockId> blocksByValue_;
+  std::vector<mir::Value> valuesByBlock_;
+  /// By position; empty in a function without loops.
+  std::vector<PerBank<int16_t>> pressureChanges_;
+};
+
+}  // namespace lathe::regalloc

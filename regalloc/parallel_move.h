@@ -1,0 +1,58 @@
+// Turns moves that happen at once into instructions that happen in turn, in linear time. It needs
+// no reserved register: without a spare it goes through the stack.
+#pragma once
+
+#include <vector>
+
+#include "regalloc/liveness.h"
+
+namespace lathe::regalloc {
+
+struct Move {
+  /// A Reg or a Slot.
+  mir::Operand to;
+  /// A Reg, a Slot, or a floating Value to compute.
+  mir::Operand from;
+  mir::Bank bank = mir::Bank::None;
+  /// What a move between registers must keep, and what a slot takes.
+  uint8_t registerBytes = 0;
+  uint8_t slotBytes = 0;
+};
+
+class ParallelMove {
+ public:
+  void reset(mir::Function& function);
+  /// No two of the moves before the next `emit` may write one place.
+  void add(const Move& move) {
+    if (move.to != move.from) moves_.push_back(move);
+  }
+  bool empty() const { return moves_.empty(); }
+  /// Appends the instructions to `out`, and forgets the moves.
+  void emit(const PerBank<mir::Reg>& spares, std::vector<mir::InstId>& out);
+
+ private:
+  static constexpr uint32_t kNoMove = UINT32_MAX;
+
+  struct Traffic {
+    uint32_t readers = 0;
+    uint32_t writer = kNoMove;
+  };
+
+  Traffic& trafficAt(mir::Operand place);
+  void emitChain(uint32_t move);
+  void emitCycle(uint32_t first);
+  void emitMove(const Move& move);
+  void emitInst(mir::Operand to, mir::Operand from, unsigned bytes);
+  mir::SlotId scratchSlot(mir::SlotId& slot);
+
+  mir::Function* function_ = nullptr;
+  std::vector<mir::InstId>* out_ = nullptr;
+  PerBank<mir::Reg> spares_{};
+  std::vector<Move> moves_;
+  /// Registers, then slots. Back to its defaults after each `emit`.
+  std::vector<Traffic> traffic_;
+  mir::SlotId cycleSlot_;
+  mir::SlotId borrowSlot_;
+};
+
+}  // namespace lathe::regalloc

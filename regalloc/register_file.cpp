@@ -1,0 +1,90 @@
+#include "regalloc/register_file.h"
+
+#include <algorithm>
+
+namespace lathe::regalloc {
+
+using namespace mir;
+
+void RegisterFile::reset(const Function& function) {
+  function_ = &function;
+  describeBanks(function.machine(), function.attributes.keepsFramePointer);
+  values_.assign(function.values.size());
+  occupied_.forEach([&](Reg reg) { holders_[numberOf(reg)] = {}; });
+  occupied_ = locked_ = reserved_ = written_ = {};
+}
+
+void RegisterFile::describeBanks(const Machine& machine, bool keepsFramePointer) {
+  for (size_t index = 0; index < kBankCount; ++index) {
+    RegSet usable = machine.banks[index].allocatable;
+    if (keepsFramePointer) usable.erase(machine.framePointer);
+    BankRegisters& bank = banks_[index];
+    if (bank.allocatable == usable && calleeSaved_ == machine.calleeSaved) continue;
+    bank = {usable, static_cast<int>(usable.size()),
+            static_cast<int>((usable & machine.calleeSaved).size())};
+    for (unsigned word = 0; word < RegSet::kWords; ++word) {
+      if (usable.word(word) == 0) continue;
+      if (bank.endWord == 0) bank.firstWord = word;
+      bank.endWord = word + 1;
+    }
+  }
+  calleeSaved_ = machine.calleeSaved;
+}
+
+void RegisterFile::releaseAll() {
+  occupied_.forEach([&](Reg reg) {
+    values_[std::exchange(holders_[numberOf(reg)], {})].reg = Reg::None;
+  });
+  occupied_ = {};
+}
+
+Plan::Snapshot RegisterFile::record(Plan& plan) const {
+  const auto first = static_cast<uint32_t>(plan.occupants.size());
+  forEachValue([&](Value value) { plan.occupants.push_back({value, regOf(value), isDirty(value)}); });
+  return {first, static_cast<uint32_t>(plan.occupants.size()) - first};
+}
+
+bool RegisterFile::suitsTuple(Value value, Reg reg) const {
+  const RegSet& usable = allocatable(bankOf(value));
+  const unsigned units = unitsOf(value);
+  const unsigned alignment =
+      std::min(std::bit_ceil(units), function_->machine().bank(bankOf(value)).tupleAlignment);
+  if (numberOf(reg) % alignment != 0 || numberOf(reg) + units > kMaxRegisters) return false;
+  for (unsigned unit = 0; unit < units; ++unit) {
+    if (!usable.contains(reg + unit) || locked_.contains(reg + unit)) return false;
+  }
+  return true;
+}
+
+Reg RegisterFile::findFree(Value value, Among among) const {
+  const BankRegisters& bank = banks_.of(bankOf(value));
+  Reg lastResort = Reg::None;
+  for (unsigned word = bank.firstWord; word < bank.endWord; ++word) {
+    uint64_t free = bank.allocatable.word(word) & ~occupied_.word(word) & ~locked_.word(word);
+    free &= among == Among::CallerSaved ? ~calleeSaved_.word(word) : calleeSaved_.word(word);
+    if (among == Among::PaidFor) free &= written_.word(word);
+    for (; free != 0; free &= free - 1) {
+      const auto reg = static_cast<Reg>(word * 64 + std::countr_zero(free));
+      if (unitsOf(value) > 1 && !isFreeFor(value, reg)) continue;
+      if (!reserved_.contains(reg)) return reg;
+      lastResort = reg;
+    }
+  }
+  return lastResort;
+}
+
+PerBank<Reg> RegisterFile::sparesOutside(const RegSet& busy) const {
+  PerBank<Reg> spares{};
+  for (size_t index = 0; index < kBankCount; ++index) {
+    const BankRegisters& bank = banks_[index];
+    spares[index] = Reg::None;
+    for (unsigned word = bank.firstWord; word < bank.endWord; ++word) {
+      const uint64_t free = bank.allocatable.word(word) & ~busy.word(word) &
+                            (~calleeSaved_.word(word) | written_.word(word));
+      if (free != 0) spares[index] = static_cast<Reg>(word * 64 + std::countr_zero(free));
+    }
+  }
+  return spares;
+}
+
+}  // namespace lathe::regalloc

@@ -1,0 +1,137 @@
+#include "regalloc/rewriter.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "support/error.h"
+
+namespace lathe::regalloc {
+
+using namespace mir;
+
+void Rewriter::run(Function& function) {
+  function_ = &function;
+  moves_.reset(function);
+  slots_.assign(function);
+  for (const FoldedReload& folded : plan_.foldedReloads) *folded.operand = slots_.slotOf(folded.value, 0);
+
+  storedAtDefinition_.clear();
+  for (const Value value : plan_.spilled) {
+    if (isStoredAtDefinition(value)) storedAtDefinition_.push_back(value);
+  }
+  std::ranges::sort(storedAtDefinition_, {},
+                    [&](Value value) { return std::pair(liveness_.life(value).defPosition, value); });
+
+  nextStore_ = nextShuffle_ = 0;
+  for (const BlockId block : function.blocks.ids()) rewriteBlock(block);
+  for (const EdgeShuffle& shuffle : plan_.edgeShuffles) rewriteEdge(shuffle);
+}
+
+bool Rewriter::isStoredAtDefinition(Value value) const {
+  // One store instead of many is worth running a little more often.
+  constexpr float kCostOfAnotherStore = 0.05F;
+  const Life& life = liveness_.life(value);
+  const SpillFacts& facts = plan_.spills[value];
+  if (facts.defReg == Reg::None) return false;
+  const float saves = static_cast<float>(facts.saves) - 1;
+  const float frequency = function_->blocks[life.defBlock].frequency;
+  return life.isResident ||
+         frequency <= facts.saveFrequency + saves * kCostOfAnotherStore * std::min(frequency, 1.0F);
+}
+
+void Rewriter::rewriteBlock(BlockId block) {
+  List<InstId>& insts = function_->blocks[block].insts;
+  const size_t phis = function_->phisOf(block).size();
+  const Position exit = liveness_.exit(block);
+  const auto hasShuffleBefore = [&](Position end) {
+    return nextShuffle_ < plan_.instShuffles.size() && plan_.instShuffles[nextShuffle_].before < end;
+  };
+  const bool hasStore = nextStore_ < storedAtDefinition_.size() &&
+                        liveness_.life(storedAtDefinition_[nextStore_]).defBlock == block;
+  if (!hasStore && !hasShuffleBefore(exit)) {
+    insts = List<InstId>(insts.span().subspan(phis));
+    return;
+  }
+
+  insts_.clear();
+  Position position = liveness_.start(block) + phis;
+  for (const InstId id : insts.span().subspan(phis)) {
+    storeDefinitionsUpTo(position);
+    if (hasShuffleBefore(++position)) emitShuffle(plan_.instShuffles[nextShuffle_++]);
+    if (!isGather(function_->insts[id].opcode)) insts_.push_back(id);
+  }
+  replaceInsts(block);
+}
+
+void Rewriter::storeDefinitionsUpTo(Position position) {
+  for (; nextStore_ < storedAtDefinition_.size(); ++nextStore_) {
+    const Value value = storedAtDefinition_[nextStore_];
+    const Life& life = liveness_.life(value);
+    if (life.defPosition >= position) return;
+    for (uint8_t unit = 0; unit < life.units; ++unit) {
+      addMove({{value, plan_.spills[value].defReg + unit, unit}, {value, Reg::None, unit}});
+    }
+    moves_.emit({}, insts_);
+  }
+}
+
+void Rewriter::rewriteEdge(const EdgeShuffle& shuffle) {
+  insts_.clear();
+  emitShuffle(shuffle);
+  if (insts_.empty()) return;
+
+  // A jump that reads nothing can come after the moves; any other terminator needs a new block.
+  const List<InstId> before = function_->blocks[shuffle.from].insts;
+  if (function_->insts[before.back()].opcode == function_->machine().jump) {
+    insts_.insert(insts_.begin(), before.begin(), before.end() - 1);
+    insts_.push_back(before.back());
+    replaceInsts(shuffle.from);
+  } else {
+    insts_.push_back(function_->addInst(function_->machine().jump, 0, {}));
+    replaceInsts(splitEdge(shuffle.from, shuffle.successor));
+  }
+}
+
+/// An indirect jump goes wherever the label is, so the new block takes the label over.
+BlockId Rewriter::splitEdge(BlockId from, uint32_t successor) {
+  const auto jumpsIndirectly = [&](BlockId block) {
+    return function_->terminatorOf(block).opcode == function_->machine().indirectJump;
+  };
+  const BlockId target = function_->blocks[from].successors[successor].block;
+  if (!jumpsIndirectly(from)) return function_->splitEdge(from, successor);
+
+  if (std::ranges::count_if(function_->blocks[target].predecessors, jumpsIndirectly, &Edge::block) > 1) {
+    fail("more than one indirect branch leads to bb.", target.index(), ", which is not supported");
+  }
+  const BlockId middle = function_->splitEdge(from, successor);
+  std::swap(function_->blocks[middle].label, function_->blocks[target].label);
+  return middle;
+}
+
+void Rewriter::emitShuffle(const Shuffle& shuffle) {
+  for (const Transfer& transfer : plan_.transfersOf(shuffle)) {
+    if (!transfer.isSave() || !isStoredAtDefinition(transfer.to.value)) addMove(transfer);
+  }
+  if (!moves_.empty()) moves_.emit(shuffle.spare, insts_);
+}
+
+void Rewriter::addMove(const Transfer& transfer) {
+  const auto operandFor = [&](Place place) -> Operand {
+    if (place.isInRegister()) return place.reg;
+    if (function_->values[place.value].isFloating) return place.value;
+    return slots_.slotOf(place.value, place.unit);
+  };
+  const Value from = transfer.from.value;
+  const Value to = transfer.to.value;
+  const unsigned slotBytes = std::min(slotBytesOf(*function_, from), slotBytesOf(*function_, to));
+  const unsigned bytes = std::min(function_->typeOf(from).bytes(), function_->typeOf(to).bytes());
+  moves_.add({operandFor(transfer.to), operandFor(transfer.from), function_->values[to].bank,
+              static_cast<uint8_t>(std::clamp(std::bit_ceil(bytes), 4U, slotBytes)),
+              static_cast<uint8_t>(slotBytes)});
+}
+
+void Rewriter::replaceInsts(BlockId block) {
+  function_->blocks[block].insts = List(function_->arena().copy(std::span<const InstId>(insts_)));
+}
+
+}  // namespace lathe::regalloc

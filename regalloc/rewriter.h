@@ -1,0 +1,41 @@
+// Carries out a plan: writes its shuffles into the blocks and onto the edges, and removes the phis.
+// A value is stored once where it is defined if that is cheaper than saving it as it leaves registers.
+#pragma once
+
+#include <vector>
+
+#include "regalloc/parallel_move.h"
+#include "regalloc/spill_slots.h"
+
+namespace lathe::regalloc {
+
+class Rewriter {
+ public:
+  Rewriter(const Liveness& liveness, const Plan& plan)
+      : liveness_(liveness), plan_(plan), slots_(liveness, plan) {}
+
+  void run(mir::Function& function);
+
+ private:
+  bool isStoredAtDefinition(mir::Value value) const;
+  void rewriteBlock(mir::BlockId block);
+  void storeDefinitionsUpTo(Position position);
+  void rewriteEdge(const EdgeShuffle& shuffle);
+  mir::BlockId splitEdge(mir::BlockId from, uint32_t successor);
+  void emitShuffle(const Shuffle& shuffle);
+  void addMove(const Transfer& transfer);
+  void replaceInsts(mir::BlockId block);
+
+  const Liveness& liveness_;
+  const Plan& plan_;
+  SpillSlots slots_;
+  ParallelMove moves_;
+  mir::Function* function_ = nullptr;
+  /// In order of position, as the shuffles are.
+  std::vector<mir::Value> storedAtDefinition_;
+  size_t nextStore_ = 0;
+  size_t nextShuffle_ = 0;
+  std::vector<mir::InstId> insts_;
+};
+
+}  // namespace lathe::regalloc

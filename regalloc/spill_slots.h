@@ -1,0 +1,70 @@
+// Gives spilled values their stack slots. A phi shares one with its inputs where their lives do not
+// overlap, which saves copying memory on edges; a slot is used again once its values are dead.
+#pragma once
+
+#include <vector>
+
+#include "regalloc/plan.h"
+
+namespace lathe::regalloc {
+
+/// The bytes of one unit of a value in a slot. Whole integer registers are stored, since selected
+/// code may rely on the zeros above a narrow value.
+unsigned slotBytesOf(const mir::Function& function, mir::Value value);
+
+class SpillSlots {
+ public:
+  SpillSlots(const Liveness& liveness, const Plan& plan) : liveness_(liveness), plan_(plan) {}
+
+  void assign(mir::Function& function);
+  /// Each unit of a tuple has a slot of its own.
+  mir::SlotId slotOf(mir::Value value, unsigned unit) const {
+    return mir::SlotId(members_[memberOf_[value]].slot.index() + unit);
+  }
+
+ private:
+  using MemberId = Index<struct MemberTag>;
+
+  struct Member {
+    mir::Value value;
+    /// Leads to the member whose slot this one shares.
+    MemberId leader;
+    /// From the first to the last position at which it, or for a leader its web, is live.
+    Position from = 0;
+    Position to = 0;
+    mir::SlotId slot;
+    bool isInWeb = false;
+    bool overlapsWeb = false;
+  };
+
+  struct Segment {
+    MemberId web;
+    Position from = 0;
+    Position to = 0;
+    MemberId member;
+
+    auto operator<=>(const Segment&) const = default;
+  };
+
+  bool canShare(mir::Value lhs, mir::Value rhs) const;
+  MemberId leaderOf(MemberId id);
+  void joinPhiWebs();
+  void addSegments(MemberId id);
+  void expelOverlaps();
+  void measure(Member& member) const;
+  void handOutSlots();
+
+  const Liveness& liveness_;
+  const Plan& plan_;
+  mir::Function* function_ = nullptr;
+  /// Meaningful for spilled values only.
+  Table<mir::Value, MemberId> memberOf_;
+  Table<MemberId, Member> members_;
+  std::vector<Segment> segments_;
+  Table<mir::BlockId, Position> lastNeeded_;
+  std::vector<MemberId> byStart_;
+  std::vector<MemberId> byEnd_;
+  std::vector<std::vector<MemberId>> vacatedByShape_;
+};
+
+}  // namespace lathe::regalloc
