@@ -27,3 +27,5 @@ lathe_add_unit_tests(regalloc lathe_regalloc)
 lathe_add_unit_tests(runtime lathe_runtime)
 lathe_add_unit_tests(isel lathe_isel lathe_legalize lathe_jit)
 lathe_add_unit_tests(jit lathe_jit lathe_translator lathe_orc)
+
+include(TextTests.cmake)
