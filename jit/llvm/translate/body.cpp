@@ -14,7 +14,15 @@ using llvm::cast;
 using llvm::Instruction;
 
 /// Counting a function's values would take a pass over it, so their table starts from this guess.
-constexpr size_t kValuesInBlock = 12;
+constexpr size_t kValuesInBlock = 6;
+
+/// Asks for the next instruction, and for its operands, which lie just before it.
+void prefetchAfter(const Instruction& instruction) {
+  const auto* links =
+      reinterpret_cast<const char*>(std::next(instruction.getIterator()).getNodePtr());
+  __builtin_prefetch(links);
+  __builtin_prefetch(links - sizeof(llvm::User) - sizeof(llvm::Use));
+}
 
 /// The start of an instruction's text, on one line.
 std::string quote(const Instruction& instruction) {
@@ -32,7 +40,7 @@ std::string quote(const Instruction& instruction) {
 void BodyTranslator::translate(const llvm::Function& source, const FunctionSettings& settings,
                                mir::Function& function) {
   function.attributes = settings.attributes;
-  allowsTailCalls_ = settings.allowsTailCalls && settings.attributes.optimize;
+  allowsTailCalls_ = settings.allowsTailCalls;
   blocks_.assign(source.getMaxBlockNumber(), {});
   late_.clear();
   addressTaken_.clear();
@@ -109,6 +117,7 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
   Context& context = context_;
   for (const Instruction& inst : block) {
     current_ = &inst;
+    prefetchAfter(inst);
     switch (const unsigned opcode = inst.getOpcode()) {
       case Instruction::Load: translateLoad(context, cast<llvm::LoadInst>(inst)); break;
       case Instruction::Store: translateStore(context, cast<llvm::StoreInst>(inst)); break;

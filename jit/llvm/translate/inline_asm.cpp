@@ -46,7 +46,10 @@ std::vector<AsmOperand> operandsOf(const llvm::CallBase& call, const llvm::Inlin
   std::vector<AsmOperand> operands;
   unsigned next = 0;
   for (Constraint& constraint : assembly.ParseConstraints()) {
+    // An input with no alternatives is tied to this one in all of them.
+    const int alwaysTied = constraint.MatchingInput;
     constraint.selectAlternative(0);
+    if (alwaysTied >= 0) constraint.MatchingInput = alwaysTied;
     AsmOperand& operand = operands.emplace_back(AsmOperand{std::move(constraint)});
     if (!operand.constraint.hasArg()) continue;
     operand.pointee = call.getParamElementType(next);

@@ -333,7 +333,7 @@ void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned i
   IntrinsicCall translator(context, call);
   const mir::Opcode opcode = intrinsic < kOpcodes.size() ? kOpcodes[intrinsic] : kNoOpcode;
   if (opcode != kNoOpcode) return translator.translateAs(opcode);
-  if (translator.expand(intrinsic) || translateLaneIntrinsic(context, call, intrinsic)) return;
+  if (translateLaneIntrinsic(context, call, intrinsic) || translator.expand(intrinsic)) return;
   fail("the intrinsic '", std::string_view(call.getCalledOperand()->getName()),
        "' is not supported");
 }

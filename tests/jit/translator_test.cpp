@@ -1,0 +1,169 @@
+// What text cannot test: inputs that only LLVM's API can build, and one translator's reuse.
+#include "jit/llvm/translator.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/SourceMgr.h>
+
+#include "jit/llvm/target.h"
+#include "jit/llvm/translate/flat_map.h"
+#include "mir/verifier.h"
+
+namespace lathe::jit {
+namespace {
+
+using testing::HasSubstr;
+using Consume = std::function<void(mir::Function&)>;
+
+constexpr unsigned kMany = 100'000;
+
+class TranslatorTest : public testing::Test {
+ protected:
+  llvm::Module& parse(const std::string& text) {
+    llvm::SMDiagnostic problem;
+    source_ = llvm::parseAssemblyString(text, problem, context_);
+    if (!source_) fail(problem.getMessage().str());
+    adoptTarget(*source_, Arch::X86_64);
+    return *source_;
+  }
+
+  /// The error's message, or nothing. Every function is verified before `consume` sees it.
+  std::string translate(const Consume& consume = {}, const TranslateOptions& options = {}) {
+    mir::Module module(machine_);
+    const Status status = guarded([&] {
+      translator_.translate(*source_, options, module, [&](mir::Function& function) {
+        mir::verify(function);
+        if (consume) consume(function);
+      });
+    });
+    return status ? "" : status.error().message();
+  }
+
+  /// Of the last function.
+  mir::FunctionAttributes attributes(const TranslateOptions& options = {}) {
+    mir::FunctionAttributes found;
+    EXPECT_EQ(translate([&](mir::Function& function) { found = function.attributes; }, options),
+              "");
+    return found;
+  }
+
+  /// An address added to itself, and that sum to itself, and so on.
+  llvm::Constant* doubled(llvm::Constant* address, unsigned times) {
+    llvm::Constant* sum =
+        llvm::ConstantExpr::getPtrToInt(address, llvm::Type::getInt64Ty(context_));
+    for (unsigned at = 0; at < times; ++at) sum = llvm::ConstantExpr::getAdd(sum, sum);
+    return sum;
+  }
+
+ private:
+  llvm::LLVMContext context_;
+  std::unique_ptr<llvm::Module> source_;
+  mir::Machine machine_;
+  Translator translator_;
+};
+
+TEST_F(TranslatorTest, RefusesAnExponentialConstantInCode) {
+  llvm::Function* function = parse("define i64 @f() { ret i64 0 }").getFunction("f");
+  function->front().front().setOperand(0, doubled(function, 60));
+  EXPECT_EQ(translate(),
+            "in function 'f': at an instruction 'ret': a constant expression is nested more than "
+            "128 deep");
+}
+
+TEST_F(TranslatorTest, RefusesADeepConstantInData) {
+  llvm::GlobalVariable* global = parse("@g = global i64 0").getGlobalVariable("g");
+  global->setInitializer(doubled(global, 200));
+  EXPECT_EQ(translate(), "in global 'g': a constant expression is nested more than 128 deep");
+}
+
+TEST_F(TranslatorTest, RefusesADeepType) {
+  llvm::Instruction& first = parse("define ptr @f() { %cell = alloca i8  ret ptr %cell }")
+                                 .getFunction("f")
+                                 ->front()
+                                 .front();
+  auto& alloca = llvm::cast<llvm::AllocaInst>(first);
+  for (unsigned at = 0; at < kMany; ++at) {
+    alloca.setAllocatedType(llvm::ArrayType::get(alloca.getAllocatedType(), 1));
+  }
+  EXPECT_THAT(translate(), HasSubstr("a type is nested more than 128 deep"));
+}
+
+TEST_F(TranslatorTest, TakesALongChainOfBlocksInReverseOrder) {
+  std::string text = "define void @f(i1 %c) {\n  br label %b1\nb0:\n  ret void\n";
+  for (unsigned at = kMany; at > 0; --at) {
+    text += concat("b", at, ": br i1 %c, label %b0, label %b", (at + 1) % (kMany + 1), "\n");
+  }
+  parse(text + "}");
+  size_t blocks = 0;
+  EXPECT_EQ(translate([&](mir::Function& function) { blocks = function.blocks.size(); }), "");
+  EXPECT_GE(blocks, kMany);
+}
+
+TEST_F(TranslatorTest, CarriesOnAfterARefusal) {
+  parse(R"(define i64 @f(i1 %c) {
+             br i1 %c, label %yes, label %no
+           yes:
+             ret i64 add (i64 ptrtoint (ptr @local to i64), i64 1)
+           no:
+             ret i64 0
+           }
+           @local = external thread_local global i8)");
+  EXPECT_THAT(translate(), HasSubstr("'local' is thread-local"));
+  parse("define i64 @f() { ret i64 add (i64 ptrtoint (ptr @f to i64), i64 1) }");
+  EXPECT_EQ(translate(), "");
+}
+
+TEST_F(TranslatorTest, SharesASymbolWithALibraryFunctionThatALaterStageAdded) {
+  parse(R"(define void @first() { ret void }
+           define ptr @second() { ret ptr @memcpy }
+           declare void @memcpy()
+           declare void @unused())");
+  size_t symbols = 0;
+  const Consume addMemcpy = [&](mir::Function& function) {
+    function.module().libraryFunction("memcpy");
+    symbols = function.module().symbols().size();
+  };
+  EXPECT_EQ(translate(addMemcpy), "");
+  EXPECT_EQ(symbols, 3);
+}
+
+TEST_F(TranslatorTest, JoinsTheFeaturesOfTheCpuTheListAndTheOptions) {
+  parse(R"(define void @f() "target-cpu"="x86-64-v2" "target-features"="+bmi2,-popcnt" {
+             ret void
+           })");
+  EXPECT_EQ(attributes({.features = {Feature::Lzcnt}}).features,
+            (Features{Feature::Sse41, Feature::Bmi2, Feature::Lzcnt}));
+  parse("define void @f() { ret void }");
+  EXPECT_TRUE(attributes().features.empty());
+}
+
+TEST_F(TranslatorTest, ReadsFunctionAttributes) {
+  parse(R"(define void @f() noinline optnone noredzone "frame-pointer"="all" { ret void })");
+  EXPECT_FALSE(attributes().optimize);
+  EXPECT_TRUE(attributes().noRedZone);
+  EXPECT_TRUE(attributes().keepsFramePointer);
+  parse(R"(define void @f() "frame-pointer"="none" { ret void })");
+  EXPECT_TRUE(attributes().optimize);
+  EXPECT_FALSE(attributes({.optimize = false}).optimize);
+  EXPECT_FALSE(attributes().keepsFramePointer);
+}
+
+TEST(FlatMapTest, KeepsItsEntriesAsItGrowsAndNoneAfterAReset) {
+  // Neighbouring bytes all want the same slot.
+  const std::vector<char> objects(kMany);
+  translate::FlatMap<const char*, size_t> map;
+  for (size_t at = 0; at < objects.size(); at += 2) map.insert(&objects[at], at);
+  for (size_t at = 0; at < objects.size(); ++at) {
+    const size_t* found = map.find(&objects[at]);
+    ASSERT_EQ(found ? *found : kMany, at % 2 == 0 ? at : kMany);
+  }
+  map.reset(kMany);
+  EXPECT_TRUE(std::ranges::none_of(objects, [&](const char& key) { return map.find(&key); }));
+}
+
+}  // namespace
+}  // namespace lathe::jit
