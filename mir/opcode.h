@@ -83,6 +83,8 @@ inline constexpr Traits kFloat = kFloatResult | kFloatInputs;
 /// Flags are never allocated: nothing that the register allocator inserts may change them.
 inline constexpr Traits kReadsFlags = 1 << 6;
 inline constexpr Traits kWritesFlags = 1 << 7;
+/// It is there for the register allocator, and takes no bytes.
+inline constexpr Traits kNoCode = 1 << 8;
 
 struct OpcodeInfo {
   std::string_view name;

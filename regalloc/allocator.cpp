@@ -1,6 +1,9 @@
 #include "regalloc/allocator.h"
 
+#include <optional>
+
 #include "regalloc/assigner.h"
+#include "regalloc/checker.h"
 #include "regalloc/edge_repair.h"
 #include "regalloc/entry_planner.h"
 #include "regalloc/rewriter.h"
@@ -23,6 +26,9 @@ Allocator::~Allocator() = default;
 
 void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
   auto& [liveness, plan, file, advisor, entryPlanner, assigner, edgeRepair, rewriter] = *parts_;
+  std::optional<AllocationChecker> checker;
+  if (options.check) checker.emplace(function);
+
   liveness.analyze(function, options.livenessStepsPerInstruction);
   plan.reset(function);
   file.reset(function);
@@ -38,6 +44,7 @@ void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
   edgeRepair.run(function);
   rewriter.run(function);
   function.savedRegisters = file.calleeSavedInUse();
+  if (checker) checker->check(function);
 }
 
 }  // namespace lathe::regalloc

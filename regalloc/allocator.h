@@ -9,6 +9,8 @@
 namespace lathe::regalloc {
 
 struct AllocatorOptions {
+  /// Proves the result right with the symbolic checker, which takes far longer than allocating.
+  bool check = false;
   /// Bounds the work of finding where values are live. Tests lower it to force the fallback.
   unsigned livenessStepsPerInstruction = 64;
 };

@@ -1,0 +1,63 @@
+// Orders the blocks of allocated code so that the likeliest edges fall through, loops stay together
+// and cold blocks come last. Blocks that only jump are left out.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::isel {
+
+class BlockLayout {
+ public:
+  void compute(const mir::Function& function);
+
+  /// The entry block is first.
+  std::span<const mir::BlockId> order() const { return order_; }
+  /// The block in `order` at which a jump to `block` should land.
+  mir::BlockId destination(mir::BlockId block) const { return blocks_[block].destination; }
+  /// Whether it is the top of a hot loop.
+  bool deservesAlignment(mir::BlockId block) const { return blocks_[block].deservesAlignment; }
+
+ private:
+  struct Placement {
+    mir::BlockId destination;
+    /// The block that it falls into.
+    mir::BlockId next;
+    /// Of the first and last blocks of a chain, each other.
+    mir::BlockId otherEnd;
+    uint32_t place = 0;
+    bool isFallenInto = false;
+    bool mustStay = false;
+    bool deservesAlignment = false;
+  };
+
+  struct Link {
+    float gain = 0;
+    mir::BlockId from;
+    mir::BlockId to;
+  };
+
+  struct Chain {
+    uint64_t rank = 0;
+    mir::BlockId head;
+  };
+
+  bool onlyJumps(mir::BlockId block) const;
+  mir::BlockId anchorOf(mir::BlockId block) const;
+  mir::LoopId loopOf(mir::BlockId block) const;
+  void skipEmptyBlocks();
+  void listLinks();
+  void joinChains();
+  void orderChains();
+  void markLoopTops();
+
+  const mir::Function* function_ = nullptr;
+  Table<mir::BlockId, Placement> blocks_;
+  std::vector<Link> links_;
+  std::vector<Chain> chains_;
+  std::vector<mir::BlockId> order_;
+};
+
+}  // namespace lathe::isel

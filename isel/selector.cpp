@@ -1,0 +1,229 @@
+#include "isel/selector.h"
+
+#include <algorithm>
+
+#include "mir/text.h"
+#include "support/error.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+
+namespace {
+
+bool keepsBits(Opcode opcode) {
+  return opcode == COPY || opcode == G_FREEZE || opcode == G_BITCAST || opcode == G_PTRTOINT ||
+         opcode == G_INTTOPTR;
+}
+
+}  // namespace
+
+void Selector::run(Function& function, bool forJit) {
+  function_ = &function;
+  forJit_ = forJit;
+  outgoing_ = registerSaveSlot = {};
+  flagsSource_ = {};
+  pending_.clear();
+  needs_.assign(function.values.size());
+  numberEffects();
+  for (uint32_t index = function.blocks.size(); index-- > 0;) {
+    block_ = BlockId(index);
+    selectBlock();
+  }
+}
+
+void Selector::numberEffects() {
+  places_.assign(function_->insts.size());
+  uint32_t effects = 0;
+  for (const BlockId block : function_->blocks.ids()) {
+    for (const InstId id : function_->blocks[block].insts) {
+      places_[id] = {block, effects};
+      effects += Function::hasEffect(function_->insts[id]) ? 1 : 0;
+    }
+  }
+}
+
+void Selector::selectBlock() {
+  demandPhiInputs();
+  generic_ = function_->blocks[block_].insts.span();
+  selected_.clear();
+  for (at_ = generic_.size(); at_-- > 0;) {
+    const InstId id = generic_[at_];
+    if (!isNeeded(id)) continue;
+    if (id == flagsSource_) flagsSource_ = {};
+    const Inst inst = function_->insts[id];
+    if (inst.opcode == G_PHI) {
+      selected_.push_back(id);
+      continue;
+    }
+    selectInst(inst);
+    for (; !pending_.empty(); pending_.pop_back()) selected_.push_back(pending_.back());
+  }
+
+  InstId* insts = function_->arena().allocate<InstId>(selected_.size());
+  std::uninitialized_copy(selected_.rbegin(), selected_.rend(), insts);
+  function_->blocks[block_].insts = List(std::span(insts, selected_.size()));
+}
+
+/// A later block has only its needed phis left. Of a loop header's, all that have uses are served.
+void Selector::demandPhiInputs() {
+  for (const Edge& edge : function_->blocks[block_].successors) {
+    for (const InstId id : function_->phisOf(edge.block)) {
+      const Inst phi = function_->insts[id];
+      if (function_->values[phi.def()].uses == 0) continue;
+      phi.input(edge.peer) = demand(phi.use(edge.peer), bankOf(phi.def()));
+    }
+  }
+}
+
+inline bool Selector::isNeeded(InstId id) const {
+  const Inst inst = function_->insts[id];
+  for (const Operand def : inst.defs()) {
+    if (isDemanded(def.value())) return true;
+  }
+  return Function::hasEffect(inst) || id == flagsSource_;
+}
+
+void Selector::selectInst(Inst inst) {
+  if (const SelectionRules::Select select = rules_.byOpcode[inst.opcode]) return select(*this, inst);
+  // Such a cast is demanded only if it crosses banks.
+  if (keepsBits(inst.opcode)) return emit(COPY, 0, {inst.def()}, {inst.use(0)});
+  fail("cannot select '", print(*function_, inst), "'");
+}
+
+bool Selector::isNear(SymbolId symbol) const {
+  const Symbol& info = function_->module().symbol(symbol);
+  if (!info.isDefined) return false;
+  // A JIT may resolve a weak definition to another one anywhere in the process.
+  if (forJit_) return info.linkage != Linkage::Weak;
+  return info.isFinal || info.linkage == Linkage::Internal || info.visibility == Visibility::Hidden;
+}
+
+std::optional<Inst> Selector::matchLoad(Value value) const {
+  if (opcodeOf(value) != G_LOAD || !hasOneUse(value)) return std::nullopt;
+  const Place load = places_[function_->values[value].def];
+  if (load.block != block_ || load.effects != places_[generic_[at_]].effects) return std::nullopt;
+  // A load that is not plain counts as an effect, so it never gets here.
+  return function_->defOf(value);
+}
+
+Value Selector::sameBits(Value value) const {
+  while (keepsBits(opcodeOf(value)) && opcodeOf(value) != G_FREEZE) {
+    const Value source = function_->defOf(value).use(0);
+    if (bankOf(source) != bankOf(value) && !function_->values[source].isFloating) break;
+    value = source;
+  }
+  return value;
+}
+
+std::optional<Inst> Selector::previous() const {
+  if (at_ == 0) return std::nullopt;
+  return function_->insts[generic_[at_ - 1]];
+}
+
+std::optional<Inst> Selector::next() const {
+  if (at_ + 1 == generic_.size()) return std::nullopt;
+  return function_->insts[generic_[at_ + 1]];
+}
+
+bool Selector::flagsReach(Value value) const {
+  constexpr size_t kFarthest = 8;
+  for (size_t at = at_; at-- > 0 && at_ - at <= kFarthest;) {
+    if (generic_[at] == function_->values[value].def) return true;
+    const Inst between = function_->insts[generic_[at]];
+    const bool isDead = !Function::hasEffect(between) && std::ranges::all_of(between.defs(), [&](Operand def) {
+      return function_->values[def.value()].uses == 0;
+    });
+    const bool onlyMoves = keepsBits(between.opcode) || between.opcode == G_TRUNC ||
+                           between.opcode == G_ANYEXT || between.opcode == G_STORE;
+    if (!isDead && !onlyMoves) return false;
+  }
+  return false;
+}
+
+/// The value whose register already is `value`, or none if making it takes an instruction.
+inline Value Selector::sourceOfFreeCast(Value value) const {
+  const Opcode opcode = opcodeOf(value);
+  if (opcode < G_ZEXT || opcode > G_FREEZE) return {};
+  const Value source = function_->defOf(value).use(0);
+  if (opcode == G_ZEXT) return rules_.hasZerosAbove(*this, source) ? source : Value();
+  if (opcode == G_TRUNC || opcode == G_ANYEXT) return source;
+  if (!keepsBits(opcode)) return {};
+  if (opcode == G_FREEZE && opcodeOf(source) == G_IMPLICIT_DEF) {
+    return function_->constant(typeOf(source), 0);
+  }
+  return bankOf(source) == bankOf(value) || function_->values[source].isFloating ? source : Value();
+}
+
+/// The value to name in a machine instruction that wants `value` in a register of `bank`.
+Value Selector::demand(Value value, Bank bank) {
+  while (const Value source = sourceOfFreeCast(value)) value = source;
+  const ValueInfo info = function_->values[value];
+  if (!info.isFloating) {
+    if (needs_.contains(value)) needs_[value].isDemanded = true;
+    return value;
+  }
+  if (!isGeneric(info.opcode)) return value;
+  if (!needs_.contains(value)) return rules_.materialize(*this, value, bank);
+  Value& known = needs_[value].materialized;
+  if (!known || bankOf(known) != bank) known = rules_.materialize(*this, value, bank);
+  return known;
+}
+
+Value Selector::floating(Opcode opcode, unsigned bytes, Type type, Bank bank,
+                         std::span<const Operand> inputs) {
+  const Value value = function_->addFloating(opcode, type, inputs, bytes);
+  function_->values[value].bank = bank;
+  return value;
+}
+
+void Selector::emit(Opcode opcode, unsigned bytes, size_t defCount, std::span<const Operand> operands) {
+  const InstId id = function_->allocateInst(opcode, defCount, operands.size(), bytes);
+  std::uninitialized_copy(operands.begin(), operands.end(), function_->insts[id].first);
+  commit(id);
+}
+
+void Selector::emit(Opcode opcode, unsigned bytes, std::initializer_list<Operand> defs,
+                    std::initializer_list<Operands> inputs) {
+  size_t count = defs.size();
+  for (const Operands& input : inputs) count += input.items().size();
+  const InstId id = function_->allocateInst(opcode, defs.size(), count, bytes);
+  Operand* next = function_->insts[id].first;
+  for (const Operand def : defs) std::construct_at(next++, def);
+  for (const Operands& input : inputs) {
+    for (const Operand item : input.items()) std::construct_at(next++, item);
+  }
+  commit(id);
+}
+
+/// Leaves the use counts alone: they describe the generic code that matchers still look at.
+void Selector::commit(InstId id) {
+  const Inst inst = function_->insts[id];
+  const bool readsFloats = inst.opcode == COPY ? bankOf(inst.def()) == Bank::Fpr
+                                               : function_->machine().info(inst.opcode).has(kFloatInputs);
+  const Operand* addressEnd = inst.first;
+  for (Operand& input : inst.inputs()) {
+    if (input.is(OperandKind::Address)) addressEnd = &input + 3;
+    if (!input.isValue()) continue;
+    Bank bank = readsFloats && &input >= addressEnd ? Bank::Fpr : Bank::Gpr;
+    if (input.constraint() == Constraint::Fixed) bank = bankOf(input.fixedReg());
+    input = input.withValue(demand(input.value(), bank));
+  }
+  for (const Operand def : inst.defs()) {
+    function_->values[def.value()].def = id;
+    function_->values[def.value()].opcode = inst.opcode;
+  }
+  pending_.push_back(id);
+}
+
+Bank Selector::bankOf(Reg reg) const {
+  return function_->machine().bank(Bank::Fpr).allocatable.contains(reg) ? Bank::Fpr : Bank::Gpr;
+}
+
+SlotId Selector::outgoingSlot(uint64_t bytes) {
+  if (!outgoing_) outgoing_ = function_->slots.add({0, Align(16), StackSlot::Kind::Outgoing});
+  function_->slots[outgoing_].size = std::max(function_->slots[outgoing_].size, bytes);
+  return outgoing_;
+}
+
+}  // namespace lathe::isel

@@ -1,0 +1,163 @@
+// Drives instruction selection for any target. It walks the blocks backwards and selects only what
+// has an effect or is demanded, so dead and folded instructions vanish without a pass of their own.
+// The queries are pure; only `emit` marks a value as needed.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace lathe::isel {
+
+class Selector;
+
+struct SelectionRules {
+  using Select = void (*)(Selector&, mir::Inst);
+
+  void on(std::initializer_list<mir::Opcode> opcodes, Select select) {
+    for (const mir::Opcode opcode : opcodes) byOpcode[opcode] = select;
+  }
+
+  std::array<Select, mir::kFirstMachineOpcode> byOpcode{};
+  /// Makes the floating machine value that puts a floating generic one in a register of `bank`.
+  mir::Value (*materialize)(Selector&, mir::Value, mir::Bank bank) = nullptr;
+  /// Whether the instruction that will be selected for a value clears the register above it.
+  bool (*hasZerosAbove)(const Selector&, mir::Value) = nullptr;
+};
+
+/// The operands of an instruction under construction, where one entry may stand for several.
+class Operands {
+ public:
+  Operands(mir::Operand only) : items_{only}, count_(1) {}
+  template <std::convertible_to<mir::Operand> T>
+  Operands(T only) : Operands(mir::Operand(only)) {}
+  Operands(mir::Operand address, mir::Operand base, mir::Operand index)
+      : items_{address, base, index}, count_(3) {}
+
+  std::span<const mir::Operand> items() const { return {items_.data(), count_}; }
+
+ private:
+  std::array<mir::Operand, 3> items_;
+  uint32_t count_;
+};
+
+/// Keeps its memory from one function to the next.
+class Selector {
+ public:
+  explicit Selector(const SelectionRules& rules) : rules_(rules) {}
+
+  /// With `forJit`, no other object can override a strong definition of this module.
+  void run(mir::Function& function, bool forJit);
+
+  mir::Function& function() const { return *function_; }
+  bool has(Feature feature) const { return function_->attributes.features.contains(feature); }
+  mir::Type typeOf(mir::Value value) const { return function_->typeOf(value); }
+  mir::Bank bankOf(mir::Value value) const { return function_->values[value].bank; }
+  mir::Opcode opcodeOf(mir::Value value) const { return function_->values[value].opcode; }
+  std::optional<int64_t> constantOf(mir::Value value) const { return function_->constantOf(value); }
+  /// Whether the symbol's address is a link-time distance from the code, and needs no GOT.
+  bool isNear(SymbolId symbol) const;
+
+  // Matching.
+
+  /// The value's definition, if it has this opcode.
+  std::optional<mir::Inst> match(mir::Value value, mir::Opcode opcode) const {
+    if (opcodeOf(value) != opcode) return std::nullopt;
+    return function_->defOf(value);
+  }
+  /// The same, if folding it into the current instruction makes it vanish and run no more often.
+  std::optional<mir::Inst> matchSole(mir::Value value, mir::Opcode opcode) const {
+    if (opcodeOf(value) != opcode || !hasOneUse(value) || !isInCurrentLoop(value)) return std::nullopt;
+    return function_->defOf(value);
+  }
+  /// The load of a value that the current instruction may read from memory instead.
+  std::optional<mir::Inst> matchLoad(mir::Value value) const;
+  /// Looks through casts that keep every bit where it is.
+  mir::Value sameBits(mir::Value value) const;
+  bool hasOneUse(mir::Value value) const { return function_->values[value].uses == 1; }
+  bool isInCurrentLoop(mir::Value value) const {
+    const mir::BlockId block = places_[function_->values[value].def].block;
+    return block == block_ || (block && function_->blocks[block].loop == function_->blocks[block_].loop);
+  }
+  /// Whether some later instruction, selected already, needs the value in a register.
+  bool isDemanded(mir::Value value) const { return needs_[value].isDemanded; }
+  /// The generic instructions just before and after the current one in its block.
+  std::optional<mir::Inst> previous() const;
+  std::optional<mir::Inst> next() const;
+
+  // Condition flags.
+
+  /// Whether nothing that could change the flags lies between a value's definition and here.
+  bool flagsReach(mir::Value value) const;
+  /// Has the value's definition selected, needed or not, so that it leaves its flags behind.
+  void readFlagsOf(mir::Value value) { flagsSource_ = function_->values[value].def; }
+  /// A later instruction reads flags that an earlier one sets, so this one must leave them alone.
+  bool mustKeepFlags() const { return static_cast<bool>(flagsSource_); }
+
+  // Emitting.
+
+  mir::Value temporary(mir::Type type, mir::Bank bank = mir::Bank::Gpr) {
+    return function_->addValue(type, bank);
+  }
+  mir::Value floating(mir::Opcode opcode, unsigned bytes, mir::Type type, mir::Bank bank,
+                      std::span<const mir::Operand> inputs);
+  /// Adds a machine instruction after those emitted for the current one. The first `defCount`
+  /// operands are its results.
+  void emit(mir::Opcode opcode, unsigned bytes, size_t defCount, std::span<const mir::Operand> operands);
+  void emit(mir::Opcode opcode, unsigned bytes, std::initializer_list<mir::Operand> defs,
+            std::initializer_list<Operands> inputs);
+  /// The current instruction has also defined this result of an earlier one.
+  void takeOver(mir::Value value) { needs_[value].isDemanded = false; }
+  /// Drops what was selected for the instructions after the current one in its block.
+  void dropRestOfBlock() { selected_.clear(); }
+
+  /// The slot where calls put stack arguments, made at least `bytes` large.
+  mir::SlotId outgoingSlot(uint64_t bytes);
+  /// Where a variadic function saves its argument registers; none until `va_start` needs it.
+  mir::SlotId registerSaveSlot;
+
+ private:
+  struct Place {
+    mir::BlockId block;
+    /// How many instructions with effects come before it.
+    uint32_t effects = 0;
+  };
+
+  struct Need {
+    /// For a floating value, its latest machine form.
+    mir::Value materialized;
+    bool isDemanded = false;
+  };
+
+  void numberEffects();
+  void selectBlock();
+  void demandPhiInputs();
+  bool isNeeded(mir::InstId id) const;
+  void selectInst(mir::Inst inst);
+  void commit(mir::InstId id);
+  mir::Value sourceOfFreeCast(mir::Value value) const;
+  mir::Value demand(mir::Value value, mir::Bank bank);
+  mir::Bank bankOf(mir::Reg reg) const;
+
+  const SelectionRules& rules_;
+  mir::Function* function_ = nullptr;
+  bool forJit_ = false;
+  Table<mir::InstId, Place> places_;
+  Table<mir::Value, Need> needs_;
+  mir::SlotId outgoing_;
+
+  mir::BlockId block_;
+  std::span<const mir::InstId> generic_;
+  size_t at_ = 0;
+  mir::InstId flagsSource_;
+  /// The block's machine instructions, last first.
+  std::vector<mir::InstId> selected_;
+  /// Those of the current instruction, in order.
+  std::vector<mir::InstId> pending_;
+};
+
+}  // namespace lathe::isel

@@ -1,0 +1,136 @@
+#include "isel/x86/emitter.h"
+
+#include <algorithm>
+#include <array>
+
+namespace lathe::x86 {
+
+using namespace mir;
+using Step = runtime::UnwindStep::Kind;
+
+void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
+  function_ = &function;
+  layout_.compute(function);
+  frame_.layOut(function);
+  stream_.begin(function);
+  encoder_.begin(function, object, validate);
+
+  emitPrologue();
+  const std::span<const BlockId> order = layout_.order();
+  for (size_t at = 0; at < order.size(); ++at) {
+    stream_.bind(encoder_.offset(), order[at], layout_.deservesAlignment(order[at]));
+    emitBody(function.blocks[order[at]].insts.span());
+    emitTerminator(order[at], at + 1 < order.size() ? order[at + 1] : BlockId());
+  }
+  stream_.finish(encoder_.bytes(), object);
+}
+
+void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
+  // DWARF orders the first eight registers differently (System V ABI, figure 3.36).
+  constexpr std::array<uint8_t, 8> kDwarfNumbers = {0, 2, 1, 3, 7, 6, 4, 5};
+  const auto number = static_cast<uint8_t>(reg < r8 ? kDwarfNumbers[numberOf(reg)] : numberOf(reg));
+  stream_.unwind(encoder_.offset(), {0, kind, number, offset});
+}
+
+void Emitter::emitPrologue() {
+  int32_t depth = 8;
+  for (const Reg reg : frame_.pushedRegisters()) {
+    const bool isFramePointer = frame_.hasFramePointer() && reg == rbp;
+    encoder_.push(reg);
+    depth += 8;
+    if (isFramePointer || !frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth);
+    unwind(Step::SavedAt, reg, -depth);
+    if (!isFramePointer) continue;
+    encoder_.add(rbp, rsp, 0);
+    unwind(Step::FrameAt, rbp, depth);
+  }
+  if (frame_.size() > 0) {
+    encoder_.add(rsp, rsp, -frame_.size());
+    if (!frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth + frame_.size());
+  }
+  if (frame_.outgoingAlign() > Align(16)) encoder_.alignStackPointer(frame_.outgoingAlign());
+}
+
+void Emitter::emitExit(Inst terminator, bool isLastBlock) {
+  const std::span<const Reg> pushed = frame_.pushedRegisters();
+  const bool restoresRules = !isLastBlock && (!pushed.empty() || frame_.size() > 0);
+  auto depth = static_cast<int32_t>(8 * (pushed.size() + 1));
+  if (restoresRules) unwind(Step::Remember);
+  if (frame_.hasFramePointer()) {
+    encoder_.add(rsp, rbp, 16 - depth);
+  } else if (frame_.size() > 0) {
+    encoder_.add(rsp, rsp, frame_.size());
+    unwind(Step::FrameAt, rsp, depth);
+  }
+  for (size_t at = pushed.size(); at-- > 0;) {
+    encoder_.pop(pushed[at]);
+    depth -= 8;
+    if (!frame_.hasFramePointer() || at == 0) unwind(Step::FrameAt, rsp, depth);
+  }
+  terminator.opcode == Ret ? encoder_.ret() : encoder_.encode(terminator);
+  if (restoresRules) unwind(Step::Restore);
+}
+
+/// All but the terminator.
+void Emitter::emitBody(std::span<const InstId> insts) {
+  for (size_t at = 0; at + 1 < insts.size(); ++at) {
+    const Inst inst = function_->insts[insts[at]];
+    if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) && mayChangeFlags(insts.subspan(at + 1))) {
+      encoder_.clear(inst.first[0].reg());
+    } else {
+      encoder_.encode(inst);
+    }
+  }
+}
+
+bool Emitter::mayChangeFlags(std::span<const InstId> following) const {
+  constexpr size_t kFarthest = 24;
+  for (const InstId id : following.first(std::min(following.size(), kFarthest))) {
+    const OpcodeInfo& info = function_->machine().info(function_->insts[id].opcode);
+    if (info.has(kReadsFlags)) return false;
+    if (info.has(kWritesFlags | kTerminator)) return true;
+  }
+  return false;
+}
+
+void Emitter::emitTerminator(BlockId block, BlockId next) {
+  const Inst inst = function_->terminatorOf(block);
+  const auto successor = [&](size_t index) {
+    return layout_.destination(function_->blocks[block].successors[index].block);
+  };
+  switch (rowOf(inst.opcode)) {
+    case Row::Jmp:
+      if (successor(0) != next) stream_.jump(encoder_.offset(), successor(0));
+      return;
+    case Row::Jcc: {
+      const List<Edge>& edges = function_->blocks[block].successors;
+      // Where neither falls through, the likelier edge should take one jump and not two.
+      const bool inverts = successor(0) == next ||
+                           (successor(1) != next && edges[1].probability > edges[0].probability);
+      return inverts ? emitBranch(inverted(conditionOf(inst)), successor(1), successor(0), next)
+                     : emitBranch(conditionOf(inst), successor(0), successor(1), next);
+    }
+    case Row::JmpTable:
+      encoder_.encode(inst);
+      for (const Operand entry : inst.inputs().subspan(1)) stream_.addTableEntry(successor(entry.imm()));
+      return;
+    case Row::Ret:
+    case Row::TailCall: return emitExit(inst, !next);
+    default: return encoder_.encode(inst);
+  }
+}
+
+void Emitter::emitBranch(Condition condition, BlockId ifTrue, BlockId ifFalse, BlockId next) {
+  const uint32_t offset = encoder_.offset();
+  if (condition == Condition::OrderedEqual) {
+    stream_.jump(offset, ifFalse, Condition::Parity);
+    condition = Condition::Equal;
+  } else if (condition == Condition::UnorderedOrNotEqual) {
+    stream_.jump(offset, ifTrue, Condition::Parity);
+    condition = Condition::NotEqual;
+  }
+  stream_.jump(offset, ifTrue, condition);
+  if (ifFalse != next) stream_.jump(offset, ifFalse);
+}
+
+}  // namespace lathe::x86

@@ -1,0 +1,30 @@
+// The last stage for x86-64: lays out the frame and the blocks, and writes the code with its
+// prologue, epilogues and unwind steps into the object.
+#pragma once
+
+#include "isel/block_layout.h"
+#include "isel/x86/encoder.h"
+
+namespace lathe::x86 {
+
+class Emitter {
+ public:
+  void run(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
+
+ private:
+  void emitPrologue();
+  void emitExit(mir::Inst terminator, bool isLastBlock);
+  void emitBody(std::span<const mir::InstId> insts);
+  bool mayChangeFlags(std::span<const mir::InstId> following) const;
+  void emitTerminator(mir::BlockId block, mir::BlockId next);
+  void emitBranch(Condition condition, mir::BlockId ifTrue, mir::BlockId ifFalse, mir::BlockId next);
+  void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = rsp, int32_t offset = 0);
+
+  const mir::Function* function_ = nullptr;
+  isel::BlockLayout layout_;
+  Frame frame_;
+  CodeStream stream_;
+  Encoder encoder_{frame_, stream_};
+};
+
+}  // namespace lathe::x86

@@ -1,0 +1,389 @@
+#include "isel/x86/encoder.h"
+
+#include <array>
+#include <cstring>
+
+#include <asmjit/x86.h>
+
+#include "isel/x86/abi.h"
+#include "mir/text.h"
+#include "support/error.h"
+
+namespace lathe::x86 {
+
+using namespace mir;
+using runtime::RelocationKind;
+
+namespace {
+
+namespace aj = asmjit::x86;
+using Id = aj::Inst::Id;
+
+/// How a row's operands become the assembler's. Unless a form says otherwise, all have the size
+/// that the instruction's variant gives.
+enum class Form : uint8_t {
+  Plain,         ///< Each operand in turn
+  Modify,        ///< The same, but the result is its first input and is written once
+  Accumulate,    ///< Only the last operand; the others are rax and rdx
+  Locked,        ///< The address and the last operand, atomically
+  LowLane,       ///< Plain, but it keeps the rest of its result's register, and so waits for that
+  FloatMove,     ///< Plain, with the move that fits the size
+  ZeroExtend,    ///< From the variant's size to the whole register
+  SignExtend32,  ///< From the variant's size to 32 bits
+  SignExtend64,  ///< From the variant's size to 64 bits
+  FromInt32,     ///< A LowLane whose input has 32 bits
+  FromInt64,     ///< A LowLane whose input has 64 bits
+  ToInt32,       ///< Its result has 32 bits
+  ToInt64,       ///< Its result has 64 bits
+  Pseudo,        ///< Code of its own, in `encodePseudo`
+};
+
+struct Encoding {
+  Form form;
+  Id id;
+  Id doubleId;
+
+  Id idFor(unsigned bytes) const { return bytes == 8 && doubleId != Id::kIdNone ? doubleId : id; }
+};
+
+constexpr auto kEncodings = std::to_array<Encoding>({
+#define INSTRUCTION(name, form, id, doubleId, traits) {Form::form, Id::kId##id, Id::kId##doubleId},
+#include "isel/x86/instructions.def"
+#undef INSTRUCTION
+});
+
+/// Stands for a distance from rip until the instruction is encoded, so that the field can be found.
+/// No run of prefix, opcode and ModRM bytes ends in a part of it.
+constexpr int32_t kPlaceholder = 0x4c5d4e7a;
+
+constexpr std::array<asmjit::Operand_, 3> kNoMoreOperands{};
+
+aj::Gp gpr(Reg reg, unsigned bytes = 8) {
+  switch (bytes) {
+    case 1: return aj::gpb(numberOf(reg));
+    case 2: return aj::gpw(numberOf(reg));
+    case 4: return aj::gpd(numberOf(reg));
+    default: return aj::gpq(numberOf(reg));
+  }
+}
+
+aj::Xmm xmm(Reg reg) { return aj::xmm(numberOf(reg) - numberOf(xmm0)); }
+
+aj::CondCode codeOf(Condition condition) { return static_cast<aj::CondCode>(condition); }
+
+Id floatMoveFor(unsigned bytes) {
+  return bytes == 4 ? Id::kIdMovss : bytes == 8 ? Id::kIdMovsd : Id::kIdMovups;
+}
+
+}  // namespace
+
+class Encoder::Assembly {
+ public:
+  Assembly(const Frame& frame, CodeStream& stream) : frame_(frame), stream_(stream) {
+    check(code_.init(asmjit::Environment(asmjit::Arch::kX64)));
+    check(code_.attach(&assembler_));
+  }
+
+  void begin(const Function& function, isel::ObjectBuilder& object, bool validate) {
+    function_ = &function;
+    object_ = &object;
+    current_ = {};
+    reference_ = {};
+    // Nothing but bytes is ever put in the holder, so rewinding is all the reset that it needs.
+    check(assembler_.setOffset(0));
+    assembler_.clearDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+    if (validate) assembler_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+  }
+
+  uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
+  const uint8_t* data() const { return assembler_.bufferData(); }
+
+  void put(asmjit::InstId id, const asmjit::Operand_& first = {}, const asmjit::Operand_& second = {},
+           const asmjit::Operand_& third = {}) {
+    const uint32_t start = offset();
+    check(assembler_.aj::Assembler::_emit(id, first, second, third, kNoMoreOperands.data()));
+    if (reference_.symbol) relocateReference(start);
+  }
+
+  void encode(Inst inst) {
+    current_ = inst;
+    if (inst.opcode == COPY) return encodeCopy(inst);
+    const Encoding& encoding = kEncodings[static_cast<size_t>(rowOf(inst.opcode))];
+    const unsigned bytes = inst.variant;
+    const Id id = encoding.idFor(bytes);
+    switch (encoding.form) {
+      case Form::Plain: return putAll(id, inst.operands(), bytes);
+      case Form::Modify: return putAll(id, inst.inputs(), bytes);
+      case Form::Accumulate: return encodeAccumulate(id, inst);
+      case Form::Locked:
+        if (id != Id::kIdXchg) assembler_.lock();
+        return put(id, convert(&inst.input(0), bytes), gpr(inst.operands().back().reg(), bytes));
+      case Form::LowLane: breakDependency(inst); return putAll(id, inst.operands(), bytes);
+      case Form::FloatMove: return putAll(floatMoveFor(bytes), inst.operands(), bytes);
+      case Form::ZeroExtend: return putResized(bytes >= 4 ? Id::kIdMov : id, inst, std::max(bytes, 4U), bytes);
+      case Form::SignExtend32: return putResized(id, inst, 4, bytes);
+      case Form::SignExtend64: return putResized(bytes == 4 ? Id::kIdMovsxd : id, inst, 8, bytes);
+      case Form::FromInt32: breakDependency(inst); return putResized(id, inst, bytes, 4);
+      case Form::FromInt64: breakDependency(inst); return putResized(id, inst, bytes, 8);
+      case Form::ToInt32: return putResized(id, inst, 4, bytes);
+      case Form::ToInt64: return putResized(id, inst, 8, bytes);
+      case Form::Pseudo: return encodePseudo(inst);
+    }
+  }
+
+ private:
+  /// A place relative to rip that the instruction under way refers to.
+  struct Reference {
+    SymbolId symbol;
+    int64_t offset = 0;
+    RelocationKind kind = RelocationKind::Relative32;
+  };
+
+  void check(asmjit::Error error) const {
+    if (error == asmjit::kErrorOk) [[likely]] return;
+    if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
+    fail("cannot encode ", current_.first != nullptr ? print(*function_, current_) : "the frame",
+         " (asmjit error ", error, ")");
+  }
+
+  aj::Mem referTo(Reference reference, unsigned bytes) {
+    reference_ = reference;
+    return aj::ptr(aj::rip, kPlaceholder, bytes);
+  }
+
+  /// The CPU counts from the end of the instruction, which an immediate may put after the field.
+  void relocateReference(uint32_t start) {
+    uint8_t* bytes = assembler_.bufferData();
+    uint32_t field = start;
+    while (std::memcmp(bytes + field, &kPlaceholder, 4) != 0) ++field;
+    std::memset(bytes + field, 0, 4);
+    stream_.relocate(field, reference_.kind, reference_.symbol, reference_.offset - (offset() - field));
+    reference_ = {};
+  }
+
+  aj::Mem memoryAt(const Operand* address, unsigned bytes) {
+    const Operand base = address[1];
+    const Operand index = address[2];
+    Frame::Location location = {Reg::None, address->displacement()};
+    if (base.is(OperandKind::Reg)) {
+      location.base = base.reg();
+    } else if (base.is(OperandKind::Slot)) {
+      location.base = frame_.locate(base.slot()).base;
+      location.offset += frame_.locate(base.slot()).offset;
+    } else if (base.is(OperandKind::Symbol)) {
+      return referTo({base.symbol(), location.offset}, bytes);
+    } else {
+      const auto [pool, offset] = object_->constant(function_->literals[base.literal()]);
+      return referTo({pool, offset + location.offset}, bytes);
+    }
+    if (!index.is(OperandKind::Reg)) return aj::ptr(gpr(location.base), location.offset, bytes);
+    return aj::ptr(gpr(location.base), gpr(index.reg()), std::countr_zero(address->scale()), location.offset, bytes);
+  }
+
+  aj::Mem memoryAt(SlotId slot, unsigned bytes, int32_t offset = 0) const {
+    const Frame::Location location = frame_.locate(slot);
+    return aj::ptr(gpr(location.base), location.offset + offset, bytes);
+  }
+
+  asmjit::Operand convert(const Operand* operand, unsigned bytes) {
+    switch (operand->kind()) {
+      case OperandKind::Reg:
+        if (isXmm(operand->reg())) return xmm(operand->reg());
+        return gpr(operand->reg(), bytes);
+      case OperandKind::Address: return memoryAt(operand, bytes);
+      case OperandKind::Slot: return memoryAt(operand->slot(), bytes);
+      default: return asmjit::Imm(operand->imm());
+    }
+  }
+
+  void putAll(Id id, std::span<const Operand> operands, unsigned bytes) {
+    std::array<asmjit::Operand, 3> converted;
+    size_t count = 0;
+    for (size_t at = 0; at < operands.size(); at += operands[at].is(OperandKind::Address) ? 3 : 1) {
+      converted[count++] = convert(&operands[at], bytes);
+    }
+    const bool countsInCl = current_.opcode >= Shl && current_.opcode <= Shrd;
+    if (countsInCl && converted[count - 1].isReg()) converted[count - 1] = aj::cl;
+    put(id, converted[0], converted[1], converted[2]);
+  }
+
+  void putResized(Id id, Inst inst, unsigned resultBytes, unsigned inputBytes) {
+    put(id, convert(&inst.first[0], resultBytes), convert(&inst.first[1], inputBytes));
+  }
+
+  void breakDependency(Inst inst) {
+    const Reg result = inst.first[0].reg();
+    if (inst.first[1] != Operand(result)) put(Id::kIdXorps, xmm(result), xmm(result));
+  }
+
+  void encodeCopy(Inst inst) {
+    const auto isVector = [](Operand place) { return place.is(OperandKind::Reg) && isXmm(place.reg()); };
+    const bool toVector = isVector(inst.first[0]);
+    const bool fromVector = isVector(inst.first[1]);
+    const bool touchesSlot = inst.first[0].is(OperandKind::Slot) || inst.first[1].is(OperandKind::Slot);
+    Id id = inst.variant == 4 ? Id::kIdMovd : Id::kIdMovq;
+    if (toVector == fromVector) {
+      id = toVector ? Id::kIdMovaps : Id::kIdMov;
+    } else if (touchesSlot) {
+      id = floatMoveFor(inst.variant);
+    }
+    putResized(id, inst, inst.variant, inst.variant);
+  }
+
+  void encodeAccumulate(Id id, Inst inst) {
+    if (inst.opcode == Div) put(Id::kIdXor, aj::edx, aj::edx);
+    if (inst.opcode == Idiv) put(inst.variant == 8 ? Id::kIdCqo : Id::kIdCdq);
+    put(id, convert(&inst.input(1), inst.variant));
+  }
+
+  void encodePseudo(Inst inst) {
+    switch (rowOf(inst.opcode)) {
+      case Row::MovImm: return encodeMovImm(inst);
+      case Row::LoadGot: return encodeLoadGot(inst);
+      case Row::Sum: return encodeSum(inst);
+      case Row::Set: return put(aj::Inst::setccFromCond(codeOf(conditionOf(inst))), gpr(inst.first[0].reg(), 1));
+      case Row::Cmov: return encodeCmov(inst);
+      case Row::FCmov: return encodeFloatCmov(inst);
+      case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
+      case Row::CopyBytes: return putBytes({0xf3, 0xa4});
+      case Row::Allocate: return encodeAllocate(inst);
+      case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);
+      case Row::WriteStackPointer: return put(Id::kIdMov, aj::rsp, gpr(inst.first[0].reg()));
+      case Row::SaveVarargs: return encodeSaveVarargs(inst);
+      case Row::Call: return encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
+      case Row::TailCall: return encodeTransfer(Id::kIdJmp, 0xe9, &inst.input(0));
+      case Row::JmpTable: return encodeJumpTable(inst);
+      default: return;
+    }
+  }
+
+  void putBytes(std::initializer_list<uint8_t> bytes) { check(assembler_.embed(bytes.begin(), bytes.size())); }
+
+  void encodeMovImm(Inst inst) {
+    const Operand number = inst.input(0);
+    const uint64_t bits = number.is(OperandKind::Imm) ? number.imm() : function_->literals[number.literal()][0];
+    if (inst.variant == 4 || bits >> 32 == 0) {
+      return put(Id::kIdMov, gpr(inst.first[0].reg(), 4), asmjit::Imm(static_cast<uint32_t>(bits)));
+    }
+    put(Id::kIdMov, gpr(inst.first[0].reg()), asmjit::Imm(static_cast<int64_t>(bits)));
+  }
+
+  void encodeLoadGot(Inst inst) {
+    const aj::Gp result = gpr(inst.first[0].reg());
+    put(Id::kIdMov, result, referTo({inst.input(0).symbol(), 0, RelocationKind::X86GotLoad}, 8));
+    if (const int32_t offset = inst.input(1).imm(); offset != 0) put(Id::kIdLea, result, aj::ptr(result, offset));
+  }
+
+  void encodeSum(Inst inst) {
+    const unsigned bytes = inst.variant;
+    const Reg lhs = inst.input(0).reg();
+    const Operand& rhs = inst.input(1);
+    const aj::Gp result = gpr(inst.first[0].reg(), bytes);
+    if (inst.first[0] == inst.input(0)) return put(Id::kIdAdd, result, convert(&rhs, bytes));
+    if (rhs.is(OperandKind::Imm)) return put(Id::kIdLea, result, aj::ptr(gpr(lhs), rhs.imm()));
+    if (rhs.is(OperandKind::Reg) && rhs != inst.first[0]) {
+      return put(Id::kIdLea, result, aj::ptr(gpr(lhs), gpr(rhs.reg())));
+    }
+    if (rhs != inst.first[0]) put(Id::kIdMov, result, convert(&rhs, bytes));
+    put(Id::kIdAdd, result, gpr(lhs, bytes));
+  }
+
+  void encodeCmov(Inst inst) {
+    const auto moveIf = [&](Condition condition) {
+      put(aj::Inst::cmovccFromCond(codeOf(condition)), gpr(inst.first[0].reg(), inst.variant),
+          convert(&inst.input(1), inst.variant));
+    };
+    if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return moveIf(conditionOf(inst));
+    moveIf(Condition::NotEqual);
+    moveIf(Condition::Parity);
+  }
+
+  /// Runs `body`, which is short, only if the condition holds.
+  template <typename Body>
+  void putIf(Condition condition, Body body) {
+    putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(inverted(condition))), 0});
+    const uint32_t start = offset();
+    body();
+    assembler_.bufferData()[start - 1] = static_cast<uint8_t>(offset() - start);
+  }
+
+  void encodeFloatCmov(Inst inst) {
+    const auto move = [&] { put(Id::kIdMovaps, xmm(inst.first[0].reg()), xmm(inst.input(1).reg())); };
+    if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return putIf(conditionOf(inst), move);
+    putIf(Condition::NotEqual, move);
+    putIf(Condition::Parity, move);
+  }
+
+  void encodeAllocate(Inst inst) {
+    put(Id::kIdSub, aj::rsp, gpr(inst.input(0).reg()));
+    if (frame_.outgoingAlign() > Align(16)) {
+      put(Id::kIdAnd, aj::rsp, asmjit::Imm(-static_cast<int64_t>(frame_.outgoingAlign().bytes())));
+    }
+    put(Id::kIdLea, gpr(inst.first[0].reg()), aj::ptr(aj::rsp, frame_.outgoingBytes()));
+  }
+
+  void encodeSaveVarargs(Inst inst) {
+    const SlotId area = inst.input(0).slot();
+    for (size_t at = inst.input(1).imm(); at < kArgumentGprs.size(); ++at) {
+      put(Id::kIdMov, memoryAt(area, 8, static_cast<int32_t>(8 * at)), gpr(kArgumentGprs[at]));
+    }
+    put(Id::kIdTest, aj::al, aj::al);
+    putIf(Condition::NotEqual, [&] {
+      for (unsigned at = inst.input(2).imm(); at < kArgumentXmms; ++at) {
+        put(Id::kIdMovups, memoryAt(area, 16, static_cast<int32_t>(kSavedGprBytes + 16 * at)), xmm(xmm0 + at));
+      }
+    });
+  }
+
+  void encodeTransfer(Id indirect, uint8_t direct, const Operand* callee) {
+    if (!callee->is(OperandKind::Symbol)) return put(indirect, convert(callee, 8));
+    putBytes({direct, 0, 0, 0, 0});
+    stream_.relocate(offset() - 4, RelocationKind::X86Call, callee->symbol(), -4);
+  }
+
+  void encodeJumpTable(Inst inst) {
+    const aj::Gp table = gpr(inst.first[0].reg());
+    const aj::Gp target = gpr(inst.first[1].reg());
+    put(Id::kIdLea, table, aj::ptr(aj::rip, 0));
+    stream_.startTable(offset() - 4);
+    put(Id::kIdMovsxd, target, aj::ptr(table, gpr(inst.input(0).reg()), 2, 0, 4));
+    put(Id::kIdAdd, target, table);
+    put(Id::kIdJmp, target);
+  }
+
+  const Frame& frame_;
+  CodeStream& stream_;
+  asmjit::CodeHolder code_;
+  aj::Assembler assembler_;
+  const Function* function_ = nullptr;
+  isel::ObjectBuilder* object_ = nullptr;
+  Inst current_;
+  Reference reference_;
+};
+
+Encoder::Encoder(const Frame& frame, CodeStream& stream) : assembly_(std::make_unique<Assembly>(frame, stream)) {}
+Encoder::~Encoder() = default;
+
+void Encoder::begin(const Function& function, isel::ObjectBuilder& object, bool validate) {
+  assembly_->begin(function, object, validate);
+}
+
+uint32_t Encoder::offset() const { return assembly_->offset(); }
+std::span<const uint8_t> Encoder::bytes() const { return {assembly_->data(), offset()}; }
+void Encoder::encode(Inst inst) { assembly_->encode(inst); }
+void Encoder::clear(Reg reg) { assembly_->put(Id::kIdXor, gpr(reg, 4), gpr(reg, 4)); }
+void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
+void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }
+void Encoder::ret() { assembly_->put(Id::kIdRet); }
+
+void Encoder::add(Reg to, Reg base, int32_t offset) {
+  if (to != base && offset == 0) return assembly_->put(Id::kIdMov, gpr(to), gpr(base));
+  if (to != base) return assembly_->put(Id::kIdLea, gpr(to), aj::ptr(gpr(base), offset));
+  assembly_->put(offset < 0 ? Id::kIdSub : Id::kIdAdd, gpr(to), asmjit::Imm(std::abs(offset)));
+}
+
+void Encoder::alignStackPointer(Align align) {
+  assembly_->put(Id::kIdAnd, aj::rsp, asmjit::Imm(-static_cast<int64_t>(align.bytes())));
+}
+
+}  // namespace lathe::x86

@@ -1,0 +1,41 @@
+// Encodes one x86-64 instruction at a time through asmjit's assembler, which nothing else sees.
+// Jumps between blocks, and whatever needs the frame's shape, are the emitter's.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+
+#include "isel/x86/code_stream.h"
+#include "isel/x86/frame.h"
+
+namespace lathe::x86 {
+
+class Encoder {
+ public:
+  Encoder(const Frame& frame, CodeStream& stream);
+  ~Encoder();
+
+  /// With `validate`, asmjit checks each instruction against its own tables first.
+  void begin(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
+  uint32_t offset() const;
+  std::span<const uint8_t> bytes() const;
+
+  /// Any allocated instruction but a return or a jump to a block. A tail call is just its jump, and
+  /// a jump table's entries are left to the caller.
+  void encode(mir::Inst inst);
+  /// Shorter than moving a zero, but it changes the flags.
+  void clear(mir::Reg reg);
+  void push(mir::Reg reg);
+  void pop(mir::Reg reg);
+  void ret();
+  /// to = base + offset, which may change the flags.
+  void add(mir::Reg to, mir::Reg base, int32_t offset);
+  void alignStackPointer(Align align);
+
+ private:
+  class Assembly;
+  std::unique_ptr<Assembly> assembly_;
+};
+
+}  // namespace lathe::x86

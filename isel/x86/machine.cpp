@@ -1,0 +1,47 @@
+#include "isel/x86/machine.h"
+
+#include <array>
+
+namespace lathe::x86 {
+namespace {
+
+using namespace mir;
+
+constexpr auto kRegisterNames = std::to_array<std::string_view>(
+    {"rax",  "rcx",  "rdx",  "rbx",  "rsp",   "rbp",   "rsi",   "rdi",   "r8",    "r9",   "r10",
+     "r11",  "r12",  "r13",  "r14",  "r15",   "xmm0",  "xmm1",  "xmm2",  "xmm3",  "xmm4", "xmm5",
+     "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"});
+
+constexpr auto kConditionNames = std::to_array<std::string_view>(
+    {"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g",
+     "e_and_np", "ne_or_p"});
+
+constexpr auto kInstructions = std::to_array<OpcodeInfo>({
+#define INSTRUCTION(name, form, id, doubleId, traits) {#name, Shape::Selected, traits},
+#include "isel/x86/instructions.def"
+#undef INSTRUCTION
+});
+
+constexpr RegSet kGprs = RegSet::range(rax, r15) - RegSet{rsp};
+constexpr RegSet kXmms = RegSet::range(xmm0, xmm15);
+constexpr RegSet kCalleeSaved = {rbx, rbp, r12, r13, r14, r15};
+constexpr std::array kClobberSets = {ClobberSet{"sysv", (kGprs | kXmms) - kCalleeSaved}};
+
+constexpr Machine kMachine = {
+    .arch = Arch::X86_64,
+    .registerNames = kRegisterNames,
+    .banks = {BankInfo{}, BankInfo{kGprs, 64}, BankInfo{kXmms, 128}},
+    .calleeSaved = kCalleeSaved,
+    .framePointer = rbp,
+    .clobberSets = kClobberSets,
+    .keywords = kConditionNames,
+    .instructions = kInstructions,
+    .jump = Jmp,
+    .indirectJump = JmpIndirect,
+};
+
+}  // namespace
+
+const Machine& machine() { return kMachine; }
+
+}  // namespace lathe::x86

@@ -1,0 +1,27 @@
+// The x86-64 selectors, by family. Each family enters its own opcodes in the rules.
+#pragma once
+
+#include "isel/x86/matchers.h"
+
+namespace lathe::x86 {
+
+void addIntegerRules(isel::SelectionRules& rules);
+void addConditionRules(isel::SelectionRules& rules);
+void addFloatRules(isel::SelectionRules& rules);
+void addMemoryRules(isel::SelectionRules& rules);
+void addCallRules(isel::SelectionRules& rules);
+
+/// Zero-extends or sign-extends a narrower value into `result`.
+void emitExtension(Selector& s, mir::Opcode extension, mir::Value result, mir::Value narrow);
+/// The value extended to 32 bits, if it is narrower.
+mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
+void emitLoad(Selector& s, mir::Value result, const Address& address);
+void emitStore(Selector& s, mir::Value value, const Address& address);
+/// Selects a float by a float compare without a branch, if it can.
+bool selectFloatByMask(Selector& s, mir::Inst select);
+/// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its flag.
+std::optional<Condition> flagConditionOf(mir::Opcode opcode);
+/// Defines that flag as a value too, if it is needed as one.
+void emitFlagResult(Selector& s, mir::Inst inst);
+
+}  // namespace lathe::x86

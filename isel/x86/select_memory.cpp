@@ -1,0 +1,182 @@
+// Loads, stores, atomics and the stack, and the constants and addresses that are made where needed.
+
+#include <array>
+#include <vector>
+
+#include "isel/x86/select.h"
+#include "mir/text.h"
+#include "support/error.h"
+
+namespace lathe::x86 {
+
+using namespace mir;
+
+namespace {
+
+Value materializeAddress(Selector& s, Inst leaf) {
+  const Operand target = leaf.input(0);
+  if (target.is(OperandKind::Symbol) && !s.isNear(target.symbol())) {
+    return s.floating(LoadGot, 8, p0, Bank::Gpr, leaf.inputs());
+  }
+  const Operands address = Address{.base = target, .displacement = leaf.input(1).imm()};
+  return s.floating(Lea, 8, p0, Bank::Gpr, address.items());
+}
+
+/// An undefined half counts as zero.
+uint64_t wordOf(const Selector& s, Value constant, size_t index) {
+  if (const std::optional<Inst> halves = s.match(constant, G_MERGE_VALUES)) {
+    return wordOf(s, halves->use(index), 0);
+  }
+  if (s.function().isConstant(constant)) return s.function().constantWord(constant, index);
+  if (s.opcodeOf(constant) == G_IMPLICIT_DEF) return 0;
+  fail("cannot put '", print(s.function(), s.function().defOf(constant)), "' in a vector register");
+}
+
+Value materializeInFloatBank(Selector& s, Value constant) {
+  const Type type = s.typeOf(constant);
+  const bool isWide = type.bits() > 64;
+  const std::array<uint64_t, 2> words = {wordOf(s, constant, 0) & lowBits(type.bits()),
+                                         isWide ? wordOf(s, constant, 1) : 0};
+  if (words[0] == 0 && words[1] == 0) return s.floating(FZero, 16, type, Bank::Fpr, {});
+  const Operands address = literalAddress(s, std::span(words).first(isWide ? 2 : 1));
+  return s.floating(FLoad, type.bytes(), type, Bank::Fpr, address.items());
+}
+
+Value materialize(Selector& s, Value value, Bank bank) {
+  const Inst leaf = s.function().defOf(value);
+  const Type type = s.typeOf(value);
+  if (type.bits() > 64) bank = Bank::Fpr;
+  if (leaf.opcode == G_IMPLICIT_DEF) return s.floating(Undefined, 0, type, bank, {});
+  if (bank == Bank::Fpr) return materializeInFloatBank(s, value);
+  if (leaf.opcode == G_GLOBAL_VALUE || leaf.opcode == G_FRAME_INDEX) return materializeAddress(s, leaf);
+  const std::optional<int64_t> number = asNumber(s, value);
+  if (!number) fail("cannot select '", print(s.function(), leaf), "'");
+  const Operand bits = s.function().number(*number);
+  return s.floating(MovImm, wideBytesOf(s, value), type, bank, {&bits, 1});
+}
+
+void selectLoad(Selector& s, Inst inst) { emitLoad(s, inst.def(), addressOf(s, inst.use(0))); }
+
+std::optional<Opcode> inMemoryFormOf(Opcode opcode) {
+  switch (opcode) {
+    case G_ADD:
+    case G_PTR_ADD: return AddTo;
+    case G_SUB: return SubFrom;
+    case G_AND: return AndInto;
+    case G_OR: return OrInto;
+    case G_XOR: return XorInto;
+    default: return std::nullopt;
+  }
+}
+
+/// Selects `*pointer op= operand` as one instruction, if that is what the store does.
+bool selectUpdate(Selector& s, Value stored, Value pointer) {
+  const std::optional<Opcode> opcode = inMemoryFormOf(s.opcodeOf(stored));
+  if (!opcode || !s.hasOneUse(stored) || s.mustKeepFlags()) return false;
+  const Inst operation = s.function().defOf(stored);
+  for (size_t side = 0; side < (infoOf(operation.opcode).has(kCommutative) ? 2 : 1); ++side) {
+    const std::optional<Inst> load = s.matchLoad(operation.use(side));
+    if (!load || load->use(0) != pointer) continue;
+    s.emit(*opcode, bytesOf(s, stored), {}, {addressOf(s, pointer), registerOrImmediate(s, operation.use(1 - side))});
+    return true;
+  }
+  return false;
+}
+
+/// After the result come the address's three operands, and then the value.
+void emitExchange(Selector& s, Opcode opcode, Value old, Value pointer, Value value) {
+  s.emit(opcode, bytesOf(s, value), {tied(old, 3)}, {addressOf(s, pointer), value});
+}
+
+void selectStore(Selector& s, Inst inst) {
+  const Value value = inst.use(0);
+  const Value pointer = inst.use(1);
+  if (inst.access().ordering == Ordering::SeqCst) {
+    if (s.bankOf(value) != Bank::Fpr) return emitExchange(s, Xchg, s.temporary(s.typeOf(value)), pointer, value);
+    emitStore(s, value, addressOf(s, pointer));
+    return s.emit(Mfence, 0, {}, {});
+  }
+  if (inst.access().isPlain() && selectUpdate(s, value, pointer)) return;
+  emitStore(s, value, addressOf(s, pointer));
+}
+
+template <Opcode kOpcode>
+void selectAtomicUpdate(Selector& s, Inst inst) {
+  emitExchange(s, kOpcode, inst.def(), inst.use(0), inst.use(1));
+}
+
+void selectCompareExchange(Selector& s, Inst inst) {
+  s.emit(Cmpxchg, bytesOf(s, inst.def()), {Operand::fixed(inst.def(), rax)},
+         {addressOf(s, inst.use(0)), Operand::fixed(inst.use(1), rax), inst.use(2)});
+  emitFlagResult(s, inst);
+}
+
+/// The CPU keeps every order but that of a store before a load.
+void selectFence(Selector& s, Inst inst) {
+  if (inst.access().ordering == Ordering::SeqCst && !inst.access().singleThread) s.emit(Mfence, 0, {}, {});
+}
+
+void selectPrefetch(Selector& s, Inst inst) {
+  constexpr std::array kByLocality = {PrefetchNta, PrefetchT2, PrefetchT1, PrefetchT0};
+  s.emit(kByLocality[inst.input(2).imm() & 3], 1, {}, {addressOf(s, inst.use(0))});
+}
+
+void selectBarrier(Selector& s, Inst inst) {
+  for (const Operand input : inst.inputs()) {
+    if (!s.function().values[input.value()].isFloating) s.emit(Keep, 0, {}, {registerOrSlot(input.value())});
+  }
+}
+
+/// Rounds `value + extra` down to a multiple of `alignment`.
+void emitRoundedDown(Selector& s, Value result, Value value, int32_t extra, int32_t alignment) {
+  const Value padded = s.temporary(s64);
+  s.emit(Sum, 8, {hinted(padded)}, {value, imm(extra)});
+  s.emit(And, 8, {tied(result)}, {padded, imm(-alignment)});
+}
+
+void selectStackAllocate(Selector& s, Inst inst) {
+  constexpr int32_t kStackAlignment = 16;
+  s.function().attributes.keepsFramePointer = true;
+  const int32_t alignment = std::max(inst.input(1).imm(), kStackAlignment);
+  const Value size = s.temporary(s64);
+  emitRoundedDown(s, size, inst.use(0), alignment - 1, kStackAlignment);
+  const Value memory = alignment == kStackAlignment ? inst.def() : s.temporary(p0);
+  s.emit(Allocate, 8, {memory}, {size});
+  if (memory != inst.def()) emitRoundedDown(s, inst.def(), memory, alignment - 1, alignment);
+}
+
+void selectStackSave(Selector& s, Inst inst) { s.emit(ReadStackPointer, 8, {inst.def()}, {}); }
+
+void selectStackRestore(Selector& s, Inst inst) {
+  s.function().attributes.keepsFramePointer = true;
+  s.emit(WriteStackPointer, 8, {}, {inst.use(0)});
+}
+
+}  // namespace
+
+void emitLoad(Selector& s, Value result, const Address& address) {
+  s.emit(s.bankOf(result) == Bank::Fpr ? FLoad : Load, bytesOf(s, result), {result}, {address});
+}
+
+void emitStore(Selector& s, Value value, const Address& address) {
+  const unsigned bytes = bytesOf(s, value);
+  if (s.bankOf(value) == Bank::Fpr || bytes > 8) return s.emit(FStore, bytes, {}, {address, value});
+  s.emit(Store, bytes, {}, {address, registerOrImmediate(s, value)});
+}
+
+void addMemoryRules(isel::SelectionRules& rules) {
+  rules.materialize = materialize;
+  rules.on({G_LOAD}, selectLoad);
+  rules.on({G_STORE}, selectStore);
+  rules.on({G_ATOMICRMW_XCHG}, selectAtomicUpdate<Xchg>);
+  rules.on({G_ATOMICRMW_ADD}, selectAtomicUpdate<Xadd>);
+  rules.on({G_ATOMIC_CMPXCHG_WITH_SUCCESS}, selectCompareExchange);
+  rules.on({G_FENCE}, selectFence);
+  rules.on({G_PREFETCH}, selectPrefetch);
+  rules.on({G_BARRIER}, selectBarrier);
+  rules.on({G_DYN_STACKALLOC}, selectStackAllocate);
+  rules.on({G_STACKSAVE}, selectStackSave);
+  rules.on({G_STACKRESTORE}, selectStackRestore);
+}
+
+}  // namespace lathe::x86

@@ -1,0 +1,78 @@
+#include "jit/pipeline.h"
+
+#include "isel/x86/backend.h"
+#include "isel/x86/machine.h"
+#include "mir/verifier.h"
+#include "support/error.h"
+
+namespace lathe::jit {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using mir::Stage;
+
+struct Port {
+  const mir::Machine& (*machine)();
+  std::unique_ptr<isel::Backend> (*makeBackend)();
+};
+
+/// Indexed by Arch.
+constexpr std::array kPorts = {Port{x86::machine, x86::makeBackend}};
+
+const Port& portFor(Arch arch) { return kPorts[static_cast<size_t>(arch)]; }
+
+void verifyAfterStage(const mir::Function& function) {
+  try {
+    mir::verify(function);
+  } catch (const Error& error) {
+    throw error.within(concat("after ", nameOf(function.stage)));
+  }
+}
+
+}  // namespace
+
+const mir::Machine& machineFor(Arch arch) { return portFor(arch).machine(); }
+
+struct Pipeline::State {
+  void runStages(mir::Function& function);
+
+  std::unique_ptr<isel::Backend> backend;
+  isel::ObjectBuilder object;
+  PipelineOptions options;
+};
+
+void Pipeline::State::runStages(mir::Function& function) {
+  if (!options.optimize) function.attributes.optimize = false;
+  if (options.verify) verifyAfterStage(function);
+  while (function.stage < options.stopAfter) {
+    const auto stage = static_cast<Stage>(static_cast<size_t>(function.stage) + 1);
+    const Clock::time_point start = options.times != nullptr ? Clock::now() : Clock::time_point();
+    backend->run(stage, function, {options.verify, options.forJit}, object);
+    if (options.times != nullptr) (*options.times)[static_cast<size_t>(stage)] += Clock::now() - start;
+    function.stage = stage;
+    if (options.verify && stage != Stage::Emit) verifyAfterStage(function);
+  }
+}
+
+Pipeline::Pipeline(Arch arch) : state_(std::make_unique<State>()) {
+  state_->backend = portFor(arch).makeBackend();
+}
+
+Pipeline::~Pipeline() = default;
+
+void Pipeline::begin(mir::Module& module, const PipelineOptions& options) {
+  state_->options = options;
+  state_->object.begin(module);
+}
+
+void Pipeline::compile(mir::Function& function) {
+  try {
+    state_->runStages(function);
+  } catch (const Error& error) {
+    throw error.within(concat("in function '", function.module().symbol(function.symbol).name, "'"));
+  }
+}
+
+runtime::Object Pipeline::finish() { return state_->object.finish(); }
+
+}  // namespace lathe::jit

@@ -1,0 +1,115 @@
+#include "regalloc/allocator.h"
+
+#include <gtest/gtest.h>
+
+#include "mir/text.h"
+#include "regalloc/checker.h"
+#include "support/error.h"
+#include "tests/regalloc/random_function.h"
+#include "tests/regalloc/toy_machine.h"
+
+namespace lathe::regalloc {
+namespace {
+
+using namespace mir;
+using namespace toy;
+
+class Workbench {
+ public:
+  Workbench(unsigned gprs, unsigned fprs) : toy_(gprs, fprs), module_(toy_.machine) {
+    symbol_ = module_.addSymbol({.name = "f", .isDefined = true});
+  }
+
+  Function& start() {
+    function.reset(module_, symbol_, module_.addSignature({}));
+    return function;
+  }
+
+  Function function;
+  Allocator allocator;
+
+ private:
+  ToyMachine toy_;
+  Module module_;
+  SymbolId symbol_;
+};
+
+struct Setting {
+  const char* name;
+  unsigned gprs;
+  unsigned fprs;
+  bool withTuples = false;
+  unsigned livenessSteps = AllocatorOptions().livenessStepsPerInstruction;
+};
+
+class RandomFunctions : public testing::TestWithParam<Setting> {};
+
+TEST_P(RandomFunctions, PassTheChecker) {
+  const Setting setting = GetParam();
+  Workbench bench(setting.gprs, setting.fprs);
+  for (uint32_t seed = 0; seed < 1500; ++seed) {
+    buildRandomFunction(bench.start(), seed, setting.withTuples);
+    const Status status = guarded([&] { bench.allocator.run(bench.function, {true, setting.livenessSteps}); });
+    ASSERT_TRUE(status) << "seed " << seed << ": " << status.error().message() << "\n" << print(bench.function);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Allocator, RandomFunctions,
+                         testing::Values(Setting{"FewRegisters", 4, 2}, Setting{"SomeRegisters", 8, 6},
+                                         Setting{"Tuples", 8, 12, true},
+                                         Setting{"TuplesAcrossWords", 56, 200, true},
+                                         Setting{"LivenessOverBudget", 6, 14, true, 0}),
+                         [](const auto& test) { return test.param.name; });
+
+/// The moves, spills and reloads that the allocator added.
+std::vector<Inst> copiesIn(const Function& function) {
+  std::vector<Inst> copies;
+  for (const Block& block : function.blocks) {
+    for (const InstId id : block.insts) {
+      if (function.insts[id].opcode == COPY) copies.push_back(function.insts[id]);
+    }
+  }
+  return copies;
+}
+
+TEST(Checker, NoticesWhenCopiesGoMissing) {
+  Workbench bench(4, 2);
+  int noticed = 0;
+  int tried = 0;
+  for (uint32_t seed = 0; seed < 300; ++seed) {
+    buildRandomFunction(bench.start(), seed, false);
+    const AllocationChecker checker(bench.function);
+    bench.allocator.run(bench.function);
+    const std::vector<Inst> copies = copiesIn(bench.function);
+    if (copies.size() < 10) continue;
+    for (const Inst copy : copies) copy.input(0) = copy.first[0];
+    ++tried;
+    noticed += guarded([&] { checker.check(bench.function); }) ? 0 : 1;
+  }
+  EXPECT_GT(tried, 100);
+  EXPECT_EQ(noticed, tried);
+}
+
+TEST(Allocator, PutsAPartAtItsUnitOfATuple) {
+  Workbench bench(4, 8);
+  Function& function = bench.start();
+  const BlockId block = function.addBlock();
+  const Value part = function.addValue(s32, Bank::Fpr);
+  const Value tuple = function.addValue(s128, Bank::Fpr);
+  const auto add = [&](Opcode opcode, size_t defs, std::initializer_list<Operand> operands) {
+    function.append(block, function.addInst(opcode, defs, operands));
+    return function.terminatorOf(block);
+  };
+  const Inst source = add(kOp, 1, {part});
+  add(SUBREG_TO_REG, 1, {tuple, part, Operand::ofImm(2)});
+  const Inst user = add(kExit, 0, {tuple});
+  bench.allocator.run(function, {.check = true});
+
+  const std::vector<Inst> copies = copiesIn(function);
+  ASSERT_EQ(copies.size(), 1U);
+  EXPECT_EQ(copies[0].input(0).reg(), source.first[0].reg());
+  EXPECT_EQ(copies[0].first[0].reg(), user.input(0).reg() + 2);
+}
+
+}  // namespace
+}  // namespace lathe::regalloc
