@@ -1,0 +1,2 @@
+; error: module-level asm is not supported
+module asm "nop"
