@@ -40,6 +40,7 @@ class GenericParser {
     } else {
       parseInputs();
       if (form_.inputs.endsWith(Place::Access)) parseAccessSuffix();
+      if (!lexer_.atLineEnd()) lexer_.failExpecting("',' or the end of the line");
       if (!form_.inputs.allows(inputs_.size())) refuseCount(form_.inputs, "input");
       inferTypes();
     }
@@ -115,16 +116,19 @@ class GenericParser {
   }
 
   void parseConstant() {
-    const Value result = inst_.results[0].operand.value();
-    const Type resultType = function_.typeOf(result);
-    const Type written = atType(lexer_) ? parseType(lexer_).type : Type();
+    const WrittenOperand& result = inst_.results[0];
+    DataType type{function_.typeOf(result.operand.value()), opcode_ == G_FCONSTANT};
+    if (atType(lexer_)) {
+      const Token start = lexer_.peek();
+      const DataType written = parseDataType(lexer_);
+      if (written.isFloat != type.isFloat) lexer_.failAt(start, info_.name, " cannot be ", written);
+      // LLVM writes a pointer constant with an integer type.
+      if (!type.type.isPointer() || written.type != s64) type = written;
+    }
     if (!atNumeric(lexer_)) lexer_.failExpecting("a number");
-    Input number{{lexer_.take()}, {written}};
-    // LLVM writes a pointer constant with an integer type.
-    if (resultType.isPointer() && written == Type::scalar(resultType.bits())) number.type = {};
-    if (number.type.type) scope_.setType(inst_.results[0], number.type);
-    settle(number, {function_.typeOf(result).element(), opcode_ == G_FCONSTANT}, false);
-    scope_.setType(inst_.results[0], {function_.typeOf(result), opcode_ == G_FCONSTANT});
+    Input number{{lexer_.take()}};
+    settle(number, {type.type.element(), type.isFloat}, false);
+    scope_.setType(result, type);
     add(number.token, function_.defOf(number.operand.value()).input(0));
   }
 

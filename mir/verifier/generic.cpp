@@ -90,7 +90,7 @@ class GenericCheck {
   }
   void expectNumber(size_t at, bool isFloat) const {
     if (isFloat)
-      return expect(at, isFloatSize(typeAt(at)), "a float of 16, 32, 64, 80 or 128 bits");
+      return expect(at, isFloatSize(typeAt(at)), "a float");
     expect(at, !holdsPointers(typeAt(at)), "an integer");
   }
   void expectLanes(size_t at, Type like) const {
