@@ -6,7 +6,9 @@ add_library(lathe_core INTERFACE)
 target_include_directories(
   lathe_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/jit/include>
                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(lathe_core INTERFACE lathe_jit)
+# Only asmjit calls the hooks, so a linker would otherwise have passed them by.
+target_link_libraries(
+  lathe_core INTERFACE lathe_jit "$<LINK_LIBRARY:WHOLE_ARCHIVE,$<TARGET_NAME:lathe_asmjit_hooks>>")
 install(TARGETS lathe_core EXPORT lathe)
 
 set_target_properties(lathe_core PROPERTIES EXPORT_NAME lathe)

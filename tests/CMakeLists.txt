@@ -1,6 +1,13 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# For tests that read the source tree or run programs.
+add_library(lathe_test_paths INTERFACE)
+target_compile_definitions(
+  lathe_test_paths
+  INTERFACE LATHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" LATHE_BINARY_DIR="${PROJECT_BINARY_DIR}"
+            LATHE_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
+
 # lathe_add_unit_tests(FOLDER library...) makes the GoogleTest program FOLDER-tests of every .cpp
 # file in tests/FOLDER.
 function(lathe_add_unit_tests folder)
@@ -12,10 +19,7 @@ function(lathe_add_unit_tests folder)
   lathe_configure_target(${folder}-tests)
   set_target_properties(${folder}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                    ${CMAKE_CURRENT_BINARY_DIR})
-  foreach(library ${ARGN})
-    target_link_libraries(${folder}-tests PRIVATE $<TARGET_NAME_IF_EXISTS:${library}>)
-  endforeach()
-  target_link_libraries(${folder}-tests PRIVATE GTest::gmock GTest::gtest_main)
+  target_link_libraries(${folder}-tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${folder}-tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60)
 endfunction()
@@ -24,8 +28,16 @@ lathe_add_unit_tests(support lathe_support)
 lathe_add_unit_tests(mir lathe_mir)
 lathe_add_unit_tests(regbank lathe_regbank)
 lathe_add_unit_tests(regalloc lathe_regalloc)
-lathe_add_unit_tests(runtime lathe_runtime)
+lathe_add_unit_tests(runtime lathe_runtime lathe_system lathe_test_paths)
 lathe_add_unit_tests(isel lathe_isel lathe_legalize lathe_jit)
 lathe_add_unit_tests(jit lathe_jit lathe_translator lathe_orc)
+lathe_add_unit_tests(project lathe_test_paths)
+lathe_add_unit_tests(tools lathe_system lathe_llvm lathe_test_paths)
+add_dependencies(tools-tests lathe lathe-bench)
+
+add_test(NAME package.ClientRunsAgainstTheInstalledPackage
+         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
+                 -DCOMPILER=${CMAKE_CXX_COMPILER} -P
+                 ${CMAKE_CURRENT_SOURCE_DIR}/package/check_package.cmake)
 
 include(TextTests.cmake)

@@ -57,9 +57,13 @@ bool hasGenericOpcode(std::string_view line) {
   return startsWord && !isLabel;
 }
 
-/// MIR without its `mir` line still has generic opcodes, which IR has not.
+/// MIR without its opening lines still has generic opcodes, which IR has not.
 bool isMir(std::string_view text) {
   if (text.starts_with("mir ") || text.starts_with("mir\t")) return true;
+  if (text.starts_with("target ")) {
+    const std::string_view rest = skipBlanksAndComments(from(text, text.find(' ')));
+    return !rest.starts_with("triple") && !rest.starts_with("datalayout");
+  }
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
     if (hasGenericOpcode(line)) return true;

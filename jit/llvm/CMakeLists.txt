@@ -1,6 +1,4 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/translate/CMakeLists.txt)
-  add_subdirectory(translate)
-endif()
+add_subdirectory(translate)
 
 lathe_add_library(llvm_target SOURCES target.cpp USES lathe_runtime lathe_llvm)
 lathe_add_library(module_compiler SOURCES module_compiler.cpp verify.cpp

@@ -1,0 +1,132 @@
+#include <filesystem>
+
+#include "support/error.h"
+#include "tests/tools/tool_test.h"
+
+namespace lathe::tools {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+using RunCommand = ToolTest;
+using CompileCommand = ToolTest;
+using About = ToolTest;
+
+void expectHello(const ProcessResult& result) {
+  EXPECT_EQ(result.output, "hello\n");
+  EXPECT_EQ(result.errors, "");
+  EXPECT_EQ(result.status, 42);
+}
+
+TEST_F(About, GivesHelpAndVersion) {
+  EXPECT_THAT(lathe({"--help"}).output, HasSubstr("lathe run FILE"));
+  EXPECT_THAT(lathe({"compile", "--help"}).output, HasSubstr("--stop-after"));
+  EXPECT_THAT(lathe({"--version"}).output, ContainsRegex("^Lathe [0-9.]+\n$"));
+}
+
+TEST_F(RunCommand, TellsFormatsApartByContent) {
+  expectHello(lathe({"run", file("text.bc", kHello)}));
+  expectHello(lathe({"run", file("bitcode.mir", bitcodeOf(kHello))}));
+  expectHello(lathe({"run", "-", "-O0", "--verify"}, kHello));
+  expectHello(lathe({"run", "-"}, concat("\xef\xbb\xbf; G_ADD\r\n", kHello)));
+}
+
+TEST_F(RunCommand, TakesTheMirOfEveryStage) {
+  for (const char* stage : {"translate", "legalize", "regbank", "select", "regalloc", "emit"}) {
+    SCOPED_TRACE(stage);
+    expectHello(lathe({"run", "-"}, lathe({"compile", "-", "--stop-after", stage}, kHello).output));
+  }
+}
+
+TEST_F(RunCommand, PassesArgumentsAndEnvironment) {
+  const std::string program = file("echo.ll", R"(
+    declare i32 @puts(ptr)
+    @environ = external global ptr
+    define i32 @main(i32 %argc, ptr %argv, ptr %envp) {
+      %slot = getelementptr ptr, ptr %argv, i64 2
+      %second = load ptr, ptr %slot
+      call i32 @puts(ptr %second)
+      %environment = load ptr, ptr @environ
+      %same = icmp eq ptr %envp, %environment
+      %status = select i1 %same, i32 %argc, i32 99
+      ret i32 %status
+    })");
+  const ProcessResult result = lathe({"run", program, "--", "one", "--help"});
+  EXPECT_EQ(result.output, "--help\n");
+  EXPECT_EQ(result.status, 3);
+}
+
+TEST_F(RunCommand, LinksSeveralFiles) {
+  const std::string caller = file("a.ll", R"(
+    declare i32 @f()
+    define i32 @main() { %r = call i32 @f()  ret i32 %r })");
+  EXPECT_EQ(lathe({"run", caller, file("b.ll", "define i32 @f() { ret i32 7 }")}).status, 7);
+}
+
+TEST_F(RunCommand, StartsAndEndsAsALinkedProgramDoes) {
+  constexpr std::string_view kLifetime = R"(
+    @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @a, ptr null}]
+    @llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @c, ptr null}]
+    declare i32 @putchar(i32)
+    declare i32 @atexit(ptr)
+    declare void @exit(i32)
+    define internal void @a() { call i32 @putchar(i32 97)  ret void }
+    define internal void @b() { call i32 @putchar(i32 98)  ret void }
+    define internal void @c() { call i32 @putchar(i32 99)  ret void }
+    define i32 @main() { call i32 @atexit(ptr @b) )";
+  for (const char* ending : {"ret i32 5 }", "call void @exit(i32 5)  unreachable }"}) {
+    const ProcessResult result = lathe({"run", "-"}, concat(kLifetime, ending));
+    EXPECT_EQ(result.output, "abc");
+    EXPECT_EQ(result.status, 5);
+  }
+}
+
+TEST_F(RunCommand, GivesAModuleWithoutALayoutTheTargets) {
+  EXPECT_EQ(lathe({"run", "-"}, R"(
+    define i32 @main() {
+      ret i32 ptrtoint (ptr getelementptr ({i8, i64}, ptr null, i32 0, i32 1) to i32)
+    })")
+                .status,
+            8);
+}
+
+TEST_F(CompileCommand, WritesAnObjectThatLinks) {
+  ASSERT_EQ(lathe({"compile", "-", "--target=x86_64", "-o", pathOf("hello.o")}, kHello).status, 0);
+  runToSuccess({LATHE_LLVM_TOOLS "/clang", pathOf("hello.o"), "-o", pathOf("hello")});
+  expectHello(runProcess({pathOf("hello")}));
+  EXPECT_EQ(lathe({"compile", "-", "-o", "-"}, kHello).output, readFile(pathOf("hello.o")));
+}
+
+TEST_F(CompileCommand, WritesThroughLinksAndIntoDevices) {
+  const std::string target = file("target", "old");
+  std::filesystem::create_symlink(target, pathOf("link"));
+  EXPECT_EQ(lathe({"compile", "-", "-o", pathOf("link")}, kHello).status, 0);
+  EXPECT_THAT(readFile(target), StartsWith("\177ELF"));
+  EXPECT_THAT(lathe({"compile", "-", "-o", "/dev/stdout"}, kHello).output, StartsWith("\177ELF"));
+}
+
+TEST_F(CompileCommand, ListsAssemblyWithSymbols) {
+  const std::string listing = lathe({"compile", "-", "--emit", "asm"}, kHello).output;
+  EXPECT_THAT(listing, ContainsRegex("\nmain:\n.*\tcallq\tputs\n.*\tretq\n"));
+  EXPECT_THAT(listing, HasSubstr("\t.byte\t104, 101, 108, 108, 111, 0\n"));
+}
+
+TEST_F(CompileCommand, UsesOnlyTheFeaturesOfTheNamedCpu) {
+  constexpr std::string_view kCount =
+      "define i32 @f(i32 %x) { %n = call i32 @llvm.ctpop.i32(i32 %x)  ret i32 %n }";
+  EXPECT_THAT(lathe({"compile", "-", "--emit=asm"}, kCount).output,
+              testing::AllOf(HasSubstr("retq"), Not(HasSubstr("popcnt"))));
+  EXPECT_THAT(lathe({"compile", "-", "--emit=asm", "--cpu=haswell"}, kCount).output,
+              HasSubstr("popcnt"));
+}
+
+TEST_F(CompileCommand, ReportsTheTimeOfEachStage) {
+  EXPECT_THAT(lathe({"compile", "-", "-o", "-", "--time"}, kHello).errors,
+              ContainsRegex("^translate +[0-9.]+ ms\nlegalize .*\nemit .*\ntotal "));
+}
+
+}  // namespace
+}  // namespace lathe::tools
