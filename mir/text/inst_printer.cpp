@@ -62,20 +62,39 @@ InstPrinter::InstPrinter(const Function& function) : function_(function) {
   numbers_.assign(function.values.size());
   findParameters();
   const auto forEachInst = [&](auto visit) {
-    for (const Block& block : function.blocks) {
-      for (const InstId id : block.insts) {
-        if (function.insts.contains(id)) visit(function.insts[id]);
+    for (const BlockId block : function.blocks.ids()) {
+      for (const InstId id : function.blocks[block].insts) {
+        if (function.insts.contains(id)) visit(function.insts[id], block);
       }
     }
   };
-  const auto numberResults = [&](Inst inst) {
+  const auto numberResults = [&](Inst inst, BlockId = {}) {
     for (const Operand def : inst.defs()) {
       if (def.isValue()) nameOf(def.value());
     }
   };
   if (parameters_) numberResults(function.insts[parameters_]);
-  forEachInst([&](Inst inst) { findFloating(inst); });
+  forEachInst([&](Inst inst, BlockId block) {
+    if (!isWholePhi(inst, block)) {
+      return findFloating(inst.inputs().subspan(directCallee(inst) ? 2 : 0));
+    }
+    for (const uint32_t at : phiOrder(block)) findFloating(inst.inputs().subspan(at, 1));
+  });
   forEachInst(numberResults);
+}
+
+bool InstPrinter::isWholePhi(Inst inst, BlockId block) const {
+  return inst.opcode == G_PHI && block &&
+         function_.blocks[block].predecessors.size() == inst.inputs().size();
+}
+
+/// The order of a block's predecessors means nothing, so phis print their inputs sorted by block.
+std::vector<uint32_t> InstPrinter::phiOrder(BlockId block) const {
+  const List<Edge>& predecessors = function_.blocks[block].predecessors;
+  std::vector<uint32_t> order(predecessors.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](uint32_t at) { return predecessors[at].block; });
+  return order;
 }
 
 void InstPrinter::findParameters() {
@@ -90,15 +109,15 @@ void InstPrinter::findParameters() {
   }
 }
 
-/// Numbers and lists the floating values that `user` needs, deepest first.
-void InstPrinter::findFloating(Inst user) {
+/// Numbers and lists the floating values that `inputs` need, deepest first.
+void InstPrinter::findFloating(std::span<const Operand> inputs) {
   constexpr uint32_t kOnStack = UINT32_MAX;
   struct Visit {
     Value value;
     std::span<const Operand> rest;
   };
   std::vector<Visit> stack;
-  std::span<const Operand> rest = user.inputs().subspan(directCallee(user) ? 2 : 0);
+  std::span<const Operand> rest = inputs;
   while (!rest.empty() || !stack.empty()) {
     if (rest.empty()) {
       const Visit done = stack.back();
@@ -218,7 +237,7 @@ std::string InstPrinter::inputs(Inst inst, BlockId block) {
       if (all.size() != 2 || !areImms(all.last(1))) break;
       return operand(all[0]) + offsetText(all[1].imm());
     case Shape::Phi:
-      if (!block || function_.blocks[block].predecessors.size() != all.size()) break;
+      if (!isWholePhi(inst, block)) break;
       return phi(inst, block);
     case Shape::Shuffle:
       if (all.size() < 2 || !areImms(all.subspan(2))) break;
@@ -346,14 +365,9 @@ std::string InstPrinter::access(Inst inst) const {
 }
 
 std::string InstPrinter::phi(Inst inst, BlockId block) {
-  // The order of a block's predecessors means nothing, so it should not show.
   const List<Edge>& predecessors = function_.blocks[block].predecessors;
-  std::vector<uint32_t> order(predecessors.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](uint32_t at) { return predecessors[at].block; });
-
   std::string text;
-  for (const uint32_t at : order) {
+  for (const uint32_t at : phiOrder(block)) {
     appendItem(text, operand(inst.input(at)));
     if (const Type type = typeOf(inst.input(at))) text += concat('(', type, ')');
     appendItem(text, referenceTo(predecessors[at].block));

@@ -30,7 +30,9 @@ class InstPrinter {
 
  private:
   void findParameters();
-  void findFloating(Inst user);
+  void findFloating(std::span<const Operand> inputs);
+  bool isWholePhi(Inst inst, BlockId block) const;
+  std::vector<uint32_t> phiOrder(BlockId block) const;
   bool isFloating(Operand operand) const;
   bool hasSignature(Inst call) const;
   SymbolId directCallee(Inst inst) const;
