@@ -8,18 +8,20 @@ define i64 @run(i64 %start) {
 entry:
   %first = getelementptr ptr, ptr @absolute, i64 %start
   %target = load ptr, ptr %first
-  indirectbr ptr %target, [label %double, label %stop]
-double:
+  br label %dispatch
+dispatch:
+  %address = phi ptr [ %target, %entry ], [ %next, %double ]
   %value = phi i64 [ 1, %entry ], [ %doubled, %double ]
+  indirectbr ptr %address, [label %double, label %stop, label %double]
+double:
   %doubled = shl i64 %value, 1
   %enough = icmp ugt i64 %doubled, 100
   %distance = load volatile i32, ptr @distance
   %step = select i1 %enough, i32 %distance, i32 0
   %next = getelementptr i8, ptr blockaddress(@run, %double), i32 %step
-  indirectbr ptr %next, [label %stop, label %double]
+  br label %dispatch
 stop:
-  %result = phi i64 [ -1, %entry ], [ %doubled, %double ]
-  ret i64 %result
+  ret i64 %value
 dead:
   ret i64 0
 }
@@ -28,7 +30,7 @@ define i32 @main() {
   %got1 = call i64 @run(i64 0)
   call void @expect(i64 %got1, i64 128)
   %got2 = call i64 @run(i64 1)
-  call void @expect(i64 %got2, i64 -1)
+  call void @expect(i64 %got2, i64 1)
   %dead = load volatile ptr, ptr @unreached
   %isNull = icmp eq ptr %dead, null
   %got3 = zext i1 %isNull to i64

@@ -1,6 +1,9 @@
 ; Lanes, shuffles and reductions, and vectors of one lane, which are their element.
 
-define void @check(<4 x i64> %v, i8 %two) {
+@lanes = constant <4 x i64> <i64 2, i64 4, i64 -3, i64 7>
+
+define void @check(ptr %lanes, i8 %two) {
+  %v = load <4 x i64>, ptr %lanes
   %got1 = extractelement <4 x i64> %v, i8 %two
   call void @expect(i64 %got1, i64 -3)
   %changed = insertelement <4 x i64> %v, i64 10, i8 %two
@@ -62,8 +65,7 @@ define void @checkOneLane(<2 x i64> %v, i64 %x) {
 }
 
 define i32 @main() {
-  %v = freeze <4 x i64> <i64 2, i64 4, i64 -3, i64 7>
-  call void @check(<4 x i64> %v, i8 2)
+  call void @check(ptr @lanes, i8 2)
   call void @checkOneLane(<2 x i64> <i64 5, i64 6>, i64 9)
   ret i32 0
 }
