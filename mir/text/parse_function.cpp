@@ -311,7 +311,7 @@ void skipBody(Lexer& lexer, FunctionOutline& outline, ModuleScope& scope) {
     isLineStart = token.kind == Kind::Newline;
     depth = isLineStart ? 0 : depth + (token.text == "{" ? 1 : token.text == "}" ? -1 : 0);
     if (token.text == "label" && lexer.at(Kind::Global)) {
-      scope.declare({lexer.peek(), {.linkage = Linkage::Internal, .isDefined = true}});
+      scope.declare({lexer.peek(), {.linkage = Linkage::Internal, .isDefined = true, .isFinal = true}});
     }
   }
 }

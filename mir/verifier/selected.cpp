@@ -94,11 +94,14 @@ void checkConstraint(const Site& site, size_t at) {
     case Constraint::Tied:
     case Constraint::Hinted: {
       const size_t other = operand.tiedTo();
-      site.requireAt(
-          at, other >= inst.defCount && other < inst.operandCount && inst.first[other].isValue(),
-          "operand ", other, " is not an input value");
-      site.requireAt(at, site.valueAt(other).bank == site.valueAt(at).bank, "operand ", other,
-                     " is of another bank");
+      const bool isInput = other >= inst.defCount && other < inst.operandCount;
+      // A hint may name an input that turned out to be an address, and then says nothing.
+      const bool isIdle =
+          isInput && operand.constraint() == Constraint::Hinted && !inst.first[other].isValue();
+      site.requireAt(at, isIdle || (isInput && inst.first[other].isValue()), "operand ", other,
+                     " is not an input value");
+      site.requireAt(at, isIdle || site.valueAt(other).bank == site.valueAt(at).bank, "operand ",
+                     other, " is of another bank");
       [[fallthrough]];
     }
     case Constraint::Early: return site.requireAt(at, isResult, "this constraint is for results");
