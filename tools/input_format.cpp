@@ -31,7 +31,7 @@ std::string_view skipBlanksAndComments(std::string_view text) {
   while (true) {
     text = from(text, text.find_first_not_of(kBlanks));
     if (text.starts_with(';')) {
-      text = from(text, text.find('\n'));
+      text = from(text, text.find_first_of("\r\n"));
     } else if (const size_t end = text.starts_with("/*") ? text.find("*/") : std::string_view::npos;
                end != std::string_view::npos) {
       text = from(text, end + 2);
@@ -65,7 +65,7 @@ bool isMir(std::string_view text) {
     return !rest.starts_with("triple") && !rest.starts_with("datalayout");
   }
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     if (hasGenericOpcode(line)) return true;
     text = from(text, line.size() + 1);
   }
