@@ -114,14 +114,16 @@ void BlockLayout::orderChains() {
       const LoopId loop = loopOf(at);
       // The block on a loop's exit edge goes with what follows the loop.
       const bool exitsLoop = loop != function_->blocks[anchor].loop;
-      const BlockId after = exitsLoop ? function_->loops[function_->blocks[anchor].loop].last : anchor;
+      const BlockId after =
+          exitsLoop ? function_->loops[function_->blocks[anchor].loop].last : anchor;
       earliest = std::min(earliest, uint64_t{after.index()} * 2 + (anchor == at ? 0 : 1));
       const float usual = loop ? function_->blocks[function_->loops[loop].header].frequency : 1;
       isCold &= function_->blocks[at].frequency < usual * kColdShare;
     }
     chains_.push_back({earliest + (isCold ? uint64_t{1} << 40 : 0), head});
   }
-  std::ranges::sort(chains_, {}, [](const Chain& chain) { return std::pair(chain.rank, chain.head); });
+  std::ranges::sort(chains_, {},
+                    [](const Chain& chain) { return std::pair(chain.rank, chain.head); });
 
   order_.clear();
   for (const Chain& chain : chains_) {

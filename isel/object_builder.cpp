@@ -33,7 +33,8 @@ void ObjectBuilder::begin(mir::Module& module) {
 
 SectionId ObjectBuilder::startFunction(SymbolId symbol, Align align, uint8_t filler) {
   const mir::Symbol& info = module_->symbol(symbol);
-  const SectionId id = object_.sectionNamed(info.section.empty() ? ".text" : info.section, SectionKind::Code);
+  const SectionId id =
+      object_.sectionNamed(info.section.empty() ? ".text" : info.section, SectionKind::Code);
   grow(object_.sections[id], std::max(align, info.align), 0, filler);
   return id;
 }
@@ -57,7 +58,8 @@ ObjectBuilder::Constant ObjectBuilder::constant(std::span<const uint64_t> words)
   const auto [entry, isNew] = constants_.try_emplace({words[0], high});
   if (isNew) {
     Section& section = object_.sections[id];
-    entry->second = static_cast<int64_t>(grow(section, Align(words.size_bytes()), words.size_bytes()));
+    entry->second =
+        static_cast<int64_t>(grow(section, Align(words.size_bytes()), words.size_bytes()));
     std::memcpy(section.bytes.data() + entry->second, words.data(), words.size_bytes());
   }
   return {pool_, entry->second};
@@ -68,7 +70,8 @@ Object ObjectBuilder::finish() {
   for (const mir::Global& global : module_->globals) addGlobal(global);
   for (const mir::Alias& alias : module_->aliases) {
     const Symbol target = object_.symbols[alias.target];
-    define(alias.symbol, target.section, target.offset + alias.offset, alias.offset == 0 ? target.size : 0);
+    define(alias.symbol, target.section, target.offset + alias.offset,
+           alias.offset == 0 ? target.size : 0);
   }
   for (const mir::Global& global : module_->globals) {
     for (const mir::DataReference& reference : global.references) addReference(global, reference);
@@ -88,7 +91,8 @@ SectionId ObjectBuilder::sectionFor(const mir::Global& global) {
 
   if (global.isConstant) {
     const bool holdsAddress = std::ranges::any_of(
-        global.references, [](const mir::DataReference& reference) { return !reference.relativeTo; });
+        global.references,
+        [](const mir::DataReference& reference) { return !reference.relativeTo; });
     return holdsAddress ? object_.sectionNamed(".data.rel.ro", SectionKind::ReadOnlyAfterLoad)
                         : object_.sectionNamed(".rodata", SectionKind::ReadOnly);
   }
@@ -109,7 +113,8 @@ void ObjectBuilder::addGlobal(const mir::Global& global) {
   // Distinct globals have distinct addresses, even empty ones.
   const uint64_t size = symbol.section.empty() ? std::max<uint64_t>(global.size, 1) : global.size;
   const uint64_t offset = grow(section, symbol.align, size);
-  if (section.kind != SectionKind::Zeroed) std::ranges::copy(global.bytes, section.bytes.data() + offset);
+  if (section.kind != SectionKind::Zeroed)
+    std::ranges::copy(global.bytes, section.bytes.data() + offset);
   define(global.symbol, id, offset, global.size);
 }
 
@@ -160,7 +165,8 @@ void ObjectBuilder::describeSymbols() {
   for (const SymbolId id : object_.symbols.ids()) {
     const mir::Symbol& source = module_->symbol(id);
     Symbol& symbol = object_.symbols[id];
-    if (source.isDefined && !symbol.section) fail("'", source.name, "' was never given its definition");
+    if (source.isDefined && !symbol.section)
+      fail("'", source.name, "' was never given its definition");
     symbol.name = source.name;
     symbol.kind = source.kind;
     symbol.linkage = source.linkage;

@@ -85,7 +85,8 @@ inline bool Selector::isNeeded(InstId id) const {
 }
 
 void Selector::selectInst(Inst inst) {
-  if (const SelectionRules::Select select = rules_.byOpcode[inst.opcode]) return select(*this, inst);
+  if (const SelectionRules::Select select = rules_.byOpcode[inst.opcode])
+    return select(*this, inst);
   // Such a cast is demanded only if it crosses banks.
   if (keepsBits(inst.opcode)) return emit(COPY, 0, {inst.def()}, {inst.use(0)});
   fail("cannot select '", print(*function_, inst), "'");
@@ -131,9 +132,10 @@ bool Selector::flagsReach(Value value) const {
   for (size_t at = at_; at-- > 0 && at_ - at <= kFarthest;) {
     if (generic_[at] == function_->values[value].def) return true;
     const Inst between = function_->insts[generic_[at]];
-    const bool isDead = !Function::hasEffect(between) && std::ranges::all_of(between.defs(), [&](Operand def) {
-      return function_->values[def.value()].uses == 0;
-    });
+    const bool isDead =
+        !Function::hasEffect(between) && std::ranges::all_of(between.defs(), [&](Operand def) {
+          return function_->values[def.value()].uses == 0;
+        });
     const bool onlyMoves = keepsBits(between.opcode) || between.opcode == G_TRUNC ||
                            between.opcode == G_ANYEXT || between.opcode == G_STORE;
     if (!isDead && !onlyMoves) return false;
@@ -177,7 +179,8 @@ Value Selector::floating(Opcode opcode, unsigned bytes, Type type, Bank bank,
   return value;
 }
 
-void Selector::emit(Opcode opcode, unsigned bytes, size_t defCount, std::span<const Operand> operands) {
+void Selector::emit(Opcode opcode, unsigned bytes, size_t defCount,
+                    std::span<const Operand> operands) {
   const InstId id = function_->allocateInst(opcode, defCount, operands.size(), bytes);
   std::uninitialized_copy(operands.begin(), operands.end(), function_->insts[id].first);
   commit(id);
@@ -199,8 +202,9 @@ void Selector::emit(Opcode opcode, unsigned bytes, std::initializer_list<Operand
 /// Leaves the use counts alone: they describe the generic code that matchers still look at.
 void Selector::commit(InstId id) {
   const Inst inst = function_->insts[id];
-  const bool readsFloats = inst.opcode == COPY ? bankOf(inst.def()) == Bank::Fpr
-                                               : function_->machine().info(inst.opcode).has(kFloatInputs);
+  const bool readsFloats = inst.opcode == COPY
+                               ? bankOf(inst.def()) == Bank::Fpr
+                               : function_->machine().info(inst.opcode).has(kFloatInputs);
   const Operand* addressEnd = inst.first;
   for (Operand& input : inst.inputs()) {
     if (input.is(OperandKind::Address)) addressEnd = &input + 3;

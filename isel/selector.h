@@ -71,7 +71,8 @@ class Selector {
   }
   /// The same, if folding it into the current instruction makes it vanish and run no more often.
   std::optional<mir::Inst> matchSole(mir::Value value, mir::Opcode opcode) const {
-    if (opcodeOf(value) != opcode || !hasOneUse(value) || !isInCurrentLoop(value)) return std::nullopt;
+    if (opcodeOf(value) != opcode || !hasOneUse(value) || !isInCurrentLoop(value))
+      return std::nullopt;
     return function_->defOf(value);
   }
   /// The load of a value that the current instruction may read from memory instead.
@@ -81,7 +82,8 @@ class Selector {
   bool hasOneUse(mir::Value value) const { return function_->values[value].uses == 1; }
   bool isInCurrentLoop(mir::Value value) const {
     const mir::BlockId block = places_[function_->values[value].def].block;
-    return block == block_ || (block && function_->blocks[block].loop == function_->blocks[block_].loop);
+    return block == block_ ||
+           (block && function_->blocks[block].loop == function_->blocks[block_].loop);
   }
   /// Whether some later instruction, selected already, needs the value in a register.
   bool isDemanded(mir::Value value) const { return needs_[value].isDemanded; }
@@ -107,7 +109,8 @@ class Selector {
                       std::span<const mir::Operand> inputs);
   /// Adds a machine instruction after those emitted for the current one. The first `defCount`
   /// operands are its results.
-  void emit(mir::Opcode opcode, unsigned bytes, size_t defCount, std::span<const mir::Operand> operands);
+  void emit(mir::Opcode opcode, unsigned bytes, size_t defCount,
+            std::span<const mir::Operand> operands);
   void emit(mir::Opcode opcode, unsigned bytes, std::initializer_list<mir::Operand> defs,
             std::initializer_list<Operands> inputs);
   /// The current instruction has also defined this result of an earlier one.

@@ -48,7 +48,8 @@ void Pipeline::State::runStages(mir::Function& function) {
     const auto stage = static_cast<Stage>(static_cast<size_t>(function.stage) + 1);
     const Clock::time_point start = options.times != nullptr ? Clock::now() : Clock::time_point();
     backend->run(stage, function, {options.verify, options.forJit}, object);
-    if (options.times != nullptr) (*options.times)[static_cast<size_t>(stage)] += Clock::now() - start;
+    if (options.times != nullptr)
+      (*options.times)[static_cast<size_t>(stage)] += Clock::now() - start;
     function.stage = stage;
     if (options.verify && stage != Stage::Emit) verifyAfterStage(function);
   }
@@ -69,7 +70,8 @@ void Pipeline::compile(mir::Function& function) {
   try {
     state_->runStages(function);
   } catch (const Error& error) {
-    throw error.within(concat("in function '", function.module().symbol(function.symbol).name, "'"));
+    throw error.within(
+        concat("in function '", function.module().symbol(function.symbol).name, "'"));
   }
 }
 

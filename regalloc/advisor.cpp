@@ -17,7 +17,8 @@ constexpr int kUsesForDemand = 8;
 constexpr int kUsesForLoopDemand = 32;
 constexpr int kHeirsFollowed = 4;
 
-/// Positions in later blocks overstate how far away a use is, since most of those blocks are skipped.
+/// Positions in later blocks overstate how far away a use is, since most of those blocks are
+/// skipped.
 constexpr Position kFarthest = 48;
 /// A use this close makes a reload better than two reads of the slot.
 constexpr Position kReuseDistance = 24;
@@ -164,7 +165,8 @@ Reg Advisor::pickFree(Value value, Reg cheapest) const {
       if (const Reg saved = pickCalleeSaved(value, calls); saved != Reg::None) return saved;
     }
   }
-  if (const Reg preferred = preferredReg(value); file_.isFreeFor(value, preferred)) return preferred;
+  if (const Reg preferred = preferredReg(value); file_.isFreeFor(value, preferred))
+    return preferred;
   if (file_.isFreeFor(value, cheapest)) return cheapest;
   for (const Among among : {Among::CallerSaved, Among::PaidFor, Among::CalleeSaved}) {
     if (const Reg reg = file_.findFree(value, among); reg != Reg::None) return reg;

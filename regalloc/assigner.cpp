@@ -72,8 +72,9 @@ void Assigner::assignGather(Inst inst) {
   const Reg reg = takeRegister(result, cheapest);
   forEachGathered(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
     const Reg origin = originOf(source);
-    plan_.transfer({source, origin == Reg::None ? origin : origin + from, static_cast<uint8_t>(from)},
-                   {result, reg + to, static_cast<uint8_t>(to)}, units);
+    plan_.transfer(
+        {source, origin == Reg::None ? origin : origin + from, static_cast<uint8_t>(from)},
+        {result, reg + to, static_cast<uint8_t>(to)}, units);
   });
   define(inst.first[0], reg);
 }
@@ -84,7 +85,8 @@ void Assigner::finishInst(bool keepsEmptyShuffle) {
     plan_.transfer({moved.value, moved.origin}, {moved.value, moved.refuge},
                    file_.unitsOf(moved.value));
   }
-  if (const size_t count = plan_.transfers.size() - firstTransfer_; count > 0 || keepsEmptyShuffle) {
+  if (const size_t count = plan_.transfers.size() - firstTransfer_;
+      count > 0 || keepsEmptyShuffle) {
     InstShuffle shuffle{{static_cast<uint32_t>(firstTransfer_), static_cast<uint32_t>(count)},
                         position_};
     shuffle.spare.fill(Reg::None);
@@ -174,7 +176,8 @@ void Assigner::shelter(const RegSet& forbidden, bool acrossCall) {
 Reg Assigner::takeCalleeSavedFromIdler(const Relocation& displaced) {
   constexpr float kAdvantage = 3;
   if (file_.calleeSavedCapacity(file_.bankOf(displaced.value)) == 0) return Reg::None;
-  if (file_.unitsOf(displaced.value) > 1 || advisor_.callFrequency(displaced.value) < 2 * frequency_) {
+  if (file_.unitsOf(displaced.value) > 1 ||
+      advisor_.callFrequency(displaced.value) < 2 * frequency_) {
     return Reg::None;
   }
   Value idler;
@@ -257,7 +260,8 @@ void Assigner::placeTiedResult(Inst inst, Operand& def) {
   Operand& input = inst.first[def.tiedTo()];
   const Value source = input.value();
   Reg reg = file_.regOf(source);
-  if (reg != Reg::None && advisor_.diesNow(source) && file_.allocatable(file_.bankOf(source)).contains(reg)) {
+  if (reg != Reg::None && advisor_.diesNow(source) &&
+      file_.allocatable(file_.bankOf(source)).contains(reg)) {
     file_.release(source);
   } else {
     reg = takeRegister(def.value());
@@ -285,14 +289,16 @@ void Assigner::placeResults(Inst inst) {
       define(def, def.fixedReg());
       continue;
     }
-    const Operand source = def.constraint() == Constraint::Hinted ? inst.first[def.tiedTo()] : Operand();
+    const Operand source =
+        def.constraint() == Constraint::Hinted ? inst.first[def.tiedTo()] : Operand();
     define(def, takeRegister(def.value(), source.is(OperandKind::Reg) ? source.reg() : Reg::None));
   }
 }
 
 /// Only a value that was fetched for the call itself is left in such a register, and it is saved.
 void Assigner::releaseClobbered(Inst call) {
-  const RegSet& clobbered = function_->machine().clobberSets[call.operands().back().clobbers()].registers;
+  const RegSet& clobbered =
+      function_->machine().clobberSets[call.operands().back().clobbers()].registers;
   ((clobbered & file_.occupied()) - results_).forEach([&](Reg reg) {
     if (const Value holder = file_.holderOf(reg)) file_.release(holder);
   });
@@ -326,7 +332,8 @@ void Assigner::copyInto(Reg reg, Value value) {
 /// The register becomes the home of a value that had none. Such a value is saved, or dies here.
 void Assigner::load(Value value, Reg reg) {
   copyInto(reg, value);
-  if (originOf(value) == Reg::None && std::ranges::count(relocations_, value, &Relocation::value) == 0) {
+  if (originOf(value) == Reg::None &&
+      std::ranges::count(relocations_, value, &Relocation::value) == 0) {
     relocations_.push_back({value});
   }
   file_.put(value, reg);

@@ -67,7 +67,8 @@ class Contents {
   bool meet(const Contents& other) {
     size_t lost = 0;
     for (auto& [location, names] : names_) {
-      lost += std::erase_if(names, [&, at = location](Name name) { return !other.holds(at, name); });
+      lost +=
+          std::erase_if(names, [&, at = location](Name name) { return !other.holds(at, name); });
     }
     std::erase_if(names_, [](const auto& entry) { return entry.second.empty(); });
     return lost > 0;
@@ -171,7 +172,8 @@ class AllocationChecker::Run {
   void runInserted(Inst inst) {
     if (inst.defCount == 0) return;
     checkWritable(inst, inst.first[0]);
-    if (inst.opcode == COPY) return contents_.copy(locationOf(inst.first[0]), locationOf(inst.input(0)));
+    if (inst.opcode == COPY)
+      return contents_.copy(locationOf(inst.first[0]), locationOf(inst.input(0)));
     contents_.set(locationOf(inst.first[0]), {floatingValueOf(inst)});
   }
 
@@ -236,7 +238,8 @@ class AllocationChecker::Run {
     } else if (isMet) {
       isMet = suitsBank(wanted, place.reg());
       if (wanted.constraint() == Constraint::Tied) isMet &= place == inst.first[wanted.tiedTo()];
-      if (wanted.constraint() == Constraint::Early) isMet &= std::ranges::count(inst.inputs(), place) == 0;
+      if (wanted.constraint() == Constraint::Early)
+        isMet &= std::ranges::count(inst.inputs(), place) == 0;
     }
     if (!isMet) reject(inst, concat("breaks the constraint on its operand ", at));
   }
@@ -251,7 +254,8 @@ class AllocationChecker::Run {
   void checkWritable(Inst inst, Operand place) const {
     if (!place.is(OperandKind::Reg)) return;
     const Machine& machine = function_.machine();
-    if (machine.calleeSaved.contains(place.reg()) && !function_.savedRegisters.contains(place.reg())) {
+    if (machine.calleeSaved.contains(place.reg()) &&
+        !function_.savedRegisters.contains(place.reg())) {
       reject(inst, "writes a callee-saved register that is not saved");
     }
     if (function_.attributes.keepsFramePointer && place.reg() == machine.framePointer) {
@@ -279,7 +283,8 @@ AllocationChecker::AllocationChecker(const Function& selected) {
     blocks_.add({block.insts.begin(), block.insts.end()});
     for (const InstId id : block.insts) {
       insts_[id] = selected.insts[id];
-      insts_[id].first = arena_.copy(std::span<const Operand>(selected.insts[id].operands())).data();
+      insts_[id].first =
+          arena_.copy(std::span<const Operand>(selected.insts[id].operands())).data();
     }
   }
 }

@@ -57,7 +57,8 @@ void EdgeRepair::repairEdge(BlockId block, uint32_t predecessor) {
         busy.insert(occupant.reg + unit);
       }
     }
-    plan_.edgeShuffles.push_back({{first, count, file_.sparesOutside(busy)}, edge.block, edge.peer});
+    plan_.edgeShuffles.push_back(
+        {{first, count, file_.sparesOutside(busy)}, edge.block, edge.peer});
   }
   file_.releaseAll();
 }

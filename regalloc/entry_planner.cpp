@@ -135,8 +135,8 @@ void EntryPlanner::planMerge(uint32_t likeliest) {
   for (const Candidate& candidate : candidates_) {
     if (file_.regOf(candidate.value) != Reg::None) continue;
     const Inst phi = function_->defOf(candidate.value);
-    const bool arrivesInSlot = candidate.arrivesIn == Reg::None &&
-                               !function_->values[phi.use(likeliest)].isFloating;
+    const bool arrivesInSlot =
+        candidate.arrivesIn == Reg::None && !function_->values[phi.use(likeliest)].isFloating;
     if (arrivesInSlot && !advisor_.isUsedInBlock(phi.def())) {
       settlePhi(phi.def(), Reg::None);
     } else {
@@ -221,7 +221,8 @@ void EntryPlanner::admitLoopCandidates(const LoopLoad& load) {
     room[index] = file_.capacity(bank) - load.ownPressure[index];
     calleeSavedRoom[index] = file_.calleeSavedCapacity(bank);
   }
-  for (const Value value : liveness_.liveInto(block_)) room.of(file_.bankOf(value)) += file_.unitsOf(value);
+  for (const Value value : liveness_.liveInto(block_))
+    room.of(file_.bankOf(value)) += file_.unitsOf(value);
   for (const Candidate& candidate : candidates_) {
     if (candidate.isPhi) room.of(file_.bankOf(candidate.value)) += file_.unitsOf(candidate.value);
   }
@@ -237,7 +238,8 @@ void EntryPlanner::admitLoopCandidates(const LoopLoad& load) {
     const int inner = isUnused ? load.pressure.of(bank) - load.ownPressure.of(bank) : 0;
     const bool isMinor = isUnused || function_->values[candidate.value].isFloating;
 
-    candidate.wantsCalleeSaved = calls >= Advisor::kWorthSaving && calleeSavedRoom.of(bank) >= units;
+    candidate.wantsCalleeSaved =
+        calls >= Advisor::kWorthSaving && calleeSavedRoom.of(bank) >= units;
     const bool survivesCalls = candidate.wantsCalleeSaved
                                    ? !isMinor || calls < round * kBusyWithCalls
                                    : candidate.demand >= calls || calls < Advisor::kWorthSaving;
@@ -269,7 +271,8 @@ void EntryPlanner::placeLoopCandidates() {
     return advisor_.pickCalleeSaved(candidate.value, Advisor::kWorthSaving);
   });
   forEachUnplaced(false, whereItIs);
-  forEachUnplaced(false, [&](const Candidate& candidate) { return advisor_.pickFree(candidate.value); });
+  forEachUnplaced(false,
+                  [&](const Candidate& candidate) { return advisor_.pickFree(candidate.value); });
 }
 
 /// A loop phi's register is free from its last use until its next input is defined.

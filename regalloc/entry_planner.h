@@ -1,5 +1,6 @@
 // Chooses the registers that a block starts with. After one predecessor it goes on as that ended; a
-// merge follows its likeliest edge; a loop header takes in what the loop uses most and drops the rest.
+// merge follows its likeliest edge; a loop header takes in what the loop uses most and drops the
+// rest.
 #pragma once
 
 #include <vector>

@@ -75,7 +75,8 @@ void ParallelMove::emitMove(const Move& move) {
   const bool toRegister = move.to.is(OperandKind::Reg);
   const bool fromRegister = move.from.is(OperandKind::Reg);
   if (toRegister || fromRegister) {
-    return emitInst(move.to, move.from, toRegister && fromRegister ? move.registerBytes : move.slotBytes);
+    return emitInst(move.to, move.from,
+                    toRegister && fromRegister ? move.registerBytes : move.slotBytes);
   }
 
   const BankInfo& bank = function_->machine().bank(move.bank);
@@ -106,7 +107,8 @@ void ParallelMove::emitInst(Operand to, Operand from, unsigned bytes) {
 SlotId ParallelMove::scratchSlot(SlotId& slot) {
   if (slot) return slot;
   unsigned bytes = 0;
-  for (const BankInfo& bank : function_->machine().banks) bytes = std::max(bytes, bank.unitBits / 8);
+  for (const BankInfo& bank : function_->machine().banks)
+    bytes = std::max(bytes, bank.unitBits / 8);
   return slot = function_->slots.add({bytes, Align(std::min(bytes, 16U)), StackSlot::Kind::Spill});
 }
 

@@ -144,7 +144,8 @@ inline bool isGather(mir::Opcode opcode) {
   return opcode == mir::COPY || (opcode >= mir::REG_SEQUENCE && opcode <= mir::SUBREG_TO_REG);
 }
 
-/// Calls `visit(source, firstSourceUnit, firstResultUnit, units)` for each run that a gather copies.
+/// Calls `visit(source, firstSourceUnit, firstResultUnit, units)` for each run that a gather
+/// copies.
 template <typename UnitsOf, typename Visit>
 void forEachGathered(mir::Inst inst, UnitsOf unitsOf, Visit visit) {
   const unsigned total = unitsOf(inst.def());

@@ -32,15 +32,15 @@ void RegisterFile::describeBanks(const Machine& machine, bool keepsFramePointer)
 }
 
 void RegisterFile::releaseAll() {
-  occupied_.forEach([&](Reg reg) {
-    values_[std::exchange(holders_[numberOf(reg)], {})].reg = Reg::None;
-  });
+  occupied_.forEach(
+      [&](Reg reg) { values_[std::exchange(holders_[numberOf(reg)], {})].reg = Reg::None; });
   occupied_ = {};
 }
 
 Plan::Snapshot RegisterFile::record(Plan& plan) const {
   const auto first = static_cast<uint32_t>(plan.occupants.size());
-  forEachValue([&](Value value) { plan.occupants.push_back({value, regOf(value), isDirty(value)}); });
+  forEachValue(
+      [&](Value value) { plan.occupants.push_back({value, regOf(value), isDirty(value)}); });
   return {first, static_cast<uint32_t>(plan.occupants.size()) - first};
 }
 

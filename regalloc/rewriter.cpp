@@ -13,14 +13,16 @@ void Rewriter::run(Function& function) {
   function_ = &function;
   moves_.reset(function);
   slots_.assign(function);
-  for (const FoldedReload& folded : plan_.foldedReloads) *folded.operand = slots_.slotOf(folded.value, 0);
+  for (const FoldedReload& folded : plan_.foldedReloads)
+    *folded.operand = slots_.slotOf(folded.value, 0);
 
   storedAtDefinition_.clear();
   for (const Value value : plan_.spilled) {
     if (isStoredAtDefinition(value)) storedAtDefinition_.push_back(value);
   }
-  std::ranges::sort(storedAtDefinition_, {},
-                    [&](Value value) { return std::pair(liveness_.life(value).defPosition, value); });
+  std::ranges::sort(storedAtDefinition_, {}, [&](Value value) {
+    return std::pair(liveness_.life(value).defPosition, value);
+  });
 
   nextStore_ = nextShuffle_ = 0;
   for (const BlockId block : function.blocks.ids()) rewriteBlock(block);
@@ -44,7 +46,8 @@ void Rewriter::rewriteBlock(BlockId block) {
   const size_t phis = function_->phisOf(block).size();
   const Position exit = liveness_.exit(block);
   const auto hasShuffleBefore = [&](Position end) {
-    return nextShuffle_ < plan_.instShuffles.size() && plan_.instShuffles[nextShuffle_].before < end;
+    return nextShuffle_ < plan_.instShuffles.size() &&
+           plan_.instShuffles[nextShuffle_].before < end;
   };
   const bool hasStore = nextStore_ < storedAtDefinition_.size() &&
                         liveness_.life(storedAtDefinition_[nextStore_]).defBlock == block;
@@ -100,7 +103,8 @@ BlockId Rewriter::splitEdge(BlockId from, uint32_t successor) {
   const BlockId target = function_->blocks[from].successors[successor].block;
   if (!jumpsIndirectly(from)) return function_->splitEdge(from, successor);
 
-  if (std::ranges::count_if(function_->blocks[target].predecessors, jumpsIndirectly, &Edge::block) > 1) {
+  if (std::ranges::count_if(function_->blocks[target].predecessors, jumpsIndirectly, &Edge::block) >
+      1) {
     fail("more than one indirect branch leads to bb.", target.index(), ", which is not supported");
   }
   const BlockId middle = function_->splitEdge(from, successor);

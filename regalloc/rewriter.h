@@ -1,5 +1,6 @@
 // Carries out a plan: writes its shuffles into the blocks and onto the edges, and removes the phis.
-// A value is stored once where it is defined if that is cheaper than saving it as it leaves registers.
+// A value is stored once where it is defined if that is cheaper than saving it as it leaves
+// registers.
 #pragma once
 
 #include <vector>

@@ -85,7 +85,8 @@ class TextTest {
     const std::string start = concat("; ", name, ':');
     Words found;
     for (const std::string& line : linesOf(beforeExpected())) {
-      if (line.starts_with(start)) found.push_back(line.substr(std::min(line.size(), start.size() + 1)));
+      if (line.starts_with(start))
+        found.push_back(line.substr(std::min(line.size(), start.size() + 1)));
     }
     return found;
   }

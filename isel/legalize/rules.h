@@ -3,13 +3,17 @@
 // and are flattened as they are stated. The first clause that covers a type decides for it.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <vector>
 
 #include "mir/function.h"
+#include "support/target.h"
 
 namespace lathe::isel {
 
@@ -35,16 +39,17 @@ enum class Action : uint8_t {
 /// of an exponent, or of the address of a memory access.
 enum class TypeIndex : uint8_t { Main, Second };
 
-struct Decision {
-  Action action = Action::Legal;
-  TypeIndex index = TypeIndex::Main;
-  /// For Action::Widen, what that type becomes.
-  mir::Type wide;
-};
-
 using Condition = bool (*)(const mir::Function&, mir::Inst);
 /// Returns what stands for the instruction's result, if it has one.
 using CustomLowering = mir::Value (*)(Rewriter&, mir::Inst);
+
+struct Decision {
+  Action action = Action::Legal;
+  /// For Action::Widen: which type, and what it becomes.
+  TypeIndex index = TypeIndex::Main;
+  mir::Type wide;
+  CustomLowering custom = nullptr;
+};
 
 /// The function is optimised, and the divisor is a constant other than 0, of 128 bits at most.
 bool hasConstantDivisor(const mir::Function& function, mir::Inst inst);
@@ -66,10 +71,15 @@ struct SignaturePlan {
   std::vector<Passing> results;
   /// The first legal parameter is then a pointer to them, laid out as a C structure.
   bool returnsInMemory = false;
+  /// Other compilers would do otherwise, so the plan is good only for calls within the module.
+  bool isPrivate = false;
 };
 
 struct CallRules {
+  /// Whether the selector accepts the signature.
   bool (*isLegal)(const mir::Signature&) = nullptr;
+  /// True of all that are not legal, and of any legal one that the convention passes differently.
+  bool (*needsPlan)(const mir::Signature&) = nullptr;
   /// Fills an empty plan but for the convention and the fixed count, or fails.
   void (*plan)(const mir::Signature&, Features, SignaturePlan&) = nullptr;
 };
@@ -97,19 +107,17 @@ class LegalityRules {
     const Summary& summary = summaries_[inst.opcode];
     if (summary.typeCount == 0) return summary.legal[0] != 0;
     const auto allows = [&](ClassSet legal, mir::Operand operand) {
-      return (legal >> classOf(function.typeOf(operand.value())) & 1) != 0;
+      return contains(legal, function.typeOf(operand.value()));
     };
     return allows(summary.legal[0], inst.first[summary.operand[0]]) &&
            (summary.typeCount == 1 || allows(summary.legal[1], inst.input(summary.operand[1])));
   }
   Decision decide(const mir::Function& function, mir::Inst inst) const;
-  /// The action for an opcode by its main type alone, in no particular bank.
-  Decision decide(mir::Opcode opcode, mir::Type type) const;
-  /// Whether a value of this type can live in a register, which is whether its phi is legal.
-  bool fitsRegister(mir::Type type) const {
-    return decide(mir::G_PHI, type).action == Action::Legal;
+  /// By the main type alone, in every bank.
+  bool isLegal(mir::Opcode opcode, mir::Type type) const {
+    return contains(summaries_[opcode].legal[0], type);
   }
-  CustomLowering customLowering(const mir::Function& function, mir::Inst inst) const;
+  bool fitsRegister(mir::Type type) const { return isLegal(mir::G_PHI, type); }
 
   mir::Type word() const { return word_; }
   Features features() const { return features_; }
@@ -133,7 +141,7 @@ class LegalityRules {
   };
   using ClassSet = uint32_t;
 
-  /// What `isPlainlyLegal` reads.
+  /// The classes for which an opcode is legal whatever the bank and operands.
   struct Summary {
     std::array<ClassSet, 2> legal{};
     /// The operand that has the main type, and the input that has the second.
@@ -172,12 +180,12 @@ class LegalityRules {
     return type == mir::p0 ? unsigned{kDefaultPointer} : rareClassOf(type);
   }
   unsigned rareClassOf(mir::Type type) const;
+  bool contains(ClassSet classes, mir::Type type) const {
+    return (classes >> classOf(type) & 1) != 0;
+  }
   ClassSet classesNamed(Types types);
-  const Clause& clauseFor(const mir::Function& function, mir::Inst inst, TypeIndex index) const;
-  template <typename Applies>
-  const Clause& firstClause(mir::Opcode opcode, TypeIndex index, mir::Type type,
-                            Applies applies) const;
-  mir::Value valueAt(mir::Inst inst, TypeIndex index) const;
+  Decision decide(const mir::Function& function, mir::Inst inst, TypeIndex index,
+                  mir::Value typed) const;
 
   mir::Type word_;
   Features features_;
@@ -220,22 +228,18 @@ class LegalityRules::Sentence {
   }
 
  private:
-  static constexpr size_t kMaxOpcodes = 24;
-
   Sentence& add(Clause clause, std::same_as<mir::Type> auto... types) {
     const std::array<mir::Type, sizeof...(types)> named = {types...};
     clause.classes = rules_.classesNamed(named);
     return append(clause);
   }
   Sentence& append(Clause clause);
-  std::span<const mir::Opcode> opcodes() const { return {opcodes_.data(), opcodeCount_}; }
 
   LegalityRules& rules_;
-  std::array<mir::Opcode, kMaxOpcodes> opcodes_{};
-  size_t opcodeCount_;
+  std::vector<mir::Opcode> opcodes_;
   TypeIndex index_ = TypeIndex::Main;
   mir::Bank bank_ = mir::Bank::None;
-  /// The classes that some clause covers, and those that one may send to an action.
+  /// The classes that an earlier clause about this type covers, if only under a condition.
   ClassSet covered_ = 0;
 };
 

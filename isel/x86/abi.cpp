@@ -16,14 +16,16 @@ ArgumentPlace ArgumentPlacer::place(const Parameter& parameter) {
   }
   if (parameter.isFloat) {
     if (xmms_ < kArgumentXmms) return {xmm0 + xmms_++};
-    return placeOnStack(parameter.type.bytes(), std::max(Align(parameter.type.bytes()), kEightbyte));
+    return placeOnStack(parameter.type.bytes(),
+                        std::max(Align(parameter.type.bytes()), kEightbyte));
   }
   // An __int128 is never split between a register and the stack, and leaves that register free.
   if (parameter.role == Parameter::Role::PairStart && gprs_ + 2 > kArgumentGprs.size()) {
     pairIsOnStack_ = true;
     return placeOnStack(8, Align(16));
   }
-  if (!std::exchange(pairIsOnStack_, false) && gprs_ < kArgumentGprs.size()) return {kArgumentGprs[gprs_++]};
+  if (!std::exchange(pairIsOnStack_, false) && gprs_ < kArgumentGprs.size())
+    return {kArgumentGprs[gprs_++]};
   return placeOnStack(8, kEightbyte);
 }
 
@@ -38,7 +40,8 @@ ArgumentPlace ArgumentPlacer::placeOnStack(uint32_t size, Align align) {
 mir::Reg ResultPlacer::place(const Parameter& result) {
   constexpr std::array kGprs = {rax, rdx, rcx};
   constexpr unsigned kXmms = 4;
-  if (result.isFloat ? xmms_ == kXmms : gprs_ == kGprs.size()) fail("too many results for registers");
+  if (result.isFloat ? xmms_ == kXmms : gprs_ == kGprs.size())
+    fail("too many results for registers");
   return result.isFloat ? xmm0 + xmms_++ : kGprs[gprs_++];
 }
 

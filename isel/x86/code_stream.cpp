@@ -29,7 +29,8 @@ uint8_t* writeNops(uint8_t* out, unsigned count) {
     const unsigned size = std::min(count, 9U);
     const unsigned body = size == 2 || size == 6 || size == 9 ? size - 1 : size;
     constexpr std::array<uint8_t, 9> kModRmBySize = {0, 0, 0, 0x00, 0x40, 0x44, 0, 0x80, 0x84};
-    const std::array<uint8_t, 8> nop = {static_cast<uint8_t>(body == 1 ? 0x90 : 0x0f), 0x1f, kModRmBySize[body]};
+    const std::array<uint8_t, 8> nop = {static_cast<uint8_t>(body == 1 ? 0x90 : 0x0f), 0x1f,
+                                        kModRmBySize[body]};
     if (body != size) *out++ = 0x66;
     out = std::copy_n(nop.begin(), body, out);
     count -= size;
@@ -64,7 +65,8 @@ void CodeStream::jump(uint32_t offset, BlockId target, std::optional<Condition> 
                     .size = static_cast<uint8_t>(condition ? 6 : 5)});
 }
 
-void CodeStream::relocate(uint32_t offset, runtime::RelocationKind kind, SymbolId symbol, int64_t addend) {
+void CodeStream::relocate(uint32_t offset, runtime::RelocationKind kind, SymbolId symbol,
+                          int64_t addend) {
   relocations_.push_back({here(offset), {0, addend, symbol, kind}});
 }
 
@@ -83,7 +85,8 @@ void CodeStream::measure(bool padsExactly) {
   uint32_t growth = 0;
   for (Mark& mark : marks_) {
     if (padsExactly && mark.kind == Mark::Kind::AlignedLabel) {
-      mark.size = static_cast<uint8_t>(kCodeAlign.roundUp(mark.offset + growth) - (mark.offset + growth));
+      mark.size =
+          static_cast<uint8_t>(kCodeAlign.roundUp(mark.offset + growth) - (mark.offset + growth));
     }
     mark.growth = growth += mark.size;
     if (mark.kind <= Mark::Kind::AlignedLabel) labels_[mark.block] = mark.offset + growth;
@@ -96,7 +99,8 @@ bool CodeStream::shortenJumps() {
   for (Mark& mark : marks_) {
     if (mark.kind < Mark::Kind::Jump || mark.size == kShortJumpBytes) continue;
     const int64_t distance = int64_t{labels_[mark.block]} - (mark.offset + mark.growth);
-    const bool fits = fitsSigned(distance < 0 ? distance + mark.size - kShortJumpBytes : distance, 8);
+    const bool fits =
+        fitsSigned(distance < 0 ? distance + mark.size - kShortJumpBytes : distance, 8);
     if (fits) mark.size = kShortJumpBytes;
     (fits ? someShrank : someAreLong) = true;
   }
@@ -173,7 +177,8 @@ void CodeStream::finish(std::span<const uint8_t> bytes, isel::ObjectBuilder& bui
 
   builder.define(function_->symbol, id, start, size);
   for (const BlockId block : function_->blocks.ids()) {
-    if (const SymbolId label = function_->blocks[block].label) builder.define(label, id, start + labels_[block], 0);
+    if (const SymbolId label = function_->blocks[block].label)
+      builder.define(label, id, start + labels_[block], 0);
   }
   for (const SymbolId label : function_->deadLabels) builder.define(label, id, start, 0);
 }

@@ -1,5 +1,6 @@
 // Weaves a function's labels and jumps into its straight-line bytes. asmjit cannot shorten a jump
-// forwards, so jumps are only noted here, and take their shortest form once all distances are known.
+// forwards, so jumps are only noted here, and take their shortest form once all distances are
+// known.
 #pragma once
 
 #include <optional>
@@ -19,7 +20,8 @@ class CodeStream {
 
   void bind(uint32_t offset, mir::BlockId block, bool isAligned);
   /// Always, if there is no condition; else one of the sixteen plain ones.
-  void jump(uint32_t offset, mir::BlockId target, std::optional<Condition> condition = std::nullopt);
+  void jump(uint32_t offset, mir::BlockId target,
+            std::optional<Condition> condition = std::nullopt);
   /// The 32-bit field at `offset` needs a relocation.
   void relocate(uint32_t offset, runtime::RelocationKind kind, SymbolId symbol, int64_t addend);
   void unwind(uint32_t offset, runtime::UnwindStep step);

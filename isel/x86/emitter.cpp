@@ -75,7 +75,8 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
 void Emitter::emitBody(std::span<const InstId> insts) {
   for (size_t at = 0; at + 1 < insts.size(); ++at) {
     const Inst inst = function_->insts[insts[at]];
-    if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) && mayChangeFlags(insts.subspan(at + 1))) {
+    if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) &&
+        mayChangeFlags(insts.subspan(at + 1))) {
       encoder_.clear(inst.first[0].reg());
     } else {
       encoder_.encode(inst);
@@ -112,7 +113,8 @@ void Emitter::emitTerminator(BlockId block, BlockId next) {
     }
     case Row::JmpTable:
       encoder_.encode(inst);
-      for (const Operand entry : inst.inputs().subspan(1)) stream_.addTableEntry(successor(entry.imm()));
+      for (const Operand entry : inst.inputs().subspan(1))
+        stream_.addTableEntry(successor(entry.imm()));
       return;
     case Row::Ret:
     case Row::TailCall: return emitExit(inst, !next);

@@ -17,7 +17,8 @@ class Emitter {
   void emitBody(std::span<const mir::InstId> insts);
   bool mayChangeFlags(std::span<const mir::InstId> following) const;
   void emitTerminator(mir::BlockId block, mir::BlockId next);
-  void emitBranch(Condition condition, mir::BlockId ifTrue, mir::BlockId ifFalse, mir::BlockId next);
+  void emitBranch(Condition condition, mir::BlockId ifTrue, mir::BlockId ifFalse,
+                  mir::BlockId next);
   void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = rsp, int32_t offset = 0);
 
   const mir::Function* function_ = nullptr;

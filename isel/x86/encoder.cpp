@@ -98,8 +98,8 @@ class Encoder::Assembly {
   uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
   const uint8_t* data() const { return assembler_.bufferData(); }
 
-  void put(asmjit::InstId id, const asmjit::Operand_& first = {}, const asmjit::Operand_& second = {},
-           const asmjit::Operand_& third = {}) {
+  void put(asmjit::InstId id, const asmjit::Operand_& first = {},
+           const asmjit::Operand_& second = {}, const asmjit::Operand_& third = {}) {
     const uint32_t start = offset();
     check(assembler_.aj::Assembler::_emit(id, first, second, third, kNoMoreOperands.data()));
     if (reference_.symbol) relocateReference(start);
@@ -120,7 +120,8 @@ class Encoder::Assembly {
         return put(id, convert(&inst.input(0), bytes), gpr(inst.operands().back().reg(), bytes));
       case Form::LowLane: breakDependency(inst); return putAll(id, inst.operands(), bytes);
       case Form::FloatMove: return putAll(floatMoveFor(bytes), inst.operands(), bytes);
-      case Form::ZeroExtend: return putResized(bytes >= 4 ? Id::kIdMov : id, inst, std::max(bytes, 4U), bytes);
+      case Form::ZeroExtend:
+        return putResized(bytes >= 4 ? Id::kIdMov : id, inst, std::max(bytes, 4U), bytes);
       case Form::SignExtend32: return putResized(id, inst, 4, bytes);
       case Form::SignExtend64: return putResized(bytes == 4 ? Id::kIdMovsxd : id, inst, 8, bytes);
       case Form::FromInt32: breakDependency(inst); return putResized(id, inst, bytes, 4);
@@ -140,7 +141,8 @@ class Encoder::Assembly {
   };
 
   void check(asmjit::Error error) const {
-    if (error == asmjit::kErrorOk) [[likely]] return;
+    if (error == asmjit::kErrorOk) [[likely]]
+      return;
     if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
     fail("cannot encode ", current_.first != nullptr ? print(*function_, current_) : "the frame",
          " (asmjit error ", error, ")");
@@ -157,7 +159,8 @@ class Encoder::Assembly {
     uint32_t field = start;
     while (std::memcmp(bytes + field, &kPlaceholder, 4) != 0) ++field;
     std::memset(bytes + field, 0, 4);
-    stream_.relocate(field, reference_.kind, reference_.symbol, reference_.offset - (offset() - field));
+    stream_.relocate(field, reference_.kind, reference_.symbol,
+                     reference_.offset - (offset() - field));
     reference_ = {};
   }
 
@@ -177,7 +180,8 @@ class Encoder::Assembly {
       return referTo({pool, offset + location.offset}, bytes);
     }
     if (!index.is(OperandKind::Reg)) return aj::ptr(gpr(location.base), location.offset, bytes);
-    return aj::ptr(gpr(location.base), gpr(index.reg()), std::countr_zero(address->scale()), location.offset, bytes);
+    return aj::ptr(gpr(location.base), gpr(index.reg()), std::countr_zero(address->scale()),
+                   location.offset, bytes);
   }
 
   aj::Mem memoryAt(SlotId slot, unsigned bytes, int32_t offset = 0) const {
@@ -217,10 +221,13 @@ class Encoder::Assembly {
   }
 
   void encodeCopy(Inst inst) {
-    const auto isVector = [](Operand place) { return place.is(OperandKind::Reg) && isXmm(place.reg()); };
+    const auto isVector = [](Operand place) {
+      return place.is(OperandKind::Reg) && isXmm(place.reg());
+    };
     const bool toVector = isVector(inst.first[0]);
     const bool fromVector = isVector(inst.first[1]);
-    const bool touchesSlot = inst.first[0].is(OperandKind::Slot) || inst.first[1].is(OperandKind::Slot);
+    const bool touchesSlot =
+        inst.first[0].is(OperandKind::Slot) || inst.first[1].is(OperandKind::Slot);
     Id id = inst.variant == 4 ? Id::kIdMovd : Id::kIdMovq;
     if (toVector == fromVector) {
       id = toVector ? Id::kIdMovaps : Id::kIdMov;
@@ -241,7 +248,8 @@ class Encoder::Assembly {
       case Row::MovImm: return encodeMovImm(inst);
       case Row::LoadGot: return encodeLoadGot(inst);
       case Row::Sum: return encodeSum(inst);
-      case Row::Set: return put(aj::Inst::setccFromCond(codeOf(conditionOf(inst))), gpr(inst.first[0].reg(), 1));
+      case Row::Set:
+        return put(aj::Inst::setccFromCond(codeOf(conditionOf(inst))), gpr(inst.first[0].reg(), 1));
       case Row::Cmov: return encodeCmov(inst);
       case Row::FCmov: return encodeFloatCmov(inst);
       case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
@@ -257,11 +265,14 @@ class Encoder::Assembly {
     }
   }
 
-  void putBytes(std::initializer_list<uint8_t> bytes) { check(assembler_.embed(bytes.begin(), bytes.size())); }
+  void putBytes(std::initializer_list<uint8_t> bytes) {
+    check(assembler_.embed(bytes.begin(), bytes.size()));
+  }
 
   void encodeMovImm(Inst inst) {
     const Operand number = inst.input(0);
-    const uint64_t bits = number.is(OperandKind::Imm) ? number.imm() : function_->literals[number.literal()][0];
+    const uint64_t bits =
+        number.is(OperandKind::Imm) ? number.imm() : function_->literals[number.literal()][0];
     if (inst.variant == 4 || bits >> 32 == 0) {
       return put(Id::kIdMov, gpr(inst.first[0].reg(), 4), asmjit::Imm(static_cast<uint32_t>(bits)));
     }
@@ -271,7 +282,8 @@ class Encoder::Assembly {
   void encodeLoadGot(Inst inst) {
     const aj::Gp result = gpr(inst.first[0].reg());
     put(Id::kIdMov, result, referTo({inst.input(0).symbol(), 0, RelocationKind::X86GotLoad}, 8));
-    if (const int32_t offset = inst.input(1).imm(); offset != 0) put(Id::kIdLea, result, aj::ptr(result, offset));
+    if (const int32_t offset = inst.input(1).imm(); offset != 0)
+      put(Id::kIdLea, result, aj::ptr(result, offset));
   }
 
   void encodeSum(Inst inst) {
@@ -308,7 +320,9 @@ class Encoder::Assembly {
   }
 
   void encodeFloatCmov(Inst inst) {
-    const auto move = [&] { put(Id::kIdMovaps, xmm(inst.first[0].reg()), xmm(inst.input(1).reg())); };
+    const auto move = [&] {
+      put(Id::kIdMovaps, xmm(inst.first[0].reg()), xmm(inst.input(1).reg()));
+    };
     if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return putIf(conditionOf(inst), move);
     putIf(Condition::NotEqual, move);
     putIf(Condition::Parity, move);
@@ -330,7 +344,8 @@ class Encoder::Assembly {
     put(Id::kIdTest, aj::al, aj::al);
     putIf(Condition::NotEqual, [&] {
       for (unsigned at = inst.input(2).imm(); at < kArgumentXmms; ++at) {
-        put(Id::kIdMovups, memoryAt(area, 16, static_cast<int32_t>(kSavedGprBytes + 16 * at)), xmm(xmm0 + at));
+        put(Id::kIdMovups, memoryAt(area, 16, static_cast<int32_t>(kSavedGprBytes + 16 * at)),
+            xmm(xmm0 + at));
       }
     });
   }
@@ -361,7 +376,8 @@ class Encoder::Assembly {
   Reference reference_;
 };
 
-Encoder::Encoder(const Frame& frame, CodeStream& stream) : assembly_(std::make_unique<Assembly>(frame, stream)) {}
+Encoder::Encoder(const Frame& frame, CodeStream& stream)
+    : assembly_(std::make_unique<Assembly>(frame, stream)) {}
 Encoder::~Encoder() = default;
 
 void Encoder::begin(const Function& function, isel::ObjectBuilder& object, bool validate) {

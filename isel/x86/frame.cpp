@@ -32,7 +32,8 @@ void Frame::layOut(const Function& function) {
   if (hasFramePointer_) pushed_.push_back(rbp);
   function.savedRegisters.forEach([&](Reg reg) { pushed_.push_back(reg); });
 
-  const auto outgoing = std::ranges::find(function.slots, StackSlot::Kind::Outgoing, &StackSlot::kind);
+  const auto outgoing =
+      std::ranges::find(function.slots, StackSlot::Kind::Outgoing, &StackSlot::kind);
   const bool makesCalls = outgoing != function.slots.end();
   outgoingAlign_ = makesCalls ? outgoing->align : kStackAlign;
   outgoingBytes_ = makesCalls ? static_cast<int32_t>(kStackAlign.roundUp(outgoing->size)) : 0;
@@ -51,8 +52,9 @@ void Frame::layOut(const Function& function) {
       locations_[id] = {rsp, 0};
       continue;
     }
-    const int32_t fromCallersRsp = slot.kind == StackSlot::Kind::Incoming ? static_cast<int32_t>(slot.offset)
-                                                                      : locations_[id].offset - total;
+    const int32_t fromCallersRsp = slot.kind == StackSlot::Kind::Incoming
+                                       ? static_cast<int32_t>(slot.offset)
+                                       : locations_[id].offset - total;
     locations_[id] = hasFramePointer_ ? Location{rbp, fromCallersRsp + 16}
                                       : Location{rsp, fromCallersRsp + pushedBytes + size_};
   }

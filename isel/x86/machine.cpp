@@ -12,9 +12,9 @@ constexpr auto kRegisterNames = std::to_array<std::string_view>(
      "r11",  "r12",  "r13",  "r14",  "r15",   "xmm0",  "xmm1",  "xmm2",  "xmm3",  "xmm4", "xmm5",
      "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"});
 
-constexpr auto kConditionNames = std::to_array<std::string_view>(
-    {"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g",
-     "e_and_np", "ne_or_p"});
+constexpr auto kConditionNames =
+    std::to_array<std::string_view>({"o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p",
+                                     "np", "l", "ge", "le", "g", "e_and_np", "ne_or_p"});
 
 constexpr auto kInstructions = std::to_array<OpcodeInfo>({
 #define INSTRUCTION(name, form, id, doubleId, traits) {#name, Shape::Selected, traits},

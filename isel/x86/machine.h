@@ -42,13 +42,15 @@ enum class Row : uint16_t {  // NOLINT(performance-enum-size): the width of an o
 #undef INSTRUCTION
 };
 
-#define INSTRUCTION(name, ...)  \
+#define INSTRUCTION(name, ...) \
   inline constexpr auto name = \
       static_cast<mir::Opcode>(mir::kFirstMachineOpcode + static_cast<uint16_t>(Row::name));
 #include "isel/x86/instructions.def"
 #undef INSTRUCTION
 
-constexpr Row rowOf(mir::Opcode opcode) { return static_cast<Row>(opcode - mir::kFirstMachineOpcode); }
+constexpr Row rowOf(mir::Opcode opcode) {
+  return static_cast<Row>(opcode - mir::kFirstMachineOpcode);
+}
 
 /// What a System V call may overwrite.
 inline constexpr mir::Operand kCallClobbers = mir::Operand::ofClobbers(0);

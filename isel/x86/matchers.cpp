@@ -48,7 +48,8 @@ class AddressMatcher {
         folded_ = true;
       }
     }
-    if (const std::optional<Inst> sum = s_.match(index, G_ADD); sum && foldsOffset(index, sum->use(0))) {
+    if (const std::optional<Inst> sum = s_.match(index, G_ADD);
+        sum && foldsOffset(index, sum->use(0))) {
       const std::optional<int64_t> offset = s_.constantOf(sum->use(1));
       if (offset && fitsInt32(*offset) && addDisplacement(*offset * address_.scale)) {
         index = sum->use(0);
@@ -59,14 +60,16 @@ class AddressMatcher {
   }
 
   bool addDisplacement(int64_t offset) {
-    if (!fitsInt32(offset) || !fitsSigned(address_.displacement + offset, kDisplacementBits)) return false;
+    if (!fitsInt32(offset) || !fitsSigned(address_.displacement + offset, kDisplacementBits))
+      return false;
     address_.displacement += static_cast<int32_t>(offset);
     return true;
   }
 
  private:
   bool folds(Value value) const {
-    return s_.isInCurrentLoop(value) && (s_.hasOneUse(value) || (takesShared_ && !s_.isDemanded(value)));
+    return s_.isInCurrentLoop(value) &&
+           (s_.hasOneUse(value) || (takesShared_ && !s_.isDemanded(value)));
   }
 
   /// Folding the step of an induction variable would keep its old value alive beside the new one.
@@ -82,7 +85,8 @@ class AddressMatcher {
     if (opcode == G_GLOBAL_VALUE) {
       constexpr unsigned kGlobalOffsetBits = 25;
       const int64_t offset = int64_t{address_.displacement} + leaf.input(1).imm();
-      if (address_.index || !s_.isNear(leaf.input(0).symbol()) || !fitsSigned(offset, kGlobalOffsetBits)) {
+      if (address_.index || !s_.isNear(leaf.input(0).symbol()) ||
+          !fitsSigned(offset, kGlobalOffsetBits)) {
         return false;
       }
     }

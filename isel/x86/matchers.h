@@ -34,7 +34,9 @@ inline unsigned wideBytesOf(const Selector& s, mir::Value value) {
   return bytesOf(s, value) == 8 ? 8 : 4;
 }
 
-inline mir::Operand imm(int64_t number) { return mir::Operand::ofImm(static_cast<int32_t>(number)); }
+inline mir::Operand imm(int64_t number) {
+  return mir::Operand::ofImm(static_cast<int32_t>(number));
+}
 /// A result that replaces the instruction's input `input`, where there is one result.
 inline mir::Operand tied(mir::Value result, unsigned input = 0) {
   return mir::Operand::constrained(result, mir::Constraint::Tied, 1 + input);

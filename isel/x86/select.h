@@ -19,7 +19,8 @@ void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
 /// Selects a float by a float compare without a branch, if it can.
 bool selectFloatByMask(Selector& s, mir::Inst select);
-/// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its flag.
+/// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its
+/// flag.
 std::optional<Condition> flagConditionOf(mir::Opcode opcode);
 /// Defines that flag as a value too, if it is needed as one.
 void emitFlagResult(Selector& s, mir::Inst inst);

@@ -31,7 +31,8 @@ const Signature& ownSignature(const Selector& s) {
 }
 
 SlotId addIncomingSlot(Selector& s, uint32_t offset, uint64_t size) {
-  return s.function().slots.add({size, Align(16).atOffset(offset), StackSlot::Kind::Incoming, offset});
+  return s.function().slots.add(
+      {size, Align(16).atOffset(offset), StackSlot::Kind::Incoming, offset});
 }
 
 ArgumentPlacer placeOwnParameters(const Selector& s) {
@@ -51,7 +52,8 @@ void selectParameters(Selector& s, Inst inst) {
   ArgumentPlacer placer;
   for (size_t at = 0; at < parameters.size(); ++at) {
     const Reg reg = placer.place(parameters[at]).reg;
-    if (reg != Reg::None && s.isDemanded(inst.def(at))) arrivals.add(Operand::fixed(inst.def(at), reg));
+    if (reg != Reg::None && s.isDemanded(inst.def(at)))
+      arrivals.add(Operand::fixed(inst.def(at), reg));
   }
   s.emit(Parameters, 0, arrivals.size(), arrivals.items());
   if (placer.stackBytes() == 0) return;
@@ -72,7 +74,8 @@ void selectParameters(Selector& s, Inst inst) {
 
 Value extendedAsAsked(Selector& s, const Parameter& parameter, Value value) {
   if (parameter.extension == Extension::None) return value;
-  if (parameter.extension == Extension::Zero && hasZerosAbove(s, value) && !s.matchLoad(value)) return value;
+  if (parameter.extension == Extension::Zero && hasZerosAbove(s, value) && !s.matchLoad(value))
+    return value;
   return extendedTo32(s, parameter.extension == Extension::Zero ? G_ZEXT : G_SEXT, value);
 }
 
@@ -99,7 +102,8 @@ void copyByValue(Selector& s, const Address& to, Value from, uint32_t size) {
 }
 
 /// Stores the stack arguments, and adds the others to `operands`. Gives the stack bytes used.
-uint32_t passArguments(Selector& s, Inst call, const Signature& signature, RegisterOperands& operands) {
+uint32_t passArguments(Selector& s, Inst call, const Signature& signature,
+                       RegisterOperands& operands) {
   ArgumentPlacer placer;
   for (size_t at = 0; at < signature.parameters.size(); ++at) {
     const Parameter& parameter = signature.parameters[at];
@@ -123,7 +127,8 @@ uint32_t passArguments(Selector& s, Inst call, const Signature& signature, Regis
     }
   }
   // al tells a variadic callee how many vector registers hold arguments.
-  if (signature.isVariadic()) operands.add(Operand::fixed(s.function().constant(s32, placer.xmmsUsed()), rax));
+  if (signature.isVariadic())
+    operands.add(Operand::fixed(s.function().constant(s32, placer.xmmsUsed()), rax));
   return placer.stackBytes();
 }
 
@@ -134,7 +139,8 @@ std::optional<Operand> asDirectCallee(const Selector& s, Value callee) {
 }
 
 const Parameter* structReturnOf(const Signature& signature) {
-  const auto found = std::ranges::find(signature.parameters, Parameter::Role::StructReturn, &Parameter::role);
+  const auto found =
+      std::ranges::find(signature.parameters, Parameter::Role::StructReturn, &Parameter::role);
   return found == signature.parameters.end() ? nullptr : &*found;
 }
 
@@ -143,8 +149,8 @@ bool isSiblingCall(const Selector& s, Inst call, const Signature& signature) {
   if (call.variant != static_cast<unsigned>(CallKind::Tail)) return false;
   const std::optional<Inst> next = s.next();
   if (!next || next->opcode != G_RETURN || structReturnOf(ownSignature(s)) != nullptr) return false;
-  const bool returnsItsResults =
-      signature.results == ownSignature(s).results && std::ranges::equal(call.defs(), next->inputs());
+  const bool returnsItsResults = signature.results == ownSignature(s).results &&
+                                 std::ranges::equal(call.defs(), next->inputs());
   if (next->operandCount > 0 && !returnsItsResults) return false;
   ArgumentPlacer placer;
   for (const Parameter& parameter : signature.parameters) placer.place(parameter);
@@ -184,7 +190,8 @@ void selectReturn(Selector& s, Inst inst) {
     operands.add(Operand::fixed(extendedAsAsked(s, result, inst.use(at)), placer.place(result)));
   }
   // A function that returns through memory also returns that memory's address.
-  if (const Parameter* hidden = structReturnOf(signature); hidden != nullptr && signature.results.empty()) {
+  if (const Parameter* hidden = structReturnOf(signature);
+      hidden != nullptr && signature.results.empty()) {
     const Inst parameters = s.function().insts[s.function().blocks[Function::kEntry].insts[0]];
     operands.add(Operand::fixed(parameters.def(hidden - signature.parameters.data()), rax));
   }
@@ -193,7 +200,8 @@ void selectReturn(Selector& s, Inst inst) {
 
 /// A va_list is {gp_offset, fp_offset, overflow_arg_area, reg_save_area} (ABI section 3.5.7).
 void selectVaStart(Selector& s, Inst inst) {
-  if (!s.registerSaveSlot) s.registerSaveSlot = s.function().slots.add({kRegisterSaveBytes, Align(16)});
+  if (!s.registerSaveSlot)
+    s.registerSaveSlot = s.function().slots.add({kRegisterSaveBytes, Align(16)});
   const ArgumentPlacer named = placeOwnParameters(s);
   const Address list = addressOf(s, inst.use(0));
   s.emit(Store, 4, {}, {list, imm(8 * named.gprsUsed())});

@@ -71,7 +71,8 @@ Condition emitMaskTest(Selector& s, Value lhs, Value rhs, bool foldsInputs) {
     if (mask >> 32 == 0) bytes = std::min(bytes, mask >> 8 == 0 ? 1U : 4U);
     if (bytes < 8 || fitsInt32(*number)) {
       s.emit(Test, bytes, {},
-             {foldsInputs ? registerOrMemory(s, lhs, bytes) : registerOrSlot(lhs), imm(signExtend(mask, 8 * bytes))});
+             {foldsInputs ? registerOrMemory(s, lhs, bytes) : registerOrSlot(lhs),
+              imm(signExtend(mask, 8 * bytes))});
       return Condition::NotEqual;
     }
     if (std::has_single_bit(mask)) {
@@ -119,8 +120,10 @@ Condition emitIntegerCompare(Selector& s, Comparison compare) {
 Condition emitFloatCompare(Selector& s, Comparison compare) {
   using namespace outcome;
   if (holdsFor(compare.predicate, kLess) != holdsFor(compare.predicate, kUnordered)) compare.swap();
-  if (swapped(compare.predicate) == compare.predicate && s.function().isConstant(compare.lhs)) compare.swap();
-  const bool isNanTest = compare.predicate == Predicate::FOrd || compare.predicate == Predicate::FUno;
+  if (swapped(compare.predicate) == compare.predicate && s.function().isConstant(compare.lhs))
+    compare.swap();
+  const bool isNanTest =
+      compare.predicate == Predicate::FOrd || compare.predicate == Predicate::FUno;
   if (isNanTest && s.constantOf(compare.rhs) == 0) {
     s.emit(FCmp, bytesOf(s, compare.lhs), {}, {compare.lhs, compare.lhs});
   } else {
@@ -140,7 +143,8 @@ Condition emitCompare(Selector& s, Inst inst) {
 Condition emitCondition(Selector& s, Value condition) {
   bool isInverted = false;
   bool isSole = s.hasOneUse(condition);
-  for (std::optional<Inst> flip; (flip = s.match(condition, G_XOR)) && s.constantOf(flip->use(1)) == -1;) {
+  for (std::optional<Inst> flip;
+       (flip = s.match(condition, G_XOR)) && s.constantOf(flip->use(1)) == -1;) {
     condition = flip->use(0);
     isInverted = !isInverted;
     isSole &= s.hasOneUse(condition);
@@ -153,7 +157,8 @@ Condition emitCondition(Selector& s, Value condition) {
     Comparison compare(s, s.function().defOf(condition));
     compare.foldsInputs = isSole;
     holds = opcode == G_ICMP ? emitIntegerCompare(s, compare) : emitFloatCompare(s, compare);
-  } else if (const std::optional<Condition> flag = flagConditionOf(opcode); flag && s.flagsReach(condition)) {
+  } else if (const std::optional<Condition> flag = flagConditionOf(opcode);
+             flag && s.flagsReach(condition)) {
     s.readFlagsOf(condition);
     holds = *flag;
   } else {
@@ -184,12 +189,15 @@ void selectSelect(Selector& s, Inst inst) {
   const auto isExpendable = [&](Value value) {
     return s.function().values[value].isFloating || !s.isDemanded(value);
   };
-  const bool prefersSwap = isExpendable(ifTrue) && (!isExpendable(ifFalse) || s.opcodeOf(ifTrue) == G_PHI);
-  if (condition == Condition::OrderedEqual || (prefersSwap && condition < Condition::OrderedEqual)) {
+  const bool prefersSwap =
+      isExpendable(ifTrue) && (!isExpendable(ifFalse) || s.opcodeOf(ifTrue) == G_PHI);
+  if (condition == Condition::OrderedEqual ||
+      (prefersSwap && condition < Condition::OrderedEqual)) {
     condition = inverted(condition);
     std::swap(ifTrue, ifFalse);
   }
-  if (isFloat) return s.emit(FCmov, 16, {tied(inst.def())}, {ifFalse, ifTrue, operandFor(condition)});
+  if (isFloat)
+    return s.emit(FCmov, 16, {tied(inst.def())}, {ifFalse, ifTrue, operandFor(condition)});
   s.emit(Cmov, wideBytesOf(s, inst.def()), {tied(inst.def())},
          {ifFalse, registerOrSlot(ifTrue), operandFor(condition)});
 }
@@ -200,7 +208,8 @@ void selectBranch(Selector& s, Inst inst) {
 }
 
 void selectJumpTable(Selector& s, Inst inst) {
-  std::vector<Operand> operands = {Operand::constrained(s.temporary(p0), Constraint::Early), s.temporary(s64)};
+  std::vector<Operand> operands = {Operand::constrained(s.temporary(p0), Constraint::Early),
+                                   s.temporary(s64)};
   operands.insert(operands.end(), inst.inputs().begin(), inst.inputs().end());
   s.emit(JmpTable, 8, 2, operands);
 }

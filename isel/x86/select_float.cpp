@@ -14,13 +14,17 @@ template <Opcode kOpcode>
 void selectArithmetic(Selector& s, Inst inst) {
   Value lhs = inst.use(0);
   Value rhs = inst.use(1);
-  const auto isInMemory = [&](Value value) { return s.function().isConstant(value) || s.matchLoad(value); };
-  if (infoOf(inst.opcode).has(kCommutative) && isInMemory(lhs) && !isInMemory(rhs)) std::swap(lhs, rhs);
+  const auto isInMemory = [&](Value value) {
+    return s.function().isConstant(value) || s.matchLoad(value);
+  };
+  if (infoOf(inst.opcode).has(kCommutative) && isInMemory(lhs) && !isInMemory(rhs))
+    std::swap(lhs, rhs);
   s.emit(kOpcode, bytesOf(s, lhs), {tied(inst.def())}, {lhs, anyFloat(s, rhs)});
 }
 
 void selectMulAdd(Selector& s, Inst inst) {
-  s.emit(FMulAdd, bytesOf(s, inst.def()), {tied(inst.def())}, {inst.use(2), inst.use(0), anyFloat(s, inst.use(1))});
+  s.emit(FMulAdd, bytesOf(s, inst.def()), {tied(inst.def())},
+         {inst.use(2), inst.use(0), anyFloat(s, inst.use(1))});
 }
 
 /// Bitwise instructions read all 16 bytes of a memory operand.
@@ -28,7 +32,9 @@ void emitWithMask(Selector& s, Opcode opcode, Value result, Value input, uint64_
   s.emit(opcode, 16, {tied(result)}, {input, literalAddress(s, std::array<uint64_t, 2>{mask, 0})});
 }
 
-uint64_t signBitOf(const Selector& s, Value value) { return uint64_t{1} << (s.typeOf(value).bits() - 1); }
+uint64_t signBitOf(const Selector& s, Value value) {
+  return uint64_t{1} << (s.typeOf(value).bits() - 1);
+}
 
 void selectNegate(Selector& s, Inst inst) {
   emitWithMask(s, FXor, inst.def(), inst.use(0), signBitOf(s, inst.def()));
@@ -56,7 +62,8 @@ void selectFromFloat(Selector& s, Inst inst) {
 /// inexact exception.
 template <int kMode>
 void selectRound(Selector& s, Inst inst) {
-  s.emit(FRound, bytesOf(s, inst.def()), {hinted(inst.def())}, {anyFloat(s, inst.use(0)), imm(kMode)});
+  s.emit(FRound, bytesOf(s, inst.def()), {hinted(inst.def())},
+         {anyFloat(s, inst.use(0)), imm(kMode)});
 }
 
 void selectToInteger(Selector& s, Inst inst) {
@@ -96,8 +103,9 @@ void selectUnmerge(Selector& s, Inst inst) {
 
 /// The immediate of `cmpss` for a predicate, if it has one.
 std::optional<int> maskImmediateFor(Predicate predicate) {
-  constexpr std::array kPredicates = {Predicate::FOeq, Predicate::FOlt, Predicate::FOle, Predicate::FUno,
-                                      Predicate::FUne, Predicate::FUge, Predicate::FUgt, Predicate::FOrd};
+  constexpr std::array kPredicates = {Predicate::FOeq, Predicate::FOlt, Predicate::FOle,
+                                      Predicate::FUno, Predicate::FUne, Predicate::FUge,
+                                      Predicate::FUgt, Predicate::FOrd};
   const auto* found = std::ranges::find(kPredicates, predicate);
   if (found == kPredicates.end()) return std::nullopt;
   return found - kPredicates.begin();

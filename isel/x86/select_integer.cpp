@@ -33,7 +33,8 @@ void selectAdd(Selector& s, Inst inst) {
   const Binary add = Binary(inst).commuted(s);
   const unsigned bytes = wideBytesOf(s, add.result);
   if (bytesOf(s, add.rhs) == bytes && s.matchLoad(add.rhs)) return emitModify(s, Add, bytes, add);
-  if (const auto sum = asFoldedSum(s, add.lhs, add.rhs)) return s.emit(Lea, bytes, {add.result}, {*sum});
+  if (const auto sum = asFoldedSum(s, add.lhs, add.rhs))
+    return s.emit(Lea, bytes, {add.result}, {*sum});
   s.emit(Sum, bytes, {hinted(add.result)}, {add.lhs, anyInteger(s, add.rhs, bytes)});
 }
 
@@ -90,11 +91,12 @@ void emitAccumulate(Selector& s, Opcode opcode, Value low, Value high, Value lhs
          {Operand::fixed(lhs, rax), registerOrMemory(s, rhs, type.bytes())});
 }
 
-/// The result of the instruction before, if that is needed, has this opcode and has the same inputs.
+/// The result of the instruction before, if that is needed, has this opcode and has the same
+/// inputs.
 Value takeTwin(Selector& s, Opcode opcode, Inst inst) {
   const std::optional<Inst> twin = s.previous();
-  if (!twin || twin->opcode != opcode || twin->use(0) != inst.use(0) || twin->use(1) != inst.use(1) ||
-      !s.isDemanded(twin->def())) {
+  if (!twin || twin->opcode != opcode || twin->use(0) != inst.use(0) ||
+      twin->use(1) != inst.use(1) || !s.isDemanded(twin->def())) {
     return {};
   }
   s.takeOver(twin->def());
@@ -118,7 +120,8 @@ void selectMul(Selector& s, Inst inst) {
   }
   const int64_t factor = s.constantOf(mul.rhs).value_or(0);
   if (factor == 3 || factor == 5 || factor == 9) {
-    return s.emit(Lea, bytes, {mul.result}, {Address{mul.lhs, mul.lhs, static_cast<unsigned>(factor - 1)}});
+    return s.emit(Lea, bytes, {mul.result},
+                  {Address{mul.lhs, mul.lhs, static_cast<unsigned>(factor - 1)}});
   }
   emitMultiply(s, bytes, mul);
 }
@@ -152,7 +155,8 @@ void selectShift(Selector& s, Inst inst) {
   const Binary shift(inst);
   const unsigned bytes = kShift == Shl ? wideBytesOf(s, shift.result) : bytesOf(s, shift.result);
   const std::optional<int64_t> count = s.constantOf(shift.rhs);
-  if (kShift == Shl && count == 1) return s.emit(Sum, bytes, {hinted(shift.result)}, {shift.lhs, shift.lhs});
+  if (kShift == Shl && count == 1)
+    return s.emit(Sum, bytes, {hinted(shift.result)}, {shift.lhs, shift.lhs});
   if (!count && bytes >= 4 && s.has(Feature::Bmi2)) {
     return s.emit(kShiftAnyRegister, bytes, {shift.result},
                   {registerOrMemory(s, shift.lhs, bytes), shiftCountOf(s, shift.rhs, bytes)});
@@ -170,7 +174,8 @@ void selectFunnelShift(Selector& s, Inst inst) {
   const unsigned bytes = bytesOf(s, inst.def());
   const bool isLeft = inst.opcode == G_FSHL;
   s.emit(isLeft ? Shld : Shrd, bytes, {tied(inst.def())},
-         {inst.use(isLeft ? 0 : 1), inst.use(isLeft ? 1 : 0), shiftCountOperand(s, inst.use(2), bytes)});
+         {inst.use(isLeft ? 0 : 1), inst.use(isLeft ? 1 : 0),
+          shiftCountOperand(s, inst.use(2), bytes)});
 }
 
 /// Some CPUs make these wait for the old contents of the result, so it is best where the input is.
@@ -196,7 +201,8 @@ void selectByteSwap(Selector& s, Inst inst) {
 }
 
 void emitCarryIn(Selector& s, Value carry) {
-  if (flagConditionOf(s.opcodeOf(carry)) == Condition::Below && s.typeOf(carry) == s1 && s.flagsReach(carry)) {
+  if (flagConditionOf(s.opcodeOf(carry)) == Condition::Below && s.typeOf(carry) == s1 &&
+      s.flagsReach(carry)) {
     return s.readFlagsOf(carry);
   }
   s.emit(Bt, 4, {}, {carry, imm(0)});
@@ -204,7 +210,8 @@ void emitCarryIn(Selector& s, Value carry) {
 
 template <Opcode kOperation>
 void selectWithCarryOut(Selector& s, Inst inst) {
-  const Binary op = kOperation == Add || kOperation == Adc ? Binary(inst).commuted(s) : Binary(inst);
+  const Binary op =
+      kOperation == Add || kOperation == Adc ? Binary(inst).commuted(s) : Binary(inst);
   if (kOperation == Adc || kOperation == Sbb) emitCarryIn(s, inst.use(2));
   emitModify(s, kOperation, bytesOf(s, op.result), op);
   emitFlagResult(s, inst);
@@ -220,7 +227,9 @@ void selectMulWithOverflow(Selector& s, Inst inst) {
   emitFlagResult(s, inst);
 }
 
-void selectExtension(Selector& s, Inst inst) { emitExtension(s, inst.opcode, inst.def(), inst.use(0)); }
+void selectExtension(Selector& s, Inst inst) {
+  emitExtension(s, inst.opcode, inst.def(), inst.use(0));
+}
 
 }  // namespace
 

@@ -48,7 +48,8 @@ Value materialize(Selector& s, Value value, Bank bank) {
   if (type.bits() > 64) bank = Bank::Fpr;
   if (leaf.opcode == G_IMPLICIT_DEF) return s.floating(Undefined, 0, type, bank, {});
   if (bank == Bank::Fpr) return materializeInFloatBank(s, value);
-  if (leaf.opcode == G_GLOBAL_VALUE || leaf.opcode == G_FRAME_INDEX) return materializeAddress(s, leaf);
+  if (leaf.opcode == G_GLOBAL_VALUE || leaf.opcode == G_FRAME_INDEX)
+    return materializeAddress(s, leaf);
   const std::optional<int64_t> number = asNumber(s, value);
   if (!number) fail("cannot select '", print(s.function(), leaf), "'");
   const Operand bits = s.function().number(*number);
@@ -77,7 +78,8 @@ bool selectUpdate(Selector& s, Value stored, Value pointer) {
   for (size_t side = 0; side < (infoOf(operation.opcode).has(kCommutative) ? 2 : 1); ++side) {
     const std::optional<Inst> load = s.matchLoad(operation.use(side));
     if (!load || load->use(0) != pointer) continue;
-    s.emit(*opcode, bytesOf(s, stored), {}, {addressOf(s, pointer), registerOrImmediate(s, operation.use(1 - side))});
+    s.emit(*opcode, bytesOf(s, stored), {},
+           {addressOf(s, pointer), registerOrImmediate(s, operation.use(1 - side))});
     return true;
   }
   return false;
@@ -92,7 +94,8 @@ void selectStore(Selector& s, Inst inst) {
   const Value value = inst.use(0);
   const Value pointer = inst.use(1);
   if (inst.access().ordering == Ordering::SeqCst) {
-    if (s.bankOf(value) != Bank::Fpr) return emitExchange(s, Xchg, s.temporary(s.typeOf(value)), pointer, value);
+    if (s.bankOf(value) != Bank::Fpr)
+      return emitExchange(s, Xchg, s.temporary(s.typeOf(value)), pointer, value);
     emitStore(s, value, addressOf(s, pointer));
     return s.emit(Mfence, 0, {}, {});
   }
@@ -113,7 +116,8 @@ void selectCompareExchange(Selector& s, Inst inst) {
 
 /// The CPU keeps every order but that of a store before a load.
 void selectFence(Selector& s, Inst inst) {
-  if (inst.access().ordering == Ordering::SeqCst && !inst.access().singleThread) s.emit(Mfence, 0, {}, {});
+  if (inst.access().ordering == Ordering::SeqCst && !inst.access().singleThread)
+    s.emit(Mfence, 0, {}, {});
 }
 
 void selectPrefetch(Selector& s, Inst inst) {
@@ -123,7 +127,8 @@ void selectPrefetch(Selector& s, Inst inst) {
 
 void selectBarrier(Selector& s, Inst inst) {
   for (const Operand input : inst.inputs()) {
-    if (!s.function().values[input.value()].isFloating) s.emit(Keep, 0, {}, {registerOrSlot(input.value())});
+    if (!s.function().values[input.value()].isFloating)
+      s.emit(Keep, 0, {}, {registerOrSlot(input.value())});
   }
 }
 

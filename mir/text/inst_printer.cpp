@@ -46,7 +46,8 @@ std::string accessText(Access access, std::string_view verbs = {}, Type type = {
 
 std::string shuffleMask(std::span<const Operand> lanes) {
   std::string text;
-  for (const Operand lane : lanes) appendItem(text, lane.imm() == -1 ? "undef" : concat(lane.imm()));
+  for (const Operand lane : lanes)
+    appendItem(text, lane.imm() == -1 ? "undef" : concat(lane.imm()));
   return concat("shufflemask(", text, ')');
 }
 

@@ -180,7 +180,9 @@ Token Lexer::scan(size_t start) const {
   if (rest.starts_with("c\"")) return token(RawString, endOfString(start + 1));
   if (rest.starts_with("@\"")) return token(Global, endOfString(start + 1));
   if (first == '%' || first == '@' || first == '$') {
-    const Token named = token(first == '%' ? Local : first == '@' ? Global : Register,
+    const Token named = token(first == '%'   ? Local
+                              : first == '@' ? Global
+                                             : Register,
                               endOfName(start + 1));
     if (named.name().empty()) failAt(named, "expected a name after ", named);
     return named;

@@ -203,7 +203,8 @@ class FunctionParser {
         lexer_.failAt(next.token, "expected a terminator",
                       isSelected() ? "" : " such as G_RETURN or G_BR", ", found ", next.token);
       }
-      if (!block_.terminator) function_.append(block_.id, scope_.addInst(next.token, {G_BR}, {}, {}));
+      if (!block_.terminator)
+        function_.append(block_.id, scope_.addInst(next.token, {G_BR}, {}, {}));
       block_.targets.push_back(next);
     }
     edges_.addSuccessors(block_.id, block_.targets, block_.listed[0]);
@@ -311,7 +312,8 @@ void skipBody(Lexer& lexer, FunctionOutline& outline, ModuleScope& scope) {
     isLineStart = token.kind == Kind::Newline;
     depth = isLineStart ? 0 : depth + (token.text == "{" ? 1 : token.text == "}" ? -1 : 0);
     if (token.text == "label" && lexer.at(Kind::Global)) {
-      scope.declare({lexer.peek(), {.linkage = Linkage::Internal, .isDefined = true, .isFinal = true}});
+      scope.declare(
+          {lexer.peek(), {.linkage = Linkage::Internal, .isDefined = true, .isFinal = true}});
     }
   }
 }

@@ -212,7 +212,8 @@ class GenericParser {
     }
     checkCount(inst_.results.size(), signature.results.size(), "result");
     for (size_t at = 0; at < inst_.results.size(); ++at) {
-      scope_.setType(inst_.results[at], {signature.results[at].type, signature.results[at].isFloat});
+      scope_.setType(inst_.results[at],
+                     {signature.results[at].type, signature.results[at].isFloat});
     }
   }
 

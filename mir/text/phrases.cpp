@@ -144,7 +144,7 @@ bool isFloatLiteral(const Token& literal) {
 
 Bits bitsOf(const Lexer& lexer, const Token& literal, DataType type) {
   const unsigned width = type.type.elementBits();
-  const std::string_view text = literal.kind == Number ? literal.text
+  const std::string_view text = literal.kind == Number   ? literal.text
                                 : literal.text == "true" ? "1"
                                                          : "0";
   std::optional<Bits> bits = type.isFloat ? readFloat(text, width) : readInteger(text, width);

@@ -89,8 +89,7 @@ class GenericCheck {
     site_.requireAt(at, holds, "expected ", kind, ", found ", typeAt(at));
   }
   void expectNumber(size_t at, bool isFloat) const {
-    if (isFloat)
-      return expect(at, isFloatSize(typeAt(at)), "a float");
+    if (isFloat) return expect(at, isFloatSize(typeAt(at)), "a float");
     expect(at, !holdsPointers(typeAt(at)), "an integer");
   }
   void expectLanes(size_t at, Type like) const {

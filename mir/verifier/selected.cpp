@@ -68,10 +68,10 @@ void checkFixedClashes(const Site& site, size_t first, size_t end) {
     const Operand operand = operands[at];
     if (!operand.isValue() || operand.constraint() != Constraint::Fixed) continue;
     const auto earlier = operands.subspan(first, at - first);
-    site.requireAt(at,
-                   !taken.contains(operand.fixedReg()) ||
-                       std::ranges::find(earlier, operand) != earlier.end(),
-                   "two values cannot be in one register");
+    site.requireAt(
+        at,
+        !taken.contains(operand.fixedReg()) || std::ranges::find(earlier, operand) != earlier.end(),
+        "two values cannot be in one register");
     taken.insert(operand.fixedReg());
   }
 }
@@ -184,8 +184,7 @@ void checkSelected(const Site& site) {
     case EXTRACT_SUBREG:
     case SUBREG_TO_REG: return checkPseudo(site, 1, 1);
     case INSERT_SUBREG: return checkPseudo(site, 2, 1);
-    default:
-      site.require(!isGeneric(inst.opcode), "selected code cannot have ", site.info().name);
+    default: site.require(!isGeneric(inst.opcode), "selected code cannot have ", site.info().name);
   }
 }
 

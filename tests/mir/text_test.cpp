@@ -1,10 +1,10 @@
 // The printer and the parser: what text means, and that printing and parsing lose nothing.
 #include "mir/text.h"
 
+#include <random>
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-
-#include <random>
 
 #include "mir/text/numbers.h"
 #include "tests/mir/toy_machine.h"
@@ -26,9 +26,10 @@ std::string reprint(std::string_view text) {
 }
 
 std::string reprintBody(std::string_view body) {
-  return reprint(concat("declare i32 @printf(ptr, ...)\n@g = global zero 8\n"
-                        "define void @f(i32 %i, double %d, ptr %p, <2 x i64> %v) {\n",
-                        body, "\nG_RETURN\n}"));
+  return reprint(
+      concat("declare i32 @printf(ptr, ...)\n@g = global zero 8\n"
+             "define void @f(i32 %i, double %d, ptr %p, <2 x i64> %v) {\n",
+             body, "\nG_RETURN\n}"));
 }
 
 constexpr std::string_view kModuleScope = R"(
@@ -126,7 +127,8 @@ bb.3 (frequency 7.4375):
 )";
 
 TEST(Text, ReadsBackDeclarations) {
-  EXPECT_EQ(reprint(kModuleScope), "\ndeclare @puts\ndeclare weak hidden global @\"odd name\\\"\"\n");
+  EXPECT_EQ(reprint(kModuleScope),
+            "\ndeclare @puts\ndeclare weak hidden global @\"odd name\\\"\"\n");
 }
 TEST(Text, ReadsBackDataAndAttributes) { EXPECT_EQ(reprint(kData), kData); }
 TEST(Text, ReadsBackGenericCode) { EXPECT_EQ(reprint(kGeneric), kGeneric); }
@@ -139,7 +141,8 @@ TEST(Text, LaysOutDataWithoutPadding) {
                                 toyMachine());
   const Global& global = program.module->globals[0];
   const std::vector<uint8_t> start(global.bytes.begin(), global.bytes.begin() + 14);
-  EXPECT_THAT(start, testing::ElementsAre(1, 0, 0xfe, 0xff, 0, 0, 0x80, 0x3f, 'a', 0, 'b', 3, 2, 1));
+  EXPECT_THAT(start,
+              testing::ElementsAre(1, 0, 0xfe, 0xff, 0, 0, 0x80, 0x3f, 'a', 0, 'b', 3, 2, 1));
   EXPECT_EQ(global.size, 30U);
   EXPECT_EQ(global.references.at(0).offset, 14U);
   EXPECT_EQ(global.references.at(0).addend, 1);
@@ -270,16 +273,18 @@ TEST(Text, NamesAValueAndAnInstructionAsTheFunctionsTextDoes) {
 }
 
 TEST(Text, FindsTheTarget) {
-  EXPECT_EQ(targetNamedIn("; a comment\nmir 1\ntarget x86_64-linux-gnu ; why\n"), "x86_64-linux-gnu");
+  EXPECT_EQ(targetNamedIn("; a comment\nmir 1\ntarget x86_64-linux-gnu ; why\n"),
+            "x86_64-linux-gnu");
   EXPECT_EQ(targetNamedIn("declare @target"), "");
 }
 
 TEST(Text, ReadsFilesAsEditorsSaveThem) {
   const std::string clean = reprint("define i32 @f(i32 %x) {\nG_RETURN %x\n}\n");
-  for (const std::string_view text : {"\xEF\xBB\xBF\r\ndefine i32 @f(i32 %x) {\r\nG_RETURN %x\r\n}\r\n",
-                                      "define\ti32 @f(i32 %x) \t{  \n\tG_RETURN\xC2\xA0%x \n\n}",
-                                      "define i32 @f(i32 %x) { ; caf\xE9\rG_RETURN %x\r}",
-                                      "define i32 @f(\n i32 %größe)\n{\nG_RETURN %größe\n}"}) {
+  for (const std::string_view text :
+       {"\xEF\xBB\xBF\r\ndefine i32 @f(i32 %x) {\r\nG_RETURN %x\r\n}\r\n",
+        "define\ti32 @f(i32 %x) \t{  \n\tG_RETURN\xC2\xA0%x \n\n}",
+        "define i32 @f(i32 %x) { ; caf\xE9\rG_RETURN %x\r}",
+        "define i32 @f(\n i32 %größe)\n{\nG_RETURN %größe\n}"}) {
     EXPECT_EQ(reprint(text), clean);
   }
 }
@@ -310,10 +315,12 @@ TEST(Text, SaysWhatIsWrongOutsideFunctions) {
       {"@a = alias @a", "1:12: an alias must name a function or a global"},
       {"@g = global i8 1\nconstructor @g", "2:13: '@g' is not a function"},
       {"define void @f() fast {", "1:18: expected an attribute or '{', found 'fast'"},
-      {"define void @f() {\nG_RETURN\n", "3:1: expected '}' to end '@f', found the end of the file"},
+      {"define void @f() {\nG_RETURN\n",
+       "3:1: expected '}' to end '@f', found the end of the file"},
       {"define void @f(float zeroext) { G_RETURN }", "1:13: only an integer can be zeroext"},
   };
-  for (const auto& [text, error] : cases) EXPECT_THAT(errorIn(text), StartsWith(std::string(error)));
+  for (const auto& [text, error] : cases)
+    EXPECT_THAT(errorIn(text), StartsWith(std::string(error)));
 }
 
 TEST(Text, SaysWhatIsWrongInABody) {

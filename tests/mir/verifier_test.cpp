@@ -2,10 +2,10 @@
 // test is text; elsewhere it damages a parsed function.
 #include "mir/verifier.h"
 
+#include <functional>
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-
-#include <functional>
 
 #include "tests/mir/toy_machine.h"
 

@@ -49,13 +49,16 @@ TEST_P(RandomFunctions, PassTheChecker) {
   Workbench bench(setting.gprs, setting.fprs);
   for (uint32_t seed = 0; seed < 1500; ++seed) {
     buildRandomFunction(bench.start(), seed, setting.withTuples);
-    const Status status = guarded([&] { bench.allocator.run(bench.function, {true, setting.livenessSteps}); });
-    ASSERT_TRUE(status) << "seed " << seed << ": " << status.error().message() << "\n" << print(bench.function);
+    const Status status =
+        guarded([&] { bench.allocator.run(bench.function, {true, setting.livenessSteps}); });
+    ASSERT_TRUE(status) << "seed " << seed << ": " << status.error().message() << "\n"
+                        << print(bench.function);
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Allocator, RandomFunctions,
-                         testing::Values(Setting{"FewRegisters", 4, 2}, Setting{"SomeRegisters", 8, 6},
+                         testing::Values(Setting{"FewRegisters", 4, 2},
+                                         Setting{"SomeRegisters", 8, 6},
                                          Setting{"Tuples", 8, 12, true},
                                          Setting{"TuplesAcrossWords", 56, 200, true},
                                          Setting{"LivenessOverBudget", 6, 14, true, 0}),

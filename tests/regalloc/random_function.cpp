@@ -85,10 +85,12 @@ class Generator {
     const Opcode end = function_.terminatorOf(block_).opcode;
     function_.blocks[block_].insts = {};
     if (block_ == Function::kEntry) {
-      for (unsigned units = 2; withTuples_ && units <= 4; ++units) add(kOp, 1, {fresh(Type::scalar(32 * units))});
+      for (unsigned units = 2; withTuples_ && units <= 4; ++units)
+        add(kOp, 1, {fresh(Type::scalar(32 * units))});
     } else {
       const size_t inputs = function_.blocks[block_].predecessors.size();
-      for (unsigned count = below(7); count > 0; --count) add(G_PHI, 1, std::vector<Operand>(inputs + 1, fresh(anyType())));
+      for (unsigned count = below(7); count > 0; --count)
+        add(G_PHI, 1, std::vector<Operand>(inputs + 1, fresh(anyType())));
     }
     for (unsigned count = below(12); count > 0; --count) addInst();
     add(end, 0, end == kJump ? std::vector<Operand>() : std::vector<Operand>{pick(p0)});
@@ -98,20 +100,27 @@ class Generator {
     for (const InstId id : function_.phisOf(block)) {
       const Inst phi = function_.insts[id];
       for (size_t at = 0; at < phi.inputs().size(); ++at) {
-        phi.input(at) = pick(function_.blocks[block].predecessors[at].block, function_.typeOf(phi.def()));
+        phi.input(at) =
+            pick(function_.blocks[block].predecessors[at].block, function_.typeOf(phi.def()));
       }
     }
   }
 
   void addInst() {
-    const auto tied = [&](Type type) { return Operand::constrained(fresh(type), Constraint::Tied, 1); };
-    const auto anywhere = [&] { return Operand::constrained(pick(p0), Constraint::RegisterOrSlot); };
+    const auto tied = [&](Type type) {
+      return Operand::constrained(fresh(type), Constraint::Tied, 1);
+    };
+    const auto anywhere = [&] {
+      return Operand::constrained(pick(p0), Constraint::RegisterOrSlot);
+    };
     const Type type = anyType();
     switch (below(withTuples_ ? 12 : 9)) {
       case 0: return add(kOp, 1, {fresh(type), pick(anyType()), pick(p0)});
       case 1: return add(kOp, 1, {tied(type), pick(type), anywhere()});
       case 2: return add(kCommute, 1, {tied(p0), pick(p0), anywhere()});
-      case 3: return add(kOp, 2, {Operand::constrained(fresh(p0), Constraint::Early), fresh(type), pick(p0)});
+      case 3:
+        return add(kOp, 2,
+                   {Operand::constrained(fresh(p0), Constraint::Early), fresh(type), pick(p0)});
       case 4: return add(kOp, 1, {tied(p0), pick(p0), Operand::fixed(pick(p0), Reg{1})});
       case 5:
         return add(kOp, 2,
@@ -122,7 +131,9 @@ class Generator {
                    {Operand::fixed(fresh(p0), Reg{0}), pick(p0), Operand::fixed(pick(p0), Reg{2}),
                     Operand::fixed(pick(p0), Reg{1}), Operand::ofClobbers(0)});
       case 7: return add(COPY, 1, {fresh(type), pick(type)});
-      case 8: return add(kOp, 1, {Operand::constrained(fresh(p0), Constraint::Hinted, 1), pick(p0), pick(p0)});
+      case 8:
+        return add(kOp, 1,
+                   {Operand::constrained(fresh(p0), Constraint::Hinted, 1), pick(p0), pick(p0)});
       default: return addTupleInst();
     }
   }
@@ -132,8 +143,10 @@ class Generator {
     switch (below(4)) {
       case 0: return add(REG_SEQUENCE, 1, {fresh(s128), pick(s32), pick(s64), pick(s32)});
       case 1: return add(EXTRACT_SUBREG, 1, {fresh(s64), pick(s128), Operand::ofImm(unit)});
-      case 2: return add(INSERT_SUBREG, 1, {fresh(s128), pick(s128), pick(s64), Operand::ofImm(unit)});
-      default: return add(kOp, 1, {fresh(s32), Operand::constrained(pick(s128), Constraint::Part, unit)});
+      case 2:
+        return add(INSERT_SUBREG, 1, {fresh(s128), pick(s128), pick(s64), Operand::ofImm(unit)});
+      default:
+        return add(kOp, 1, {fresh(s32), Operand::constrained(pick(s128), Constraint::Part, unit)});
     }
   }
 

@@ -1,5 +1,8 @@
 #include <filesystem>
 
+#include <llvm/Bitcode/LLVMBitCodes.h>
+#include <llvm/Bitstream/BitstreamWriter.h>
+
 #include "support/error.h"
 #include "tests/tools/tool_test.h"
 
@@ -77,6 +80,16 @@ TEST_F(BadInput, TruncatedBitcode) {
   for (const size_t size : {size_t{4}, size_t{64}, bitcode.size() / 2}) {
     EXPECT_THAT(errorFor(bitcode.substr(0, size)), HasSubstr("truncated"));
   }
+}
+
+TEST_F(BadInput, BitcodeFromANewerLlvm) {
+  llvm::SmallVector<char> bitcode = {'B', 'C', '\xc0', '\xde'};
+  llvm::BitstreamWriter writer(bitcode);
+  writer.EnterSubblock(llvm::bitc::IDENTIFICATION_BLOCK_ID, /*CodeLen=*/5);
+  writer.EmitRecord(llvm::bitc::IDENTIFICATION_CODE_STRING, "LLVM99.1.0"sv);
+  writer.ExitBlock();
+  EXPECT_THAT(errorFor({bitcode.data(), bitcode.size()}),
+              HasSubstr("from LLVM 99, which is newer"));
 }
 
 TEST_F(BadInput, InvalidIrNamesTheFunctionAndInstruction) {

@@ -1,0 +1,187 @@
+// Parameters, calls and returns whose signature is not legal. The target plans how each value
+// travels; this file cuts values into the planned pieces and puts them together again.
+#include <algorithm>
+#include <bit>
+
+#include "isel/legalize/actions.h"
+#include "support/error.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+
+namespace {
+
+/// Results that travel in memory are at most this much aligned, whatever their types prefer.
+constexpr Align kResultAlign(16);
+
+void makePlan(Rewriter& r, const Signature& signature, SignaturePlan& plan) {
+  plan.legal.parameters.clear();
+  plan.legal.results.clear();
+  plan.parameters.clear();
+  plan.results.clear();
+  plan.returnsInMemory = plan.isPrivate = false;
+  const Status planned =
+      guarded([&] { r.rules().calls.plan(signature, r.rules().features(), plan); });
+  if (!planned) r.refuse(planned.error().message());
+
+  plan.legal.convention = signature.convention;
+  plan.legal.fixedCount = std::nullopt;
+  if (!signature.isVariadic()) return;
+  uint32_t fixed = plan.returnsInMemory ? 1 : 0;
+  for (uint32_t at = 0; at < *signature.fixedCount; ++at) fixed += plan.parameters[at].pieces;
+  plan.legal.fixedCount = fixed;
+}
+
+/// The values of one side of a signature, as they are and as they travel.
+struct Transfer {
+  std::span<const Parameter> original;
+  std::span<const Passing> passings;
+  std::span<const Parameter> legal;
+};
+
+Transfer parametersOf(const Signature& signature, const SignaturePlan& plan) {
+  return {signature.parameters, plan.parameters,
+          std::span(plan.legal.parameters).subspan(plan.returnsInMemory ? 1 : 0)};
+}
+
+Transfer resultsOf(const Signature& signature, const SignaturePlan& plan) {
+  return {signature.results, plan.results, plan.legal.results};
+}
+
+/// Changes the width of each lane. Pointers keep theirs.
+Value withLanes(Rewriter& r, Value value, Type lane, Opcode extension) {
+  if (r.typeOf(value).elementBits() == lane.bits()) return value;
+  const std::span<Value> lanes = r.lanesOf(value);
+  for (Value& each : lanes) each = r.resize(extension, lane, each);
+  return r.gather(lanes);
+}
+
+/// Fills `pieces` with what the giver of `values` hands over.
+void give(Rewriter& r, const Transfer& transfer, std::span<const Operand> values,
+          std::span<Operand> pieces) {
+  size_t next = 0;
+  for (size_t at = 0; at < transfer.passings.size(); ++at) {
+    const Passing passing = transfer.passings[at];
+    const Extension wanted = transfer.original[at].extension;
+    const Opcode extension =
+        wanted == Extension::None ? G_ANYEXT : extensionFor(wanted == Extension::Sign);
+    const Value extended = withLanes(r, values[at].value(), passing.lane, extension);
+    const std::span<Value> cut = r.scratch(passing.pieces);
+    r.recut({&extended, 1}, transfer.legal[next].type, cut);
+    for (const Value piece : cut) pieces[next++] = piece;
+  }
+}
+
+void addValues(Rewriter& r, std::span<const Parameter> parameters, std::span<Operand> defs) {
+  for (size_t at = 0; at < parameters.size(); ++at) {
+    defs[at] = r.function().addValue(parameters[at].type);
+  }
+}
+
+/// Replaces `values` by what their receiver puts together from `pieces`.
+void receive(Rewriter& r, const Transfer& transfer, std::span<const Operand> pieces,
+             std::span<const Operand> values) {
+  for (size_t at = 0; at < transfer.passings.size(); ++at) {
+    const Passing passing = transfer.passings[at];
+    const Type type = transfer.original[at].type;
+    const std::span<Value> cut = r.scratch(passing.pieces);
+    std::ranges::transform(pieces.first(cut.size()), cut.begin(), &Operand::value);
+    pieces = pieces.subspan(cut.size());
+    Value extended;
+    const bool isExact = type.elementBits() == passing.lane.bits();
+    r.recut(cut, isExact ? type : type.withElement(passing.lane), {&extended, 1});
+    r.replace(values[at].value(), withLanes(r, extended, type.element(), G_ANYEXT));
+  }
+}
+
+/// Calls `visit` with the number and offset of each result in memory, and returns their size.
+template <typename Visit>
+uint64_t layOut(std::span<const Parameter> results, Visit visit) {
+  uint64_t size = 0;
+  for (size_t at = 0; at < results.size(); ++at) {
+    const Type type = results[at].type;
+    const Align natural(std::bit_ceil(type.bytes()));
+    const Align align = type.isVector() ? natural : std::min(natural, kResultAlign);
+    size = align.roundUp(size);
+    visit(at, size);
+    size += align.roundUp(type.bytes());
+  }
+  return size;
+}
+
+bool isDefinedHere(const Function& function, Value callee) {
+  return function.values[callee].opcode == G_GLOBAL_VALUE &&
+         function.module().symbol(function.defOf(callee).input(0).symbol()).isDefined;
+}
+
+}  // namespace
+
+void lowerParameters(Rewriter& r, Inst inst) {
+  const Signature& signature = r.function().module().signature(r.function().signature);
+  CallState& state = r.callState();
+  makePlan(r, signature, state.own);
+  const std::span<Operand> pieces = r.scratch<Operand>(state.own.legal.parameters.size());
+  addValues(r, state.own.legal.parameters, pieces);
+  r.emitLegal(G_PARAMETERS, pieces.size(), pieces);
+
+  const Transfer transfer = parametersOf(signature, state.own);
+  if (state.own.returnsInMemory) state.resultAddress = pieces[0].value();
+  receive(r, transfer, pieces.last(transfer.legal.size()), inst.defs());
+}
+
+void lowerReturn(Rewriter& r, Inst inst) {
+  const Signature& signature = r.function().module().signature(r.function().signature);
+  const CallState& state = r.callState();
+  if (state.own.returnsInMemory) {
+    layOut(signature.results, [&](size_t at, uint64_t offset) {
+      r.store(inst.use(at), state.resultAddress, {}, offset);
+    });
+  }
+  const std::span<Operand> pieces = r.scratch<Operand>(state.own.legal.results.size());
+  give(r, resultsOf(signature, state.own), inst.inputs(), pieces);
+  r.emitLegal(G_RETURN, 0, pieces);
+}
+
+void lowerCall(Rewriter& r, Inst inst) {
+  Module& module = r.function().module();
+  const Signature& signature = module.signature(inst.input(0).signature());
+  SignaturePlan& plan = r.callState().callee;
+  makePlan(r, signature, plan);
+  if (plan.isPrivate && !isDefinedHere(r.function(), inst.use(1))) {
+    r.refuse("these results can only come from a direct call to a function of the same module");
+  }
+
+  const size_t defCount = plan.legal.results.size();
+  const std::span<Operand> operands =
+      r.scratch<Operand>(defCount + 2 + plan.legal.parameters.size());
+  addValues(r, plan.legal.results, operands);
+  operands[defCount] = module.addSignature(plan.legal);
+  operands[defCount + 1] = inst.input(1);
+  Value resultAddress;
+  if (plan.returnsInMemory) {
+    // The callee may be another compiler's, and rely on the full alignment of a vector.
+    Align align = kResultAlign;
+    const uint64_t size = layOut(signature.results, [&](size_t at, uint64_t /*offset*/) {
+      align = std::max(align, Align(std::bit_ceil(signature.results[at].type.bytes())));
+    });
+    operands[defCount + 2] = resultAddress = r.stackAllocate(align.roundUp(size), align);
+  }
+  const Transfer parameters = parametersOf(signature, plan);
+  give(r, parameters, inst.inputs().subspan(2), operands.last(parameters.legal.size()));
+
+  // A tail call must be followed by nothing but the return of its results.
+  const bool keepsResults = plan.legal.results == signature.results;
+  r.emitLegal(G_CALL, defCount, operands,
+              keepsResults ? inst.variant : static_cast<unsigned>(CallKind::Plain));
+
+  receive(r, resultsOf(signature, plan), operands.first(defCount), inst.defs());
+  if (plan.returnsInMemory) {
+    layOut(signature.results, [&](size_t at, uint64_t offset) {
+      r.replace(inst.def(at),
+                r.load(signature.results[at].type, resultAddress, {kResultAlign}, offset));
+    });
+  }
+}
+
+}  // namespace lathe::isel

@@ -1,0 +1,182 @@
+#include "isel/legalize/legalizer.h"
+
+#include <vector>
+
+#include "isel/legalize/rewriter.h"
+#include "mir/text.h"
+#include "support/error.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+
+namespace {
+
+bool isLegal(const Function& function, Inst inst, const LegalityRules& rules) {
+  return rules.isPlainlyLegal(function, inst) ||
+         rules.decide(function, inst).action == Action::Legal;
+}
+
+}  // namespace
+
+/// Blocks come after their dominators, so the walk meets a definition before its uses. Only the
+/// inputs of phis have to wait for the end.
+class Legalizer::Walk {
+ public:
+  void run(Function& function, const LegalityRules& rules) {
+    function_ = &function;
+    rewriter_.begin(function, rules);
+    dividedPhis_.clear();
+    for (const BlockId block : function.blocks.ids()) visit(block, rules);
+
+    if (rewriter_.hasStaleUses()) {
+      for (const BlockId block : function.blocks.ids()) forwardPhiInputs(block);
+    }
+    for (const DividedPhi& divided : dividedPhis_) supplyInputs(divided);
+
+    if (rules.calls.needsPlan(function.module().signature(function.signature))) {
+      function.signature = function.module().addSignature(rewriter_.callState().own.legal);
+    }
+  }
+
+ private:
+  /// A phi of an illegal type, which legal ones without inputs have replaced.
+  struct DividedPhi {
+    Inst phi;
+    BlockId block;
+  };
+
+  void visit(BlockId block, const LegalityRules& rules) {
+    const Function& function = *function_;
+    const std::span<const InstId> insts = function.blocks[block].insts.span();
+    for (size_t at = 0; at < insts.size(); ++at) {
+      const Inst inst = function.insts[insts[at]];
+      const bool readsArtifact =
+          rewriter_.hasStaleUses() && inst.opcode != G_PHI && rewriter_.forwardInputs(inst);
+      if (readsArtifact || !isLegal(function, inst, rules)) [[unlikely]] {
+        return rewriteFrom(block, at);
+      }
+    }
+  }
+
+  void rewriteFrom(BlockId block, size_t first) {
+    List<InstId>& list = function_->blocks[block].insts;
+    const std::span<const InstId> insts = list.span();
+    list = {};
+    list.reserve(function_->arena(), 2 * insts.size());
+    for (const InstId id : insts.first(first)) function_->append(block, id);
+
+    rewriter_.appendToBlock(block);
+    for (size_t at = first; at < insts.size(); ++at) {
+      rewriter_.rewrite(insts[at], insts.subspan(at + 1));
+      const Inst inst = function_->insts[insts[at]];
+      if (inst.opcode == G_PHI && rewriter_.replacementOf(inst.def()) != inst.def()) {
+        dividedPhis_.push_back({inst, block});
+      }
+    }
+  }
+
+  /// Runs `work` with new instructions going before the terminator of a predecessor.
+  template <typename Work>
+  void atEndOfPredecessor(BlockId block, size_t edge, Work work) {
+    const BlockId predecessor = function_->blocks[block].predecessors[edge].block;
+    List<InstId>& list = function_->blocks[predecessor].insts;
+    const InstId terminator = list.back();
+    list.truncate(list.size() - 1);
+    rewriter_.appendToBlock(predecessor);
+    work();
+    function_->append(predecessor, terminator);
+  }
+
+  void forwardPhiInputs(BlockId block) {
+    for (const InstId id : function_->phisOf(block)) {
+      const std::span<Operand> inputs = function_->insts[id].inputs();
+      for (size_t edge = 0; edge < inputs.size(); ++edge) {
+        const Value stale = inputs[edge].value();
+        const Value input = rewriter_.replacementOf(stale);
+        if (input == stale) continue;
+        --function_->values[stale].uses;
+        atEndOfPredecessor(block, edge, [&] { setInput(id, edge, input); });
+      }
+    }
+  }
+
+  void supplyInputs(const DividedPhi& divided) {
+    const Value replacement = rewriter_.replacementOf(divided.phi.def());
+    const size_t edgeCount = divided.phi.inputs().size();
+    for (size_t edge = 0; edge < edgeCount; ++edge) {
+      atEndOfPredecessor(divided.block, edge, [&] {
+        supply(replacement, rewriter_.replacementOf(divided.phi.use(edge)), edge, edgeCount);
+      });
+    }
+  }
+
+  /// Takes `input` apart as `phis`, a phi or an artifact of phis, was put together.
+  void supply(Value phis, Value input, size_t edge, size_t edgeCount) {
+    const Inst def = function_->defOf(phis);
+    const auto supplyPart = [&](size_t at, Value part) {
+      supply(def.use(at), part, edge, edgeCount);
+    };
+    if (def.opcode == G_TRUNC) {
+      supplyPart(0, rewriter_.resize(G_ANYEXT, function_->typeOf(def.use(0)), input));
+    } else if (def.opcode == G_MERGE_VALUES) {
+      const Halves halves = rewriter_.halvesOf(input);
+      supplyPart(0, halves.low);
+      supplyPart(1, halves.high);
+    } else if (def.opcode == G_BUILD_VECTOR) {
+      const std::span<const Value> lanes = rewriter_.lanesOf(input);
+      for (size_t at = 0; at < lanes.size(); ++at) supplyPart(at, lanes[at]);
+    } else {
+      const InstId id = function_->values[phis].def;
+      if (edge == 0) makeRoomForInputs(function_->insts[id], edgeCount);
+      setInput(id, edge, input);
+    }
+  }
+
+  void makeRoomForInputs(Inst& phi, size_t count) {
+    auto* operands = function_->arena().allocate<Operand>(count + 1);
+    std::uninitialized_fill_n(operands, count + 1, phi.first[0]);
+    phi.first = operands;
+    phi.operandCount = count + 1;
+  }
+
+  void setInput(InstId phi, size_t edge, Value input) {
+    input = rewriter_.inRegister(input);
+    ++function_->values[input].uses;
+    function_->insts[phi].input(edge) = input;
+  }
+
+  Function* function_ = nullptr;
+  Rewriter rewriter_;
+  std::vector<DividedPhi> dividedPhis_;
+};
+
+Legalizer::Legalizer() : walk_(std::make_unique<Walk>()) {}
+Legalizer::~Legalizer() = default;
+
+void Legalizer::run(Function& function, const LegalityRules& rules) { walk_->run(function, rules); }
+
+void verifyLegal(const Function& function, const LegalityRules& rules) {
+  const auto isSelectable = [&](Inst inst) {
+    const Module& module = function.module();
+    switch (inst.opcode) {
+      case G_CALL: return rules.calls.isLegal(module.signature(inst.input(0).signature()));
+      case G_PARAMETERS:
+      case G_RETURN: return rules.calls.isLegal(module.signature(function.signature));
+      default: return isLegal(function, inst, rules);
+    }
+  };
+  const auto isUnfit = [&](Operand operand) {
+    return operand.isValue() && !rules.fitsRegister(function.typeOf(operand.value()));
+  };
+  for (const BlockId block : function.blocks.ids()) {
+    for (const InstId id : function.blocks[block].insts) {
+      const Inst inst = function.insts[id];
+      if (!isSelectable(inst) || std::ranges::any_of(inst.operands(), isUnfit)) {
+        fail("in bb.", block.index(), ": '", print(function, inst), "' is not legal");
+      }
+    }
+  }
+}
+
+}  // namespace lathe::isel

@@ -1,0 +1,195 @@
+// Floating-point operations spelled out with compares, selects and arithmetic on the bits. They
+// hold for every IEEE binary format, in the default rounding mode.
+#include <array>
+
+#include "isel/legalize/actions.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+
+namespace {
+
+class FloatFormat {
+ public:
+  FloatFormat(const Rewriter& r, Type type) : bits_(type.bits()) {
+    switch (bits_) {
+      case 16: fractionBits_ = 10; break;
+      case 32: fractionBits_ = 23; break;
+      case 64: fractionBits_ = 52; break;
+      case 128: fractionBits_ = 112; break;
+      default: r.refuse();
+    }
+  }
+
+  Uint128 sign() const { return Uint128{1} << (bits_ - 1); }
+  Uint128 leastNormal() const { return Uint128{1} << fractionBits_; }
+  Uint128 infinity() const { return sign() - leastNormal(); }
+  Uint128 leastQuietNan() const { return infinity() + leastNormal() / 2; }
+  /// Infinity if it is too large.
+  Uint128 powerOfTwo(unsigned exponent) const {
+    const Uint128 one = sign() / 2 - leastNormal();
+    return std::min(one + std::min(Uint128{exponent}, one >> fractionBits_ << 1) * leastNormal(),
+                    infinity());
+  }
+
+ private:
+  unsigned bits_;
+  unsigned fractionBits_ = 0;
+};
+
+Value powerOfTwo(Rewriter& r, Type type, unsigned exponent, bool isNegative = false) {
+  const FloatFormat format(r, type);
+  const Uint128 bits = format.powerOfTwo(exponent) | (isNegative ? format.sign() : 0);
+  return r.wideConstant(type, bits, G_FCONSTANT);
+}
+
+Value magnitudeOf(Rewriter& r, Value value) {
+  const Type type = r.typeOf(value);
+  return r.binary(G_AND, value, r.bitRun(type, 0, type.bits() - 1));
+}
+
+/// The bits of a constant without its sign, or none.
+std::optional<Uint128> knownMagnitude(const Rewriter& r, Value value) {
+  const Function& function = r.function();
+  if (!function.isConstant(value)) return std::nullopt;
+  const Uint128 bits =
+      Uint128{function.constantWord(value, 1)} << 64 | function.constantWord(value, 0);
+  return bits & (FloatFormat(r, r.typeOf(value)).sign() - 1);
+}
+
+/// The lesser or greater of two floats, with -0 below +0. A NaN wins if `propagatesNan`, and
+/// otherwise loses to any number.
+Value extremum(Rewriter& r, bool isMaximum, bool propagatesNan, Value lhs, Value rhs) {
+  if (r.function().isConstant(lhs)) std::swap(lhs, rhs);
+  const std::optional<Uint128> known = knownMagnitude(r, rhs);
+  const bool rhsMayBeNan = !known || *known > FloatFormat(r, r.typeOf(rhs)).infinity();
+
+  // The compare is false for a NaN, which leaves `second`.
+  const Value first = propagatesNan ? rhs : lhs;
+  const Value second = propagatesNan ? lhs : rhs;
+  const Predicate beats = isMaximum ? Predicate::FOgt : Predicate::FOlt;
+  Value result = r.select(r.compare(beats, first, second), first, second);
+  if (!known || *known == 0) {
+    // A sum of equal numbers has their sign, and of unlike zeros is +0.
+    const Value sign = isMaximum ? r.binary(G_FADD, lhs, rhs)
+                                 : r.unary(G_FNEG, r.binary(G_FSUB, r.unary(G_FNEG, lhs), rhs));
+    const Value tie = r.binary(G_FCOPYSIGN, lhs, sign);
+    result = r.select(r.compare(Predicate::FOeq, lhs, rhs), tie, result);
+  }
+  return rhsMayBeNan ? r.select(r.compare(Predicate::FUno, rhs, rhs), first, result) : result;
+}
+
+/// Zero, subnormal, normal, infinite, signalling NaN and quiet NaN: the order of their magnitudes.
+constexpr unsigned kKindCount = 6;
+
+/// Whether `bits`, less `sign`, is a magnitude of one of the `kinds`; `result` is or-ed in.
+Value testKinds(Rewriter& r, Value result, Value bits, Uint128 sign, unsigned kinds) {
+  const Type type = r.typeOf(bits);
+  const FloatFormat format(r, type);
+  const std::array<Uint128, kKindCount + 1> starts = {0,
+                                                      1,
+                                                      format.leastNormal(),
+                                                      format.infinity(),
+                                                      format.infinity() + 1,
+                                                      format.leastQuietNan(),
+                                                      format.sign()};
+  while (kinds != 0) {
+    const unsigned first = std::countr_zero(kinds);
+    const unsigned end = first + std::countr_one(kinds >> first);
+    kinds &= ~lowBits(end);
+    const Value start = r.wideConstant(type, sign + starts[first]);
+    const Uint128 count = starts[end] - starts[first];
+    const Value inRun = count == 1 ? r.compare(Predicate::Eq, bits, start)
+                                   : r.compare(Predicate::Ult, r.binary(G_SUB, bits, start),
+                                               r.wideConstant(type, count));
+    result = r.binary(G_OR, result, inRun);
+  }
+  return result;
+}
+
+Value testClass(Rewriter& r, Value value, unsigned mask) {
+  // The mask has the two NaNs, then the negative kinds from infinity to zero, then the positive.
+  const unsigned nans = (mask & 3) << 4;
+  const unsigned positive = nans | (mask >> 6 & 15);
+  unsigned negative = nans;
+  for (unsigned kind = 0; kind < 4; ++kind) negative |= (mask >> (5 - kind) & 1) << kind;
+  const unsigned both = positive & negative;
+
+  Value result = r.constant(s1, 0);
+  if (both != 0) result = testKinds(r, result, magnitudeOf(r, value), 0, both);
+  result = testKinds(r, result, value, 0, positive & ~both);
+  return testKinds(r, result, value, FloatFormat(r, r.typeOf(value)).sign(), negative & ~both);
+}
+
+/// Halves a number that would read as negative. Its lowest bit stays, to break ties as before; so
+/// the integer must be at least two bits wider than the float's significand.
+Value fromUnsigned(Rewriter& r, Type type, Value value) {
+  const Value sticky = r.binary(G_AND, value, 1);
+  const Value halved = r.binary(G_OR, r.binary(G_LSHR, value, 1), sticky);
+  const Value fitting = r.select(r.compare(Predicate::Slt, value, 0), halved, value);
+  const Value converted = r.cast(G_SITOFP, type, fitting);
+  const Value doubled = r.binary(G_FADD, converted, converted);
+  return r.select(r.compare(Predicate::Slt, value, 0), doubled, converted);
+}
+
+Value toUnsigned(Rewriter& r, Type type, Value value) {
+  const Value top = powerOfTwo(r, r.typeOf(value), type.bits() - 1);
+  const Value small = r.cast(G_FPTOSI, type, value);
+  const Value rest = r.cast(G_FPTOSI, type, r.binary(G_FSUB, value, top));
+  const Value large = r.binary(G_XOR, rest, r.signBit(type));
+  return r.select(r.compare(Predicate::FOge, value, top), large, small);
+}
+
+Value toSaturated(Rewriter& r, bool isSigned, Type type, Value value) {
+  const Type from = r.typeOf(value);
+  const unsigned bits = type.bits() - (isSigned ? 1 : 0);
+  Value result = r.cast(isSigned ? G_FPTOSI : G_FPTOUI, type, value);
+  const auto unless = [&](Predicate predicate, Value bound, Value instead) {
+    result = r.select(r.compare(predicate, value, bound), instead, result);
+  };
+  unless(Predicate::FOge, powerOfTwo(r, from, bits), r.bitRun(type, 0, bits));
+  if (isSigned) {
+    unless(Predicate::FOle, powerOfTwo(r, from, bits, true), r.signBit(type));
+    unless(Predicate::FUno, value, r.constant(type, 0));
+  } else {
+    unless(Predicate::FUlt, r.wideConstant(from, 0, G_FCONSTANT), r.constant(type, 0));
+  }
+  return result;
+}
+
+}  // namespace
+
+Value lowerFloat(Rewriter& r, Inst inst) {
+  const Type type = r.typeOf(inst.def());
+  if (inst.opcode == G_FCMP && hasConstantOutcome(r.function(), inst)) {
+    const std::span<Value> lanes = r.scratch(type.lanes());
+    std::ranges::fill(lanes, r.constant(s1, inst.input(0).predicate() == Predicate::FTrue ? 1 : 0));
+    return r.gather(lanes);
+  }
+  if (!inst.input(0).isValue()) r.refuse();
+
+  const Value value = inst.use(0);
+  switch (inst.opcode) {
+    case G_FNEG: return r.binary(G_XOR, value, r.signBit(type));
+    case G_FABS: return magnitudeOf(r, value);
+    case G_FCOPYSIGN: {
+      const Value sign = r.binary(G_AND, inst.use(1), r.signBit(type));
+      return r.binary(G_OR, magnitudeOf(r, value), sign);
+    }
+    case G_FMINNUM:
+    case G_FMINIMUMNUM: return extremum(r, false, false, value, inst.use(1));
+    case G_FMAXNUM:
+    case G_FMAXIMUMNUM: return extremum(r, true, false, value, inst.use(1));
+    case G_FMINIMUM: return extremum(r, false, true, value, inst.use(1));
+    case G_FMAXIMUM: return extremum(r, true, true, value, inst.use(1));
+    case G_IS_FPCLASS: return testClass(r, value, inst.input(1).imm());
+    case G_UITOFP: return fromUnsigned(r, type, value);
+    case G_FPTOUI: return toUnsigned(r, type, value);
+    case G_FPTOSI_SAT:
+    case G_FPTOUI_SAT: return toSaturated(r, inst.opcode == G_FPTOSI_SAT, type, value);
+    default: r.refuse();
+  }
+}
+
+}  // namespace lathe::isel

@@ -1,0 +1,228 @@
+#include "isel/x86/legalize_abi.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "isel/legalize/actions.h"
+#include "support/error.h"
+
+namespace lathe::x86 {
+
+using namespace mir;
+using isel::Passing;
+using isel::Rewriter;
+using isel::SignaturePlan;
+
+namespace {
+
+constexpr unsigned kIntegerArgumentRegisters = 6;
+constexpr unsigned kVectorArgumentRegisters = 8;
+constexpr unsigned kIntegerResultRegisters = 3;
+constexpr unsigned kScalarFloatResultRegisters = 2;
+constexpr unsigned kVectorResultRegisters = 4;
+constexpr unsigned kX87ResultRegisters = 2;
+
+bool takesOneRegister(const Parameter& parameter) {
+  const Type type = parameter.type;
+  if (type == s64 || type == s32) return true;
+  return parameter.isFloat ? type == s128 : type == p0 || type == s8 || type == s1 || type == s16;
+}
+
+size_t countFloats(std::span<const Parameter> parameters) {
+  return std::ranges::count_if(parameters, &Parameter::isFloat);
+}
+
+bool isLegal(const Signature& signature) {
+  const std::vector<Parameter>& results = signature.results;
+  if (!std::ranges::all_of(signature.parameters, takesOneRegister) ||
+      !std::ranges::all_of(results, takesOneRegister)) {
+    return false;
+  }
+  if (results.size() <= kScalarFloatResultRegisters) return true;
+  const size_t floats = countFloats(results);
+  const auto vectors = static_cast<size_t>(std::ranges::count(results, s128, &Parameter::type));
+  return results.size() - floats <= kIntegerResultRegisters &&
+         floats <= (vectors == floats ? kVectorResultRegisters : kScalarFloatResultRegisters);
+}
+
+/// Before legalization an s128 result is a quad, and only two of those come back in registers.
+bool needsPlan(const Signature& signature) {
+  return !isLegal(signature) || countFloats(signature.results) > kScalarFloatResultRegisters;
+}
+
+/// The lane with which a vector travels in vector registers, or none if it goes lane by lane.
+Type packedLaneOf(const Parameter& parameter, Features features) {
+  const Type type = parameter.type;
+  const unsigned bits = type.elementBits();
+  if (!type.isVector() || bits > 64) return {};
+
+  const bool isOrdinary = bits >= 8 && std::has_single_bit(bits);
+  const bool hasRoundLength = std::has_single_bit(type.lanes());
+  const unsigned paddedBits = std::bit_ceil(type.lanes()) * std::bit_ceil(std::max(bits, 8U));
+  if (paddedBits > 128 && (isOrdinary || hasRoundLength) && features.contains(Feature::Avx)) {
+    fail("with AVX a ", type, " is passed in a 256-bit register, which is not supported");
+  }
+  if (!isOrdinary) {
+    return hasRoundLength && paddedBits <= 128 ? Type::scalar(128 / type.lanes()) : Type();
+  }
+  const bool fewHalves = parameter.isFloat && bits == 16 && paddedBits < 128;
+  return hasRoundLength || paddedBits == 128 || fewHalves ? Type::scalar(bits) : Type();
+}
+
+/// What decides where a piece in a vector register goes once the first two are taken.
+enum class PieceKind : uint8_t { Integer, FloatOrDouble, Quad, VectorOrHalf };
+
+struct Pieces {
+  Passing passing;
+  Parameter piece;
+  PieceKind kind = PieceKind::Integer;
+};
+
+Pieces floatPiecesOf(Type type) {
+  const Type element = type.element();
+  if (element == s16) return {{s32, type.lanes()}, {s32, true}, PieceKind::VectorOrHalf};
+  if (element != s32 && element != s64 && element != s128) {
+    fail("a float of ", element.bits(), " bits cannot be passed or returned");
+  }
+  const PieceKind kind = element == s128 ? PieceKind::Quad : PieceKind::FloatOrDouble;
+  return {{element, type.lanes()}, {element, true}, kind};
+}
+
+Pieces piecesOf(const Parameter& parameter, Features features) {
+  const Type type = parameter.type;
+  if (type.element().isPointer() && type.element() != p0) {
+    fail("pointers of address space ", type.addressSpace(), " are not supported");
+  }
+  if (const Type lane = packedLaneOf(parameter, features)) {
+    const unsigned bits = type.lanes() * lane.bits();
+    return {{lane, (bits + 127) / 128}, {bits <= 64 ? s64 : s128, true}, PieceKind::VectorOrHalf};
+  }
+  if (parameter.isFloat) return floatPiecesOf(type);
+  if (takesOneRegister(parameter)) return {{type}, parameter};
+  const unsigned words = (type.elementBits() + 63) / 64;
+  if (type.elementBits() <= 32) return {{s32, type.lanes()}, {s32}};
+  return {{Type::scalar(64 * words), words * type.lanes()}, {s64}};
+}
+
+void planParameters(const Signature& signature, Features features, SignaturePlan& plan) {
+  std::vector<Parameter>& legal = plan.legal.parameters;
+  unsigned floats = 0;
+  for (const Parameter& parameter : signature.parameters) {
+    auto [passing, piece, kind] = piecesOf(parameter, features);
+    // On the stack even a short vector takes 16 bytes.
+    if (kind == PieceKind::VectorOrHalf && piece.type == s64 &&
+        floats >= kVectorArgumentRegisters) {
+      piece.type = s128;
+    }
+    floats += piece.isFloat ? passing.pieces : 0;
+    plan.parameters.push_back(passing);
+    legal.insert(legal.end(), passing.pieces, piece);
+    if (parameter.type == s128 && !parameter.isFloat)
+      legal.end()[-2].role = Parameter::Role::PairStart;
+  }
+}
+
+/// False if the results do not all come back in general and vector registers.
+bool planResults(const Signature& signature, Features features, SignaturePlan& plan) {
+  std::vector<Parameter>& legal = plan.legal.results;
+  unsigned integers = 0;
+  unsigned vectors = 0;
+  unsigned onX87 = 0;
+  for (const Parameter& result : signature.results) {
+    const auto [passing, piece, kind] = piecesOf(result, features);
+    for (unsigned at = 0; at < passing.pieces; ++at) {
+      if (kind == PieceKind::Integer) {
+        ++integers;
+      } else if (kind == PieceKind::VectorOrHalf || vectors < kScalarFloatResultRegisters) {
+        ++vectors;
+      } else if (kind == PieceKind::FloatOrDouble) {
+        ++onX87;
+      } else {
+        return false;
+      }
+    }
+    plan.results.push_back(passing);
+    legal.insert(legal.end(), passing.pieces, piece);
+  }
+  if (integers > kIntegerResultRegisters || vectors > kVectorResultRegisters) return false;
+  // LLVM returns a third and a fourth float on the x87 stack. No C function does; we use memory.
+  plan.isPrivate = onX87 != 0 && onX87 <= kX87ResultRegisters;
+  if (onX87 != 0) return false;
+
+  if (vectors > kScalarFloatResultRegisters) {
+    auto piece = legal.begin();
+    for (Passing& passing : plan.results) {
+      // Scalars, each in a register of its own, must fill it now.
+      if (piece->isFloat && piece->type == passing.lane) passing.lane = s128;
+      piece += passing.pieces;
+    }
+    for (Parameter& each : legal) each.type = each.isFloat ? s128 : each.type;
+  }
+  return true;
+}
+
+void planSignature(const Signature& signature, Features features, SignaturePlan& plan) {
+  if (!planResults(signature, features, plan)) {
+    plan.results.clear();
+    plan.legal.results.clear();
+    plan.returnsInMemory = true;
+    plan.legal.parameters.push_back({.type = p0, .role = Parameter::Role::StructReturn});
+  }
+  planParameters(signature, features, plan);
+}
+
+// A va_list, as section 3.5.7 of the ABI lays it out.
+constexpr uint64_t kNextIntegerField = 0;
+constexpr uint64_t kNextVectorField = 4;
+constexpr uint64_t kStackAreaField = 8;
+constexpr uint64_t kRegisterAreaField = 16;
+constexpr uint64_t kVaListSize = 24;
+constexpr Access kVaListAccess = {Align(8)};
+constexpr unsigned kIntegerAreaEnd = 8 * kIntegerArgumentRegisters;
+constexpr unsigned kVectorAreaEnd = kIntegerAreaEnd + 16 * kVectorArgumentRegisters;
+
+}  // namespace
+
+isel::CallRules systemVCallRules() { return {isLegal, needsPlan, planSignature}; }
+
+Value lowerVaArg(Rewriter& r, Inst inst) {
+  const Parameter argument = {r.typeOf(inst.def()), inst.input(1).imm() != 0};
+  const Type type = argument.type;
+  if (type.bits() > 128 || (argument.isFloat && !std::has_single_bit(type.elementBits())))
+    r.refuse();
+  const bool isPacked =
+      type.isVector() && packedLaneOf(argument, {}) == Type::scalar(type.elementBits());
+  if (type.isVector() ? !isPacked : type.bits() > 64 && type != s128) r.refuse();
+
+  const bool inVector = argument.isFloat || type.isVector();
+  const unsigned stackBytes = type.isVector() || type == s128 ? 16 : 8;
+  const unsigned registerBytes = inVector ? 16 : stackBytes;
+  const uint64_t nextField = inVector ? kNextVectorField : kNextIntegerField;
+  const Value list = inst.use(0);
+
+  const Value next = r.load(s32, list, kVaListAccess, nextField);
+  const Value registerArea = r.load(p0, list, kVaListAccess, kRegisterAreaField);
+  const Value stackArea = r.load(p0, list, kVaListAccess, kStackAreaField);
+  const Value saved = r.pointerAdd(registerArea, r.resize(G_ZEXT, s64, next));
+  Value stacked = stackArea;
+  if (stackBytes == 16) {
+    const std::array<Operand, 2> unaligned = {r.pointerAdd(stackArea, 15), r.constant(s64, -16)};
+    stacked = r.build(G_PTRMASK, p0, unaligned).value;
+  }
+  const Value afterSaved = r.binary(G_ADD, next, registerBytes);
+  const Value afterStacked = r.pointerAdd(stacked, stackBytes);
+
+  const Value isSaved =
+      r.compare(Predicate::Ule, afterSaved, inVector ? kVectorAreaEnd : kIntegerAreaEnd);
+  const Value address = r.select(isSaved, saved, stacked);
+  r.store(r.select(isSaved, afterSaved, next), list, kVaListAccess, nextField);
+  r.store(r.select(isSaved, stackArea, afterStacked), list, kVaListAccess, kStackAreaField);
+  return r.load(type, address, kVaListAccess);
+}
+
+Value lowerVaCopy(Rewriter& r, Inst inst) {
+  isel::copyInline(r, inst.use(0), inst.use(1), kVaListSize, kVaListAccess);
+  return {};
+}
+
+}  // namespace lathe::x86
