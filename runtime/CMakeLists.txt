@@ -4,3 +4,5 @@ lathe_add_library(runtime
   USES lathe_support ${CMAKE_DL_LIBS})
 
 lathe_add_library(asmjit_hooks SOURCES asmjit_hooks.cpp USES asmjit::asmjit)
+
+add_subdirectory(hsa)

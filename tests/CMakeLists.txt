@@ -40,4 +40,6 @@ add_test(NAME package.ClientRunsAgainstTheInstalledPackage
                  -DCOMPILER=${CMAKE_CXX_COMPILER} -P
                  ${CMAKE_CURRENT_SOURCE_DIR}/package/check_package.cmake)
 
+add_subdirectory(cross)
+add_subdirectory(simulator)
 include(TextTests.cmake)

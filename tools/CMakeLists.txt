@@ -6,8 +6,10 @@ add_library(lathe_tools STATIC command_line.cpp disassembler.cpp input.cpp input
 lathe_configure_target(lathe_tools)
 target_link_libraries(lathe_tools PUBLIC lathe_module_compiler lathe_system)
 
+add_subdirectory(gpu)
+
 add_executable(lathe lathe.cpp)
 lathe_configure_target(lathe)
-target_link_libraries(lathe PRIVATE lathe_tools)
+target_link_libraries(lathe PRIVATE lathe_tools lathe_gpu_tools)
 set_target_properties(lathe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS lathe)

@@ -17,6 +17,7 @@
 #include "tools/diagnostic.h"
 #include "tools/disassembler.h"
 #include "tools/files.h"
+#include "tools/gpu/launch.h"
 #include "tools/input.h"
 #include "tools/process.h"
 
@@ -140,7 +141,9 @@ int main(int argc, char** argv) {
   using namespace lathe::tools;
   std::unique_ptr<Program> program;
   const int status = runTool("lathe", [&] {
-    perform(parseCommandLine(Arguments(argc, argv)), program);
+    Arguments arguments(argc, argv);
+    arguments.takeIf("launch") ? gpu::launch(arguments)
+                               : perform(parseCommandLine(arguments), program);
     return 0;
   });
   // The program's exceptions are no errors of Lathe's, so it runs out here. It is never freed,

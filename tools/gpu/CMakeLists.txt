@@ -1,0 +1,3 @@
+add_library(lathe_gpu_tools STATIC launch.cpp)
+lathe_configure_target(lathe_gpu_tools)
+target_link_libraries(lathe_gpu_tools PUBLIC lathe_tools)
