@@ -86,7 +86,9 @@ TEST_F(BadInput, BitcodeFromANewerLlvm) {
   llvm::SmallVector<char> bitcode = {'B', 'C', '\xc0', '\xde'};
   llvm::BitstreamWriter writer(bitcode);
   writer.EnterSubblock(llvm::bitc::IDENTIFICATION_BLOCK_ID, /*CodeLen=*/5);
-  writer.EmitRecord(llvm::bitc::IDENTIFICATION_CODE_STRING, "LLVM99.1.0"sv);
+  constexpr std::string_view kProducer = "LLVM99.1.0";
+  writer.EmitRecord(llvm::bitc::IDENTIFICATION_CODE_STRING,
+                    llvm::SmallVector<uint8_t>(kProducer.begin(), kProducer.end()));
   writer.ExitBlock();
   EXPECT_THAT(errorFor({bitcode.data(), bitcode.size()}),
               HasSubstr("from LLVM 99, which is newer"));
