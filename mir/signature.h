@@ -26,6 +26,11 @@ struct Parameter {
     /// The low half of a 128-bit integer that the legalizer split. The high half is next, and the
     /// convention places the two together.
     PairStart,
+    /// An element of an array, other than its last. AAPCS64 never divides an array between
+    /// registers and the stack.
+    Joined,
+    /// The same, of an array that is aligned to 16 bytes on the stack.
+    JoinedAligned,
   };
 
   Type type;

@@ -301,7 +301,8 @@ void checkParameter(const Site& site, const Parameter& parameter) {
                "only an integer can be zeroext or signext");
   if (parameter.role == Parameter::Role::PairStart) {
     site.require(isInteger, "only an integer can start a pair");
-  } else if (parameter.role != Parameter::Role::Plain) {
+  } else if (parameter.role == Parameter::Role::ByValue ||
+             parameter.role == Parameter::Role::StructReturn) {
     site.require(type.isPointer(), "only a pointer can be byval or sret");
   }
 }
