@@ -34,7 +34,8 @@ inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
 inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
 inline constexpr Words<CallingConvention, 2> kConventions = {{"", "fastcc"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
-inline constexpr Words<Parameter::Role, 4> kRoles = {{"", "byval", "sret", "pair"}};
+inline constexpr Words<Parameter::Role, 6> kRoles = {
+    {"", "byval", "sret", "pair", "joined", "joined16"}};
 inline constexpr Words<Bank, kBankCount> kBanks = {{"_", "gpr", "fpr"}};
 inline constexpr Words<StackSlot::Kind, 4> kSlotKinds = {
     {"local", "spill", "incoming", "outgoing"}};
