@@ -1,4 +1,5 @@
 lathe_add_library(
   regbank
-  SOURCES ambiguity.cpp bank_selector.cpp copy_placer.cpp demands.cpp half_splitter.cpp
+  SOURCES ambiguity.cpp bank_selector.cpp copy_placer.cpp copy_sites.cpp demands.cpp explanation.cpp
+          flow_network.cpp group_cutter.cpp half_splitter.cpp
   USES lathe_mir)

@@ -6,7 +6,18 @@ namespace lathe::regbank {
 
 using namespace mir;
 
-Resolution AmbiguityResolver::run(Function& function, const Demands& demands) {
+namespace {
+
+Value wholeOf(Inst inst) { return inst.opcode == G_MERGE_VALUES ? inst.def() : inst.use(0); }
+
+std::span<const Operand> halvesOf(Inst inst) {
+  return inst.opcode == G_MERGE_VALUES ? inst.inputs() : inst.defs();
+}
+
+}  // namespace
+
+Resolution AmbiguityResolver::run(Function& function, const Demands& demands, CopySites& sites) {
+  sites_ = &sites;
   function_ = &function;
   demands_ = &demands;
   resolution_ = {};
@@ -16,6 +27,8 @@ Resolution AmbiguityResolver::run(Function& function, const Demands& demands) {
   openSplittable_.clear();
   phis_.clear();
   mergesAndUnmerges_.clear();
+  leanings_.clear();
+  cut_.clear();
 
   for (const BlockId block : function.blocks.ids()) {
     const float frequency = function.blocks[block].frequency;
@@ -25,26 +38,25 @@ Resolution AmbiguityResolver::run(Function& function, const Demands& demands) {
       if (inst.opcode == G_PHI) {
         phis_.emplace_back(block, inst);
       } else if (inst.opcode == G_MERGE_VALUES || inst.opcode == G_UNMERGE_VALUES) {
-        mergesAndUnmerges_.push_back(inst);
+        mergesAndUnmerges_.push_back(id);
       } else {
         demands.forEachInput(
             inst, [&](size_t at, Demand demand) { noteInput(inst.use(at), demand, frequency); });
+        if (demands.accessesInHalves(inst)) ++resolution_.splitValues;
       }
     }
   }
   // Only now has every input of a phi been seen.
-  for (const auto& blockAndPhi : phis_) {
-    const List<Edge>& predecessors = function.blocks[blockAndPhi.first].predecessors;
-    const Inst phi = blockAndPhi.second;
-    demands.forEachInput(phi, [&](size_t at, Demand demand) {
-      noteInput(phi.use(at), demand, function.blocks[predecessors[at].block].frequency);
-    });
-  }
+  for (const auto& [block, phi] : phis_) notePhiInputs(block, phi);
 
   // A wide value follows its halves, so they are decided first.
+  for (const InstId id : mergesAndUnmerges_) leanHalvesToWhole(id);
   decide(open_);
-  for (const Inst inst : mergesAndUnmerges_) noteHalves(inst);
+  for (const InstId id : mergesAndUnmerges_) leanWholeToHalves(id);
   decide(openSplittable_);
+  resolution_.splitValues +=
+      std::ranges::count_if(openSplittable_, [&](Value value) { return demands.isSplit(value); });
+  open_.insert(open_.end(), openSplittable_.begin(), openSplittable_.end());
   return resolution_;
 }
 
@@ -76,30 +88,55 @@ inline void AmbiguityResolver::noteInput(Value input, Demand demand, float frequ
   }
 }
 
-void AmbiguityResolver::noteHalves(Inst inst) {
-  const bool isMerge = inst.opcode == G_MERGE_VALUES;
-  const Value whole = isMerge ? inst.def() : inst.use(0);
-  const auto isInRegister = [&](Value value) {
-    return !function_->values[value].isFloating && function_->values[value].uses != 0;
-  };
-  if (!isInRegister(whole) || bankOf(whole) != Bank::None) return;
+void AmbiguityResolver::notePhiInputs(BlockId block, Inst phi) {
+  demands_->forEachInput(phi, [&](size_t at, Demand demand) {
+    const Edge edge = function_->blocks[block].predecessors[at];
+    const Block& source = function_->blocks[edge.block];
+    noteInput(phi.use(at), demand, source.frequency * source.successors[edge.peer].probability);
+  });
+}
 
-  const std::span<const Operand> halves = isMerge ? inst.inputs() : inst.defs();
-  const float cost = frequencies_[inst.def()] / static_cast<float>(halves.size());
-  for (const Operand half : halves) {
-    if (isInRegister(half.value())) groups_.addEvidence(whole, bankOf(half.value()), cost);
+/// Only where the whole has a bank without them, as a vector parameter has.
+void AmbiguityResolver::leanHalvesToWhole(InstId id) {
+  const Inst inst = function_->insts[id];
+  const Value whole = wholeOf(inst);
+  if (!isInRegister(whole) || !demands_->ruleFor(whole).isSplittable()) return;
+  const Bank bank = bankOf(whole) != Bank::None ? bankOf(whole) : groups_.verdictOn(whole).bank;
+  if (bank == Bank::None) return;
+  for (const Operand half : halvesOf(inst)) {
+    if (!isInRegister(half.value()) || bankOf(half.value()) != Bank::None) continue;
+    lean({half.value(), bank, frequencies_[inst.def()], id});
   }
 }
 
+void AmbiguityResolver::leanWholeToHalves(InstId id) {
+  const Inst inst = function_->insts[id];
+  const Value whole = wholeOf(inst);
+  if (!isInRegister(whole) || bankOf(whole) != Bank::None) return;
+  const float cost = frequencies_[inst.def()] / static_cast<float>(halvesOf(inst).size());
+  for (const Operand half : halvesOf(inst)) {
+    if (isInRegister(half.value())) lean({whole, bankOf(half.value()), cost, id});
+  }
+}
+
+void AmbiguityResolver::lean(const Leaning& leaning) {
+  leanings_.push_back(leaning);
+  groups_.addEvidence(leaning.value, leaning.bank, leaning.cost);
+}
+
 void AmbiguityResolver::decide(std::span<const Value> open) {
+  contested_.clear();
   for (const Value value : open) {
     const Groups::Verdict verdict = groups_.verdictOn(value);
-    const TypeRule rule = demands_->ruleFor(value);
-    const Bank bank = verdict.bank == Bank::None ? rule.preferred : verdict.bank;
-    function_->values[value].bank = bank;
-    resolution_.needsCopies |= verdict.isContested;
-    if (rule.fitIn(bank) == Fit::Halves) ++resolution_.splitValues;
+    function_->values[value].bank =
+        verdict.bank == Bank::None ? demands_->ruleFor(value).preferred : verdict.bank;
+    if (verdict.isContested) contested_.push_back(value);
   }
+  if (contested_.empty()) return;
+  resolution_.needsCopies = true;
+  if (!function_->attributes.optimize) return;
+  sites_->prepare(*function_);
+  cutter_.run(*function_, *demands_, *sites_, contested_, leanings_, cut_);
 }
 
 }  // namespace lathe::regbank

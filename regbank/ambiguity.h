@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "regbank/demands.h"
+#include "regbank/group_cutter.h"
 #include "regbank/groups.h"
 
 namespace lathe::regbank {
@@ -22,17 +23,33 @@ struct Resolution {
 class AmbiguityResolver {
  public:
   /// Sets `ValueInfo::bank`, and changes nothing else.
-  Resolution run(mir::Function& function, const Demands& demands);
+  Resolution run(mir::Function& function, const Demands& demands, CopySites& sites);
+
+  // How the last run came to its result.
+
+  /// The values whose instruction left their bank open.
+  std::span<const mir::Value> openValues() const { return open_; }
+  /// Those of them that a minimum cut decided.
+  std::span<const mir::Value> cutValues() const { return cut_; }
+  std::span<const Leaning> leanings() const { return leanings_; }
+  Groups& groups() { return groups_; }
 
  private:
   mir::Bank bankOf(mir::Value value) const { return function_->values[value].bank; }
   void noteResults(mir::Inst inst, float frequency);
   void noteInput(mir::Value input, Demand demand, float frequency);
-  void noteHalves(mir::Inst inst);
+  void notePhiInputs(mir::BlockId block, mir::Inst phi);
+  bool isInRegister(mir::Value value) const {
+    return !function_->values[value].isFloating && function_->values[value].uses != 0;
+  }
+  void leanHalvesToWhole(mir::InstId id);
+  void leanWholeToHalves(mir::InstId id);
+  void lean(const Leaning& leaning);
   void decide(std::span<const mir::Value> open);
 
   mir::Function* function_ = nullptr;
   const Demands* demands_ = nullptr;
+  CopySites* sites_ = nullptr;
   Resolution resolution_;
 
   Groups groups_;
@@ -41,7 +58,11 @@ class AmbiguityResolver {
   std::vector<mir::Value> open_;
   std::vector<mir::Value> openSplittable_;
   std::vector<std::pair<mir::BlockId, mir::Inst>> phis_;
-  std::vector<mir::Inst> mergesAndUnmerges_;
+  std::vector<mir::InstId> mergesAndUnmerges_;
+  std::vector<Leaning> leanings_;
+  std::vector<mir::Value> contested_;
+  std::vector<mir::Value> cut_;
+  GroupCutter cutter_;
 };
 
 }  // namespace lathe::regbank

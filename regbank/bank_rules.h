@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "mir/machine.h"
+#include "mir/instruction.h"
 
 namespace lathe::regbank {
 
@@ -34,6 +34,8 @@ struct BankRules {
   std::span<const TypeRule> types;
   /// Where atomic loads and stores need their value, if it fits there whole.
   mir::Bank atomicBank = mir::Bank::Gpr;
+  /// For a target on which a bank cannot do every load and store of a type that it holds.
+  bool (*canAccess)(mir::Bank, mir::Type, mir::Access) = nullptr;
 
   constexpr TypeRule ruleFor(mir::Type type) const {
     for (const TypeRule& rule : types) {

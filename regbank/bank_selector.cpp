@@ -4,6 +4,7 @@
 
 #include "regbank/ambiguity.h"
 #include "regbank/copy_placer.h"
+#include "regbank/explanation.h"
 #include "regbank/half_splitter.h"
 
 namespace lathe::regbank {
@@ -44,27 +45,43 @@ bool assignAllToGpr(Function& function, unsigned narrowestFpr) {
 }  // namespace
 
 struct BankSelector::State {
+  explicit State(const BankRules& given) : rules(given), narrowestFpr(narrowestFprType(given)) {}
+
+  Outcome resolve(Function& function, std::string* explanation);
+
   BankRules rules;
-  unsigned narrowestFpr = 0;
+  unsigned narrowestFpr;
+  CopySites sites;
   AmbiguityResolver resolver;
-  CopyPlacer copies;
+  CopyPlacer placer;
   HalfSplitter splitter;
 };
 
-BankSelector::BankSelector(const BankRules& rules)
-    : state_(std::make_unique<State>(State{rules, narrowestFprType(rules)})) {}
+Outcome BankSelector::State::resolve(Function& function, std::string* explanation) {
+  const Demands demands(function, rules);
+  sites.reset();
+  const Resolution resolution = resolver.run(function, demands, sites);
+  Outcome outcome = {.splitValues = resolution.splitValues};
+  if (resolution.needsCopies || explanation != nullptr) {
+    sites.prepare(function);
+    placer.plan(function, demands, sites);
+    outcome.copies = placer.copies().size();
+    if (explanation != nullptr)
+      *explanation = explain(function, demands, resolver, placer.copies());
+    placer.apply(function);
+  }
+  if (resolution.splitValues != 0) splitter.run(function, demands);
+  return outcome;
+}
+
+BankSelector::BankSelector(const BankRules& rules) : state_(std::make_unique<State>(rules)) {}
 BankSelector::~BankSelector() = default;
 
-Outcome BankSelector::run(Function& function) {
+Outcome BankSelector::run(Function& function, std::string* explanation) {
   function.stage = Stage::RegBank;
-  if (assignAllToGpr(function, state_->narrowestFpr)) return {};
-
-  const Demands demands(function, state_->rules);
-  const Resolution resolution = state_->resolver.run(function, demands);
-  Outcome outcome = {.splitValues = resolution.splitValues};
-  if (resolution.needsCopies) outcome.copies = state_->copies.run(function, demands);
-  if (resolution.splitValues != 0) state_->splitter.run(function, demands);
-  return outcome;
+  const bool mayTakeShortcut = explanation == nullptr && state_->rules.canAccess == nullptr;
+  if (mayTakeShortcut && assignAllToGpr(function, state_->narrowestFpr)) return {};
+  return state_->resolve(function, explanation);
 }
 
 }  // namespace lathe::regbank

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "mir/function.h"
 #include "regbank/bank_rules.h"
@@ -25,7 +26,8 @@ class BankSelector {
   explicit BankSelector(const BankRules& rules);
   ~BankSelector();
 
-  Outcome run(mir::Function& function);
+  /// Sets `explanation`, if there is one, to lines that give the reason for each choice.
+  Outcome run(mir::Function& function, std::string* explanation = nullptr);
 
  private:
   struct State;

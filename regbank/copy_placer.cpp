@@ -1,80 +1,124 @@
 #include "regbank/copy_placer.h"
 
 #include <algorithm>
+#include <array>
+#include <tuple>
 #include <utility>
 
 namespace lathe::regbank {
 
 using namespace mir;
 
-uint32_t CopyPlacer::run(Function& function, const Demands& demands) {
+void CopyPlacer::plan(const Function& function, const Demands& demands, const CopySites& sites) {
   function_ = &function;
-  sources_.assign(function.values.size());
+  sites_ = &sites;
+  uses_.clear();
+  servedBy_.clear();
   copies_.clear();
-  for (const BlockId block : function.blocks.ids()) redirectInputs(block, demands);
-  choosePlaces();
-  insertCopies();
-  return copies_.size();
+  demands.forEachUse([&](const Use& use) {
+    if (use.demand.bank != function.values[use.input].bank) uses_.push_back(use);
+  });
+  std::ranges::sort(uses_, {},
+                    [](const Use& use) { return std::tuple(use.input, use.inst, use.at); });
+  forEachValueIn(uses_, [&](std::span<const Use> uses) { planValue(uses); });
 }
 
-void CopyPlacer::redirectInputs(BlockId id, const Demands& demands) {
-  const Block& block = function_->blocks[id];
-  const uint32_t phiCount = function_->phisOf(id).size();
-  for (uint32_t index = 0; index < block.insts.size(); ++index) {
-    const Inst inst = function_->insts[block.insts[index]];
-    for (const Operand result : inst.defs()) {
-      sources_[result.value()].afterDefinition = {id, std::max(index + 1, phiCount)};
+void CopyPlacer::planValue(std::span<const Use> uses) {
+  tree_.build(*sites_, uses);
+  const std::span<const UseTree::Fork> forks = tree_.forks();
+  services_.assign(forks.size(), {});
+  for (const Use& use : uses) services_[tree_.forkOf(use)].hasUse = true;
+
+  for (size_t at = forks.size(); at-- > 0;) {
+    Service& service = services_[at];
+    const Site& site = (*sites_)[forks[at].cheapest];
+    service.hasCopy = deservesCopy(service, site, uses[0].demand.bank);
+    if (at == 0) break;
+    Service& parent = services_[forks[at].parent];
+    parent.copiesBelow += service.hasCopy ? 1 : service.copiesBelow;
+    parent.priceBelow += service.hasCopy ? site.price() : service.priceBelow;
+  }
+  // The highest copy on each path is the one that is made.
+  for (size_t at = 0; at < forks.size(); ++at) {
+    Service& service = services_[at];
+    service.copy = services_[forks[at].parent].copy;
+    if (!service.copy && service.hasCopy) {
+      service.copy = addCopy(uses[0], (*sites_)[forks[at].cheapest]);
     }
-    demands.forEachInput(inst, [&](size_t at, Demand demand) {
-      if (demand.bank == Bank::None || demand.bank == function_->values[inst.use(at)].bank) return;
-      Place use = {id, index};
-      if (inst.opcode == G_PHI) {
-        const BlockId from = block.predecessors[at].block;
-        use = {from, function_->blocks[from].insts.size() - 1};
-      }
-      redirect(inst.input(at), demand.bank, use);
-    });
+  }
+  servedBy_.resize(servedBy_.size() + uses.size());
+  for (size_t at = uses.size(); at-- > 0;) {
+    const CopyId id = services_[tree_.forkOf(uses[at])].copy;
+    servedBy_[servedBy_.size() - uses.size() + at] = id;
+    Copy& copy = copies_[id];
+    copy.use = uses[at];
+    const Place use = sites_->placeOf(uses[at]);
+    if (use.block == copy.place.block) copy.place = std::min(copy.place, use);
   }
 }
 
-void CopyPlacer::redirect(Operand& input, Bank bank, Place use) {
-  const Value source = input.value();
-  CopyId& id = sources_[source].copies[static_cast<size_t>(bank)];
-  if (!id) id = copies_.add({source, function_->addValue(function_->typeOf(source), bank), use});
-  Copy& copy = copies_[id];
-  if (copy.place.block != use.block) copy.isUsedInOneBlock = false;
-  copy.place = std::min(copy.place, use);
-
-  input = copy.result;
-  --function_->values[source].uses;
-  ++function_->values[copy.result].uses;
+/// Where two sites cost the same, the value stays in the gpr bank for as long as it can, since
+/// calls preserve more registers there.
+bool CopyPlacer::deservesCopy(const Service& service, const Site& site, Bank bank) const {
+  if (service.hasUse || (service.copiesBelow > 1 && !site.isInLoop)) return true;
+  if (service.copiesBelow == 1 && bank != Bank::Gpr) {
+    return isCheaper(site.price(), service.priceBelow);
+  }
+  return !isCheaper(service.priceBelow, site.price());
 }
 
-void CopyPlacer::choosePlaces() {
+CopyPlacer::CopyId CopyPlacer::addCopy(const Use& use, const Site& site) {
+  const Place early = sites_->afterDefinitionOf(use.input);
+  const Place late = {site.block, function_->blocks[site.block].insts.size() - 1};
+  const bool isEarly = use.demand.bank == Bank::Gpr && early.block == site.block;
+  return copies_.add({use, site, isEarly ? early : late});
+}
+
+void CopyPlacer::apply(Function& function) {
   for (Copy& copy : copies_) {
-    const Place early = sources_[copy.source].afterDefinition;
-    const bool isUseColder =
-        function_->blocks[copy.place.block].frequency < function_->blocks[early.block].frequency;
-    if (!copy.isUsedInOneBlock || !isUseColder) copy.place = early;
+    copy.result = function.addValue(function.typeOf(copy.use.input), copy.use.demand.bank);
   }
+  for (size_t at = 0; at < uses_.size(); ++at) {
+    const Value result = copies_[servedBy_[at]].result;
+    function.insts[uses_[at].inst].input(uses_[at].at) = result;
+    --function.values[uses_[at].input].uses;
+    ++function.values[result].uses;
+  }
+  const bool hasNewBlocks = splitEdges(function);
+  insertCopies(function);
+  if (hasNewBlocks) controlFlow_.run(function);
+}
+
+bool CopyPlacer::splitEdges(Function& function) {
+  const BlockId firstNew(function.blocks.size());
+  for (Copy& copy : copies_) {
+    if (!copy.site.successor) continue;
+    BlockId middle = function.blocks[copy.site.block].successors[*copy.site.successor].block;
+    if (middle < firstNew) {
+      middle = function.splitEdge(copy.site.block, *copy.site.successor);
+      function.append(middle, function.addInst(G_BR, 0, {}));
+    }
+    copy.place = {middle, 0};
+  }
+  return function.blocks.contains(firstNew);
+}
+
+void CopyPlacer::insertCopies(Function& function) {
   std::ranges::sort(copies_, {},
                     [](const Copy& copy) { return std::pair(copy.place, copy.result); });
-}
-
-void CopyPlacer::insertCopies() {
   for (auto copy = copies_.begin(); copy != copies_.end();) {
     const BlockId block = copy->place.block;
-    const List<InstId> insts = std::exchange(function_->blocks[block].insts, {});
+    const List<InstId> insts = std::exchange(function.blocks[block].insts, {});
     for (uint32_t index = 0; index < insts.size(); ++index) {
       for (; copy != copies_.end() && copy->place == Place{block, index}; ++copy) {
-        const std::array<Operand, 2> operands = {copy->result, copy->source};
-        function_->append(block, function_->addInst(COPY, 1, operands));
+        const std::array<Operand, 2> operands = {copy->result, copy->use.input};
+        function.append(block, function.addInst(COPY, 1, operands));
         // A call whose result has yet to change banks cannot be a jump.
-        Inst& definition = function_->insts[function_->values[copy->source].def];
+        Inst& definition = function.insts[function.values[copy->use.input].def];
         if (definition.opcode == G_CALL)
           definition.variant = static_cast<unsigned>(CallKind::Plain);
       }
-      function_->append(block, insts[index]);
+      function.append(block, insts[index]);
     }
   }
 }

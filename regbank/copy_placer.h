@@ -1,52 +1,60 @@
 // Adds a COPY wherever an input is in another bank than its instruction needs: one for each value
-// and bank, right after the definition, or before the uses if they share a block that is colder.
+// and bank, at the coldest point that dominates its uses. Only where that point is in a loop, and
+// it costs less, do uses get copies of their own.
 #pragma once
 
-#include <array>
-#include <compare>
 #include <cstdint>
+#include <span>
+#include <vector>
 
-#include "regbank/demands.h"
+#include "mir/control_flow.h"
+#include "regbank/copy_sites.h"
 
 namespace lathe::regbank {
 
 class CopyPlacer {
  public:
-  /// Gives the number of copies.
-  uint32_t run(mir::Function& function, const Demands& demands);
-
- private:
   using CopyId = Index<struct CopyTag>;
 
-  /// Just before an instruction.
-  struct Place {
-    mir::BlockId block;
-    uint32_t index = 0;
-
-    auto operator<=>(const Place&) const = default;
-  };
-
-  struct Source {
-    Place afterDefinition;
-    std::array<CopyId, mir::kBankCount> copies;
-  };
-
   struct Copy {
-    mir::Value source;
-    mir::Value result;
-    /// The first use, until `choosePlaces`.
+    /// The first of the uses that it serves.
+    Use use;
+    Site site;
     Place place;
-    bool isUsedInOneBlock = true;
+    mir::Value result;
   };
 
-  void redirectInputs(mir::BlockId block, const Demands& demands);
-  void redirect(mir::Operand& input, mir::Bank bank, Place use);
-  void choosePlaces();
-  void insertCopies();
+  /// Decides on the copies, and leaves the function as it is.
+  void plan(const mir::Function& function, const Demands& demands, const CopySites& sites);
+  const Table<CopyId, Copy>& copies() const { return copies_; }
+  /// Makes them. If one is on an edge, the blocks get new numbers.
+  void apply(mir::Function& function);
 
-  mir::Function* function_ = nullptr;
-  Table<mir::Value, Source> sources_;
+ private:
+  /// How the uses at and below a fork of the `UseTree` are best served.
+  struct Service {
+    bool hasUse = false;
+    bool hasCopy = false;
+    uint32_t copiesBelow = 0;
+    double priceBelow = 0;
+    CopyId copy;
+  };
+
+  void planValue(std::span<const Use> uses);
+  bool deservesCopy(const Service& service, const Site& site, mir::Bank bank) const;
+  CopyId addCopy(const Use& use, const Site& site);
+  bool splitEdges(mir::Function& function);
+  void insertCopies(mir::Function& function);
+
+  const mir::Function* function_ = nullptr;
+  const CopySites* sites_ = nullptr;
+  std::vector<Use> uses_;
+  /// For each of `uses_`.
+  std::vector<CopyId> servedBy_;
   Table<CopyId, Copy> copies_;
+  UseTree tree_;
+  std::vector<Service> services_;
+  mir::ControlFlowAnalysis controlFlow_;
 };
 
 }  // namespace lathe::regbank

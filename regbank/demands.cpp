@@ -1,5 +1,7 @@
 #include "regbank/demands.h"
 
+#include "support/error.h"
+
 namespace lathe::regbank {
 
 using namespace mir;
@@ -11,12 +13,21 @@ const Signature& Demands::signatureOf(Inst inst) const {
 
 /// None if either bank can do it.
 Bank Demands::bankOfAccess(Access access, Value value) const {
-  if (access.isPlain()) return Bank::None;
+  if (access.isPlain() && rules_.canAccess == nullptr) return Bank::None;
   const TypeRule rule = ruleFor(value);
-  if (access.ordering != Ordering::NotAtomic && rule.fitIn(rules_.atomicBank) == Fit::Whole) {
-    return rules_.atomicBank;
+  const auto isAble = [&](Bank bank) {
+    const Fit fit = rule.fitIn(bank);
+    return (fit == Fit::Whole || (fit == Fit::Halves && access.isPlain())) &&
+           (rules_.canAccess == nullptr || rules_.canAccess(bank, rule.type, access));
+  };
+  if (access.ordering != Ordering::NotAtomic && isAble(rules_.atomicBank)) return rules_.atomicBank;
+  if (!rule.isAmbiguous()) return Bank::None;
+  if (isAble(Bank::Gpr)) return isAble(Bank::Fpr) ? Bank::None : Bank::Gpr;
+  if (!isAble(Bank::Fpr)) {
+    fail("no register bank can do this access to an ", rule.type, " at alignment ",
+         access.align.bytes());
   }
-  return rule.isSplittable() ? rule.preferred : Bank::None;
+  return Bank::Fpr;
 }
 
 Bank Demands::bankOfOtherResult(Inst inst, size_t at) const {

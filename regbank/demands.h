@@ -14,6 +14,22 @@ struct Demand {
   mir::Value like;
 };
 
+/// An input that must be in a certain bank.
+struct Use {
+  mir::Value input;
+  Demand demand;
+  mir::InstId inst;
+  /// Its place among the instruction's inputs.
+  uint32_t at = 0;
+  mir::BlockId block;
+  /// The instruction's place in the block.
+  uint32_t index = 0;
+};
+
+constexpr mir::Bank otherBank(mir::Bank bank) {
+  return bank == mir::Bank::Gpr ? mir::Bank::Fpr : mir::Bank::Gpr;
+}
+
 class Demands {
  public:
   Demands(const mir::Function& function, const BankRules& rules)
@@ -42,6 +58,29 @@ class Demands {
       visit(at, isRegular(info) ? Demand{bankFor(info.has(mir::kFloatInputs))}
                                 : demandOfOther(inst, at));
     }
+  }
+
+  /// Calls `visit(use)` for each input of the function whose bank is prescribed by now.
+  template <typename Visit>
+  void forEachUse(Visit visit) const {
+    for (const mir::BlockId block : function_.blocks.ids()) {
+      const List<mir::InstId>& insts = function_.blocks[block].insts;
+      for (uint32_t index = 0; index < insts.size(); ++index) {
+        const mir::Inst inst = function_.insts[insts[index]];
+        forEachInput(inst, [&](uint32_t at, Demand demand) {
+          if (demand.bank == mir::Bank::None) return;
+          visit(Use{inst.use(at), demand, insts[index], at, block, index});
+        });
+      }
+    }
+  }
+
+  /// Whether it is a load or store that the target can only do in halves.
+  bool accessesInHalves(mir::Inst inst) const {
+    if (rules_.canAccess == nullptr) return false;
+    if (inst.opcode != mir::G_LOAD && inst.opcode != mir::G_STORE) return false;
+    const mir::Bank bank = bankOfAccess(inst.access(), inst.first->value());
+    return bank != mir::Bank::None && ruleFor(inst.first->value()).fitIn(bank) == Fit::Halves;
   }
 
  private:

@@ -42,19 +42,20 @@ class Groups {
     return {root.forGpr > root.forFpr ? mir::Bank::Gpr : mir::Bank::Fpr, isContested};
   }
 
- private:
-  struct Member {
-    mir::Value parent;
-    float forGpr = 0;
-    float forFpr = 0;
-  };
-
+  /// The member that stands for the group.
   mir::Value rootOf(mir::Value value) {
     while (members_[value].parent != value) {
       value = members_[value].parent = members_[members_[value].parent].parent;
     }
     return value;
   }
+
+ private:
+  struct Member {
+    mir::Value parent;
+    float forGpr = 0;
+    float forFpr = 0;
+  };
 
   Table<mir::Value, Member> members_;
 };

@@ -25,7 +25,8 @@ void HalfSplitter::run(Function& function, const Demands& demands) {
       } else {
         followAliases(inst);
       }
-      if (std::ranges::any_of(inst.operands(), [&](Operand each) { return isSplit(each); })) {
+      if (std::ranges::any_of(inst.operands(), [&](Operand each) { return isSplit(each); }) ||
+          demands.accessesInHalves(inst)) {
         split(inst);
         function.dropUses(inst);
       } else {
@@ -97,7 +98,7 @@ void HalfSplitter::splitAccess(Inst inst) {
   ValueInfo& upper = function().values[addresses[1]];
   if (!upper.isFloating) upper.bank = Bank::Gpr;
 
-  Halves halves = rewrites_[whole].halves;
+  Halves halves = isLoad ? Halves() : halvesOf(whole);
   for (size_t at = 0; at < halves.size(); ++at) {
     const Access access = inst.access().atOffset(at * type.bytes());
     if (isLoad) {

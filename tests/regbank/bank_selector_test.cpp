@@ -41,6 +41,33 @@ TEST_F(Banks, ALongChainOfPhisFollowsItsLastUse) {
   EXPECT_EQ(bankOf(first), Bank::Fpr);
 }
 
+/// The ends of the chain ask for different banks. Beside it, values are copied far from home.
+TEST_F(Banks, AContestedChainOfAHundredThousandIsVotedOn) {
+  begin({p0, s1, s64});
+  const Value pointer = build.parameter(0);
+  const Variable variable = build.addVariable(s64);
+  build.write(variable, build.parameter(2));
+  std::vector<Value> integers;
+  std::vector<Value> loads;
+  for (unsigned step = 0; step < 50000; ++step) {
+    const std::vector<BlockId> blocks = addBlocks(2);
+    integers.push_back(build.binary(G_ADD, build.parameter(2), step + 1));
+    build.branch(build.parameter(1), blocks[0], blocks[1]);
+    build.setBlock(blocks[0]);
+    build.write(variable, loads.emplace_back(build.load(s64, pointer, {})));
+    build.jump(blocks[1]);
+    build.setBlock(blocks[1]);
+    build.store(build.read(variable), pointer, {});
+  }
+  build.store(build.unary(G_FNEG, build.read(variable)), pointer, {});
+  for (const Value integer : integers) build.store(build.unary(G_FNEG, integer), pointer, {});
+  build.returnValues({});
+  finish();
+  EXPECT_EQ(select().copies, integers.size() + 1);
+  EXPECT_EQ(bankOf(loads.front()), Bank::Fpr);
+  EXPECT_EQ(bankOf(loads.back()), Bank::Fpr);
+}
+
 TEST_F(Banks, TheRulesDecideWhereThereIsNoEvidence) {
   const std::array<TypeRule, 1> types = {{{s32, Fit::Whole, Fit::Whole, Bank::Fpr}}};
   begin({p0});
@@ -51,6 +78,56 @@ TEST_F(Banks, TheRulesDecideWhereThereIsNoEvidence) {
   select({types});
   EXPECT_EQ(bankOf(listed), Bank::Fpr);
   EXPECT_EQ(bankOf(unlisted), Bank::Gpr);
+}
+
+/// As on some MIPS cores, only the integer registers can be loaded from an unaligned address.
+class StrictFloatAlignment : public Banks {
+ protected:
+  static constexpr BankRules kRules = {
+      .types = x86::kTypeBanks, .canAccess = [](Bank bank, Type type, Access access) {
+        return bank == Bank::Gpr || access.align.bytes() >= type.bytes();
+      }};
+};
+
+TEST_F(StrictFloatAlignment, AnAccessThatOneBankCannotDoForcesTheOther) {
+  begin({p0});
+  const Value pointer = build.parameter(0);
+  const Value aligned = build.load(s32, pointer, {Align(4)});
+  const Value unaligned = build.load(s32, pointer, {Align(2)});
+  const Value sum = build.binary(G_FADD, aligned, unaligned);
+  build.store(sum, pointer, {Align(4)});
+  build.store(sum, pointer, {Align(1)});
+  build.returnValues({});
+  finish();
+  EXPECT_EQ(select(kRules).copies, 2U);
+  EXPECT_EQ(bankOf(aligned), Bank::Fpr);
+  EXPECT_EQ(bankOf(unaligned), Bank::Gpr);
+  std::vector<Bank> stored;
+  for (const InstId id : function.blocks[Function::kEntry].insts) {
+    if (function.insts[id].opcode == G_STORE) stored.push_back(bankOf(function.insts[id].use(0)));
+  }
+  EXPECT_EQ(stored, (std::vector{Bank::Fpr, Bank::Gpr}));
+}
+
+TEST_F(StrictFloatAlignment, AnUnalignedWideAccessGoesInHalves) {
+  begin({p0});
+  const Value pointer = build.parameter(0);
+  build.store(build.load(s128, pointer, {Align(8)}), pointer, {Align(16)});
+  build.store(function.constant(s128, 5), pointer, {Align(8)});
+  build.returnValues({});
+  finish();
+  EXPECT_EQ(select(kRules).copies, 0U);
+  EXPECT_EQ(countOf(G_LOAD), 2U);
+  EXPECT_EQ(countOf(G_STORE), 4U);
+}
+
+TEST_F(StrictFloatAlignment, AnAccessThatNoBankCanDoIsRefused) {
+  begin({p0});
+  build.load(s128, build.parameter(0), {.align = Align(8), .isVolatile = true});
+  build.returnValues({});
+  finish();
+  EXPECT_EQ(errorOf([&] { select(kRules); }),
+            "no register bank can do this access to an s128 at alignment 8");
 }
 
 TEST_F(Banks, ArithmeticOnAValueOfTwoRegistersIsRefused) {

@@ -1,0 +1,63 @@
+// Finds the cheapest set of arcs that separates a source from a sink, by Dinic's maximum flow.
+// It does not recurse, and keeps its memory from one network to the next.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "support/index.h"
+
+namespace lathe::regbank {
+
+class FlowNetwork {
+ public:
+  using NodeId = Index<struct FlowNodeTag>;
+
+  static constexpr NodeId kSource{0};
+  static constexpr NodeId kSink{1};
+  /// Each path from the source to the sink needs an arc with less.
+  static constexpr double kUncuttable = std::numeric_limits<double>::infinity();
+
+  /// Leaves only the source and the sink.
+  void reset();
+  NodeId addNode() { return nodes_.add({}); }
+  /// `price` is due if `from` ends up with the source and `to` with the sink.
+  void addArc(NodeId from, NodeId to, double price);
+
+  void cut();
+  /// A node that could be on either side at the same price is with the sink.
+  bool isWithSource(NodeId node) const { return nodes_[node].level != kUnreached; }
+
+ private:
+  using ArcId = Index<struct FlowArcTag>;
+
+  static constexpr uint32_t kUnreached = UINT32_MAX;
+
+  struct Node {
+    ArcId firstArc;
+    /// The first arc that this round has not given up on.
+    ArcId currentArc;
+    /// The distance from the source, along arcs that have room.
+    uint32_t level = kUnreached;
+  };
+
+  struct Arc {
+    NodeId to;
+    ArcId next;
+    double room = 0;
+  };
+
+  /// Arcs come in pairs, one each way.
+  static ArcId reverseOf(ArcId arc) { return ArcId(arc.index() ^ 1); }
+  void findLevels();
+  void fillShortestPaths();
+  void fillPath();
+
+  Table<NodeId, Node> nodes_;
+  Table<ArcId, Arc> arcs_;
+  std::vector<NodeId> queue_;
+  std::vector<ArcId> path_;
+};
+
+}  // namespace lathe::regbank

@@ -1,0 +1,68 @@
+// Divides the groups whose evidence conflicts between the banks, so that their copies cost least.
+// It prices a copy as the placer will make it: once for all the uses that it dominates.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "regbank/copy_sites.h"
+#include "regbank/flow_network.h"
+#include "regbank/groups.h"
+
+namespace lathe::regbank {
+
+/// What a merge or unmerge costs if one of its values is not in `bank`. No copy can spare it that.
+struct Leaning {
+  mir::Value value;
+  mir::Bank bank = mir::Bank::None;
+  float cost = 0;
+  mir::InstId inst;
+};
+
+class GroupCutter {
+ public:
+  /// Groups with more uses than this keep the bank that they voted for, so that time stays linear.
+  static constexpr uint32_t kMaxUses = 1024;
+
+  /// Changes the banks of `contested`, which holds whole groups that have been voted on.
+  /// Appends those that it has decided to `cut`.
+  void run(mir::Function& function, const Demands& demands, const CopySites& sites,
+           std::span<const mir::Value> contested, std::span<const Leaning> leanings,
+           std::vector<mir::Value>& cut);
+
+ private:
+  using NodeId = FlowNetwork::NodeId;
+
+  struct Member {
+    bool isContested = false;
+    /// Of the first value of a cluster.
+    uint32_t clusterUses = 0;
+    NodeId node;
+  };
+
+  bool isContested(mir::Value value) const { return value && members_[value].isContested; }
+  mir::Bank bankOf(mir::Value value) const { return function_->values[value].bank; }
+  NodeId terminalOf(mir::Bank bank) const {
+    return bank == preferred_ ? FlowNetwork::kSink : FlowNetwork::kSource;
+  }
+  void gatherUses(const Demands& demands);
+  void cutCluster(std::span<const mir::Value> values, std::span<const Use> uses,
+                  std::span<const Leaning> leanings);
+  void addCopiesOf(std::span<const Use> uses, bool isFromSource);
+
+  mir::Function* function_ = nullptr;
+  const CopySites* sites_ = nullptr;
+  mir::Bank preferred_ = mir::Bank::None;
+
+  Table<mir::Value, Member> members_;
+  /// Groups that one value feeds may share its copy, so they are cut together.
+  Groups clusters_;
+  std::vector<mir::Value> values_;
+  std::vector<Use> uses_;
+  std::vector<Leaning> leanings_;
+  UseTree tree_;
+  std::vector<NodeId> forkNodes_;
+  FlowNetwork network_;
+};
+
+}  // namespace lathe::regbank
