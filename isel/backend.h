@@ -1,6 +1,8 @@
 // One port as the pipeline sees it: its machine, and a way to run each of its stages.
 #pragma once
 
+#include <string>
+
 #include "isel/object_builder.h"
 #include "mir/function.h"
 
@@ -10,6 +12,8 @@ struct BackendOptions {
   /// Runs the checks that only a stage itself can: legality, and the allocator's checker.
   bool verify = false;
   bool forJit = false;
+  /// Where `regbank` gives the reasons for its choices, if anywhere.
+  std::string* bankExplanation = nullptr;
 };
 
 /// Owns the memory of its stages, and serves one thread.

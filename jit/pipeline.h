@@ -5,6 +5,7 @@
 #include <array>
 #include <chrono>
 #include <memory>
+#include <string>
 
 #include "mir/function.h"
 #include "runtime/object.h"
@@ -13,6 +14,18 @@ namespace lathe::jit {
 
 /// Time spent in each stage, indexed by mir::Stage.
 using StageTimes = std::array<std::chrono::nanoseconds, mir::kStageNames.size()>;
+
+/// Watches functions go through the pipeline, for tools that show a person what it does.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// Called when a function arrives, and after each stage that it then goes through.
+  virtual void observe(const mir::Function& function) = 0;
+
+  /// The reasons for the choices of `regbank`, when that stage has just run.
+  std::string bankExplanation;
+};
 
 struct PipelineOptions {
   /// False turns the optional steps off in every function.
@@ -24,6 +37,7 @@ struct PipelineOptions {
   mir::Stage stopAfter = mir::Stage::Emit;
   /// Where to add the time of each stage, if anywhere. Whoever makes the MIR adds `translate`'s.
   StageTimes* times = nullptr;
+  Observer* observer = nullptr;
 };
 
 const mir::Machine& machineFor(Arch arch);

@@ -1,14 +1,15 @@
 # What the command shares with the benchmark and the tests. None of it is installed.
-add_library(lathe_system STATIC files.cpp process.cpp)
+add_library(lathe_system STATIC diagnostic.cpp files.cpp process.cpp)
 lathe_configure_target(lathe_system)
 
-add_library(lathe_tools STATIC command_line.cpp disassembler.cpp input.cpp input_format.cpp)
+add_library(lathe_tools STATIC bank_report.cpp command_line.cpp compilation.cpp disassembler.cpp
+                               input.cpp input_format.cpp)
 lathe_configure_target(lathe_tools)
 target_link_libraries(lathe_tools PUBLIC lathe_module_compiler lathe_system)
 
 add_subdirectory(gpu)
 
-add_executable(lathe lathe.cpp)
+add_executable(lathe compile_command.cpp lathe.cpp run_command.cpp)
 lathe_configure_target(lathe)
 target_link_libraries(lathe PRIVATE lathe_tools lathe_gpu_tools)
 set_target_properties(lathe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -26,6 +26,7 @@ Options of compile:
   --target T           x86_64 or a triple (default: the module's, then this machine's)
   --emit obj|asm|mir   What to write (default: obj)
   --stop-after STAGE   Write the MIR after translate, legalize, regbank, select or regalloc
+  --explain-banks      Tell why each value got its register bank, and which copies remain
 )";
 
 /// The choices whose defaults depend on each other.
@@ -75,6 +76,8 @@ bool takeCompileOption(Arguments& arguments, Command& command, OutputChoices& ch
     choices.kind = parseOutputKind(*kind);
   } else if (const auto stage = arguments.takeValueOf("--stop-after")) {
     choices.stopAfter = parseStage(*stage);
+  } else if (arguments.takeIf("--explain-banks")) {
+    command.explainsBanks = true;
   } else {
     return false;
   }
@@ -83,6 +86,11 @@ bool takeCompileOption(Arguments& arguments, Command& command, OutputChoices& ch
 
 void settleOutput(Command& command, const OutputChoices& choices) {
   if (command.inputs.size() > 1) fail("'compile' takes one file, not ", command.inputs.size());
+  if (command.explainsBanks && command.output.empty() && !choices.kind && !choices.stopAfter) {
+    command.outputKind = OutputKind::Nothing;
+    command.stopAfter = mir::Stage::RegBank;
+    return;
+  }
   command.outputKind =
       choices.kind.value_or(choices.stopAfter ? OutputKind::Mir : OutputKind::Object);
   command.stopAfter = choices.stopAfter.value_or(mir::Stage::Emit);
@@ -91,6 +99,9 @@ void settleOutput(Command& command, const OutputChoices& choices) {
     command.stopAfter = std::min(command.stopAfter, mir::Stage::RegAlloc);
   } else if (command.stopAfter != mir::Stage::Emit) {
     fail("there is no machine code after '", nameOf(command.stopAfter), "'; use '--emit mir'");
+  }
+  if (command.explainsBanks && command.stopAfter < mir::Stage::RegBank) {
+    fail("there are no banks to explain after '", nameOf(command.stopAfter), "'");
   }
   if (!command.output.empty()) return;
   if (command.outputKind == OutputKind::Object) fail("no output file; name one with '-o'");

@@ -13,7 +13,7 @@
 namespace lathe::tools {
 
 enum class Action : uint8_t { Help, Version, Run, Compile };
-enum class OutputKind : uint8_t { Object, Assembly, Mir };
+enum class OutputKind : uint8_t { Object, Assembly, Mir, Nothing };
 
 struct Command {
   Action action = Action::Help;
@@ -27,6 +27,7 @@ struct Command {
   bool optimize = true;
   bool verify = false;
   bool reportsTime = false;
+  bool explainsBanks = false;
 };
 
 Command parseCommandLine(Arguments arguments);

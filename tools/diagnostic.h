@@ -2,7 +2,7 @@
 // known.
 #pragma once
 
-#include <cstdio>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -28,25 +28,9 @@ auto inFile(const std::string& file, Work&& work) {
   return std::move(*result);
 }
 
-inline void report(std::string place, const Error& error) {
-  if (error.position()) place += concat(':', error.position()->line, ':', error.position()->column);
-  std::fprintf(stderr, "%s: error: %s\n", place.c_str(), error.what());
-}
+void report(std::string place, const Error& error);
 
 /// Runs the body of a tool's `main`. An error is reported, and gives the exit status 1.
-template <typename Work>
-int runTool(const char* name, Work&& work) {
-  const Result<int> status = guarded([&] {
-    try {
-      return std::forward<Work>(work)();
-    } catch (const FileError& error) {
-      report(error.file(), error);
-      return 1;
-    }
-  });
-  if (status) return *status;
-  report(name, status.error());
-  return 1;
-}
+int runTool(const char* name, const std::function<int()>& work);
 
 }  // namespace lathe::tools

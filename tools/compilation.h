@@ -1,0 +1,22 @@
+// What the commands that compile share: from the user's options and an input to an object.
+#pragma once
+
+#include <string>
+
+#include "jit/llvm/module_compiler.h"
+#include "tools/command_line.h"
+#include "tools/input.h"
+
+namespace lathe::tools {
+
+/// What to call a file in messages.
+std::string inputName(const std::string& path);
+
+jit::CompileOptions optionsFor(const Command& command, Arch arch);
+
+jit::Compiled compile(Input& input, const jit::CompileOptions& options);
+
+/// Prints a line for each stage up to `last` on standard error.
+void reportTimes(const jit::StageTimes& times, mir::Stage last);
+
+}  // namespace lathe::tools

@@ -1,0 +1,10 @@
+// The `lathe compile` command.
+#pragma once
+
+#include "tools/command_line.h"
+
+namespace lathe::tools {
+
+void compileToFile(const Command& command);
+
+}  // namespace lathe::tools

@@ -1,0 +1,80 @@
+#include "tools/run_command.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "runtime/loader.h"
+#include "runtime/process_symbols.h"
+#include "tools/compilation.h"
+#include "tools/diagnostic.h"
+#include "tools/process.h"
+
+namespace lathe::tools {
+namespace {
+
+bool definesMain(const runtime::Object& object) {
+  return std::ranges::any_of(object.symbols, [&](const runtime::Symbol& symbol) {
+    return symbol.name == "main" && symbol.linkage != Linkage::Internal && symbol.section &&
+           object.sections[symbol.section].kind == runtime::SectionKind::Code;
+  });
+}
+
+std::vector<runtime::Object> compileAll(const Command& command) {
+  jit::StageTimes times{};
+  std::vector<runtime::Object> objects;
+  objects.reserve(command.inputs.size());
+  for (const std::string& path : command.inputs) {
+    objects.push_back(inFile(inputName(path), [&] {
+      Input input(path, command.target);
+      jit::CompileOptions options = optionsFor(command, input.arch());
+      if (command.reportsTime) options.pipeline.times = &times;
+      return compile(input, options).object;
+    }));
+  }
+  if (command.reportsTime) reportTimes(times, command.stopAfter);
+  return objects;
+}
+
+class LocalProgram {
+ public:
+  LocalProgram(std::span<const runtime::Object> objects, std::vector<std::string> words)
+      : image_(objects, runtime::findInProcess),
+        words_(std::move(words)),
+        argv_(argumentVectorOf(words_)) {}
+
+  int run() {
+    const auto entry = reinterpret_cast<int (*)(int, char**, char**)>(image_.find("main"));
+    const auto argc = static_cast<int>(words_.size());
+    errno = 0;  // As C promises at start-up.
+    image_.runConstructors(argc, argv_.data(), environ);
+    return entry(argc, argv_.data(), environ);
+  }
+
+ private:
+  runtime::Image image_;
+  std::vector<std::string> words_;
+  std::vector<char*> argv_;
+};
+
+}  // namespace
+
+Program loadProgram(const Command& command) {
+  const std::vector<runtime::Object> objects = compileAll(command);
+  std::string names;
+  for (const std::string& path : command.inputs) {
+    names += concat(names.empty() ? "" : ", ", inputName(path));
+  }
+  std::vector<std::string> words = command.programArguments;
+  words.insert(words.begin(), command.inputs.front());
+  return inFile(names, [&]() -> Program {
+    if (std::ranges::none_of(objects, definesMain)) {
+      fail("there is no external function 'main' to run");
+    }
+    // It is never freed, since its exit handlers and threads outlive `main`.
+    return [program = new LocalProgram(objects, std::move(words))] { return program->run(); };
+  });
+}
+
+}  // namespace lathe::tools
