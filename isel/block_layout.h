@@ -17,6 +17,16 @@ class BlockLayout {
   std::span<const mir::BlockId> order() const { return order_; }
   /// The block in `order` at which a jump to `block` should land.
   mir::BlockId destination(mir::BlockId block) const { return blocks_[block].destination; }
+  mir::BlockId destination(mir::BlockId from, size_t successor) const {
+    return destination(function_->blocks[from].successors[successor].block);
+  }
+  /// Of a block's two successors, the one that a conditional jump should go to if `next` follows.
+  size_t takenSuccessor(mir::BlockId block, mir::BlockId next) const {
+    if (destination(block, 0) == next) return 1;
+    // Where neither falls through, the likelier edge should take one jump and not two.
+    const List<mir::Edge>& edges = function_->blocks[block].successors;
+    return destination(block, 1) != next && edges[1].probability > edges[0].probability ? 1 : 0;
+  }
   /// Whether it is the top of a hot loop.
   bool deservesAlignment(mir::BlockId block) const { return blocks_[block].deservesAlignment; }
 

@@ -129,7 +129,7 @@ std::optional<Inst> Selector::next() const {
 
 bool Selector::flagsReach(Value value) const {
   constexpr size_t kFarthest = 8;
-  for (size_t at = at_; at-- > 0 && at_ - at <= kFarthest;) {
+  for (size_t at = at_; at-- > at_ - std::min(at_, kFarthest);) {
     if (generic_[at] == function_->values[value].def) return true;
     const Inst between = function_->insts[generic_[at]];
     const bool isDead =
@@ -222,6 +222,13 @@ void Selector::commit(InstId id) {
 
 Bank Selector::bankOf(Reg reg) const {
   return function_->machine().bank(Bank::Fpr).allocatable.contains(reg) ? Bank::Fpr : Bank::Gpr;
+}
+
+Value Selector::inBank(Bank bank, Value value) {
+  if (bankOf(value) == bank || bankOf(value) == Bank::None) return value;
+  const Value copy = temporary(typeOf(value), bank);
+  emit(COPY, 0, {copy}, {value});
+  return copy;
 }
 
 SlotId Selector::outgoingSlot(uint64_t bytes) {

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "isel/operands.h"
 #include "mir/function.h"
 
 namespace lathe::isel {
@@ -27,22 +28,6 @@ struct SelectionRules {
   mir::Value (*materialize)(Selector&, mir::Value, mir::Bank bank) = nullptr;
   /// Whether the instruction that will be selected for a value clears the register above it.
   bool (*hasZerosAbove)(const Selector&, mir::Value) = nullptr;
-};
-
-/// The operands of an instruction under construction, where one entry may stand for several.
-class Operands {
- public:
-  Operands(mir::Operand only) : items_{only}, count_(1) {}
-  template <std::convertible_to<mir::Operand> T>
-  Operands(T only) : Operands(mir::Operand(only)) {}
-  Operands(mir::Operand address, mir::Operand base, mir::Operand index)
-      : items_{address, base, index}, count_(3) {}
-
-  std::span<const mir::Operand> items() const { return {items_.data(), count_}; }
-
- private:
-  std::array<mir::Operand, 3> items_;
-  uint32_t count_;
 };
 
 /// Keeps its memory from one function to the next.
@@ -117,6 +102,9 @@ class Selector {
   void takeOver(mir::Value value) { needs_[value].isDemanded = false; }
   /// Drops what was selected for the instructions after the current one in its block.
   void dropRestOfBlock() { selected_.clear(); }
+
+  /// The value, copied first if it is in the other bank.
+  mir::Value inBank(mir::Bank bank, mir::Value value);
 
   /// The slot where calls put stack arguments, made at least `bytes` large.
   mir::SlotId outgoingSlot(uint64_t bytes);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "isel/argument_place.h"
 #include "isel/x86/machine.h"
 #include "mir/signature.h"
 
@@ -16,11 +17,7 @@ inline constexpr unsigned kArgumentXmms = 8;
 inline constexpr unsigned kSavedGprBytes = 8 * kArgumentGprs.size();
 inline constexpr unsigned kRegisterSaveBytes = kSavedGprBytes + 16 * kArgumentXmms;
 
-struct ArgumentPlace {
-  /// None for the stack.
-  mir::Reg reg = mir::Reg::None;
-  uint32_t stackOffset = 0;
-};
+using isel::ArgumentPlace;
 
 /// Hands out the places of the parameters, which it must be given in order.
 class ArgumentPlacer {
@@ -29,14 +26,12 @@ class ArgumentPlacer {
 
   unsigned gprsUsed() const { return gprs_; }
   unsigned xmmsUsed() const { return xmms_; }
-  uint32_t stackBytes() const { return stackBytes_; }
+  uint32_t stackBytes() const { return stack_.bytes(); }
 
  private:
-  ArgumentPlace placeOnStack(uint32_t size, Align align);
-
   unsigned gprs_ = 0;
   unsigned xmms_ = 0;
-  uint32_t stackBytes_ = 0;
+  isel::ArgumentStack stack_;
   bool pairIsOnStack_ = false;
 };
 

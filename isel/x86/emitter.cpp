@@ -96,21 +96,15 @@ bool Emitter::mayChangeFlags(std::span<const InstId> following) const {
 
 void Emitter::emitTerminator(BlockId block, BlockId next) {
   const Inst inst = function_->terminatorOf(block);
-  const auto successor = [&](size_t index) {
-    return layout_.destination(function_->blocks[block].successors[index].block);
-  };
+  const auto successor = [&](size_t index) { return layout_.destination(block, index); };
   switch (rowOf(inst.opcode)) {
     case Row::Jmp:
       if (successor(0) != next) stream_.jump(encoder_.offset(), successor(0));
       return;
-    case Row::Jcc: {
-      const List<Edge>& edges = function_->blocks[block].successors;
-      // Where neither falls through, the likelier edge should take one jump and not two.
-      const bool inverts = successor(0) == next ||
-                           (successor(1) != next && edges[1].probability > edges[0].probability);
-      return inverts ? emitBranch(inverted(conditionOf(inst)), successor(1), successor(0), next)
-                     : emitBranch(conditionOf(inst), successor(0), successor(1), next);
-    }
+    case Row::Jcc:
+      return layout_.takenSuccessor(block, next) == 1
+                 ? emitBranch(inverted(conditionOf(inst)), successor(1), successor(0), next)
+                 : emitBranch(conditionOf(inst), successor(0), successor(1), next);
     case Row::JmpTable:
       encoder_.encode(inst);
       for (const Operand entry : inst.inputs().subspan(1))

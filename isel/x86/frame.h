@@ -5,16 +5,13 @@
 #include <span>
 #include <vector>
 
-#include "mir/function.h"
+#include "isel/stack_area.h"
 
 namespace lathe::x86 {
 
 class Frame {
  public:
-  struct Location {
-    mir::Reg base = mir::Reg::None;
-    int32_t offset = 0;
-  };
+  using Location = isel::StackLocation;
 
   /// Fails for a frame of 1 GiB or more.
   void layOut(const mir::Function& function);
@@ -24,20 +21,15 @@ class Frame {
   std::span<const mir::Reg> pushedRegisters() const { return pushed_; }
   /// What the prologue subtracts from rsp after the pushes.
   int32_t size() const { return size_; }
-  /// The bytes at rsp that a dynamic allocation must leave for calls.
-  int32_t outgoingBytes() const { return outgoingBytes_; }
-  /// What rsp is rounded down to after that, for an argument that is aligned beyond 16 bytes.
-  Align outgoingAlign() const { return outgoingAlign_; }
+  int32_t outgoingBytes() const { return area_.outgoingBytes(); }
+  Align outgoingAlign() const { return area_.outgoingAlign(); }
   Location locate(mir::SlotId slot) const { return locations_[slot]; }
 
  private:
-  uint64_t placeLocals(const mir::Function& function);
-
+  isel::StackArea area_;
   bool hasFramePointer_ = false;
   std::vector<mir::Reg> pushed_;
   int32_t size_ = 0;
-  int32_t outgoingBytes_ = 0;
-  Align outgoingAlign_;
   Table<mir::SlotId, Location> locations_;
 };
 

@@ -75,7 +75,7 @@ class AddressMatcher {
   /// Folding the step of an induction variable would keep its old value alive beside the new one.
   bool foldsOffset(Value sum, Value base) const {
     if (s_.hasOneUse(sum)) return takesShared_ || s_.isInCurrentLoop(sum);
-    return takesShared_ && !(s_.isDemanded(sum) && s_.opcodeOf(base) == G_PHI);
+    return takesShared_ && (!s_.isDemanded(sum) || s_.opcodeOf(base) != G_PHI);
   }
 
   bool foldLeaf(Value base) {
@@ -112,11 +112,6 @@ bool isCleanBoolean(const Selector& s, Value value, int depth) {
 
 }  // namespace
 
-std::optional<int64_t> asNumber(const Selector& s, Value value) {
-  const std::optional<int64_t> number = s.constantOf(value);
-  return number && s.typeOf(value) == s1 ? *number & 1 : number;
-}
-
 std::optional<Operand> asImm32(const Selector& s, Value value) {
   const std::optional<int64_t> number = asNumber(s, value);
   if (!number || !fitsInt32(*number)) return std::nullopt;
@@ -146,10 +141,6 @@ std::optional<Address> asMemory(const Selector& s, Value value) {
   const std::optional<Inst> load = s.matchLoad(value);
   if (!load) return std::nullopt;
   return addressOf(s, load->use(0));
-}
-
-Address literalAddress(const Selector& s, std::span<const uint64_t> words) {
-  return {s.function().addLiteral(words)};
 }
 
 Operands registerOrMemory(const Selector& s, Value value, unsigned bytes) {
@@ -209,19 +200,6 @@ bool hasZerosAbove(const Selector& s, Value value) {
     case G_FPTOSI:
     case G_SELECT: return s.typeOf(value) == s32;
     default: return false;
-  }
-}
-
-Value shiftCountOf(const Selector& s, Value count, unsigned bytes) {
-  const int64_t read = bytes == 8 ? 63 : 31;
-  for (;;) {
-    const Opcode opcode = s.opcodeOf(count);
-    if (opcode != G_ZEXT && opcode != G_SEXT && opcode != G_AND) return count;
-    const Inst def = s.function().defOf(count);
-    const bool keepsCount = opcode == G_AND ? (s.constantOf(def.use(1)).value_or(0) & read) == read
-                                            : s.typeOf(def.use(0)) != s1;
-    if (!keepsCount || !s.isInCurrentLoop(count)) return count;
-    count = def.use(0);
   }
 }
 

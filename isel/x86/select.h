@@ -1,6 +1,7 @@
 // The x86-64 selectors, by family. Each family enters its own opcodes in the rules.
 #pragma once
 
+#include "isel/select_common.h"
 #include "isel/x86/matchers.h"
 
 namespace lathe::x86 {

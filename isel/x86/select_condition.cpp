@@ -37,25 +37,6 @@ Condition conditionFor(Predicate predicate) {
   }
 }
 
-struct Comparison {
-  Comparison(const Selector& s, Inst inst)
-      : predicate(inst.input(0).predicate()),
-        lhs(inst.use(1)),
-        rhs(inst.use(2)),
-        foldsInputs(s.hasOneUse(inst.def())) {}
-
-  void swap() {
-    predicate = swapped(predicate);
-    std::swap(lhs, rhs);
-  }
-
-  Predicate predicate;
-  Value lhs;
-  Value rhs;
-  /// False if the compare is emitted more than once, which would repeat what is folded into it.
-  bool foldsInputs;
-};
-
 /// The count of `1 << count`.
 std::optional<Value> asSingleBit(const Selector& s, Value value) {
   const std::optional<Inst> shift = s.matchSole(value, G_SHL);
@@ -140,16 +121,8 @@ Condition emitCompare(Selector& s, Inst inst) {
 }
 
 /// Sets the flags from an s1, and gives the condition that holds if it is set.
-Condition emitCondition(Selector& s, Value condition) {
-  bool isInverted = false;
-  bool isSole = s.hasOneUse(condition);
-  for (std::optional<Inst> flip;
-       (flip = s.match(condition, G_XOR)) && s.constantOf(flip->use(1)) == -1;) {
-    condition = flip->use(0);
-    isInverted = !isInverted;
-    isSole &= s.hasOneUse(condition);
-  }
-
+Condition emitCondition(Selector& s, Value flag) {
+  const auto [condition, isInverted, isSole] = BareFlag(s, flag);
   Condition holds = Condition::NotEqual;
   const Opcode opcode = s.opcodeOf(condition);
   const bool isCompare = opcode == G_ICMP || opcode == G_FCMP;
@@ -157,10 +130,10 @@ Condition emitCondition(Selector& s, Value condition) {
     Comparison compare(s, s.function().defOf(condition));
     compare.foldsInputs = isSole;
     holds = opcode == G_ICMP ? emitIntegerCompare(s, compare) : emitFloatCompare(s, compare);
-  } else if (const std::optional<Condition> flag = flagConditionOf(opcode);
-             flag && s.flagsReach(condition)) {
+  } else if (const std::optional<Condition> set = flagConditionOf(opcode);
+             set && s.flagsReach(condition)) {
     s.readFlagsOf(condition);
-    holds = *flag;
+    holds = *set;
   } else {
     s.emit(Test, 1, {}, {registerOrSlot(condition), imm(1)});
   }
@@ -208,15 +181,9 @@ void selectBranch(Selector& s, Inst inst) {
 }
 
 void selectJumpTable(Selector& s, Inst inst) {
-  std::vector<Operand> operands = {Operand::constrained(s.temporary(p0), Constraint::Early),
-                                   s.temporary(s64)};
+  std::vector<Operand> operands = {early(s.temporary(p0)), s.temporary(s64)};
   operands.insert(operands.end(), inst.inputs().begin(), inst.inputs().end());
   s.emit(JmpTable, 8, 2, operands);
-}
-
-template <Opcode kOpcode>
-void selectAsIs(Selector& s, Inst inst) {
-  s.emit(kOpcode, inst.operandCount == 0 ? 0 : 8, 0, inst.operands());
 }
 
 }  // namespace

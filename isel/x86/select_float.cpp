@@ -77,16 +77,9 @@ void selectFromInteger(Selector& s, Inst inst) {
          {registerOrMemory(s, inst.use(0), bytes)});
 }
 
-Value inFloatBank(Selector& s, Value value) {
-  if (s.bankOf(value) != Bank::Gpr) return value;
-  const Value copy = s.temporary(s.typeOf(value), Bank::Fpr);
-  s.emit(COPY, 0, {copy}, {value});
-  return copy;
-}
-
 void selectMerge(Selector& s, Inst inst) {
-  const Value low = inFloatBank(s, inst.use(0));
-  const Value high = inFloatBank(s, inst.use(1));
+  const Value low = s.inBank(Bank::Fpr, inst.use(0));
+  const Value high = s.inBank(Bank::Fpr, inst.use(1));
   s.emit(JoinHalves, 16, {tied(inst.def())}, {low, high});
 }
 

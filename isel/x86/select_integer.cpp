@@ -10,21 +10,6 @@ using namespace mir;
 
 namespace {
 
-struct Binary {
-  explicit Binary(Inst inst) : result(inst.def()), lhs(inst.use(0)), rhs(inst.use(1)) {}
-
-  /// For an operation that does not mind: a load that can fold goes on the right.
-  Binary commuted(const Selector& s) const {
-    Binary other = *this;
-    if (s.matchLoad(lhs) && !s.function().isConstant(rhs)) std::swap(other.lhs, other.rhs);
-    return other;
-  }
-
-  Value result;
-  Value lhs;
-  Value rhs;
-};
-
 void emitModify(Selector& s, Opcode opcode, unsigned bytes, Binary op) {
   s.emit(opcode, bytes, {tied(op.result)}, {op.lhs, anyInteger(s, op.rhs, bytes)});
 }
@@ -43,12 +28,6 @@ void selectSub(Selector& s, Inst inst) {
   const unsigned bytes = wideBytesOf(s, sub.result);
   if (s.constantOf(sub.lhs) == 0) return s.emit(Neg, bytes, {tied(sub.result)}, {sub.rhs});
   emitModify(s, Sub, bytes, sub);
-}
-
-std::optional<Value> asComplement(const Selector& s, Value value) {
-  const std::optional<Inst> flip = s.matchSole(value, G_XOR);
-  if (!flip || s.constantOf(flip->use(1)) != -1 || s.typeOf(value) == s1) return std::nullopt;
-  return flip->use(0);
 }
 
 void selectAnd(Selector& s, Inst inst) {
@@ -91,18 +70,6 @@ void emitAccumulate(Selector& s, Opcode opcode, Value low, Value high, Value lhs
          {Operand::fixed(lhs, rax), registerOrMemory(s, rhs, type.bytes())});
 }
 
-/// The result of the instruction before, if that is needed, has this opcode and has the same
-/// inputs.
-Value takeTwin(Selector& s, Opcode opcode, Inst inst) {
-  const std::optional<Inst> twin = s.previous();
-  if (!twin || twin->opcode != opcode || twin->use(0) != inst.use(0) ||
-      twin->use(1) != inst.use(1) || !s.isDemanded(twin->def())) {
-    return {};
-  }
-  s.takeOver(twin->def());
-  return twin->def();
-}
-
 void emitMultiply(Selector& s, unsigned bytes, Binary mul) {
   if (const std::optional<Operand> factor = asImm32(s, mul.rhs)) {
     return s.emit(ImulImm, bytes, {mul.result}, {registerOrMemory(s, mul.lhs, bytes), *factor});
@@ -135,14 +102,11 @@ void selectMulHigh(Selector& s, Inst inst) {
 
 /// Bytes and words divide as 32-bit numbers. That also avoids AH, which few instructions can name.
 void selectDivide(Selector& s, Inst inst) {
-  const bool isSigned = inst.opcode == G_SDIV || inst.opcode == G_SREM;
-  const Opcode divide = isSigned ? G_SDIV : G_UDIV;
-  const Opcode remainder = isSigned ? G_SREM : G_UREM;
-  const Value quotient = inst.opcode == divide ? inst.def() : takeTwin(s, divide, inst);
-  const Value rest = inst.opcode == remainder ? inst.def() : takeTwin(s, remainder, inst);
-  const Value dividend = extendedTo32(s, isSigned ? G_SEXT : G_ZEXT, inst.use(0));
-  const Value divisor = extendedTo32(s, isSigned ? G_SEXT : G_ZEXT, inst.use(1));
-  emitAccumulate(s, isSigned ? Idiv : Div, quotient, rest, dividend, divisor);
+  const Division division(s, inst);
+  const Value dividend = extendedTo32(s, division.extension(), inst.use(0));
+  const Value divisor = extendedTo32(s, division.extension(), inst.use(1));
+  emitAccumulate(s, division.isSigned ? Idiv : Div, division.quotient, division.remainder, dividend,
+                 divisor);
 }
 
 Operand shiftCountOperand(const Selector& s, Value count, unsigned bytes) {
@@ -251,10 +215,7 @@ void emitExtension(Selector& s, Opcode extension, Value result, Value narrow) {
 
 Value extendedTo32(Selector& s, Opcode extension, Value value) {
   if (bytesOf(s, value) >= 4) return value;
-  if (const std::optional<int64_t> number = s.constantOf(value)) {
-    const uint64_t mask = extension == G_ZEXT ? lowBits(s.typeOf(value).bits()) : ~uint64_t{0};
-    return s.function().constant(s32, static_cast<int64_t>(*number & mask));
-  }
+  if (const Value constant = extendedConstant(s, extension, value)) return constant;
   const Value extended = s.temporary(s32);
   emitExtension(s, extension, extended, value);
   return extended;

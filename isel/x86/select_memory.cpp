@@ -22,21 +22,10 @@ Value materializeAddress(Selector& s, Inst leaf) {
   return s.floating(Lea, 8, p0, Bank::Gpr, address.items());
 }
 
-/// An undefined half counts as zero.
-uint64_t wordOf(const Selector& s, Value constant, size_t index) {
-  if (const std::optional<Inst> halves = s.match(constant, G_MERGE_VALUES)) {
-    return wordOf(s, halves->use(index), 0);
-  }
-  if (s.function().isConstant(constant)) return s.function().constantWord(constant, index);
-  if (s.opcodeOf(constant) == G_IMPLICIT_DEF) return 0;
-  fail("cannot put '", print(s.function(), s.function().defOf(constant)), "' in a vector register");
-}
-
 Value materializeInFloatBank(Selector& s, Value constant) {
   const Type type = s.typeOf(constant);
   const bool isWide = type.bits() > 64;
-  const std::array<uint64_t, 2> words = {wordOf(s, constant, 0) & lowBits(type.bits()),
-                                         isWide ? wordOf(s, constant, 1) : 0};
+  const std::array<uint64_t, 2> words = wordsOf(s, constant);
   if (words[0] == 0 && words[1] == 0) return s.floating(FZero, 16, type, Bank::Fpr, {});
   const Operands address = literalAddress(s, std::span(words).first(isWide ? 2 : 1));
   return s.floating(FLoad, type.bytes(), type, Bank::Fpr, address.items());
@@ -125,36 +114,10 @@ void selectPrefetch(Selector& s, Inst inst) {
   s.emit(kByLocality[inst.input(2).imm() & 3], 1, {}, {addressOf(s, inst.use(0))});
 }
 
-void selectBarrier(Selector& s, Inst inst) {
-  for (const Operand input : inst.inputs()) {
-    if (!s.function().values[input.value()].isFloating)
-      s.emit(Keep, 0, {}, {registerOrSlot(input.value())});
-  }
-}
-
-/// Rounds `value + extra` down to a multiple of `alignment`.
 void emitRoundedDown(Selector& s, Value result, Value value, int32_t extra, int32_t alignment) {
   const Value padded = s.temporary(s64);
   s.emit(Sum, 8, {hinted(padded)}, {value, imm(extra)});
   s.emit(And, 8, {tied(result)}, {padded, imm(-alignment)});
-}
-
-void selectStackAllocate(Selector& s, Inst inst) {
-  constexpr int32_t kStackAlignment = 16;
-  s.function().attributes.keepsFramePointer = true;
-  const int32_t alignment = std::max(inst.input(1).imm(), kStackAlignment);
-  const Value size = s.temporary(s64);
-  emitRoundedDown(s, size, inst.use(0), alignment - 1, kStackAlignment);
-  const Value memory = alignment == kStackAlignment ? inst.def() : s.temporary(p0);
-  s.emit(Allocate, 8, {memory}, {size});
-  if (memory != inst.def()) emitRoundedDown(s, inst.def(), memory, alignment - 1, alignment);
-}
-
-void selectStackSave(Selector& s, Inst inst) { s.emit(ReadStackPointer, 8, {inst.def()}, {}); }
-
-void selectStackRestore(Selector& s, Inst inst) {
-  s.function().attributes.keepsFramePointer = true;
-  s.emit(WriteStackPointer, 8, {}, {inst.use(0)});
 }
 
 }  // namespace
@@ -178,10 +141,10 @@ void addMemoryRules(isel::SelectionRules& rules) {
   rules.on({G_ATOMIC_CMPXCHG_WITH_SUCCESS}, selectCompareExchange);
   rules.on({G_FENCE}, selectFence);
   rules.on({G_PREFETCH}, selectPrefetch);
-  rules.on({G_BARRIER}, selectBarrier);
-  rules.on({G_DYN_STACKALLOC}, selectStackAllocate);
-  rules.on({G_STACKSAVE}, selectStackSave);
-  rules.on({G_STACKRESTORE}, selectStackRestore);
+  rules.on({G_BARRIER}, selectBarrier<Keep>);
+  rules.on({G_DYN_STACKALLOC}, selectStackAllocate<Allocate, emitRoundedDown>);
+  rules.on({G_STACKSAVE}, selectStackSave<ReadStackPointer>);
+  rules.on({G_STACKRESTORE}, selectStackRestore<WriteStackPointer>);
 }
 
 }  // namespace lathe::x86

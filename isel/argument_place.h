@@ -1,0 +1,38 @@
+// Where a calling convention puts one argument, and the stack area that holds those without a
+// register.
+#pragma once
+
+#include <cstdint>
+
+#include "mir/machine.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace lathe::isel {
+
+struct ArgumentPlace {
+  /// None for the stack.
+  mir::Reg reg = mir::Reg::None;
+  uint32_t stackOffset = 0;
+  /// How many bytes from there on are its own.
+  uint32_t stackSize = 0;
+};
+
+class ArgumentStack {
+ public:
+  ArgumentPlace push(uint32_t size, Align align) {
+    constexpr uint64_t kLimit = uint64_t{1} << 29;
+    const uint64_t offset = align.roundUp(end_);
+    if (offset + size > kLimit) fail("a call's arguments take more than 512 MiB of stack");
+    end_ = static_cast<uint32_t>(offset + size);
+    return {mir::Reg::None, static_cast<uint32_t>(offset), size};
+  }
+
+  /// In whole words.
+  uint32_t bytes() const { return static_cast<uint32_t>(Align(8).roundUp(end_)); }
+
+ private:
+  uint32_t end_ = 0;
+};
+
+}  // namespace lathe::isel

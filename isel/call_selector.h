@@ -1,0 +1,202 @@
+// Selects parameters, calls and returns on a CPU. The port's convention says where each value goes
+// and how to move it there.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "isel/argument_place.h"
+#include "isel/matchers.h"
+
+namespace lathe::isel {
+
+/// The operands of a call or return: its registers, and a callee and clobbers at most.
+class RegisterOperands {
+ public:
+  void add(mir::Operand operand) { items_[count_++] = operand; }
+  size_t size() const { return count_; }
+  std::span<const mir::Operand> items() const { return {items_.data(), count_}; }
+
+ private:
+  std::array<mir::Operand, 40> items_;
+  size_t count_ = 0;
+};
+
+inline const mir::Signature& ownSignature(const Selector& s) {
+  return s.function().module().signature(s.function().signature);
+}
+
+inline mir::SlotId addIncomingSlot(Selector& s, uint32_t offset, uint64_t size) {
+  return s.function().slots.add(
+      {size, Align(16).atOffset(offset), mir::StackSlot::Kind::Incoming, offset});
+}
+
+/// Null if the signature has none.
+inline const mir::Parameter* structReturnOf(const mir::Signature& signature) {
+  const auto found = std::ranges::find(signature.parameters, mir::Parameter::Role::StructReturn,
+                                       &mir::Parameter::role);
+  return found == signature.parameters.end() ? nullptr : &*found;
+}
+
+/// `Convention` has these static members:
+///   placerFor(s, signature)   something whose `place` takes each parameter in turn
+///   ResultPlacer              a type whose `place` gives each result's register in turn
+///   kParameters, kCall, kTailCall, kReturn, kAddressOf    opcodes
+///   kClobbers, kTailCallee    what a call overwrites, and a register that survives the epilogue
+///   calleeOperand(value)      how an indirect call reads its target
+///   extended(s, parameter, value)                 the value as the receiver expects it
+///   load(s, result, address), store(s, value, address)
+///   storeArgument(s, place, parameter, value, address)
+///   sourceAddress(s, pointer), copyLarge(s, to, from, size)     for arguments passed by value
+///   saveVarargs(s, placer), addHiddenArguments(s, signature, placer, operands) and
+///   addHiddenResults(s, operands)
+template <typename Convention>
+class CallSelector {
+ public:
+  static void addRules(SelectionRules& rules) {
+    rules.on({mir::G_PARAMETERS}, selectParameters);
+    rules.on({mir::G_CALL}, selectCall);
+    rules.on({mir::G_RETURN}, selectReturn);
+  }
+
+  /// The placer once it has been through all the parameters.
+  static auto placeAll(const Selector& s, const mir::Signature& signature) {
+    auto placer = Convention::placerFor(s, signature);
+    for (const mir::Parameter& parameter : signature.parameters) placer.place(parameter);
+    return placer;
+  }
+
+ private:
+  using Operand = mir::Operand;
+  using Parameter = mir::Parameter;
+  using Reg = mir::Reg;
+  using Value = mir::Value;
+
+  static void selectParameters(Selector& s, mir::Inst inst) {
+    const mir::Signature& signature = ownSignature(s);
+    if (s.registerSaveSlot) Convention::saveVarargs(s, placeAll(s, signature));
+
+    RegisterOperands arrivals;
+    auto placer = Convention::placerFor(s, signature);
+    for (size_t at = 0; at < signature.parameters.size(); ++at) {
+      const Reg reg = placer.place(signature.parameters[at]).reg;
+      if (reg != Reg::None && s.isDemanded(inst.def(at)))
+        arrivals.add(Operand::fixed(inst.def(at), reg));
+    }
+    s.emit(Convention::kParameters, 0, arrivals.size(), arrivals.items());
+    if (placer.stackBytes() != 0) loadStackParameters(s, inst, placer.stackBytes());
+  }
+
+  static void loadStackParameters(Selector& s, mir::Inst inst, uint32_t stackBytes) {
+    const mir::Signature& signature = ownSignature(s);
+    const mir::SlotId slot = addIncomingSlot(s, 0, stackBytes);
+    auto placer = Convention::placerFor(s, signature);
+    for (size_t at = 0; at < signature.parameters.size(); ++at) {
+      const ArgumentPlace place = placer.place(signature.parameters[at]);
+      if (place.reg != Reg::None || !s.isDemanded(inst.def(at))) continue;
+      const Address address = Address{slot}.plus(static_cast<int32_t>(place.stackOffset));
+      if (signature.parameters[at].role == Parameter::Role::ByValue) {
+        s.emit(Convention::kAddressOf, 8, {inst.def(at)}, {address});
+      } else {
+        Convention::load(s, inst.def(at), address);
+      }
+    }
+  }
+
+  static void copyByValue(Selector& s, const Address& to, Value from, const Parameter& parameter) {
+    constexpr uint32_t kMostInline = 256;
+    Align& align = s.function().slots[to.base.slot()].align;
+    align = std::max(align, parameter.align);
+    if (align > Align(16)) s.function().attributes.keepsFramePointer = true;
+
+    if (parameter.size > kMostInline) {
+      const Value target = s.temporary(mir::p0);
+      s.emit(Convention::kAddressOf, 8, {target}, {to});
+      return Convention::copyLarge(s, target, from, parameter.size);
+    }
+    const Address source = Convention::sourceAddress(s, from);
+    for (uint32_t done = 0; done < parameter.size;) {
+      const uint32_t bytes = std::bit_floor(std::min(parameter.size - done, 16U));
+      const Value piece =
+          s.temporary(mir::Type::scalar(8 * bytes), bytes == 16 ? mir::Bank::Fpr : mir::Bank::Gpr);
+      Convention::load(s, piece, source.plus(static_cast<int32_t>(done)));
+      Convention::store(s, piece, to.plus(static_cast<int32_t>(done)));
+      done += bytes;
+    }
+  }
+
+  /// Stores the stack arguments, and adds the others to `operands`. Gives the stack bytes used.
+  static uint32_t passArguments(Selector& s, mir::Inst call, const mir::Signature& signature,
+                                RegisterOperands& operands) {
+    auto placer = Convention::placerFor(s, signature);
+    for (size_t at = 0; at < signature.parameters.size(); ++at) {
+      const Parameter& parameter = signature.parameters[at];
+      const ArgumentPlace place = placer.place(parameter);
+      const Value argument = Convention::extended(s, parameter, call.use(2 + at));
+      if (place.reg != Reg::None) {
+        operands.add(Operand::fixed(argument, place.reg));
+        continue;
+      }
+      const Address address = Address{s.outgoingSlot(placer.stackBytes())}.plus(
+          static_cast<int32_t>(place.stackOffset));
+      if (parameter.role == Parameter::Role::ByValue) {
+        copyByValue(s, address, argument, parameter);
+      } else {
+        Convention::storeArgument(s, place, parameter, argument, address);
+      }
+    }
+    Convention::addHiddenArguments(s, signature, placer, operands);
+    return placer.stackBytes();
+  }
+
+  /// Whether the call can be a jump: its results are ours as they stand, and it needs no stack.
+  static bool isSiblingCall(const Selector& s, mir::Inst call, const mir::Signature& signature) {
+    if (call.variant != static_cast<unsigned>(mir::CallKind::Tail)) return false;
+    const std::optional<mir::Inst> next = s.next();
+    if (!next || next->opcode != mir::G_RETURN || structReturnOf(ownSignature(s)) != nullptr)
+      return false;
+    const bool returnsItsResults = signature.results == ownSignature(s).results &&
+                                   std::ranges::equal(call.defs(), next->inputs());
+    if (next->operandCount > 0 && !returnsItsResults) return false;
+    return placeAll(s, signature).stackBytes() == 0;
+  }
+
+  static void selectCall(Selector& s, mir::Inst inst) {
+    const mir::Signature& signature = s.function().module().signature(inst.input(0).signature());
+    const std::optional<Operand> direct = asDirectCallee(s, inst.use(1));
+    RegisterOperands operands;
+    if (isSiblingCall(s, inst, signature)) {
+      s.dropRestOfBlock();
+      operands.add(direct.value_or(Operand::fixed(inst.use(1), Convention::kTailCallee)));
+      passArguments(s, inst, signature, operands);
+      return s.emit(Convention::kTailCall, 8, 0, operands.items());
+    }
+
+    typename Convention::ResultPlacer results;
+    for (size_t at = 0; at < signature.results.size(); ++at) {
+      const Reg reg = results.place(signature.results[at]);
+      if (s.isDemanded(inst.def(at))) operands.add(Operand::fixed(inst.def(at), reg));
+    }
+    const size_t defCount = operands.size();
+    operands.add(direct.value_or(Convention::calleeOperand(inst.use(1))));
+    s.outgoingSlot(passArguments(s, inst, signature, operands));
+    operands.add(Convention::kClobbers);
+    s.emit(Convention::kCall, 8, defCount, operands.items());
+  }
+
+  static void selectReturn(Selector& s, mir::Inst inst) {
+    const mir::Signature& signature = ownSignature(s);
+    RegisterOperands operands;
+    typename Convention::ResultPlacer placer;
+    for (size_t at = 0; at < signature.results.size(); ++at) {
+      const Parameter& result = signature.results[at];
+      operands.add(
+          Operand::fixed(Convention::extended(s, result, inst.use(at)), placer.place(result)));
+    }
+    Convention::addHiddenResults(s, operands);
+    s.emit(Convention::kReturn, 0, 0, operands.items());
+  }
+};
+
+}  // namespace lathe::isel

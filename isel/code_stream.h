@@ -1,0 +1,102 @@
+// Weaves a function's labels and jumps into its straight-line bytes. asmjit cannot choose a jump's
+// form by its distance, so jumps are only noted here, and take their shortest form once all
+// distances are known. A port says how they are encoded.
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "isel/object_builder.h"
+#include "mir/function.h"
+
+namespace lathe::isel {
+
+/// Every offset that it is given counts straight-line bytes only, and none is less than the last.
+class CodeStream {
+ public:
+  void begin(const mir::Function& function);
+
+  void bind(uint32_t offset, mir::BlockId block, bool isAligned);
+  /// The field at `offset` needs a relocation.
+  void relocate(uint32_t offset, runtime::RelocationKind kind, SymbolId symbol, int64_t addend) {
+    relocations_.push_back({here(offset), {0, addend, symbol, kind}});
+  }
+  void unwind(uint32_t offset, runtime::UnwindStep step) {
+    unwindSteps_.emplace_back(here(offset), step);
+  }
+  /// Starts a jump table, for the instruction that has its field at `offset`.
+  void startTable(uint32_t offset);
+  void addTableEntry(mir::BlockId target);
+
+  /// Adds the finished function to the object.
+  void finish(std::span<const uint8_t> bytes, ObjectBuilder& builder);
+
+ protected:
+  /// A place among the straight-line bytes and the marks.
+  struct Spot {
+    uint32_t offset = 0;
+    uint32_t marksBefore = 0;
+  };
+
+  struct Mark {
+    enum class Kind : uint8_t { Label, AlignedLabel, Jump, Branch };
+
+    uint32_t offset = 0;
+    mir::BlockId block;
+    /// Bytes that this mark and those before it add.
+    uint32_t growth = 0;
+    /// What a branch tests, in the port's own terms.
+    uint32_t condition = 0;
+    Kind kind = Kind::Label;
+    uint8_t size = 0;
+
+    uint32_t end() const { return offset + growth; }
+  };
+
+  struct JumpTable {
+    Spot field;
+    uint32_t firstEntry = 0;
+    uint32_t entryCount = 0;
+  };
+
+  /// Functions and aligned labels start at multiples of `align`, with `filler` between functions.
+  CodeStream(Align align, uint8_t filler) : align_(align), filler_(filler) {}
+  ~CodeStream() = default;
+
+  /// Shrinks the marks whose targets are near enough. True if another round might shrink more.
+  virtual bool shortenJumps() = 0;
+  /// Writes a jump, or the padding before a label.
+  virtual uint8_t* writeMark(const Mark& mark, uint8_t* out) const = 0;
+  /// For the function that starts at `start` and, so far, ends the section.
+  virtual void writeTables(ObjectBuilder& builder, runtime::SectionId section, uint64_t start) = 0;
+
+  uint32_t finalOffset(Spot spot) const {
+    return spot.offset + (spot.marksBefore == 0 ? 0 : marks_[spot.marksBefore - 1].growth);
+  }
+  /// From the end of a jump to its target.
+  int64_t distanceOf(const Mark& mark) const { return int64_t{labels_[mark.block]} - mark.end(); }
+  std::span<const mir::BlockId> entriesOf(const JumpTable& table) const {
+    return std::span(tableEntries_).subspan(table.firstEntry, table.entryCount);
+  }
+
+  std::vector<Mark> marks_;
+  Table<mir::BlockId, uint32_t> labels_;
+  std::vector<JumpTable> tables_;
+
+ private:
+  Spot here(uint32_t offset) const { return {offset, static_cast<uint32_t>(marks_.size())}; }
+  void measure(bool padsExactly);
+  void writeCode(std::span<const uint8_t> bytes, uint8_t* out) const;
+  void defineSymbols(ObjectBuilder& builder, runtime::SectionId section, uint64_t start,
+                     uint32_t size) const;
+
+  Align align_;
+  uint8_t filler_;
+  const mir::Function* function_ = nullptr;
+  std::vector<std::pair<Spot, runtime::Relocation>> relocations_;
+  std::vector<std::pair<Spot, runtime::UnwindStep>> unwindSteps_;
+  std::vector<mir::BlockId> tableEntries_;
+};
+
+}  // namespace lathe::isel

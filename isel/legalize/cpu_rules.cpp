@@ -1,0 +1,94 @@
+#include "isel/legalize/cpu_rules.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+
+namespace {
+
+// clang-format off
+
+void addIntegerRules(LegalityRules& rules) {
+  rules.on(G_ADD, G_SUB, G_MUL, G_SHL, G_LSHR, G_ASHR)
+      .legal(s8, s16, s32, s64).widenTo(s32).splitTo(s64).scalarize();
+  rules.on(G_AND, G_OR, G_XOR).legal(s1, s8, s16, s32, s64).widenTo(s32).splitTo(s64).scalarize();
+  rules.on(G_ICMP).legal(s8, s16, s32, s64, p0).widenTo(s32).splitTo(s64).scalarize();
+  rules.on(G_SDIV, G_UDIV, G_SREM, G_UREM)
+      .lowerIf(hasConstantDivisor)
+      .legal(s8, s16, s32, s64).libcall(s128).widenTo(s32).scalarize();
+  rules.on(G_UMULH).legal(s64).widenTo(s64).splitTo(s64).scalarize();
+  rules.on(G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_SCMP, G_UCMP,
+           G_SADDSAT, G_UADDSAT, G_SSUBSAT, G_USUBSAT, G_SSHLSAT, G_USHLSAT)
+      .scalarize().lower();
+  rules.on(G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF)
+      .legal(s32, s64).widenTo(s32).splitTo(s64).scalarize();
+}
+
+/// A half is computed as a float, and a quad by the compiler's runtime.
+void addFloatRules(LegalityRules& rules) {
+  rules.on(G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FSQRT)
+      .legal(s32, s64).widen(s16, s32).libcall(s128).scalarize();
+  rules.on(G_FCMP).lowerIf(hasConstantOutcome)
+      .legal(s32, s64).widen(s16, s32).libcall(s128).scalarize();
+  rules.on(G_IS_FPCLASS).lower(s16, s32, s64, s128).scalarize();
+  rules.on(G_FREM, G_FSIN, G_FCOS, G_FTAN, G_FASIN, G_FACOS, G_FATAN, G_FATAN2, G_FSINH, G_FCOSH,
+           G_FTANH, G_FEXP, G_FEXP2, G_FEXP10, G_FLOG, G_FLOG2, G_FLOG10, G_FPOW, G_FLDEXP)
+      .libcall(s32, s64, s128).widen(s16, s32).scalarize();
+  rules.on(G_FPOWI).libcall(s32, s64, s128).widen(s16, s32).scalarize()
+      .second().legal(s8, s16, s32).scalarize();
+}
+
+void addConversionRules(LegalityRules& rules) {
+  rules.on(G_ZEXT, G_SEXT, G_ANYEXT, G_TRUNC).legal(s1, s8, s16, s32, s64).scalarize().lower()
+      .second().legal(s1, s8, s16, s32, s64).lower();
+  rules.on(G_PTRTOINT).legal(s64).scalarize().second().legal(p0).scalarize();
+  rules.on(G_INTTOPTR).legal(p0).scalarize().second().legal(s64).scalarize();
+  rules.on(G_BITCAST, G_BUILD_VECTOR).lower();
+  rules.on(G_SITOFP).legal(s32, s64).widen(s16, s32).libcall(s128).scalarize()
+      .second().legal(s32, s64).libcall(s128).widenTo(s32).scalarize();
+  rules.on(G_FPTOSI).legal(s32, s64).libcall(s128).widenTo(s32).scalarize()
+      .second().legal(s32, s64).widen(s16, s32).libcall(s128).scalarize();
+}
+
+/// An s128 is legal wherever it is only moved, since a vector register can hold it.
+void addMoveRules(LegalityRules& rules) {
+  rules.on(G_PHI, G_SELECT, G_FREEZE)
+      .legal(s1, s8, s16, s32, s64, s128, p0).widenTo(s32).splitTo(s128).scalarize();
+  rules.on(COPY).legal(s1, s8, s16, s32, s64, s128, p0).lower();
+  rules.on(G_MERGE_VALUES).legal(s128).lower().second().legal(s64).lower();
+  rules.on(G_UNMERGE_VALUES).legal(s64).lower().second().legal(s128).lower();
+  rules.on(G_EXTRACT_VECTOR_ELT, G_INSERT_VECTOR_ELT, G_SHUFFLE_VECTOR, G_VECREDUCE_ADD,
+           G_VECREDUCE_MUL, G_VECREDUCE_AND, G_VECREDUCE_OR, G_VECREDUCE_XOR, G_VECREDUCE_SMIN,
+           G_VECREDUCE_SMAX, G_VECREDUCE_UMIN, G_VECREDUCE_UMAX, G_VECREDUCE_FMIN, G_VECREDUCE_FMAX,
+           G_VECREDUCE_FMINIMUM, G_VECREDUCE_FMAXIMUM, G_VECREDUCE_SEQ_FADD, G_VECREDUCE_SEQ_FMUL)
+      .lower();
+}
+
+void addMemoryRules(LegalityRules& rules) {
+  rules.on(G_PTR_ADD, G_PTRMASK).legal(p0).scalarize();
+  rules.on(G_LOAD, G_STORE).legal(s8, s16, s32, s64, p0)
+      .refuseIf(isAtomic).legal(s128).widenTo(s8).splitTo(s128).scalarize()
+      .second().legal(p0);
+  rules.on(G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMIC_CMPXCHG_WITH_SUCCESS)
+      .legal(s8, s16, s32, s64, p0).second().legal(p0);
+  rules.on(G_MEMCPY, G_MEMMOVE, G_MEMSET).lower(p0);
+  rules.bulkMemory = {.widestPiece = s128, .maxCopyPieces = 8, .maxFillPieces = 16};
+
+  rules.on(G_PREFETCH, G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE, G_VASTART, G_BRINDIRECT)
+      .legal(p0);
+}
+
+// clang-format on
+
+}  // namespace
+
+void addCpuRules(LegalityRules& rules) {
+  addIntegerRules(rules);
+  addFloatRules(rules);
+  addConversionRules(rules);
+  addMoveRules(rules);
+  addMemoryRules(rules);
+  rules.on(G_BR, G_BRCOND, G_BRJT, G_UNREACHABLE, G_TRAP, G_DEBUGTRAP, G_FENCE).legal();
+}
+
+}  // namespace lathe::isel

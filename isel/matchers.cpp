@@ -1,0 +1,62 @@
+#include "isel/matchers.h"
+
+#include "mir/text.h"
+#include "support/error.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+
+namespace {
+
+uint64_t wordOf(const Selector& s, Value constant, size_t index) {
+  if (const std::optional<Inst> halves = s.match(constant, G_MERGE_VALUES)) {
+    return wordOf(s, halves->use(index), 0);
+  }
+  if (s.function().isConstant(constant)) return s.function().constantWord(constant, index);
+  if (s.opcodeOf(constant) == G_IMPLICIT_DEF) return 0;
+  fail("cannot put '", print(s.function(), s.function().defOf(constant)), "' in a vector register");
+}
+
+}  // namespace
+
+BareFlag::BareFlag(const Selector& s, Value flag) : value(flag), isSole(s.hasOneUse(flag)) {
+  for (std::optional<Inst> flip;
+       (flip = s.match(value, G_XOR)) && s.constantOf(flip->use(1)) == -1;) {
+    value = flip->use(0);
+    isInverted = !isInverted;
+    isSole &= s.hasOneUse(value);
+  }
+}
+
+std::array<uint64_t, 2> wordsOf(const Selector& s, Value constant) {
+  const unsigned bits = s.typeOf(constant).bits();
+  return {wordOf(s, constant, 0) & lowBits(bits), bits > 64 ? wordOf(s, constant, 1) : 0};
+}
+
+std::optional<Value> asComplement(const Selector& s, Value value) {
+  const std::optional<Inst> flip = s.matchSole(value, G_XOR);
+  if (!flip || s.constantOf(flip->use(1)) != -1 || s.typeOf(value) == s1) return std::nullopt;
+  return flip->use(0);
+}
+
+std::optional<Operand> asDirectCallee(const Selector& s, Value callee) {
+  const std::optional<Inst> address = s.match(callee, G_GLOBAL_VALUE);
+  if (!address || address->input(1).imm() != 0) return std::nullopt;
+  return address->input(0);
+}
+
+Value shiftCountOf(const Selector& s, Value count, unsigned bytes) {
+  const int64_t read = bytes == 8 ? 63 : 31;
+  for (;;) {
+    const Opcode opcode = s.opcodeOf(count);
+    if (opcode != G_ZEXT && opcode != G_SEXT && opcode != G_AND) return count;
+    const Inst def = s.function().defOf(count);
+    const bool keepsCount = opcode == G_AND ? (s.constantOf(def.use(1)).value_or(0) & read) == read
+                                            : s.typeOf(def.use(0)) != s1;
+    if (!keepsCount || !s.isInCurrentLoop(count)) return count;
+    count = def.use(0);
+  }
+}
+
+}  // namespace lathe::isel

@@ -1,0 +1,50 @@
+#include "isel/stack_area.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+
+namespace {
+
+constexpr uint64_t kLargestFrame = uint64_t{1} << 30;
+
+/// Lower ranks lie nearer to the stack pointer, where a short displacement reaches them.
+int rankOf(const StackSlot& slot) {
+  constexpr uint64_t kSmall = 32;
+  if (slot.kind == StackSlot::Kind::Spill) return 0;
+  if (slot.kind == StackSlot::Kind::Local) return slot.size <= kSmall ? 1 : 2;
+  return -1;
+}
+
+}  // namespace
+
+void StackArea::layOut(const Function& function) {
+  const auto outgoing =
+      std::ranges::find(function.slots, StackSlot::Kind::Outgoing, &StackSlot::kind);
+  makesCalls_ = outgoing != function.slots.end();
+  outgoingAlign_ = makesCalls_ ? outgoing->align : kStackAlign;
+  outgoingBytes_ = makesCalls_ ? static_cast<int32_t>(kStackAlign.roundUp(outgoing->size)) : 0;
+
+  offsets_.assign(function.slots.size());
+  uint64_t end = outgoingBytes_;
+  for (int rank = 0; rank <= 2; ++rank) {
+    for (const SlotId id : function.slots.ids()) {
+      const StackSlot& slot = function.slots[id];
+      if (rankOf(slot) != rank) continue;
+      if (slot.align > kStackAlign) fail("a stack slot is aligned to more than 16 bytes");
+      if (slot.size >= kLargestFrame || end + slot.size >= kLargestFrame) {
+        fail("the stack frame is 1 GiB or larger");
+      }
+      const uint64_t offset = slot.align.roundUp(end);
+      offsets_[id] = static_cast<int32_t>(offset);
+      end = offset + extentOf(slot);
+    }
+  }
+  size_ = static_cast<int32_t>(end);
+}
+
+}  // namespace lathe::isel
