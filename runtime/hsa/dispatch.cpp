@@ -1,7 +1,7 @@
 #include "runtime/hsa/dispatch.h"
 
 #include <algorithm>
-#include <cstring>
+#include <span>
 
 #include "support/bits.h"
 #include "support/error.h"
@@ -105,7 +105,7 @@ uint64_t hiddenValue(std::string_view kind, const Dispatch& dispatch, uint64_t q
 
 }  // namespace
 
-Packet packetFor(const Kernel& kernel, const Dispatch& dispatch) {
+Packet packetFor(const Kernel& kernel, const Dispatch& dispatch, uint32_t defaultStackBytes) {
   checkShape(kernel, dispatch);
   checkArguments(kernel, dispatch.arguments);
   const auto within = [&](uint64_t bytes, uint64_t limit, std::string_view what) {
@@ -113,7 +113,9 @@ Packet packetFor(const Kernel& kernel, const Dispatch& dispatch) {
     fail("kernel '", kernel.name, "' needs ", bytes, " bytes of ", what, ", and the GPU has ",
          limit);
   };
-  const uint64_t stack = kernel.descriptor.hasDynamicStack() ? dispatch.dynamicStackBytes : 0;
+  const uint64_t stack = kernel.descriptor.hasDynamicStack()
+                             ? dispatch.dynamicStackBytes.value_or(defaultStackBytes)
+                             : 0;
   Packet packet = {.header = kPacketHeader,
                    .dimensions = dimensionsOf(dispatch),
                    .grid = dispatch.grid,

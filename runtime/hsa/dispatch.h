@@ -4,7 +4,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -47,7 +47,7 @@ struct Dispatch {
   /// For HIP's `extern __shared__`.
   uint32_t dynamicLdsBytes = 0;
   /// What each work-item gets beyond its fixed frame, if the kernel cannot tell what it needs.
-  uint32_t dynamicStackBytes = 16 << 10;
+  std::optional<uint32_t> dynamicStackBytes;
 };
 
 /// The kernel dispatch packet of the HSA queue language.
@@ -68,7 +68,7 @@ static_assert(sizeof(Packet) == 64);
 
 /// Fails unless `dispatch` suits the kernel. Leaves the packet's addresses and signal to the
 /// caller.
-Packet packetFor(const Kernel& kernel, const Dispatch& dispatch);
+Packet packetFor(const Kernel& kernel, const Dispatch& dispatch, uint32_t defaultStackBytes);
 
 /// The argument block of a dispatch that `packetFor` accepts. `place` copies a buffer to the GPU
 /// and returns its address there.

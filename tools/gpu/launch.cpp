@@ -3,13 +3,13 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "jit/llvm/module_compiler.h"
 #include "jit/llvm/target.h"
+#include "runtime/hsa/device.h"
+#include "tools/compilation.h"
 #include "tools/diagnostic.h"
 #include "tools/files.h"
 #include "tools/gpu/launch_options.h"
 #include "tools/gpu/simulator.h"
-#include "tools/input.h"
 #include "tools/process.h"
 
 namespace lathe::tools::gpu {
@@ -17,44 +17,51 @@ namespace {
 
 namespace hsa = runtime::hsa;
 
-std::string compile(const std::string& path, const LaunchOptions& options) {
-  Input input(path,
-              options.target.empty() ? std::nullopt : std::optional(parseTarget(options.target)));
+std::string compileFile(const std::string& path, const LaunchOptions& options) {
+  Command command = {
+      .action = Action::Compile, .optimize = options.optimize, .verify = options.verify};
+  if (!options.target.empty()) command.target = parseTarget(options.target);
+  Input input(path, command.target);
   if (!jit::tripleOf(input.arch()).starts_with("amdgcn")) {
     fail("the target is ", nameOf(input.arch()), ", which is no GPU; choose one with '--target'");
   }
-  const jit::CompileOptions how = {
-      .features = jit::featuresOf(input.arch(), ""),
-      .pipeline = {.optimize = options.optimize, .verify = options.verify}};
-  jit::ModuleCompiler compiler(input.arch());
-  const jit::Compiled compiled =
-      input.ir() ? compiler.compile(*input.ir(), how) : compiler.compile(input.mir(), how);
-  return jit::toElf(compiled.object, nullptr);
+  return jit::toElf(compile(input, optionsFor(command, input.arch())).object, nullptr);
 }
 
 std::string codeObjectFor(const LaunchOptions& options) {
   std::string contents = readFile(options.input);
   if (hsa::isElf(contents)) return contents;
-  if (options.input != "-" && std::filesystem::is_regular_file(options.input))
-    return compile(options.input, options);
+  if (options.input != "-" && std::filesystem::is_regular_file(options.input)) {
+    return compileFile(options.input, options);
+  }
   // A pipe cannot be read a second time.
   const ScratchFolder folder;
   writeFile(folder.pathOf("input"), contents);
-  return compile(folder.pathOf("input"), options);
+  return compileFile(folder.pathOf("input"), options);
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
 }
 
 void run(const LaunchOptions& options) {
   const std::string bytes = codeObjectFor(options);
   const hsa::CodeObject object = hsa::readCodeObject(bytes);
-  if (!options.target.empty() && options.target != object.gpu &&
-      !options.target.starts_with("amdgcn")) {
-    fail("the code object is for ", object.gpu, ", not for ", options.target);
+  const std::string& target = options.target;
+  if (!target.empty() && target != object.gpu && !target.starts_with("amdgcn")) {
+    fail("the code object is for ", object.gpu, ", not for ", target);
+  }
+  std::string reason;
+  if (!options.simulates) {
+    const Result<hsa::Device> device = guarded([&] { return hsa::Device(object.gpu); });
+    if (device) return device->launch(object, options.kernel, options.dispatch);
+    reason = concat(" (", device.error().message(), ')');
   }
   const Statistics statistics = simulate(object, options.kernel, options.dispatch);
-  std::fprintf(stderr, "%s\n",
-               concat("lathe: simulated ", object.gpu, ": ", statistics.instructions,
-                      " instructions in ", statistics.waves, " waves")
-                   .c_str());
+  const std::string notice = concat("lathe: simulated ", object.gpu, reason, ": ",
+                                    counted(statistics.instructions, "instruction"), " in ",
+                                    counted(statistics.waves, "wave"), '\n');
+  std::fputs(notice.c_str(), stderr);
 }
 
 }  // namespace
@@ -62,7 +69,7 @@ void run(const LaunchOptions& options) {
 void launch(Arguments arguments) {
   const std::optional<LaunchOptions> options = parseLaunchOptions(arguments);
   if (!options) return writeFile("-", launchHelp());
-  inFile(options->input == "-" ? "<stdin>" : options->input, [&] { run(*options); });
+  inFile(inputName(options->input), [&] { run(*options); });
   for (const BufferFile& file : options->files) {
     if (file.isWrittenBack) inFile(file.path, [&] { writeFile(file.path, file.contents); });
   }

@@ -30,7 +30,8 @@ Options:
   -O2, -O0, --verify   As for 'lathe compile'
   --simulate           Use the simulator even if there is a GPU
   --lds BYTES          Dynamic LDS for each group (default: 0)
-  --stack BYTES        Stack for each work-item of a kernel that recurses (default: 16384)
+  --stack BYTES        Stack for each work-item, if the kernel's use of it is not fixed
+                       (default: 16384 on a GPU, 131072 in the simulator)
 
 Give one --arg for each of the kernel's arguments, in order:
   in:PATH              A buffer that holds the file

@@ -120,6 +120,26 @@ double sineOfTurns(double turns) {
   return std::fabs(part) == 0.5 ? 0 : std::sin(2 * std::numbers::pi * part);
 }
 
+/// The binary fraction of 2/pi.
+constexpr uint64_t kTwoOverPi[] = {
+    0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+    0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
+    0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
+    0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
+    0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
+
+/// The `segment`th 53 bits of 2/pi, counted from those that matter in reducing `angle`.
+double segmentOfTwoOverPi(const Input& angle, uint64_t segment) {
+  constexpr int kKnownBits = 1201;
+  const int exponent = exponentField(angle, kF64);
+  const int first = 53 * static_cast<int>(segment & 31) + std::max(exponent - 1077, 0);
+  uint64_t bits = 0;
+  for (int at = first; at < first + 53; ++at) {
+    bits = bits << 1 | (at < kKnownBits ? kTwoOverPi[at / 64] >> (63 - at % 64) & 1 : 0);
+  }
+  return std::ldexp(bits, (exponent >= 1968 ? 128 : 0) - 53 - first);
+}
+
 /// The power of two by which a division's operands are moved away from the ends of the range.
 int divisionScale(Type type) { return type.bits == 32 ? 64 : 128; }
 
@@ -219,6 +239,7 @@ constexpr Row kRows[] = {
     {"v_log_{f16,f32,legacy_f32}", REAL(approximate(std::log2(a.f), lane.type)), FlushesF32},
     {"v_sin_f{16,32}", REAL(approximate(sineOfTurns(a.f), lane.type))},
     {"v_cos_f{16,32}", REAL(approximate(sineOfTurns(std::remainder(a.f, 1) + 0.25), lane.type))},
+    {"v_trig_preop_f64", REAL(segmentOfTwoOverPi(a, b.u)), 0, "- - u32"},
     {"v_div_scale_f{32,64}", REAL(scaleForDivision(a.f, b, c, lane)), WritesFlag},
     {"v_div_fmas_f{32,64}", REAL(finishDivision(a.f, b.f, c.f, lane)),
      ReadsVcc | KeepsDenormalInputs},

@@ -17,6 +17,10 @@ namespace hsa = runtime::hsa;
 /// Long, so that a wave which lacks a barrier gets well ahead of the others.
 constexpr unsigned kInstructionsPerTurn = 2048;
 constexpr size_t kMostResidentGroups = 64;
+/// Only the part that is used costs anything here.
+constexpr uint32_t kDefaultStackBytes = 128 << 10;
+
+constexpr std::string_view kStopped = "the simulator stopped: ";
 
 Model modelOf(const hsa::CodeObject& object) {
   constexpr uint32_t kEccMode = 0xc00;
@@ -113,7 +117,7 @@ class Scheduler {
       try {
         program_.run(wave, kInstructionsPerTurn);
       } catch (const Error& error) {
-        throw error.within(nameOf(group, wave));
+        throw error.within(concat(kStopped, nameOf(group, wave)));
       }
       statistics_.instructions += wave.executed - before;
     }
@@ -136,7 +140,7 @@ class Scheduler {
       message += concat("; ", nameOf(resident_.front(), wave), waits ? " waits " : " loops ",
                         program_.describe(waits ? wave.pc - kBarrierBytes : wave.pc));
     }
-    fail(message);
+    fail(kStopped, message);
   }
 
   const Launch& launch_;
@@ -154,7 +158,7 @@ Statistics simulate(const hsa::CodeObject& object, std::string_view kernelName,
   const Model model = modelOf(object);
   const hsa::Kernel& kernel = object.kernel(kernelName);
   checkDescriptor(kernel.descriptor, model);
-  Launch launch = {model, kernel.descriptor, hsa::packetFor(kernel, dispatch)};
+  Launch launch = {model, kernel.descriptor, hsa::packetFor(kernel, dispatch, kDefaultStackBytes)};
 
   Memory memory;
   Program program(object, launch.model, kernel.descriptor.waveSize(), memory);

@@ -13,6 +13,7 @@ Wave::Wave(const Model& model, const Allocation& allocation, Memory& memory, std
       allocation_(allocation),
       lds_(lds),
       scratchAddress_(scratchAddress),
+      scratch_(allocation.lanes),
       vectors_((allocation.vgprs + allocation.agprs) * allocation.lanes) {
   fillWithJunk(std::as_writable_bytes(std::span(scalars_)));
   fillWithJunk(std::as_writable_bytes(std::span(vectors_)));
@@ -129,11 +130,12 @@ char* Wave::scratchAt(uint64_t base, unsigned lane, uint64_t offset, uint64_t si
     fail("the ", size, "-byte access at ", hex(offset), " is outside the work-item's ", limit,
          " bytes of scratch");
   }
-  if (scratch_.empty()) {
-    scratch_.resize(limit * lanes());
-    fillWithJunk(std::as_writable_bytes(std::span(scratch_)));
+  std::string& bytes = scratch_[lane];
+  if (const size_t used = bytes.size(); offset + size > used) {
+    bytes.resize(2 * (offset + size));
+    fillWithJunk(std::as_writable_bytes(std::span(bytes).subspan(used)));
   }
-  return scratch_.data() + lane * limit + offset;
+  return bytes.data() + offset;
 }
 
 uint64_t Wave::fingerprint() const {

@@ -105,7 +105,8 @@ class Wave {
   Allocation allocation_;
   std::string& lds_;
   uint64_t scratchAddress_;
-  std::string scratch_;
+  /// Each lane's grows as it is used.
+  std::vector<std::string> scratch_;
   uint32_t scalars_[FirstVgpr];
   /// The VGPRs, then the AGPRs.
   std::vector<uint32_t> vectors_;
