@@ -140,6 +140,17 @@ TEST(Strictness, UnknownInstructionsStopOnlyWhenReached) {
   expectStop({"gfx1100", "s_setpc_b64 s[4:5]"}, "leaves the code");
 }
 
+// The assembler refuses these, so they are given as words.
+TEST(Strictness, OperandsMustBeOnesThatTheGpuCanRead) {
+  const std::string addTwoSgprs = "; .long 0x00000200";
+  expectStop({"gfx942", ".long 0xd1010000" + addTwoSgprs},
+             "(v_add_f32_e64 v0, s0, s1): it reads 2 scalar values, and the GPU allows 1");
+  EXPECT_EQ((Assembly{"gfx1100", ".long 0xd5030000" + addTwoSgprs}.fault()), "");
+  expectRule({"gfx942", ".long #"}, "0xbe870100", "0xbe860100", "a tuple of SGPRs is misaligned");
+  expectRule({"gfx942", ".long #"}, "0x7e027080", "0x7e047080", "an operand is invalid");
+  expectStop({"gfx942", "s_mov_b32 s0, ttmp1"}, "does not have 'ttmp1'");
+}
+
 TEST(Strictness, WhatIsNotInitialisedIsNotZero) {
   const std::vector<uint32_t> words = Assembly{
       "gfx942",

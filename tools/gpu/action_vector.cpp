@@ -1,5 +1,7 @@
 // Reads the vector unit's encodings: plain, SDWA, DPP, packed, mixed-precision and dual-issue.
 
+#include <set>
+
 #include "support/error.h"
 #include "tools/gpu/action.h"
 #include "tools/gpu/vector_instruction.h"
@@ -27,8 +29,24 @@ Action together(const VectorInstruction& first, const VectorInstruction& second)
   };
 }
 
+/// The lanes get scalar registers and literals over a narrow bus. An encoding can name more than
+/// fit, and the disassembler does not mind.
+void checkScalarBus(std::span<const Operand> inputs, const Operation& operation,
+                    const Model& model) {
+  std::set<unsigned> values;
+  if (operation.has(ReadsVcc)) values.insert(Vcc);
+  for (const Operand& input : inputs) {
+    if (input.kind == Operand::Scalar) values.insert(input.index);
+    if (input.kind == Operand::Literal) values.insert(RegisterCount);
+  }
+  const bool isWideShift = operation.sources[0].bits == 32 && operation.sources[1].bits == 64;
+  const size_t limit = model.family == Family::Rdna && !isWideShift ? 2 : 1;
+  if (values.size() > limit)
+    fail("it reads ", values.size(), " scalar values, and the GPU allows ", limit);
+}
+
 /// Gives each of the statement's operands its role.
-VectorInstruction assign(const Statement& statement, const Operation& operation,
+VectorInstruction assign(const Statement& statement, const Operation& operation, const Model& model,
                          bool hasResult = true) {
   VectorInstruction instruction = {operation, operation.sources[0]};
   size_t next = 0;
@@ -36,6 +54,7 @@ VectorInstruction assign(const Statement& statement, const Operation& operation,
   if (hasResult && !operation.has(Compares)) instruction.result = statement.operand(next++);
   if (hasResult && operation.traits & (Compares | WritesFlag))
     instruction.flagsOut = statement.operand(next++);
+  checkScalarBus(std::span(statement.operands).subspan(next), operation, model);
   if (operation.has(ReadsFlag)) instruction.flagsIn = statement.operand(--end);
   const auto add = [&](const Operand& source) {
     const unsigned index = instruction.sourceCount++;
@@ -85,7 +104,7 @@ std::optional<VectorInstruction> readPlain(Statement& statement, const Model& mo
   const std::optional<Operation> operation = operationNamed(name);
   if (!operation) return {};
   const bool isRdna = model.family == Family::Rdna;
-  VectorInstruction instruction = assign(statement, *operation, !(writesExec && isRdna));
+  VectorInstruction instruction = assign(statement, *operation, model, !(writesExec && isRdna));
   instruction.writesExec = writesExec;
   if (isRdna || operation->has(KeepsOtherHalf)) instruction.rest = Rest::Kept;
   takeParts(statement, instruction);
@@ -99,7 +118,7 @@ std::optional<VectorInstruction> readPlain(Statement& statement, const Model& mo
 }
 
 /// A packed instruction is the plain one twice, on the elements that its modifiers pick.
-Action packedAction(Statement& statement) {
+Action packedAction(Statement& statement, const Model& model) {
   const std::optional<Operation> operation = operationNamed("v" + statement.mnemonic.substr(4));
   if (!operation) return {};
   const unsigned bits = operation->result.bits;
@@ -107,7 +126,7 @@ Action packedAction(Statement& statement) {
                             statement.takeBits("op_sel_hi").value_or(7)};
   const unsigned negations[] = {statement.takeBits("neg_lo").value_or(0),
                                 statement.takeBits("neg_hi").value_or(0)};
-  VectorInstruction whole = assign(statement, *operation);
+  VectorInstruction whole = assign(statement, *operation, model);
   whole.clamps = statement.takeFlag("clamp");
   whole.rest = Rest::Kept;
   whole.result.count = 1;
@@ -128,7 +147,7 @@ Action packedAction(Statement& statement) {
 }
 
 /// `v_fma_mix` computes in f32, from sources that are each f32 or f16.
-Action mixedAction(Statement& statement) {
+Action mixedAction(Statement& statement, const Model& model) {
   Operation operation = *operationNamed("v_fma_f32");
   if (statement.mnemonic.ends_with("f16")) operation.result = kF16;
   const unsigned areHalves = statement.takeBits("op_sel_hi").value_or(0);
@@ -136,7 +155,7 @@ Action mixedAction(Statement& statement) {
   for (unsigned index = 0; index < 3; ++index) {
     if (areHalves >> index & 1) operation.sources[index] = kF16;
   }
-  VectorInstruction instruction = assign(statement, operation);
+  VectorInstruction instruction = assign(statement, operation, model);
   for (unsigned index = 0; index < 3; ++index)
     instruction.sources[index].shift = 16 * (areHigh >> index & 1);
   if (statement.mnemonic == "v_fma_mixhi_f16") instruction.result.shift = 16;
@@ -168,8 +187,8 @@ Action vectorAction(Statement& statement, const Model& model) {
   if (!name.starts_with("v_")) return {};
   if (const std::optional<VectorInstruction> plain = readPlain(statement, model))
     return alone(*plain);
-  if (name.starts_with("v_pk_")) return packedAction(statement);
-  if (name.starts_with("v_fma_mix")) return mixedAction(statement);
+  if (name.starts_with("v_pk_")) return packedAction(statement, model);
+  if (name.starts_with("v_fma_mix")) return mixedAction(statement, model);
   if (isOneOf(name, "v_swap_b{16,32}")) {
     const VectorInstruction forth = readMove(statement, model);
     std::swap(statement.operands.front(), statement.operands.back());

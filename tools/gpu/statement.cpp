@@ -151,6 +151,7 @@ Operand Operand::as(Type type) const {
 Statement::Statement(std::string_view text, uint32_t word) : immediate_(word) {
   // The disassembler accepts some operands that the GPU does not, and says so in a comment.
   if (text.find("/*") != std::string_view::npos) fail("an operand is invalid");
+  if (text.find("; Warning") != std::string_view::npos) fail("a tuple of SGPRs is misaligned");
   const std::vector<std::string_view> tokens = tokensOf(text);
   if (tokens.empty()) fail("unknown instruction");
   std::string_view name = tokens.front();
@@ -161,6 +162,10 @@ Statement::Statement(std::string_view text, uint32_t word) : immediate_(word) {
     if (const std::optional<Operand> operand = parseOperand(token)) {
       operands.push_back(*operand);
       continue;
+    }
+    for (const std::string_view unknownRegister : {"ttmp", "xnack_mask", "src_"}) {
+      if (token.find(unknownRegister) != std::string_view::npos)
+        fail("the simulator does not have '", token, "'");
     }
     const size_t end = std::min(token.find_first_of(":("), token.size());
     std::string_view value = token.substr(end);
