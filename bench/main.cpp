@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "bench/report.h"
+#include "jit/llvm/target.h"
 #include "tools/arguments.h"
 #include "tools/diagnostic.h"
 #include "tools/files.h"
@@ -24,6 +25,7 @@ A FILE is LLVM IR or bitcode, or C or C++ that clang makes IR of. The default is
 
 Options:
   --rounds N       Give the least time of N rounds (default: 5)
+  --target T       Compile for T, and run nothing unless that is this machine
   --compile-only   Run nothing
   --opt O0|O2      Clang's level for making IR of C and C++ (default: O2)
   --json FILE      Write the results as JSON too; '-' prints it in place of the tables
@@ -39,8 +41,8 @@ struct Request {
 
 unsigned parseRounds(std::string_view text) {
   unsigned rounds = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, rounds).ptr != end || rounds == 0) {
+  const char* const end = std::to_address(text.end());
+  if (std::from_chars(std::to_address(text.begin()), end, rounds).ptr != end || rounds == 0) {
     fail("'--rounds' takes a number from 1 up, not '", text, "'");
   }
   return rounds;
@@ -71,6 +73,8 @@ Request parseRequest(tools::Arguments arguments) {
       request.settings.compileOnly = true;
     } else if (const auto rounds = arguments.takeValueOf("--rounds")) {
       request.settings.rounds = parseRounds(*rounds);
+    } else if (const auto target = arguments.takeValueOf("--target")) {
+      request.settings.target = parseTarget(*target);
     } else if (const auto level = arguments.takeValueOf("--opt")) {
       if (level != "O0" && level != "O2") fail("'--opt' takes O0 or O2, not '", *level, "'");
       request.clangLevel = *level;
@@ -85,11 +89,27 @@ Request parseRequest(tools::Arguments arguments) {
 }
 
 /// Wrapping arithmetic and no fused multiply-adds leave the back ends no room to print differently.
-void makeIr(const fs::path& source, const std::string& level, const std::string& ir) {
-  tools::runToSuccess({LATHE_CLANG, source.extension() == ".c" ? "-std=gnu17" : "-std=c++17",
-                       "-" + level, "-w", "-fPIC", "-fwrapv", "-ffp-contract=off", "-Xclang",
-                       "-disable-O0-optnone", "-I/usr/include/eigen3", "-emit-llvm", "-c", source,
-                       "-o", ir});
+void makeIr(const fs::path& source, const Request& request, const std::string& ir) {
+  std::vector<std::string> command = {LATHE_CLANG,
+                                      source.extension() == ".c" ? "-std=gnu17" : "-std=c++17",
+                                      "-" + request.clangLevel,
+                                      "-w",
+                                      "-fPIC",
+                                      "-fwrapv",
+                                      "-ffp-contract=off",
+                                      "-Xclang",
+                                      "-disable-O0-optnone",
+                                      "-I/usr/include/eigen3",
+                                      "-emit-llvm",
+                                      "-c",
+                                      source,
+                                      "-o",
+                                      ir};
+  if (const std::optional<Arch> target = request.settings.target) {
+    command.insert(command.end(),
+                   {"--target=" + jit::tripleOf(*target), "-idirafter", "/usr/include"});
+  }
+  tools::runToSuccess(command);
 }
 
 Measurement measureFile(const fs::path& file, const Request& request) {
@@ -97,7 +117,7 @@ Measurement measureFile(const fs::path& file, const Request& request) {
   if (!isSource(file)) return measure(file.stem(), file, request.settings);
   const tools::ScratchFolder folder;
   const std::string ir = folder.pathOf("module.bc");
-  makeIr(file, request.clangLevel, ir);
+  makeIr(file, request, ir);
   return measure(file.stem(), ir, request.settings);
 }
 

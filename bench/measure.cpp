@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "bench/peak_memory.h"
+#include "runtime/architecture.h"
 #include "support/error.h"
 #include "tools/files.h"
 #include "tools/input.h"
@@ -103,7 +104,7 @@ class Measurer {
 }  // namespace
 
 Measurement measure(std::string name, const std::string& irPath, const Settings& settings) {
-  const tools::Input input(irPath, std::nullopt);
+  const tools::Input input(irPath, settings.target);
   if (!input.ir()) fail("this is MIR, which LLVM cannot compile for comparison");
   const llvm::Module& module = *input.ir();
   Measurement result = {.name = std::move(name), .instructions = module.getInstructionCount()};
@@ -119,7 +120,8 @@ Measurement measure(std::string name, const std::string& irPath, const Settings&
   measurer.timeStages();
   measurer.measureMemory();
   const llvm::Function* entry = module.getFunction("main");
-  if (!settings.compileOnly && entry && !entry->isDeclaration()) measurer.timeRunning();
+  const bool mayRun = !settings.compileOnly && input.arch() == runtime::hostArch();
+  if (mayRun && entry && !entry->isDeclaration()) measurer.timeRunning();
   return result;
 }
 

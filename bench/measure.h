@@ -15,6 +15,8 @@ using Seconds = std::chrono::duration<double>;
 struct Settings {
   unsigned rounds = 5;
   bool compileOnly = false;
+  /// None for the module's own, or else this machine's.
+  std::optional<Arch> target;
 };
 
 struct Figures {

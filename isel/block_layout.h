@@ -15,6 +15,15 @@ class BlockLayout {
 
   /// The entry block is first.
   std::span<const mir::BlockId> order() const { return order_; }
+  /// Calls `visit(block, next)` in that order. `next` is the block that it may fall into.
+  template <typename Visit>
+  void forEachBlock(Visit visit) const {
+    for (size_t at = 0; at < order_.size(); ++at) {
+      // An empty block with a label keeps its jump, so that no two labels have the same address.
+      const bool keepsJump = function_->blocks[order_[at]].label && onlyJumps(order_[at]);
+      visit(order_[at], at + 1 < order_.size() && !keepsJump ? order_[at + 1] : mir::BlockId());
+    }
+  }
   /// The block in `order` at which a jump to `block` should land.
   mir::BlockId destination(mir::BlockId block) const { return blocks_[block].destination; }
   mir::BlockId destination(mir::BlockId from, size_t successor) const {

@@ -3,6 +3,7 @@
 // distances are known. A port says how they are encoded.
 #pragma once
 
+#include <cstring>
 #include <span>
 #include <utility>
 #include <vector>
@@ -71,6 +72,10 @@ class CodeStream {
   /// For the function that starts at `start` and, so far, ends the section.
   virtual void writeTables(ObjectBuilder& builder, runtime::SectionId section, uint64_t start) = 0;
 
+  static uint8_t* write32(uint8_t* out, uint32_t word) {
+    std::memcpy(out, &word, sizeof word);
+    return out + sizeof word;
+  }
   uint32_t finalOffset(Spot spot) const {
     return spot.offset + (spot.marksBefore == 0 ? 0 : marks_[spot.marksBefore - 1].growth);
   }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "isel/backend.h"
+#include "isel/indirect_jumps.h"
 #include "isel/legalize/legalizer.h"
 #include "isel/selector.h"
 #include "regalloc/allocator.h"
@@ -25,10 +26,11 @@ class CpuBackend final : public Backend {
     switch (stage) {
       case mir::Stage::Translate: return;
       case mir::Stage::Legalize:
+        separateIndirectJumps(function);
         legalizer_.run(function, legalityFor(function));
         if (options.verify) verifyLegal(function, legalityFor(function));
         return;
-      case mir::Stage::RegBank: bankSelector_.run(function); return;
+      case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
       case mir::Stage::Select: return selector_.run(function, options.forJit);
       case mir::Stage::RegAlloc: return allocator_.run(function, {.check = options.verify});
       case mir::Stage::Emit: return emitter_.run(function, object, options.verify);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/architecture.h"
 #include "support/error.h"
 
 namespace lathe::isel {
@@ -28,14 +29,22 @@ void ObjectBuilder::begin(mir::Module& module) {
   module_ = &module;
   object_ = {.arch = module.machine().arch};
   pool_ = {};
+  text_ = {};
   constants_.clear();
 }
 
 SectionId ObjectBuilder::startFunction(SymbolId symbol, Align align, uint8_t filler) {
   const mir::Symbol& info = module_->symbol(symbol);
+  align = std::max(align, info.align);
+  // A linker can put the stubs for far calls only between sections, so none may grow too large.
+  const uint64_t limit = infoOf(object_.arch).callReach / 2;
+  if (info.section.empty() && (!text_ || align.roundUp(object_.sections[text_].size()) > limit)) {
+    const std::string name = text_ ? concat(".text.", object_.sections.size()) : ".text";
+    text_ = object_.sectionNamed(name, SectionKind::Code);
+  }
   const SectionId id =
-      object_.sectionNamed(info.section.empty() ? ".text" : info.section, SectionKind::Code);
-  grow(object_.sections[id], std::max(align, info.align), 0, filler);
+      info.section.empty() ? text_ : object_.sectionNamed(info.section, SectionKind::Code);
+  grow(object_.sections[id], align, 0, filler);
   return id;
 }
 
@@ -48,21 +57,28 @@ void ObjectBuilder::define(SymbolId symbol, SectionId section, uint64_t offset, 
 }
 
 ObjectBuilder::Constant ObjectBuilder::constant(std::span<const uint64_t> words) {
-  const SectionId id = object_.sectionNamed(".rodata", SectionKind::ReadOnly);
-  if (!pool_) {
-    pool_ = module_->addSymbol(
-        {.kind = SymbolKind::Data, .linkage = Linkage::Internal, .isDefined = true});
-    define(pool_, id, 0, 0);
-  }
   const auto high = words.size() > 1 ? std::optional(words[1]) : std::nullopt;
   const auto [entry, isNew] = constants_.try_emplace({words[0], high});
   if (isNew) {
-    Section& section = object_.sections[id];
-    entry->second =
-        static_cast<int64_t>(grow(section, Align(words.size_bytes()), words.size_bytes()));
-    std::memcpy(section.bytes.data() + entry->second, words.data(), words.size_bytes());
+    const Constant place = reserveConstant(words.size_bytes(), Align(words.size_bytes()));
+    std::memcpy(bytesOf(place), words.data(), words.size_bytes());
+    entry->second = place.offset;
   }
   return {pool_, entry->second};
+}
+
+ObjectBuilder::Constant ObjectBuilder::reserveConstant(uint64_t size, Align align) {
+  if (!pool_) {
+    pool_ = module_->addSymbol(
+        {.kind = SymbolKind::Data, .linkage = Linkage::Internal, .isDefined = true});
+    define(pool_, object_.sectionNamed(".rodata", SectionKind::ReadOnly), 0, 0);
+  }
+  Section& section = object_.sections[object_.symbols[pool_].section];
+  return {pool_, static_cast<int64_t>(grow(section, align, size))};
+}
+
+uint8_t* ObjectBuilder::bytesOf(Constant constant) {
+  return object_.sections[object_.symbols[constant.pool].section].bytes.data() + constant.offset;
 }
 
 Object ObjectBuilder::finish() {

@@ -27,6 +27,10 @@ class ObjectBuilder {
   };
   /// One or two words, aligned to their size. Equal constants share their place.
   Constant constant(std::span<const uint64_t> words);
+  /// Zeros, for the caller to overwrite through `bytesOf`.
+  Constant reserveConstant(uint64_t size, Align align);
+  /// Good until the object grows.
+  uint8_t* bytesOf(Constant constant);
 
   /// Lays out the globals, and resolves what does not need a linker.
   runtime::Object finish();
@@ -42,6 +46,8 @@ class ObjectBuilder {
   mir::Module* module_ = nullptr;
   runtime::Object object_;
   SymbolId pool_;
+  /// The section of functions that name none.
+  runtime::SectionId text_;
   std::map<std::pair<uint64_t, std::optional<uint64_t>>, int64_t> constants_;
 };
 

@@ -4,12 +4,38 @@
 #include <algorithm>
 
 #include "isel/matchers.h"
+#include "mir/text.h"
+#include "support/error.h"
 
 namespace lathe::isel {
 
 template <mir::Opcode kOpcode>
 void selectAsIs(Selector& s, mir::Inst inst) {
   s.emit(kOpcode, inst.operandCount == 0 ? 0 : 8, 0, inst.operands());
+}
+
+using Materialize = mir::Value (*)(Selector&, mir::Value);
+
+/// `kAddressOf` takes an address, and `kLoadGot` a symbol and an offset.
+template <mir::Opcode kUndefined, mir::Opcode kAddressOf, mir::Opcode kLoadGot, Materialize kNumber,
+          Materialize kInFloatBank>
+mir::Value materialize(Selector& s, mir::Value value, mir::Bank bank) {
+  using namespace mir;
+  const Inst leaf = s.function().defOf(value);
+  const Type type = s.typeOf(value);
+  if (type.bits() > 64) bank = Bank::Fpr;
+  if (leaf.opcode == G_IMPLICIT_DEF) return s.floating(kUndefined, 0, type, bank, {});
+  if (bank == Bank::Fpr) return kInFloatBank(s, value);
+  if (s.constantOf(value)) return kNumber(s, value);
+  if (leaf.opcode != G_GLOBAL_VALUE && leaf.opcode != G_FRAME_INDEX) {
+    fail("cannot select '", print(s.function(), leaf), "'");
+  }
+  const Operand target = leaf.input(0);
+  if (target.is(OperandKind::Symbol) && !s.isNear(target.symbol())) {
+    return s.floating(kLoadGot, 8, p0, Bank::Gpr, leaf.inputs());
+  }
+  const Operands address = Address{.base = target, .displacement = leaf.input(1).imm()};
+  return s.floating(kAddressOf, 8, p0, Bank::Gpr, address.items());
 }
 
 /// `kKeep` has no code, and reads its operand from wherever that is.

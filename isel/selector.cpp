@@ -30,6 +30,7 @@ void Selector::run(Function& function, bool forJit) {
     block_ = BlockId(index);
     selectBlock();
   }
+  if (rules_.finish != nullptr) rules_.finish(function);
 }
 
 void Selector::numberEffects() {
@@ -166,7 +167,7 @@ Value Selector::demand(Value value, Bank bank) {
     return value;
   }
   if (!isGeneric(info.opcode)) return value;
-  if (!needs_.contains(value)) return rules_.materialize(*this, value, bank);
+  if (!needs_.contains(value)) needs_.resize(function_->values.size());
   Value& known = needs_[value].materialized;
   if (!known || bankOf(known) != bank) known = rules_.materialize(*this, value, bank);
   return known;

@@ -28,6 +28,8 @@ struct SelectionRules {
   mir::Value (*materialize)(Selector&, mir::Value, mir::Bank bank) = nullptr;
   /// Whether the instruction that will be selected for a value clears the register above it.
   bool (*hasZerosAbove)(const Selector&, mir::Value) = nullptr;
+  /// Runs on the selected function, if it is set.
+  void (*finish)(mir::Function&) = nullptr;
 };
 
 /// Keeps its memory from one function to the next.
@@ -65,6 +67,7 @@ class Selector {
   /// Looks through casts that keep every bit where it is.
   mir::Value sameBits(mir::Value value) const;
   bool hasOneUse(mir::Value value) const { return function_->values[value].uses == 1; }
+  bool isInLoop() const { return static_cast<bool>(function_->blocks[block_].loop); }
   bool isInCurrentLoop(mir::Value value) const {
     const mir::BlockId block = places_[function_->values[value].def].block;
     return block == block_ ||

@@ -1,5 +1,7 @@
 #include "jit/pipeline.h"
 
+#include "isel/aarch64/backend.h"
+#include "isel/aarch64/machine.h"
 #include "isel/x86/backend.h"
 #include "isel/x86/machine.h"
 #include "mir/verifier.h"
@@ -17,7 +19,11 @@ struct Port {
 };
 
 /// Indexed by Arch.
-constexpr std::array kPorts = {Port{x86::machine, x86::makeBackend}};
+constexpr std::array kPorts = {
+    Port{x86::machine, x86::makeBackend},
+    Port{aarch64::machine, aarch64::makeBackend},
+    Port{aarch64::appleMachine, aarch64::makeBackend},
+};
 
 const Port& portFor(Arch arch) { return kPorts[static_cast<size_t>(arch)]; }
 
@@ -44,14 +50,19 @@ struct Pipeline::State {
 void Pipeline::State::runStages(mir::Function& function) {
   if (!options.optimize) function.attributes.optimize = false;
   if (options.verify) verifyAfterStage(function);
+  Observer* const observer = options.observer;
+  if (observer != nullptr) observer->observe(function);
+  const isel::BackendOptions backendOptions = {
+      options.verify, options.forJit, observer != nullptr ? &observer->bankExplanation : nullptr};
   while (function.stage < options.stopAfter) {
     const auto stage = static_cast<Stage>(static_cast<size_t>(function.stage) + 1);
     const Clock::time_point start = options.times != nullptr ? Clock::now() : Clock::time_point();
-    backend->run(stage, function, {options.verify, options.forJit}, object);
+    backend->run(stage, function, backendOptions, object);
     if (options.times != nullptr)
       (*options.times)[static_cast<size_t>(stage)] += Clock::now() - start;
     function.stage = stage;
     if (options.verify && stage != Stage::Emit) verifyAfterStage(function);
+    if (observer != nullptr) observer->observe(function);
   }
 }
 

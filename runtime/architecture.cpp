@@ -3,19 +3,32 @@
 #include <elf.h>
 
 #include <array>
+#include <cstring>
 
 namespace lathe::runtime {
 namespace {
 
+using Field = RelocationInfo::Field;
 using Via = RelocationInfo::Via;
 
 constexpr auto kRelocations = std::to_array<RelocationInfo>({
-    {8, false, Via::Symbol},  // Absolute64
-    {4, false, Via::Symbol},  // Absolute32
-    {4, true, Via::Symbol},   // Relative32
-    {8, true, Via::Symbol},   // Relative64
-    {4, true, Via::Stub},     // X86Call
-    {4, true, Via::Cell},     // X86GotLoad
+    {8, false, Via::Symbol},                         // Absolute64
+    {4, false, Via::Symbol},                         // Absolute32
+    {4, true, Via::Symbol},                          // Relative32
+    {8, true, Via::Symbol},                          // Relative64
+    {4, true, Via::Stub},                            // X86Call
+    {4, true, Via::Cell},                            // X86GotLoad
+    {4, true, Via::Stub, Field::Branch},             // A64Call
+    {4, true, Via::Stub, Field::Branch},             // A64Jump
+    {4, true, Via::Symbol, Field::Page},             // A64Page
+    {4, false, Via::Symbol, Field::PageOffset},      // A64Add
+    {4, false, Via::Symbol, Field::PageOffset, 1},   // A64Access1
+    {4, false, Via::Symbol, Field::PageOffset, 2},   // A64Access2
+    {4, false, Via::Symbol, Field::PageOffset, 4},   // A64Access4
+    {4, false, Via::Symbol, Field::PageOffset, 8},   // A64Access8
+    {4, false, Via::Symbol, Field::PageOffset, 16},  // A64Access16
+    {4, true, Via::Cell, Field::Page},               // A64GotPage
+    {4, false, Via::Cell, Field::PageOffset, 8},     // A64GotLoad
 });
 
 constexpr std::array<uint32_t, kRelocations.size()> kX86RelocationTypes = {
@@ -41,6 +54,49 @@ constexpr std::array kX86EntryRules = {
     UnwindStep{.kind = UnwindStep::Kind::FrameAt, .reg = kDwarfRsp, .offset = 8},
     UnwindStep{.kind = UnwindStep::Kind::SavedAt, .reg = kDwarfRip, .offset = -8}};
 
+constexpr std::array<uint32_t, kRelocations.size()> kArmRelocationTypes = {
+    R_AARCH64_ABS64,
+    R_AARCH64_ABS32,
+    R_AARCH64_PREL32,
+    R_AARCH64_PREL64,
+    R_AARCH64_NONE,
+    R_AARCH64_NONE,
+    R_AARCH64_CALL26,
+    R_AARCH64_JUMP26,
+    R_AARCH64_ADR_PREL_PG_HI21,
+    R_AARCH64_ADD_ABS_LO12_NC,
+    R_AARCH64_LDST8_ABS_LO12_NC,
+    R_AARCH64_LDST16_ABS_LO12_NC,
+    R_AARCH64_LDST32_ABS_LO12_NC,
+    R_AARCH64_LDST64_ABS_LO12_NC,
+    R_AARCH64_LDST128_ABS_LO12_NC,
+    R_AARCH64_ADR_GOT_PAGE,
+    R_AARCH64_LD64_GOT_LO12_NC};
+
+/// adrp x16, cell; ldr x16, [x16, :lo12:cell]; br x16; udf
+constexpr auto kArmStub = std::bit_cast<std::array<uint8_t, 16>>(
+    std::array<uint32_t, 4>{0x9000'0010, 0xf940'0210, 0xd61f'0200, 0});
+constexpr std::array kArmStubRelocations = {
+    Relocation{.offset = 0, .kind = RelocationKind::A64Page},
+    Relocation{.offset = 4, .kind = RelocationKind::A64Access8}};
+
+constexpr uint8_t kDwarfLr = 30;
+constexpr uint8_t kDwarfSp = 31;
+constexpr std::array kArmEntryRules = {
+    UnwindStep{.kind = UnwindStep::Kind::FrameAt, .reg = kDwarfSp, .offset = 0}};
+
+constexpr ArchInfo kArm = {.elfMachine = EM_AARCH64,
+                           .elfUnwindSectionType = SHT_PROGBITS,
+                           .elfRelocationTypes = kArmRelocationTypes,
+                           .callReach = uint64_t{1} << 27,
+                           .stub = kArmStub,
+                           .stubRelocations = kArmStubRelocations,
+                           .codeUnit = 4,
+                           .stackUnit = -8,
+                           .returnAddress = kDwarfLr,
+                           .entryRules = kArmEntryRules};
+
+/// Indexed by Arch.
 constexpr std::array kArchitectures = {
     ArchInfo{.elfMachine = EM_X86_64,
              .elfUnwindSectionType = SHT_X86_64_UNWIND,
@@ -52,7 +108,19 @@ constexpr std::array kArchitectures = {
              .stackUnit = -8,
              .returnAddress = kDwarfRip,
              .entryRules = kX86EntryRules},
+    kArm,
+    kArm,
 };
+
+constexpr unsigned kPageBits = 12;
+
+/// The number for a field, before it is cut to size.
+int64_t numberFor(uint64_t field, const RelocationInfo& info, uint64_t target) {
+  const uint64_t origin = info.isRelative ? field : 0;
+  if (info.field == Field::PageOffset) return static_cast<int64_t>(target & lowBits(kPageBits));
+  const unsigned dropped = info.field == Field::Page ? kPageBits : 0;
+  return static_cast<int64_t>((target >> dropped) - (origin >> dropped));
+}
 
 }  // namespace
 
@@ -61,5 +129,33 @@ const RelocationInfo& infoOf(RelocationKind kind) {
 }
 
 const ArchInfo& infoOf(Arch arch) { return kArchitectures[static_cast<size_t>(arch)]; }
+
+bool reaches(uint64_t field, RelocationKind kind, uint64_t target) {
+  const RelocationInfo& info = infoOf(kind);
+  const int64_t number = numberFor(field, info, target);
+  switch (info.field) {
+    case Field::Branch: return fitsSigned(number, 28) && number % 4 == 0;
+    case Field::Page: return fitsSigned(number, 21);
+    case Field::PageOffset: return number % info.unitBytes == 0;
+    case Field::Whole: break;
+  }
+  const unsigned bits = 8 * info.fieldBytes;
+  return info.isRelative ? fitsSigned(number, bits)
+                         : static_cast<uint64_t>(number) <= lowBits(bits);
+}
+
+void fillField(uint8_t* bytes, uint64_t field, RelocationKind kind, uint64_t target) {
+  const RelocationInfo& info = infoOf(kind);
+  const auto number = static_cast<uint64_t>(numberFor(field, info, target));
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, info.fieldBytes);
+  switch (info.field) {
+    case Field::Whole: bits = number; break;
+    case Field::Branch: bits |= number >> 2 & lowBits(26); break;
+    case Field::Page: bits |= (number & 3) << 29 | (number >> 2 & lowBits(19)) << 5; break;
+    case Field::PageOffset: bits |= number / info.unitBytes << 10; break;
+  }
+  std::memcpy(bytes, &bits, info.fieldBytes);
+}
 
 }  // namespace lathe::runtime

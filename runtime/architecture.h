@@ -20,10 +20,24 @@ struct RelocationInfo {
     Cell,
   };
 
+  /// Where the number goes.
+  enum class Field : uint8_t {
+    Whole,
+    /// The 26 bits of an AArch64 branch, which count instructions.
+    Branch,
+    /// The 21 bits of an `adrp`, which count pages.
+    Page,
+    /// The 12 bits of an AArch64 `add`, load or store, which take the offset within a page.
+    PageOffset,
+  };
+
   uint8_t fieldBytes = 0;
   /// The field holds a signed distance from itself, not an address.
   bool isRelative = false;
   Via via = Via::Symbol;
+  Field field = Field::Whole;
+  /// What a page offset counts in.
+  uint8_t unitBytes = 1;
 };
 
 struct ArchInfo {
@@ -32,11 +46,13 @@ struct ArchInfo {
   /// Indexed by RelocationKind.
   std::span<const uint32_t> elfRelocationTypes;
 
+  /// How far a call can go in either direction.
+  uint64_t callReach = UINT64_MAX;
   /// Code that jumps to the address in a cell, and the relocations that point it at the cell.
   std::span<const uint8_t> stub;
   std::span<const Relocation> stubRelocations;
   /// Rewrites the load from a cell that has its field here, to give the address that the field
-  /// points at. False if it is no instruction that can be rewritten.
+  /// points at. False if it is no instruction that can be rewritten, and null if none can.
   bool (*bypassCell)(uint8_t* field) = nullptr;
 
   /// DWARF's units for code and stack offsets, and its number for the return address.
@@ -50,10 +66,17 @@ struct ArchInfo {
 const RelocationInfo& infoOf(RelocationKind kind);
 const ArchInfo& infoOf(Arch arch);
 
+/// Whether a relocation's field at this address can refer to `target`.
+bool reaches(uint64_t field, RelocationKind kind, uint64_t target);
+/// Makes it do so, by changing the bytes that will be there.
+void fillField(uint8_t* bytes, uint64_t field, RelocationKind kind, uint64_t target);
+
 /// The architecture of this process, if Lathe has a port for it.
 constexpr std::optional<Arch> hostArch() {
 #ifdef __x86_64__
   return Arch::X86_64;
+#elif defined(__aarch64__) && !defined(__APPLE__)
+  return Arch::AArch64;
 #else
   return std::nullopt;
 #endif

@@ -1,7 +1,7 @@
 #include "runtime/linker.h"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 #include "support/error.h"
 
@@ -22,24 +22,15 @@ Protection protectionOf(SectionKind kind) {
 
 uint64_t asAddress(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
-uint64_t fieldValue(const uint8_t* field, const RelocationInfo& info, uint64_t target) {
-  return info.isRelative ? target - asAddress(field) : target;
-}
+bool isCall(const Relocation& relocation) { return infoOf(relocation.kind).via == Via::Stub; }
 
-bool reaches(const uint8_t* field, RelocationKind kind, uint64_t target) {
-  const RelocationInfo& info = infoOf(kind);
-  const uint64_t value = fieldValue(field, info, target);
-  const unsigned bits = 8 * info.fieldBytes;
-  return info.isRelative ? fitsSigned(static_cast<int64_t>(value), bits) : value <= lowBits(bits);
-}
-
-void pointAt(uint8_t* field, RelocationKind kind, uint64_t target, std::string_view name) {
-  if (!reaches(field, kind, target)) {
+void pointAt(Linker::Block block, uint8_t* field, RelocationKind kind, uint64_t target,
+             std::string_view name) {
+  if (!reaches(block.addressOf(field), kind, target)) {
     fail(name.empty() ? "a private symbol" : concat("symbol '", name, "'"),
          " is out of reach of a ", 8 * infoOf(kind).fieldBytes, "-bit reference");
   }
-  const uint64_t value = fieldValue(field, infoOf(kind), target);
-  std::memcpy(field, &value, infoOf(kind).fieldBytes);
+  fillField(field, block.addressOf(field), kind, target);
 }
 
 }  // namespace
@@ -48,15 +39,36 @@ Linker::Linker(Arch arch, std::span<const Object> objects, const SymbolResolver&
     : arch_(infoOf(arch)),
       objects_(objects),
       bindings_(bindSymbols(objects, resolve)),
-      plans_(objects.size()) {
+      plans_(objects.size()),
+      hasIslands_(outgrowsCalls()) {
   for (size_t object = 0; object < objects.size(); ++object) {
     plans_[object].sections.resize(objects[object].sections.size());
+    if (hasIslands_) plans_[object].islands.resize(objects[object].sections.size());
     plans_[object].unwind = encodeUnwindTable(objects[object]);
     findDetours(object);
   }
-  planSegment(Protection::Executable);
-  planSegment(Protection::ReadOnly);
-  planSegment(Protection::Writable);
+  planSegments(Mapping::pageAlign());
+}
+
+void Linker::planSegments(Align align) {
+  size_ = 0;
+  align_ = Align();
+  planSegment(Protection::Executable, align);
+  planSegment(Protection::ReadOnly, align);
+  planSegment(Protection::Writable, align);
+}
+
+/// It counts a stub for every relocation, and all padding at its largest.
+bool Linker::outgrowsCalls() const {
+  uint64_t size = 0;
+  for (const Object& object : objects_) {
+    for (const Section& section : object.sections) {
+      if (section.kind != SectionKind::Code) continue;
+      size +=
+          section.align.bytes() + section.size() + arch_.stub.size() * section.relocations.size();
+    }
+  }
+  return size >= arch_.callReach;
 }
 
 void Linker::findDetours(size_t object) {
@@ -66,13 +78,14 @@ void Linker::findDetours(size_t object) {
     for (const Relocation& relocation : section.relocations) {
       const Via via = infoOf(relocation.kind).via;
       Detour& detour = detours[relocation.symbol];
-      detour.hasStub |= via == Via::Stub && !bindings_[object][relocation.symbol].definition;
-      detour.hasCell |= via == Via::Cell || detour.hasStub;
+      const bool isFar = hasIslands_ || !bindings_[object][relocation.symbol].definition;
+      detour.hasCell |= via == Via::Cell || (via == Via::Stub && isFar);
+      detour.hasStub |= via == Via::Stub && isFar && !hasIslands_;
     }
   }
 }
 
-void Linker::planSegment(Protection protection) {
+void Linker::planSegment(Protection protection, Align align) {
   const uint64_t start = size_;
   // Zeroed sections go last: they can be huge, and would push the others out of reach.
   for (const bool zeroed : {false, true}) {
@@ -82,13 +95,20 @@ void Linker::planSegment(Protection protection) {
         if (protectionOf(section.kind) != protection) continue;
         if ((section.kind == SectionKind::Zeroed) != zeroed) continue;
         plans_[object].sections[id] = reserve(section.size(), section.align);
+        if (hasIslands_) planIsland(object, id);
       }
     }
   }
   if (protection == Protection::Executable) planStubs();
   if (protection == Protection::ReadOnly) planCellsAndUnwindTables();
-  reserve(0, Mapping::pageAlign());
+  reserve(0, align);
   segments_[static_cast<size_t>(protection)] = {start, size_ - start};
+}
+
+void Linker::planIsland(size_t object, SectionId section) {
+  const size_t calls =
+      std::ranges::count_if(objects_[object].sections[section].relocations, isCall);
+  plans_[object].islands[section] = reserve(calls * arch_.stub.size(), Align(arch_.stub.size()));
 }
 
 void Linker::planStubs() {
@@ -123,67 +143,74 @@ uint64_t Linker::offsetOf(size_t object, SymbolId symbol) const {
   return offsetOf(binding.object, binding.definition->section) + binding.definition->offset;
 }
 
-uint64_t Linker::addressOf(const uint8_t* block, size_t object, SymbolId symbol) const {
+uint64_t Linker::addressOf(Block block, size_t object, SymbolId symbol) const {
   const Binding& binding = bindings_[object][symbol];
   if (!binding.definition) return asAddress(binding.hostAddress);
-  return asAddress(block) + offsetOf(object, symbol);
+  return block.address + offsetOf(object, symbol);
 }
 
-void Linker::fill(uint8_t* block) const {
+void Linker::fill(Block block) const {
   for (size_t object = 0; object < objects_.size(); ++object) {
     for (const SectionId id : objects_[object].sections.ids()) {
-      const Section& section = objects_[object].sections[id];
-      uint8_t* const start = block + offsetOf(object, id);
-      std::ranges::copy(section.bytes, start);
-      for (const Relocation& relocation : section.relocations) {
-        relocate(block, object, start, relocation);
-      }
+      std::ranges::copy(objects_[object].sections[id].bytes, block.bytes + offsetOf(object, id));
+      relocateSection(block, object, id);
     }
     fillDetours(block, object);
     fillUnwindTable(block, object);
   }
 }
 
-void Linker::relocate(uint8_t* block, size_t object, uint8_t* section,
-                      const Relocation& relocation) const {
-  uint8_t* const field = section + relocation.offset;
-  const Detour& detour = plans_[object].detours[relocation.symbol];
-  const Via via = infoOf(relocation.kind).via;
-  uint64_t target = addressOf(block, object, relocation.symbol);
-  const bool isNear = reaches(field, relocation.kind, target + relocation.addend);
-  if (via == Via::Stub && detour.hasStub && !isNear) {
-    target = asAddress(block + detour.stub);
-  } else if (via == Via::Cell && !(isNear && arch_.bypassCell(field))) {
-    target = asAddress(block + detour.cell);
+void Linker::relocateSection(Block block, size_t object, SectionId section) const {
+  const Plan& plan = plans_[object];
+  uint64_t island = hasIslands_ ? plan.islands[section] : 0;
+  for (const Relocation& relocation : objects_[object].sections[section].relocations) {
+    uint8_t* const field = block.bytes + offsetOf(object, section) + relocation.offset;
+    const Detour& detour = plan.detours[relocation.symbol];
+    const std::string& name = objects_[object].symbols[relocation.symbol].name;
+    const Via via = infoOf(relocation.kind).via;
+    uint64_t target = addressOf(block, object, relocation.symbol);
+    const bool isNear =
+        reaches(block.addressOf(field), relocation.kind, target + relocation.addend);
+    if (via == Via::Stub && !isNear && hasIslands_) {
+      fillStub(block, island, detour.cell, name);
+      target = block.address + std::exchange(island, island + arch_.stub.size());
+    } else if (via == Via::Stub && !isNear && detour.hasStub) {
+      target = block.address + detour.stub;
+    } else if (via == Via::Cell) {
+      const bool isBypassed = isNear && arch_.bypassCell != nullptr && arch_.bypassCell(field);
+      if (!isBypassed) target = block.address + detour.cell;
+    }
+    pointAt(block, field, relocation.kind, target + relocation.addend, name);
   }
-  pointAt(field, relocation.kind, target + relocation.addend,
-          objects_[object].symbols[relocation.symbol].name);
 }
 
-void Linker::fillDetours(uint8_t* block, size_t object) const {
+void Linker::fillStub(Block block, uint64_t stub, uint64_t cell, std::string_view name) const {
+  std::ranges::copy(arch_.stub, block.bytes + stub);
+  for (const Relocation& relocation : arch_.stubRelocations) {
+    pointAt(block, block.bytes + stub + relocation.offset, relocation.kind,
+            block.address + cell + relocation.addend, name);
+  }
+}
+
+void Linker::fillDetours(Block block, size_t object) const {
   for (const SymbolId id : objects_[object].symbols.ids()) {
     const Detour& detour = plans_[object].detours[id];
     if (!detour.hasCell) continue;
     const std::string& name = objects_[object].symbols[id].name;
-    uint8_t* const cell = block + detour.cell;
-    pointAt(cell, RelocationKind::Absolute64, addressOf(block, object, id), name);
-    if (!detour.hasStub) continue;
-    uint8_t* const stub = block + detour.stub;
-    std::ranges::copy(arch_.stub, stub);
-    for (const Relocation& relocation : arch_.stubRelocations) {
-      pointAt(stub + relocation.offset, relocation.kind, asAddress(cell) + relocation.addend, name);
-    }
+    uint8_t* const cell = block.bytes + detour.cell;
+    pointAt(block, cell, RelocationKind::Absolute64, addressOf(block, object, id), name);
+    if (detour.hasStub) fillStub(block, detour.stub, detour.cell, name);
   }
 }
 
-void Linker::fillUnwindTable(uint8_t* block, size_t object) const {
+void Linker::fillUnwindTable(Block block, size_t object) const {
   const Plan& plan = plans_[object];
-  uint8_t* const table = block + plan.unwindOffset;
+  uint8_t* const table = block.bytes + plan.unwindOffset;
   std::ranges::copy(plan.unwind.bytes, table);
   for (size_t index = 0; index < plan.unwind.startFields.size(); ++index) {
     const UnwindEntry& entry = objects_[object].unwindEntries[index];
-    pointAt(table + plan.unwind.startFields[index], UnwindTable::kStartFieldKind,
-            asAddress(block) + offsetOf(object, entry.section) + entry.offset, "");
+    pointAt(block, table + plan.unwind.startFields[index], UnwindTable::kStartFieldKind,
+            block.address + offsetOf(object, entry.section) + entry.offset, "");
   }
 }
 

@@ -16,14 +16,25 @@ namespace lathe::runtime {
 
 class Linker {
  public:
-  /// Whole pages of the block.
+  /// Where the block is written, and where it runs. The two may be views of the same pages.
+  struct Block {
+    uint8_t* bytes = nullptr;
+    uint64_t address = 0;
+
+    uint64_t addressOf(const uint8_t* place) const { return address + (place - bytes); }
+  };
+
+  /// A part of the block that can be given a protection of its own.
   struct Segment {
     uint64_t offset = 0;
     uint64_t size = 0;
   };
 
-  /// Binds the symbols and plans the block. The objects must outlive the linker.
+  /// Binds the symbols and plans the block, in whole pages. The objects must outlive the linker.
   Linker(Arch arch, std::span<const Object> objects, const SymbolResolver& resolve);
+
+  /// Plans the block again, with each segment padded to a multiple of `align`.
+  void planSegments(Align align);
 
   uint64_t size() const { return size_; }
   Align align() const { return align_; }
@@ -38,8 +49,8 @@ class Linker {
   /// Of all the objects' unwind tables, which end in a zero word.
   uint64_t unwindTablesOffset() const { return unwindTables_; }
 
-  /// `block` is zeroed, and is where the code will run.
-  void fill(uint8_t* block) const;
+  /// `block` is zeroed.
+  void fill(Block block) const;
 
  private:
   /// The offsets of the ways to reach a symbol from afar.
@@ -53,26 +64,32 @@ class Linker {
   struct Plan {
     Table<SectionId, uint64_t> sections;
     Table<SymbolId, Detour> detours;
+    /// For code that is larger than a call reaches: the stubs right after each section, one for
+    /// each call in it.
+    Table<SectionId, uint64_t> islands;
     UnwindTable unwind;
     uint64_t unwindOffset = 0;
   };
 
+  bool outgrowsCalls() const;
   void findDetours(size_t object);
-  void planSegment(Protection protection);
+  void planSegment(Protection protection, Align align);
+  void planIsland(size_t object, SectionId section);
   void planStubs();
   void planCellsAndUnwindTables();
   uint64_t reserve(uint64_t size, Align align);
 
-  uint64_t addressOf(const uint8_t* block, size_t object, SymbolId symbol) const;
-  void fillDetours(uint8_t* block, size_t object) const;
-  void fillUnwindTable(uint8_t* block, size_t object) const;
-  void relocate(uint8_t* block, size_t object, uint8_t* section,
-                const Relocation& relocation) const;
+  uint64_t addressOf(Block block, size_t object, SymbolId symbol) const;
+  void fillDetours(Block block, size_t object) const;
+  void fillUnwindTable(Block block, size_t object) const;
+  void fillStub(Block block, uint64_t stub, uint64_t cell, std::string_view name) const;
+  void relocateSection(Block block, size_t object, SectionId section) const;
 
   const ArchInfo& arch_;
   std::span<const Object> objects_;
   std::vector<Table<SymbolId, Binding>> bindings_;
   std::vector<Plan> plans_;
+  bool hasIslands_;
   std::array<Segment, 3> segments_;
   uint64_t unwindTables_ = 0;
   uint64_t size_ = 0;

@@ -99,7 +99,7 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve)
   });
   Mapping& memory = state_->memory.emplace(linker.size(), linker.align());
   uint8_t* const block = memory.start();
-  linker.fill(block);
+  linker.fill({block, reinterpret_cast<uintptr_t>(block)});
   for (const Protection protection : {Protection::Executable, Protection::ReadOnly}) {
     const auto [offset, size] = linker.segment(protection);
     memory.protect(offset, size, protection);

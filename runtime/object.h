@@ -37,6 +37,17 @@ enum class RelocationKind : uint8_t {
   Relative64,  ///< S + A - P
   X86Call,     ///< As Relative32, but S may be a stub that jumps to the symbol
   X86GotLoad,  ///< As Relative32 to a cell that holds S, in a `mov` with a REX prefix
+  A64Call,     ///< As X86Call, in a `bl`
+  A64Jump,     ///< The same in a `b`
+  A64Page,     ///< The 4 KiB page of S + A less that of P, in an `adrp`
+  A64Add,      ///< The low twelve bits of S + A, in an `add`
+  A64Access1,  ///< The same in a load or store of so many bytes
+  A64Access2,
+  A64Access4,
+  A64Access8,
+  A64Access16,
+  A64GotPage,  ///< As A64Page to a cell that holds S
+  A64GotLoad,  ///< As A64Access8 to that cell
 };
 
 struct Relocation {
@@ -74,6 +85,7 @@ struct UnwindStep {
   enum class Kind : uint8_t {
     FrameAt,   ///< The canonical frame address is now `reg` + `offset`.
     SavedAt,   ///< `reg` is saved at the canonical frame address + `offset`.
+    Unsaved,   ///< `reg` holds the caller's value again.
     Remember,  ///< Pushes the rules, before an epilogue.
     Restore,   ///< Pops them, after it.
   };

@@ -9,18 +9,20 @@
 namespace lathe::runtime {
 namespace {
 
-/// DWARF 5, section 7.24. The last two hold a small operand in their low six bits.
+/// DWARF 5, section 7.24. The last three hold a small operand in their low six bits.
 enum CallFrameOpcode : uint8_t {
   kNop = 0x00,
   kAdvance1 = 0x02,
   kAdvance2 = 0x03,
   kAdvance4 = 0x04,
+  kUnsavedExtended = 0x06,
   kRememberState = 0x0a,
   kRestoreState = 0x0b,
   kDefineFrame = 0x0c,
   kSavedAtSigned = 0x11,
   kAdvance = 0x40,
   kSavedAt = 0x80,
+  kUnsaved = 0xc0,
 };
 constexpr uint32_t kInlineOperandLimit = 64;
 /// DW_EH_PE_pcrel | DW_EH_PE_sdata4
@@ -88,6 +90,7 @@ class Encoder {
       switch (step.kind) {
         case UnwindStep::Kind::FrameAt: putFrameAt(step); break;
         case UnwindStep::Kind::SavedAt: putSavedAt(step); break;
+        case UnwindStep::Kind::Unsaved: putUnsaved(step); break;
         case UnwindStep::Kind::Remember: put(kRememberState); break;
         case UnwindStep::Kind::Restore: put(kRestoreState); break;
       }
@@ -120,6 +123,12 @@ class Encoder {
       putUnsigned(step.reg);
       putSigned(units);
     }
+  }
+
+  void putUnsaved(const UnwindStep& step) {
+    if (step.reg < kInlineOperandLimit) return put(kUnsaved | step.reg);
+    put(kUnsavedExtended);
+    putUnsigned(step.reg);
   }
 
   /// ULEB128

@@ -2,37 +2,46 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "support/error.h"
 
 namespace lathe {
 namespace {
 
-constexpr std::array<std::string_view, 7> kFeatureNames = {"sse4.1", "popcnt", "lzcnt", "bmi",
-                                                           "bmi2",   "avx",    "fma"};
+constexpr auto kFeatureNames = std::to_array<std::string_view>(
+    {"sse4.1", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "fma", "lse"});
 
-/// Systems whose calling convention or object format is not System V's with 64-bit pointers.
-constexpr std::array<std::string_view, 9> kForeignSystems = {
-    "windows", "win32", "mingw", "cygwin", "uefi", "apple", "darwin", "macos", "x32"};
+/// Indexed by Arch. `parseTarget` reads each back.
+constexpr auto kTargetNames =
+    std::to_array<std::string_view>({"x86_64", "aarch64", "arm64-apple-macosx"});
+
+/// Systems whose calling convention is none of Lathe's, or whose pointers have 32 bits.
+constexpr auto kForeignSystems = std::to_array<std::string_view>(
+    {"windows", "win32", "mingw", "cygwin", "uefi", "x32", "ilp32", "pauthtest"});
+constexpr auto kAppleSystems = std::to_array<std::string_view>({"apple", "darwin", "macos"});
+
+bool namesOneOf(std::string_view triple, std::span<const std::string_view> systems) {
+  return std::ranges::any_of(systems, [&](std::string_view system) {
+    return triple.find(system) != std::string_view::npos;
+  });
+}
 
 }  // namespace
 
-std::string_view nameOf(Arch arch) {
-  switch (arch) {
-    case Arch::X86_64: return "x86_64";
-  }
-  return {};
-}
+std::string_view nameOf(Arch arch) { return kTargetNames[static_cast<size_t>(arch)]; }
 
 std::string_view nameOf(Feature feature) { return kFeatureNames[static_cast<size_t>(feature)]; }
 
 Arch parseTarget(std::string_view name) {
   const std::string_view arch = name.substr(0, name.find('-'));
-  const bool isForeign = std::ranges::any_of(kForeignSystems, [&](std::string_view system) {
-    return name.find(system) != std::string_view::npos;
-  });
-  if (!isForeign && (arch == "x86_64" || arch == "amd64" || name == "x86-64")) return Arch::X86_64;
-  fail("unsupported target '", name, "': Lathe compiles for x86_64 with the System V ABI and ELF");
+  if (!namesOneOf(name, kForeignSystems)) {
+    const bool isApple = namesOneOf(name, kAppleSystems);
+    if (arch == "aarch64" || arch == "arm64") return isApple ? Arch::AppleArm64 : Arch::AArch64;
+    if (!isApple && (arch == "x86_64" || arch == "amd64" || name == "x86-64")) return Arch::X86_64;
+  }
+  fail("unsupported target '", name,
+       "': Lathe compiles for x86_64 with the System V ABI, and for aarch64 with AAPCS64");
 }
 
 std::optional<Feature> featureNamed(std::string_view name) {

@@ -9,12 +9,15 @@
 
 namespace lathe {
 
-enum class Arch : uint8_t { X86_64 };
+/// An instruction set together with a calling convention. Tables that this indexes have a row for
+/// each.
+enum class Arch : uint8_t { X86_64, AArch64, AppleArm64 };
 
-enum class Feature : uint8_t { Sse41, Popcnt, Lzcnt, Bmi1, Bmi2, Avx, Fma };
+enum class Feature : uint8_t { Sse41, Popcnt, Lzcnt, Bmi1, Bmi2, Avx, Fma, Lse };
 using Features = BitSet<Feature, 64>;
 
 std::string_view nameOf(Arch arch);
+constexpr bool isArm(Arch arch) { return arch == Arch::AArch64 || arch == Arch::AppleArm64; }
 /// The name that LLVM's "target-features" attribute uses, without the sign.
 std::string_view nameOf(Feature feature);
 

@@ -3,16 +3,11 @@
 
 add_executable(text-test text_test.cpp)
 lathe_configure_target(text-test)
-target_link_libraries(text-test PRIVATE lathe_system)
+target_link_libraries(text-test PRIVATE lathe_system lathe_test_paths)
 set_target_properties(text-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(folder examples tests/stages tests/run tests/ir tests/errors)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-       ${PROJECT_SOURCE_DIR}/${folder}/*.mir ${PROJECT_SOURCE_DIR}/${folder}/*.ll)
-  foreach(file ${files})
-    string(REGEX REPLACE "^tests/" "" name ${file})
-    add_test(NAME ${name} COMMAND text-test $<TARGET_FILE:lathe> ${CMAKE_C_COMPILER}
-                                  ${PROJECT_SOURCE_DIR}/${file})
-    set_tests_properties(${name} PROPERTIES LABELS text TIMEOUT 120)
-  endforeach()
-endforeach()
+include(TargetTests.cmake)
+lathe_add_text_tests(TARGET x86_64 LINKER ${CMAKE_C_COMPILER}
+                     FOLDERS examples tests/stages tests/encodings tests/run tests/ir tests/errors)
+lathe_add_abi_test(x86_64 TRIPLE x86_64-linux-gnu REFERENCE ${LLVM_TOOLS_BINARY_DIR}/clang
+                   LINKER ${CMAKE_C_COMPILER})

@@ -1,30 +1,39 @@
 // Runs one text test through the `lathe` command. Every .mir and .ll file under examples/ and
-// tests/{stages,run,ir,errors}/ is one, named as in `ctest -R run/phi_lost_copy`. Its comments say
-// which of three kinds it is.
+// tests/{stages,encodings,run,ir,errors}/ is one, named as in `ctest -R run/phi_lost_copy`. Its
+// comments say which of four kinds it is.
 //
 // A run test defines `main`, which must return 0 and print exactly what these lines say, if any:
 //     ; prints: 2 + 2 = 4
 //   It is run in process at -O2 and -O0, and linked by the system's linker. Its text after each
-//   stage must read back to the same text, and run too.
+//   stage must read back to the same text, and run too. For another CPU it is linked at both levels
+//   and run in an emulator. It is for both CPUs unless it says otherwise:
+//     ; targets: aarch64 arm64-apple-macosx
 //
 // A golden test gives the command's arguments, to which the file is added:
 //     ; lathe: compile --stop-after legalize
 //   The output must match the comments that follow the line "; expected:" at the end of the file.
 //   To write or refresh those, run the test with LATHE_UPDATE_TESTS=1, and read what it wrote.
 //
+// An encoding test is allocated code, with what LLVM must disassemble beside each instruction. It
+// names a port's table, all of whose rows it must use.
+//     ; covers: isel/aarch64/instructions.def
+//     $x0 = Add.8 $x1, 5    ; => add x0, x1, #5
+//
 // An error test must exit with status 1 and a message that holds the given text. It may give its
 // own arguments too.
 //     ; error: 3:12: error: '%x' is not defined
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
+#include <optional>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include "mir/stage.h"
 #include "support/error.h"
+#include "tools/diagnostic.h"
 #include "tools/files.h"
 #include "tools/process.h"
 
@@ -63,18 +72,40 @@ void expectSame(const Words& expected, const Words& found, std::string_view what
        "\n  found:    ", got == found.end() ? "(the end)" : *got);
 }
 
+/// Runs of blanks as one space, and nothing from `//` or ` # ` on, where LLVM puts its comments.
+/// A local label is just `.L`.
+std::string normalized(const std::string& instruction) {
+  std::istringstream words(instruction);
+  std::string text;
+  for (std::string word; words >> word && word != "#" && !word.starts_with("//");) {
+    if (const size_t label = word.find(".L"); label != std::string::npos) {
+      word.erase(label + 2, word.find_first_of("(],", label) - (label + 2));
+    }
+    text += concat(text.empty() ? "" : " ", word);
+  }
+  return text;
+}
+
+/// A CPU other than this machine's.
+struct Emulated {
+  std::string target;
+  Words launcher;
+};
+
 class TextTest {
  public:
-  TextTest(std::string lathe, std::string linker, std::string path)
+  TextTest(std::string lathe, Words linker, std::string path, std::optional<Emulated> emulated)
       : lathe_(std::move(lathe)),
         linker_(std::move(linker)),
         path_(std::move(path)),
-        text_(tools::readFile(path_)) {}
+        text_(tools::readFile(path_)),
+        emulated_(std::move(emulated)) {}
 
   void run() const {
     if (!directives("error").empty()) return checkError();
     if (!directives("lathe").empty()) return checkGolden();
-    checkRuns();
+    if (!directives("covers").empty()) return checkEncodings();
+    emulated_ ? checkRunsEmulated() : checkRuns();
   }
 
  private:
@@ -94,6 +125,7 @@ class TextTest {
   Words command(const std::string& arguments, const std::string& input) const {
     Words words = split(arguments, ' ');
     words.insert(words.begin(), lathe_);
+    if (emulated_) words.insert(words.end(), {"--target", emulated_->target});
     words.push_back(input);
     return words;
   }
@@ -133,49 +165,105 @@ class TextTest {
                concat("the output, which ", kUpdateVariable, "=1 accepts,"));
   }
 
+  void checkEncodings() const {
+    constexpr std::string_view kArrow = "; => ";
+    Words expected;
+    for (const std::string& line : linesOf(text_)) {
+      const size_t arrow = line.find(kArrow);
+      if (arrow == std::string::npos) continue;
+      for (const std::string& each : split(line.substr(arrow + kArrow.size()), ';')) {
+        expected.push_back(normalized(each));
+      }
+    }
+    Words found;
+    for (const std::string& line :
+         linesOf(outputOf(command("compile --verify --emit asm", path_)))) {
+      if (line.starts_with('\t') && line[1] != '.') found.push_back(normalized(line));
+    }
+    expectSame(expected, found, "the disassembly");
+    checkCoverage(concat(LATHE_SOURCE_DIR, '/', directives("covers")[0]));
+  }
+
+  void checkCoverage(const std::string& table) const {
+    constexpr std::string_view kRow = "INSTRUCTION(";
+    std::set<std::string> used;
+    for (const std::string& line : linesOf(text_)) {
+      for (const std::string& word : split(line.substr(0, line.find(';')), ' ')) {
+        used.insert(word.substr(0, word.find('.')));
+      }
+    }
+    for (const std::string& line : linesOf(tools::readFile(table))) {
+      if (!line.starts_with(kRow)) continue;
+      const std::string name = line.substr(kRow.size(), line.find(',') - kRow.size());
+      if (!used.contains(name)) fail("no instruction here has the row ", name);
+    }
+  }
+
+  void expectPrints(const std::string& output, std::string_view how) const {
+    expectSame(directives("prints"), linesOf(output), concat("the output ", how));
+  }
+
+  /// The test's text after a stage, which has been found to read back to itself.
+  std::string stableTextAfter(std::string_view stage) const {
+    const std::string arguments = concat("compile --verify --stop-after ", stage);
+    const std::string text = outputOf(command(arguments, path_));
+    expectSame(linesOf(text), linesOf(outputOf(command(arguments, "-"), text)), "its copy");
+    return text;
+  }
+
   void checkRuns() const {
-    const auto expectPrints = [&](const std::string& output, std::string_view how) {
-      expectSame(directives("prints"), linesOf(output), concat("the output ", how));
-    };
     expectPrints(outputOf(command("run --verify -O2", path_)), "at -O2");
     expectPrints(outputOf(command("run --verify -O0", path_)), "at -O0");
-    expectPrints(outputWhenLinked(), "of the linked program");
+    expectPrints(outputWhenLinked("-O2", path_), "of the linked program");
 
     for (const std::string_view stage : mir::kStageNames) {
       if (stage == nameOf(mir::Stage::Emit)) break;
       const Status status = guarded([&] {
-        const std::string arguments = concat("compile --verify --stop-after ", stage);
-        const std::string text = outputOf(command(arguments, path_));
-        expectSame(linesOf(text), linesOf(outputOf(command(arguments, "-"), text)), "its copy");
-        expectPrints(outputOf(command("run --verify", "-"), text), "of its run");
+        expectPrints(outputOf(command("run --verify", "-"), stableTextAfter(stage)), "of its run");
       });
       if (!status) throw status.error().within(concat("in the text after ", stage));
     }
   }
 
-  std::string outputWhenLinked() const {
+  /// Going by way of the text of selected code tests that too.
+  void checkRunsEmulated() const {
+    expectPrints(outputWhenLinked("-O0", path_), "at -O0");
+    expectPrints(outputWhenLinked("-O2", "-", stableTextAfter("select")), "at -O2");
+  }
+
+  std::string outputWhenLinked(std::string_view level, const std::string& path,
+                               std::string_view input = "") const {
     const tools::ScratchFolder folder;
     const std::string object = folder.pathOf("test.o");
     const std::string program = folder.pathOf("test");
-    outputOf({lathe_, "compile", "--verify", path_, "-o", object});
-    outputOf({linker_, object, "-lm", "-o", program});
-    return outputOf({program});
+    Words compile = command(concat("compile --verify ", level), path);
+    compile.insert(compile.end(), {"-o", object});
+    outputOf(compile, input);
+    Words link = linker_;
+    link.insert(link.end(), {object, "-lm", "-o", program});
+    outputOf(link);
+    Words run = emulated_ ? emulated_->launcher : Words();
+    run.push_back(program);
+    return outputOf(run);
   }
 
   std::string lathe_;
-  std::string linker_;
+  Words linker_;
   std::string path_;
   std::string text_;
+  std::optional<Emulated> emulated_;
 };
 
 }  // namespace
 }  // namespace lathe
 
 int main(int argc, char** argv) {
-  const lathe::Status status = lathe::guarded([&] {
-    if (argc != 4) lathe::fail("usage: text-test LATHE C_COMPILER FILE");
-    lathe::TextTest(argv[1], argv[2], argv[3]).run();
+  using namespace lathe;
+  return tools::runTool("text-test", [&] {
+    if (argc != 4 && argc != 6) fail("usage: text-test LATHE LINKER FILE [TARGET LAUNCHER]");
+    std::optional<Emulated> emulated;
+    if (argc == 6) emulated = {argv[4], split(argv[5], ' ')};
+    TextTest(argv[1], split(argv[2], ' '), argv[3], emulated).run();
+    return 0;
   });
-  if (!status) std::fprintf(stderr, "%s\n", status.error().what());
-  return status ? 0 : 1;
 }

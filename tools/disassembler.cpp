@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 #include <memory>
+#include <set>
 
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
@@ -20,9 +22,10 @@ using runtime::Relocation;
 using runtime::RelocationInfo;
 using runtime::SectionId;
 using runtime::SectionKind;
+using Field = RelocationInfo::Field;
 
 /// Stands for a relocated operand while LLVM prints it, since LLVM would quote "name@GOTPCREL".
-constexpr std::string_view kPlaceholder = "relocated_operand";
+constexpr const char* kPlaceholder = "relocated_operand";
 
 std::string nameOf(const Object& object, SymbolId id) {
   const std::string& name = object.symbols[id].name;
@@ -30,9 +33,24 @@ std::string nameOf(const Object& object, SymbolId id) {
 }
 
 std::string referenceTo(const Object& object, const Relocation& relocation, int64_t addend) {
-  const bool viaCell = infoOf(relocation.kind).via == RelocationInfo::Via::Cell;
-  return concat(nameOf(object, relocation.symbol), viaCell ? "@GOTPCREL" : "",
-                addend > 0 ? "+" : "", addend == 0 ? "" : concat(addend));
+  const RelocationInfo& info = infoOf(relocation.kind);
+  const bool viaCell = info.via == RelocationInfo::Via::Cell;
+  std::string name = nameOf(object, relocation.symbol);
+  if (info.field == Field::PageOffset) name.insert(0, viaCell ? ":got_lo12:" : ":lo12:");
+  if (info.field == Field::Page && viaCell) name.insert(0, ":got:");
+  if (info.field == Field::Whole && viaCell) name += "@GOTPCREL";
+  return concat(name, addend > 0 ? "+" : "", addend == 0 ? "" : concat(addend));
+}
+
+/// An AArch64 instruction has its relocated operand last, and an address leaves a zero out.
+void replaceLastOperand(std::string& instruction, const std::string& operand) {
+  instruction.erase(std::min(instruction.size(), instruction.find_first_of("/;")));
+  instruction.erase(instruction.find_last_not_of(" \t") + 1);
+  if (instruction.ends_with(']')) {
+    instruction.insert(instruction.size() - 1, ", " + operand);
+  } else {
+    instruction.replace(instruction.find_last_of(" \t") + 1, std::string::npos, operand);
+  }
 }
 
 class SectionLister {
@@ -41,6 +59,8 @@ class SectionLister {
       : object_(object), section_(object.sections[id]) {
     for (const SymbolId symbol : symbols) {
       labels_.emplace(object.symbols[symbol].offset, nameOf(object, symbol));
+      const runtime::Symbol& entry = object.symbols[symbol];
+      if (entry.size != 0) ends_.insert(entry.offset + entry.size);
     }
     for (const Relocation& relocation : section_.relocations) {
       relocations_.emplace(relocation.offset, &relocation);
@@ -49,8 +69,9 @@ class SectionLister {
 
   std::string list() {
     if (section_.kind == SectionKind::Code) {
-      decoder_.reset(LLVMCreateDisasm(jit::tripleOf(object_.arch).c_str(), this, /*TagType=*/1,
-                                      describeRelocatedOperand, nameBranchTarget));
+      decoder_.reset(LLVMCreateDisasmCPUFeatures(
+          jit::tripleOf(object_.arch).c_str(), "", isArm(object_.arch) ? "+lse" : "", this,
+          /*TagType=*/1, describeRelocatedOperand, nameBranchTarget));
       if (!decoder_) fail("LLVM has no disassembler for ", lathe::nameOf(object_.arch));
       // The first listing finds the targets of backward branches, too late to label them.
       listContents();
@@ -62,8 +83,12 @@ class SectionLister {
  private:
   std::string listContents() {
     text_.clear();
-    for (uint64_t at = 0;; at += decoder_ ? listInstruction(at) : listData(at)) {
+    bool isCode = decoder_ != nullptr;
+    for (uint64_t at = 0;; at += isCode ? listInstruction(at) : listData(at)) {
       const auto [first, last] = labels_.equal_range(at);
+      // Between functions there are padding and jump tables.
+      if (ends_.contains(at)) isCode = false;
+      if (first != last) isCode = decoder_ != nullptr;
       for (auto label = first; label != last; ++label) {
         text_ += concat(label->second.starts_with(".L") ? "" : "\n", label->second, ":\n");
       }
@@ -82,10 +107,20 @@ class SectionLister {
     std::string text = line.data();
     for (const std::string& operand : operands_) {
       const size_t place = text.find(kPlaceholder);
-      if (place != std::string::npos) text.replace(place, kPlaceholder.size(), operand);
+      if (place != std::string::npos) text.replace(place, std::strlen(kPlaceholder), operand);
+    }
+    if (const Relocation* relocation = relocationWithin(at)) {
+      replaceLastOperand(text, referenceTo(object_, *relocation, relocation->addend));
     }
     text_ += text + '\n';
     return size;
+  }
+
+  /// The relocation that sets some bits of the instruction here, or null.
+  const Relocation* relocationWithin(uint64_t at) const {
+    const auto found = relocations_.find(at);
+    if (found == relocations_.end()) return nullptr;
+    return infoOf(found->second->kind).field == Field::Whole ? nullptr : found->second;
   }
 
   uint64_t listData(uint64_t at) {
@@ -129,22 +164,23 @@ class SectionLister {
                                       int /*tagType*/, void* description) {
     auto& self = *static_cast<SectionLister*>(context);
     const auto found = self.relocations_.find(instruction + offset);
-    if (fieldBytes == 0 || found == self.relocations_.end()) return 0;
+    if (fieldBytes == 0 || found == self.relocations_.end() || self.relocationWithin(instruction)) {
+      return 0;
+    }
     const Relocation& relocation = *found->second;
     // The addend counts from the field, and the CPU from the end of the instruction.
     const int64_t bias = infoOf(relocation.kind).isRelative ? instructionBytes - offset : 0;
     self.operands_.push_back(referenceTo(self.object_, relocation, relocation.addend + bias));
-    *static_cast<LLVMOpInfo1*>(description) = {
-        .AddSymbol = {.Present = 1, .Name = kPlaceholder.data()}};
+    *static_cast<LLVMOpInfo1*>(description) = {.AddSymbol = {.Present = 1, .Name = kPlaceholder}};
     return 1;
   }
 
   static const char* nameBranchTarget(void* context, uint64_t target, uint64_t* referenceType,
-                                      uint64_t /*instruction*/, const char** /*referenceName*/) {
+                                      uint64_t instruction, const char** /*referenceName*/) {
     auto& self = *static_cast<SectionLister*>(context);
     const bool isBranch = *referenceType == LLVMDisassembler_ReferenceType_In_Branch;
     *referenceType = LLVMDisassembler_ReferenceType_InOut_None;
-    if (!isBranch) return nullptr;
+    if (!isBranch || self.relocationWithin(instruction)) return nullptr;
     auto label = self.labels_.lower_bound(target);
     if (label == self.labels_.end() || label->first != target) {
       label = self.labels_.emplace(target, concat(".L", target));
@@ -155,6 +191,7 @@ class SectionLister {
   const Object& object_;
   const runtime::Section& section_;
   std::multimap<uint64_t, std::string> labels_;
+  std::set<uint64_t> ends_;
   std::map<uint64_t, const Relocation*> relocations_;
   std::unique_ptr<void, decltype(&LLVMDisasmDispose)> decoder_{nullptr, LLVMDisasmDispose};
   /// What the placeholders in the current instruction stand for.

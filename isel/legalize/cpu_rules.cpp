@@ -1,5 +1,8 @@
 #include "isel/legalize/cpu_rules.h"
 
+#include "isel/legalize/rewriter.h"
+#include "support/error.h"
+
 namespace lathe::isel {
 
 using namespace mir;
@@ -89,6 +92,43 @@ void addCpuRules(LegalityRules& rules) {
   addMoveRules(rules);
   addMemoryRules(rules);
   rules.on(G_BR, G_BRCOND, G_BRJT, G_UNREACHABLE, G_TRAP, G_DEBUGTRAP, G_FENCE).legal();
+}
+
+Pieces piecesOf(const Parameter& parameter, Type packedLane) {
+  const Type type = parameter.type;
+  const Type element = type.element();
+  if (element.isPointer() && element != p0) {
+    fail("pointers of address space ", type.addressSpace(), " are not supported");
+  }
+  if (packedLane) {
+    const unsigned bits = type.lanes() * packedLane.bits();
+    return {{packedLane, (bits + 127) / 128}, {bits <= 64 ? s64 : s128, true}};
+  }
+  if (parameter.isFloat) {
+    if (!std::has_single_bit(element.bits())) {
+      fail("a float of ", element.bits(), " bits cannot be passed or returned");
+    }
+    const Type lane = element == s16 ? s32 : element;
+    return {{lane, type.lanes()}, {lane, true}};
+  }
+  if (element.bits() <= 32) return {{s32, type.lanes()}, {s32}};
+  const unsigned words = (element.bits() + 63) / 64;
+  return {{Type::scalar(64 * words), words * type.lanes()}, {s64}};
+}
+
+void checkVaArg(const Rewriter& r, const Parameter& argument, Type packedLane) {
+  const Type type = argument.type;
+  if (type.bits() > 128 || (argument.isFloat && !std::has_single_bit(type.elementBits()))) {
+    r.refuse();
+  }
+  const bool isPacked = packedLane == Type::scalar(type.elementBits());
+  if (type.isVector() ? !isPacked : type.bits() > 64 && type != s128) r.refuse();
+}
+
+Value alignedUp(Rewriter& r, Value pointer, Align align) {
+  const auto bytes = static_cast<int64_t>(align.bytes());
+  const std::array<Operand, 2> inputs = {r.pointerAdd(pointer, bytes - 1), r.constant(s64, -bytes)};
+  return r.build(G_PTRMASK, p0, inputs).value;
 }
 
 }  // namespace lathe::isel

@@ -150,7 +150,8 @@ void copyInline(Rewriter& r, Value to, Value from, uint64_t size, Access access,
   size_t stored = 0;
   for (size_t at = 0; at < pieces.size(); ++at) {
     pieces[at] = r.load(tiling.typeAt(at), from, access, tiling.offsetAt(at));
-    if (mayOverlap && at + 1 < pieces.size()) continue;
+    const bool waits = mayOverlap || at + 1 < stored + r.rules().bulkMemory.piecesAtOnce;
+    if (waits && at + 1 < pieces.size()) continue;
     for (; stored <= at; ++stored) r.store(pieces[stored], to, access, tiling.offsetAt(stored));
   }
 }

@@ -73,6 +73,14 @@ struct SignaturePlan {
   bool returnsInMemory = false;
   /// Other compilers would do otherwise, so the plan is good only for calls within the module.
   bool isPrivate = false;
+
+  /// Replaces the results that were planned, before any parameter is.
+  void returnInMemory() {
+    results.clear();
+    legal.results.clear();
+    returnsInMemory = true;
+    legal.parameters.push_back({.type = mir::p0, .role = mir::Parameter::Role::StructReturn});
+  }
 };
 
 struct CallRules {
@@ -89,6 +97,8 @@ struct BulkMemoryRules {
   mir::Type widestPiece;
   unsigned maxCopyPieces = 0;
   unsigned maxFillPieces = 0;
+  /// How many pieces a copy loads before it stores them.
+  unsigned piecesAtOnce = 1;
 };
 
 class LegalityRules {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace lathe::x86 {
 
@@ -13,11 +12,6 @@ namespace {
 constexpr Align kCodeAlign(16);
 constexpr uint8_t kInt3 = 0xcc;
 constexpr uint8_t kShortJumpBytes = 2;
-
-uint8_t* write32(uint8_t* out, uint32_t word) {
-  std::memcpy(out, &word, sizeof word);
-  return out + sizeof word;
-}
 
 /// The recommended multi-byte nops: 0F 1F with ever longer memory operands, or 90; 66 adds a byte.
 uint8_t* writeNops(uint8_t* out, unsigned count) {

@@ -16,12 +16,11 @@ void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool va
   encoder_.begin(function, object, validate);
 
   emitPrologue();
-  const std::span<const BlockId> order = layout_.order();
-  for (size_t at = 0; at < order.size(); ++at) {
-    stream_.bind(encoder_.offset(), order[at], layout_.deservesAlignment(order[at]));
-    emitBody(function.blocks[order[at]].insts.span());
-    emitTerminator(order[at], at + 1 < order.size() ? order[at + 1] : BlockId());
-  }
+  layout_.forEachBlock([&](BlockId block, BlockId next) {
+    stream_.bind(encoder_.offset(), block, layout_.deservesAlignment(block));
+    emitBody(function.blocks[block].insts.span());
+    emitTerminator(block, next);
+  });
   stream_.finish(encoder_.bytes(), object);
 }
 

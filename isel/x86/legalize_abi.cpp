@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "isel/legalize/actions.h"
+#include "isel/legalize/cpu_rules.h"
 #include "support/error.h"
 
 namespace lathe::x86 {
@@ -78,30 +79,14 @@ struct Pieces {
   PieceKind kind = PieceKind::Integer;
 };
 
-Pieces floatPiecesOf(Type type) {
-  const Type element = type.element();
-  if (element == s16) return {{s32, type.lanes()}, {s32, true}, PieceKind::VectorOrHalf};
-  if (element != s32 && element != s64 && element != s128) {
-    fail("a float of ", element.bits(), " bits cannot be passed or returned");
-  }
-  const PieceKind kind = element == s128 ? PieceKind::Quad : PieceKind::FloatOrDouble;
-  return {{element, type.lanes()}, {element, true}, kind};
-}
-
 Pieces piecesOf(const Parameter& parameter, Features features) {
   const Type type = parameter.type;
-  if (type.element().isPointer() && type.element() != p0) {
-    fail("pointers of address space ", type.addressSpace(), " are not supported");
-  }
-  if (const Type lane = packedLaneOf(parameter, features)) {
-    const unsigned bits = type.lanes() * lane.bits();
-    return {{lane, (bits + 127) / 128}, {bits <= 64 ? s64 : s128, true}, PieceKind::VectorOrHalf};
-  }
-  if (parameter.isFloat) return floatPiecesOf(type);
-  if (takesOneRegister(parameter)) return {{type}, parameter};
-  const unsigned words = (type.elementBits() + 63) / 64;
-  if (type.elementBits() <= 32) return {{s32, type.lanes()}, {s32}};
-  return {{Type::scalar(64 * words), words * type.lanes()}, {s64}};
+  if (!parameter.isFloat && takesOneRegister(parameter)) return {{type}, parameter};
+  const Type packedLane = packedLaneOf(parameter, features);
+  const auto [passing, piece] = isel::piecesOf(parameter, packedLane);
+  if (!piece.isFloat) return {passing, piece};
+  if (packedLane || type.element() == s16) return {passing, piece, PieceKind::VectorOrHalf};
+  return {passing, piece, piece.type == s128 ? PieceKind::Quad : PieceKind::FloatOrDouble};
 }
 
 void planParameters(const Signature& signature, Features features, SignaturePlan& plan) {
@@ -162,12 +147,7 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
 }
 
 void planSignature(const Signature& signature, Features features, SignaturePlan& plan) {
-  if (!planResults(signature, features, plan)) {
-    plan.results.clear();
-    plan.legal.results.clear();
-    plan.returnsInMemory = true;
-    plan.legal.parameters.push_back({.type = p0, .role = Parameter::Role::StructReturn});
-  }
+  if (!planResults(signature, features, plan)) plan.returnInMemory();
   planParameters(signature, features, plan);
 }
 
@@ -188,11 +168,7 @@ isel::CallRules systemVCallRules() { return {isLegal, needsPlan, planSignature};
 Value lowerVaArg(Rewriter& r, Inst inst) {
   const Parameter argument = {r.typeOf(inst.def()), inst.input(1).imm() != 0};
   const Type type = argument.type;
-  if (type.bits() > 128 || (argument.isFloat && !std::has_single_bit(type.elementBits())))
-    r.refuse();
-  const bool isPacked =
-      type.isVector() && packedLaneOf(argument, {}) == Type::scalar(type.elementBits());
-  if (type.isVector() ? !isPacked : type.bits() > 64 && type != s128) r.refuse();
+  isel::checkVaArg(r, argument, packedLaneOf(argument, {}));
 
   const bool inVector = argument.isFloat || type.isVector();
   const unsigned stackBytes = type.isVector() || type == s128 ? 16 : 8;
@@ -204,11 +180,7 @@ Value lowerVaArg(Rewriter& r, Inst inst) {
   const Value registerArea = r.load(p0, list, kVaListAccess, kRegisterAreaField);
   const Value stackArea = r.load(p0, list, kVaListAccess, kStackAreaField);
   const Value saved = r.pointerAdd(registerArea, r.resize(G_ZEXT, s64, next));
-  Value stacked = stackArea;
-  if (stackBytes == 16) {
-    const std::array<Operand, 2> unaligned = {r.pointerAdd(stackArea, 15), r.constant(s64, -16)};
-    stacked = r.build(G_PTRMASK, p0, unaligned).value;
-  }
+  const Value stacked = stackBytes == 16 ? isel::alignedUp(r, stackArea, Align(16)) : stackArea;
   const Value afterSaved = r.binary(G_ADD, next, registerBytes);
   const Value afterStacked = r.pointerAdd(stacked, stackBytes);
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "isel/rows.h"
 #include "mir/instruction.h"
 #include "mir/machine.h"
 
@@ -42,15 +43,11 @@ enum class Row : uint16_t {  // NOLINT(performance-enum-size): the width of an o
 #undef INSTRUCTION
 };
 
-#define INSTRUCTION(name, ...) \
-  inline constexpr auto name = \
-      static_cast<mir::Opcode>(mir::kFirstMachineOpcode + static_cast<uint16_t>(Row::name));
+#define INSTRUCTION(name, ...) inline constexpr mir::Opcode name = isel::opcodeOfRow(Row::name);
 #include "isel/x86/instructions.def"
 #undef INSTRUCTION
 
-constexpr Row rowOf(mir::Opcode opcode) {
-  return static_cast<Row>(opcode - mir::kFirstMachineOpcode);
-}
+constexpr Row rowOf(mir::Opcode opcode) { return isel::rowOfOpcode<Row>(opcode); }
 
 /// What a System V call may overwrite.
 inline constexpr mir::Operand kCallClobbers = mir::Operand::ofClobbers(0);

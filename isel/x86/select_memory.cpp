@@ -4,23 +4,12 @@
 #include <vector>
 
 #include "isel/x86/select.h"
-#include "mir/text.h"
-#include "support/error.h"
 
 namespace lathe::x86 {
 
 using namespace mir;
 
 namespace {
-
-Value materializeAddress(Selector& s, Inst leaf) {
-  const Operand target = leaf.input(0);
-  if (target.is(OperandKind::Symbol) && !s.isNear(target.symbol())) {
-    return s.floating(LoadGot, 8, p0, Bank::Gpr, leaf.inputs());
-  }
-  const Operands address = Address{.base = target, .displacement = leaf.input(1).imm()};
-  return s.floating(Lea, 8, p0, Bank::Gpr, address.items());
-}
 
 Value materializeInFloatBank(Selector& s, Value constant) {
   const Type type = s.typeOf(constant);
@@ -31,18 +20,9 @@ Value materializeInFloatBank(Selector& s, Value constant) {
   return s.floating(FLoad, type.bytes(), type, Bank::Fpr, address.items());
 }
 
-Value materialize(Selector& s, Value value, Bank bank) {
-  const Inst leaf = s.function().defOf(value);
-  const Type type = s.typeOf(value);
-  if (type.bits() > 64) bank = Bank::Fpr;
-  if (leaf.opcode == G_IMPLICIT_DEF) return s.floating(Undefined, 0, type, bank, {});
-  if (bank == Bank::Fpr) return materializeInFloatBank(s, value);
-  if (leaf.opcode == G_GLOBAL_VALUE || leaf.opcode == G_FRAME_INDEX)
-    return materializeAddress(s, leaf);
-  const std::optional<int64_t> number = asNumber(s, value);
-  if (!number) fail("cannot select '", print(s.function(), leaf), "'");
-  const Operand bits = s.function().number(*number);
-  return s.floating(MovImm, wideBytesOf(s, value), type, bank, {&bits, 1});
+Value materializeNumber(Selector& s, Value constant) {
+  const Operand bits = s.function().number(*asNumber(s, constant));
+  return s.floating(MovImm, wideBytesOf(s, constant), s.typeOf(constant), Bank::Gpr, {&bits, 1});
 }
 
 void selectLoad(Selector& s, Inst inst) { emitLoad(s, inst.def(), addressOf(s, inst.use(0))); }
@@ -133,7 +113,8 @@ void emitStore(Selector& s, Value value, const Address& address) {
 }
 
 void addMemoryRules(isel::SelectionRules& rules) {
-  rules.materialize = materialize;
+  rules.materialize =
+      materialize<Undefined, Lea, LoadGot, materializeNumber, materializeInFloatBank>;
   rules.on({G_LOAD}, selectLoad);
   rules.on({G_STORE}, selectStore);
   rules.on({G_ATOMICRMW_XCHG}, selectAtomicUpdate<Xchg>);

@@ -1,8 +1,11 @@
 #include "jit/llvm/target.h"
 
+#include <array>
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/IR/Module.h>
+#include <llvm/TargetParser/AArch64TargetParser.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/TargetParser/X86TargetParser.h>
@@ -15,28 +18,61 @@ namespace {
 
 using FeatureMap = llvm::StringMap<bool>;
 
+bool addX86Cpu(std::string_view cpu, FeatureMap& map) {
+  if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) return false;
+  llvm::SmallVector<llvm::StringRef> names;
+  llvm::X86::getFeaturesForCPU(cpu, names);
+  for (const llvm::StringRef name : names) {
+    map[name] = true;
+    llvm::X86::updateImpliedFeatures(name, true, map);
+  }
+  return true;
+}
+
+bool addArmCpu(std::string_view cpu, FeatureMap& map) {
+  const std::optional<llvm::AArch64::CpuInfo> info = llvm::AArch64::parseCpu(cpu);
+  if (info) map["lse"] = info->getImpliedExtensions().test(llvm::AArch64::AEK_LSE);
+  return info.has_value();
+}
+
+/// A version of the architecture, such as "v8.2a", brings its extensions with it.
+void implyArmFeatures(llvm::StringRef feature, bool isOn, FeatureMap& map) {
+  const std::optional<llvm::AArch64::ArchInfo> version =
+      llvm::AArch64::ArchInfo::findBySubArch(feature);
+  if (isOn && version && version->DefaultExts.test(llvm::AArch64::AEK_LSE)) map["lse"] = true;
+}
+
+struct LlvmTarget {
+  std::string_view triple;
+  /// False for a CPU that LLVM does not know.
+  bool (*addCpu)(std::string_view, FeatureMap&);
+  /// "+avx2" brings AVX with it, and "-avx" takes FMA away.
+  void (*implyFeatures)(llvm::StringRef, bool isOn, FeatureMap&);
+};
+
+/// Indexed by Arch.
+constexpr std::array kLlvmTargets = {
+    LlvmTarget{"x86_64-unknown-linux-gnu", addX86Cpu, llvm::X86::updateImpliedFeatures},
+    LlvmTarget{"aarch64-unknown-linux-gnu", addArmCpu, implyArmFeatures},
+    LlvmTarget{"arm64-apple-macosx", addArmCpu, implyArmFeatures},
+};
+
+const LlvmTarget& llvmTargetOf(Arch arch) { return kLlvmTargets[static_cast<size_t>(arch)]; }
+
 FeatureMap featureMapOf(Arch arch, std::string_view cpu) {
   if (cpu.empty() || cpu == "generic") return {};
   if (cpu == "native") {
     if (arch != runtime::hostArch()) fail("this machine has no native CPU for ", nameOf(arch));
     return llvm::sys::getHostCPUFeatures();
   }
-  if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
-    fail("unknown CPU '", cpu, "' for ", nameOf(arch));
-  }
-  llvm::SmallVector<llvm::StringRef> names;
-  llvm::X86::getFeaturesForCPU(cpu, names);
   FeatureMap map;
-  for (const llvm::StringRef name : names) {
-    map[name] = true;
-    llvm::X86::updateImpliedFeatures(name, true, map);
-  }
+  if (!llvmTargetOf(arch).addCpu(cpu, map)) fail("unknown CPU '", cpu, "' for ", nameOf(arch));
   return map;
 }
 
 }  // namespace
 
-std::string tripleOf(Arch arch) { return concat(nameOf(arch), "-unknown-linux-gnu"); }
+std::string tripleOf(Arch arch) { return std::string(llvmTargetOf(arch).triple); }
 
 std::string dataLayoutOf(Arch arch) { return llvm::Triple(tripleOf(arch)).computeDataLayout(); }
 
@@ -56,8 +92,7 @@ Features featuresOf(Arch arch, std::string_view cpu, std::string_view changes) {
     const bool isOn = !change.consume_front("-");
     change.consume_front("+");
     map[change] = isOn;
-    // "+avx2" brings AVX with it, and "-avx" takes FMA away.
-    llvm::X86::updateImpliedFeatures(change, isOn, map);
+    llvmTargetOf(arch).implyFeatures(change, isOn, map);
   }
   Features features;
   for (const auto& entry : map) {

@@ -55,7 +55,10 @@ FunctionSettings AttributeReader::read(llvm::AttributeSet set) {
     if (std::ranges::count(kRefusedNames, name) != 0) refuse(attribute);
     if (name == "target-cpu") cpu = value;
     if (name == "target-features") list = value;
-    if (name == "frame-pointer") settings.attributes.keepsFramePointer = true;
+    // On AArch64 every function that calls has a frame record anyway.
+    if (name == "frame-pointer" && (value == "all" || !isArm(arch_))) {
+      settings.attributes.keepsFramePointer = true;
+    }
     if (name == "disable-tail-calls") settings.allowsTailCalls = false;
   }
   if (!cpu.empty() || !list.empty()) settings.attributes.features = featuresOf(cpu, list);

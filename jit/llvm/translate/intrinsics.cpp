@@ -276,7 +276,9 @@ class IntrinsicCall {
   }
 
   Value multiplyAdd() {
-    const bool canFuse = context_.function().attributes.features.contains(Feature::Fma);
+    const mir::Function& function = context_.function();
+    const bool canFuse =
+        isArm(function.machine().arch) || function.attributes.features.contains(Feature::Fma);
     const Type element = resultType().element();
     if (canFuse && (element == mir::s32 || element == mir::s64)) return compute(G_FMA);
     const Value product = compute(G_FMUL);

@@ -30,6 +30,29 @@ mir::CallingConvention conventionOf(llvm::CallingConv::ID convention) {
   }
 }
 
+/// AAPCS64 passes a vector of one lane in a vector register, and an array of floats, of vectors or
+/// of words in one piece. MIR's types show neither.
+void markForAapcs(llvm::Type* type, std::span<mir::Parameter> leaves, bool isParameter,
+                  bool isAligned) {
+  llvm::Type* element = type;
+  while (element->isArrayTy()) element = element->getArrayElementType();
+  if (leaves.empty()) return;
+  const mir::Parameter first = leaves[0];
+  if (element->isVectorTy() && !first.type.isVector()) {
+    if (!first.type.isScalar() || first.type.bits() < 16 || first.type.bits() > 64) {
+      fail("a vector of one ", first.type, " cannot be passed or returned");
+    }
+    for (mir::Parameter& leaf : leaves) leaf.isFloat = true;
+  }
+  const bool isUniform = std::ranges::count(leaves, leaves[0]) == std::ssize(leaves);
+  const bool isWord = first.type.bits() == 64;
+  if (!isParameter || !type->isArrayTy() || !isUniform) return;
+  if (!leaves[0].isFloat && !first.type.isVector() && !isWord) return;
+  for (mir::Parameter& leaf : leaves.first(leaves.size() - 1)) {
+    leaf.role = isAligned ? mir::Parameter::Role::JoinedAligned : mir::Parameter::Role::Joined;
+  }
+}
+
 }  // namespace
 
 /// The attributes of a call and of its callee. As in LLVM's back ends, either may supply one.
@@ -147,11 +170,19 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
   const size_t first = described.size();
   for (const Leaf& leaf : layouts_->leavesOf(layout))
     described.push_back({leaf.type, leaf.isFloat});
+  const bool followsAapcs = isArm(module_->machine().arch);
+  if (followsAapcs && (type->isArrayTy() || type->isVectorTy())) {
+    const llvm::Attribute align = attributes.find(index, Kind::StackAlignment);
+    markForAapcs(type, std::span(described).subspan(first),
+                 index != llvm::AttributeList::ReturnIndex,
+                 align.isValid() && align.getValueAsInt() >= 16);
+  }
   if (attributes.isEmpty()) return;
 
   // LLVM allows the attributes that are acted on only where there is exactly one leaf.
   const bool isNarrow = type->isIntegerTy() && layout.type.bits() < 64 && layout.type != mir::s32;
   attributes.forEach(index, [&](llvm::Attribute attribute, Kind kind) {
+    if (kind == Kind::StackAlignment && followsAapcs && type->isArrayTy()) return;
     if (std::ranges::count(kRefusedAbiKinds, kind) != 0) {
       fail("the attribute ", attribute.getAsString(), " is not supported");
     }

@@ -1,0 +1,20 @@
+#include "isel/aarch64/backend.h"
+
+#include "isel/aarch64/banks.h"
+#include "isel/aarch64/emitter.h"
+#include "isel/aarch64/legality.h"
+#include "isel/aarch64/select.h"
+#include "isel/cpu_backend.h"
+
+namespace lathe::aarch64 {
+
+std::unique_ptr<isel::Backend> makeBackend() {
+  SelectionRules rules;
+  for (const auto add : {addIntegerRules, addBitRules, addConditionRules, addFloatRules,
+                         addMemoryRules, addCallRules}) {
+    add(rules);
+  }
+  return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, rules);
+}
+
+}  // namespace lathe::aarch64

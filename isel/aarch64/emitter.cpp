@@ -1,0 +1,188 @@
+#include "isel/aarch64/emitter.h"
+
+#include "isel/aarch64/immediates.h"
+
+namespace lathe::aarch64 {
+
+using namespace mir;
+using Step = runtime::UnwindStep::Kind;
+
+namespace {
+
+/// What a conditional terminator tests to go to its first successor.
+Branch branchOf(Inst inst) {
+  if (inst.opcode == Bcc) return Branch::on(static_cast<Condition>(inst.input(0).keyword()));
+  const Reg reg = inst.input(0).reg();
+  const Branch onZero = inst.opcode == Cbz || inst.opcode == Cbnz
+                            ? Branch::ifZero(reg, inst.variant)
+                            : Branch::ifClear(reg, inst.input(1).imm() & 63);
+  return inst.opcode == Cbz || inst.opcode == Tbz ? onZero : onZero.inverted();
+}
+
+/// Whether one instruction can do both, in either order of addresses.
+bool arePair(const Transfer& first, const Transfer& second) {
+  if (first.opcode != second.opcode || first.bytes != second.bytes || first.bytes < 4 ||
+      first.place.base != second.place.base || isVector(first.data) != isVector(second.data)) {
+    return false;
+  }
+  if (first.opcode == Load && (first.data == second.data || first.data == first.place.base)) {
+    return false;
+  }
+  return std::abs(int64_t{first.place.offset} - second.place.offset) == first.bytes &&
+         isPairOffset(std::min(first.place.offset, second.place.offset), first.bytes);
+}
+
+/// The number that an instruction adds to `reg` in place, if an access could do that as well.
+std::optional<int32_t> asStep(Inst inst, Reg reg) {
+  if ((inst.opcode != Add && inst.opcode != Sub) || inst.variant != 8 || inst.first[0] != reg ||
+      inst.input(0) != reg || !inst.input(1).is(OperandKind::Imm)) {
+    return std::nullopt;
+  }
+  const int32_t step = inst.opcode == Add ? inst.input(1).imm() : -inst.input(1).imm();
+  return fitsSigned(step, 9) ? std::optional(step) : std::nullopt;
+}
+
+}  // namespace
+
+void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool /*validate*/) {
+  function_ = &function;
+  layout_.compute(function);
+  frame_.layOut(function);
+  stream_.begin(function);
+  encoder_.begin(function);
+  expander_.begin(function, object);
+
+  emitPrologue();
+  layout_.forEachBlock([&](BlockId block, BlockId next) {
+    stream_.bind(encoder_.offset(), block, /*isAligned=*/false);
+    emitBody(function.blocks[block].insts.span());
+    emitTerminator(block, next);
+  });
+  stream_.finish(encoder_.bytes(), object);
+}
+
+void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
+  constexpr unsigned kFirstDwarfVector = 64;
+  const auto number = static_cast<uint8_t>(codeOf(reg) + (isVector(reg) ? kFirstDwarfVector : 0));
+  stream_.unwind(encoder_.offset(), {0, kind, number, offset});
+}
+
+/// The lowest pair also makes room for all of them, or gives it back.
+void Emitter::transferSaved(Opcode opcode, size_t pair) {
+  const auto [first, second] = frame_.savedPairs()[pair];
+  Transfer transfer = {opcode, 8, first, {sp, static_cast<int32_t>(16 * pair)}};
+  std::optional<Modifier> update;
+  if (pair == 0) {
+    transfer.place.offset = opcode == Store ? -frame_.savedBytes() : frame_.savedBytes();
+    update = opcode == Store ? Modifier::PreIndex : Modifier::PostIndex;
+  }
+  second == Reg::None ? expander_.transfer(transfer, update)
+                      : expander_.transferPair(transfer, second, update);
+}
+
+void Emitter::emitPrologue() {
+  const std::span<const Frame::SavedPair> pairs = frame_.savedPairs();
+  for (size_t at = 0; at < pairs.size(); ++at) {
+    transferSaved(Store, at);
+    if (at == 0) unwind(Step::FrameAt, sp, frame_.savedBytes());
+  }
+  if (frame_.hasRecord()) {
+    expander_.add(fp, sp, 0);
+    unwind(Step::FrameAt, fp, frame_.savedBytes());
+  }
+  // Until here every register but x29 still has its caller's value.
+  int32_t offset = -frame_.savedBytes();
+  for (const auto [first, second] : pairs) {
+    unwind(Step::SavedAt, first, offset);
+    if (second != Reg::None) unwind(Step::SavedAt, second, offset + 8);
+    offset += 16;
+  }
+  if (frame_.size() > 0) {
+    expander_.add(sp, sp, -frame_.size());
+    if (!frame_.hasRecord()) unwind(Step::FrameAt, sp, frame_.savedBytes() + frame_.size());
+  }
+  expander_.alignStackPointer();
+}
+
+void Emitter::emitExit(Inst terminator, bool isLastBlock) {
+  const std::span<const Frame::SavedPair> pairs = frame_.savedPairs();
+  const bool restoresRules = !isLastBlock && (!pairs.empty() || frame_.size() > 0);
+  if (restoresRules) unwind(Step::Remember);
+  if (frame_.hasRecord()) {
+    if (frame_.size() > 0 || frame_.movesStackPointer()) expander_.add(sp, fp, 0);
+  } else if (frame_.size() > 0) {
+    expander_.add(sp, sp, frame_.size());
+    unwind(Step::FrameAt, sp, frame_.savedBytes());
+  }
+  for (size_t at = pairs.size(); at-- > 0;) transferSaved(Load, at);
+  // There is no red zone, so a signal handler may overwrite what was saved.
+  if (!pairs.empty()) unwind(Step::FrameAt, sp, 0);
+  for (const auto [first, second] : pairs) {
+    unwind(Step::Unsaved, first);
+    if (second != Reg::None) unwind(Step::Unsaved, second);
+  }
+  expander_.expand(terminator);
+  if (restoresRules) unwind(Step::Restore);
+}
+
+/// All but the terminator.
+void Emitter::emitBody(std::span<const InstId> insts) {
+  for (size_t at = 0; at + 1 < insts.size(); ++at) {
+    const Inst inst = function_->insts[insts[at]];
+    const std::optional<Transfer> transfer = expander_.asTransfer(inst);
+    if (!transfer) {
+      expander_.expand(inst);
+    } else if (emitTogether(*transfer, function_->insts[insts[at + 1]])) {
+      ++at;
+    } else {
+      expander_.transfer(*transfer);
+    }
+  }
+}
+
+/// Emits one instruction for both, if `next` is the other half of a pair or steps the base.
+bool Emitter::emitTogether(const Transfer& first, Inst next) {
+  if (const std::optional<Transfer> second = expander_.asTransfer(next)) {
+    if (!arePair(first, *second)) return false;
+    first.place.offset < second->place.offset ? expander_.transferPair(first, second->data)
+                                              : expander_.transferPair(*second, first.data);
+    return true;
+  }
+  const auto [base, offset] = first.place;
+  const std::optional<int32_t> step = asStep(next, base);
+  if (!step || first.data == base || (offset != 0 && offset != step)) return false;
+  expander_.transfer({first.opcode, first.bytes, first.data, {base, *step}},
+                     offset == 0 ? Modifier::PostIndex : Modifier::PreIndex);
+  return true;
+}
+
+void Emitter::emitTerminator(BlockId block, BlockId next) {
+  const Inst inst = function_->terminatorOf(block);
+  size_t lastSuccessor = 0;
+  switch (rowOf(inst.opcode)) {
+    case Row::B: break;
+    case Row::Bcc:
+    case Row::Cbz:
+    case Row::Cbnz:
+    case Row::Tbz:
+    case Row::Tbnz: {
+      const size_t taken = layout_.takenSuccessor(block, next);
+      stream_.branch(encoder_.offset(), layout_.destination(block, taken),
+                     taken == 0 ? branchOf(inst) : branchOf(inst).inverted());
+      lastSuccessor = 1 - taken;
+      break;
+    }
+    case Row::BrTable:
+      expander_.expand(inst);
+      for (const Operand entry : inst.inputs().subspan(1))
+        stream_.addTableEntry(layout_.destination(block, entry.imm()));
+      return;
+    case Row::Ret:
+    case Row::TailCall: return emitExit(inst, !next);
+    default: return expander_.expand(inst);
+  }
+  const BlockId target = layout_.destination(block, lastSuccessor);
+  if (target != next) stream_.jump(encoder_.offset(), target);
+}
+
+}  // namespace lathe::aarch64

@@ -1,0 +1,32 @@
+// The last stage for AArch64: lays out the frame and the blocks, and writes the code with its
+// prologue, epilogues and unwind steps into the object. Neighbouring accesses become pairs here.
+#pragma once
+
+#include "isel/aarch64/expander.h"
+#include "isel/block_layout.h"
+
+namespace lathe::aarch64 {
+
+class Emitter {
+ public:
+  /// This release of asmjit has nothing more to validate for AArch64.
+  void run(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
+
+ private:
+  void transferSaved(mir::Opcode opcode, size_t pair);
+  void emitPrologue();
+  void emitExit(mir::Inst terminator, bool isLastBlock);
+  void emitBody(std::span<const mir::InstId> insts);
+  bool emitTogether(const Transfer& first, mir::Inst next);
+  void emitTerminator(mir::BlockId block, mir::BlockId next);
+  void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = sp, int32_t offset = 0);
+
+  const mir::Function* function_ = nullptr;
+  isel::BlockLayout layout_;
+  Frame frame_;
+  CodeStream stream_;
+  Encoder encoder_;
+  Expander expander_{frame_, stream_, encoder_};
+};
+
+}  // namespace lathe::aarch64

@@ -1,0 +1,297 @@
+#include "isel/aarch64/expander.h"
+
+#include <array>
+#include <bit>
+
+#include "isel/aarch64/abi.h"
+#include "isel/aarch64/immediates.h"
+#include "isel/operands.h"
+
+namespace lathe::aarch64 {
+
+using namespace mir;
+using isel::imm;
+using isel::StackLocation;
+using runtime::RelocationKind;
+
+namespace {
+
+// Instruction words that lack only their registers.
+constexpr uint32_t kAdrp = 0x9000'0000;
+constexpr uint32_t kAdrHere = 0x1000'0000;
+constexpr uint32_t kPrfm = 0xf980'0000;
+constexpr uint32_t kRet = 0xd65f'03c0;
+
+/// With a base and no index, the start of an address that has nothing else.
+constexpr Operand kAt = Operand::ofAddress(0, 1);
+
+RelocationKind lowBitsFor(unsigned accessBytes) {
+  return static_cast<RelocationKind>(static_cast<unsigned>(RelocationKind::A64Access1) +
+                                     std::countr_zero(accessBytes));
+}
+
+}  // namespace
+
+void Expander::begin(const Function& function, isel::ObjectBuilder& object) {
+  function_ = &function;
+  object_ = &object;
+}
+
+void Expander::expand(Inst inst) {
+  if (inst.opcode == COPY) return expandCopy(inst);
+  switch (rowOf(inst.opcode)) {
+    case Row::Undefined:
+    case Row::Parameters:
+    case Row::Keep: return;
+    case Row::Load:
+    case Row::LoadSigned32:
+    case Row::LoadSigned64:
+    case Row::Store:
+    case Row::LoadAlone:
+    case Row::StoreAlone: return expandAccess(inst);
+    case Row::AddressOf: return expandAddress(inst);
+    case Row::LoadGot: return expandLoadGot(inst);
+    case Row::CopyBytes: return expandCopyBytes(inst);
+    case Row::Prefetch:
+      return encoder_.putWord(kPrfm | codeOf(inst.input(0).reg()) << 5 |
+                              (inst.input(1).imm() & 31));
+    case Row::SelectVector:
+      encoder_.putWord(Branch::on(static_cast<Condition>(inst.input(2).keyword())).to(8));
+      return encoder_.put(MovVector, 16, {inst.first[0], inst.input(1)});
+    case Row::AtomicSwap:
+    case Row::AtomicAdd: return expandAtomicUpdate(inst);
+    case Row::CompareExchange: return expandCompareExchange(inst);
+    case Row::Allocate:
+      encoder_.put(Sub, 8, {sp, sp, inst.input(0)});
+      alignStackPointer();
+      return add(inst.first[0].reg(), sp, frame_.area().outgoingBytes());
+    case Row::ReadStackPointer: return add(inst.first[0].reg(), sp, 0);
+    case Row::WriteStackPointer: return add(sp, inst.first[0].reg(), 0);
+    case Row::SaveVarargs: return expandSaveVarargs(inst);
+    case Row::Call:
+    case Row::TailCall: return expandCall(inst);
+    case Row::Ret: return encoder_.putWord(kRet);
+    case Row::BrTable: return expandJumpTable(inst);
+    case Row::Unreachable: return encoder_.put(Brk, 0, {imm(1)});
+    default: return encoder_.encode(inst.opcode, inst.variant, inst.operands());
+  }
+}
+
+std::optional<StackLocation> Expander::locate(const Operand* address) const {
+  const Operand base = address[1];
+  if (!address[2].is(OperandKind::None)) return std::nullopt;
+  if (base.is(OperandKind::Reg)) return StackLocation{base.reg(), address->displacement()};
+  if (!base.is(OperandKind::Slot)) return std::nullopt;
+  const StackLocation slot = frame_.locate(base.slot());
+  return StackLocation{slot.base, slot.offset + address->displacement()};
+}
+
+std::optional<Transfer> Expander::asTransfer(Inst inst) const {
+  if (inst.opcode == Load || inst.opcode == Store) {
+    const std::optional<StackLocation> place = locate(&inst.first[1]);
+    if (place) return Transfer{inst.opcode, inst.variant, inst.first[0].reg(), *place};
+  } else if (inst.opcode == COPY) {
+    const Operand to = inst.first[0];
+    const Operand from = inst.first[1];
+    if (from.is(OperandKind::Slot)) {
+      return Transfer{Load, inst.variant, to.reg(), frame_.locate(from.slot())};
+    }
+    if (to.is(OperandKind::Slot)) {
+      return Transfer{Store, inst.variant, from.reg(), frame_.locate(to.slot())};
+    }
+  }
+  return std::nullopt;
+}
+
+void Expander::transfer(Transfer transfer, std::optional<Modifier> update) {
+  auto& [opcode, bytes, data, place] = transfer;
+  if (!isAccessOffset(place.offset, bytes)) {
+    const int32_t low = isAccessOffset(place.offset & 0xfff, bytes) ? place.offset & 0xfff : 0;
+    add(x16, place.base, place.offset - low);
+    place = {x16, low};
+  }
+  encoder_.put(opcode, bytes,
+               {data,
+                Operand::ofAddress(place.offset, 1),
+                place.base,
+                {},
+                update ? operandFor(*update) : Operand()});
+}
+
+void Expander::transferPair(const Transfer& lower, Reg second, std::optional<Modifier> update) {
+  encoder_.put(lower.opcode == Load ? LoadPair : StorePair, lower.bytes,
+               {lower.data,
+                second,
+                Operand::ofAddress(lower.place.offset, 1),
+                lower.place.base,
+                {},
+                update ? operandFor(*update) : Operand()});
+}
+
+void Expander::add(Reg to, Reg base, int64_t offset) {
+  if (offset == 0) return encoder_.put(Mov, 8, {to, base});
+  const Opcode opcode = offset < 0 ? Sub : Add;
+  const int64_t size = std::abs(offset);
+  if (size >> 24 != 0) {
+    encoder_.put(Mov, 8, {x16, imm(size)});
+    return encoder_.put(opcode, 8, {to, base, x16});
+  }
+  for (const int64_t part : {size & 0xfff000, size & 0xfff}) {
+    if (part != 0) encoder_.put(opcode, 8, {to, std::exchange(base, to), imm(part)});
+  }
+}
+
+void Expander::alignStackPointer() {
+  const Align align = frame_.area().outgoingAlign();
+  if (align <= isel::kStackAlign) return;
+  add(x16, sp, 0);
+  encoder_.put(And, 8, {sp, x16, imm(-static_cast<int64_t>(align.bytes()))});
+}
+
+Expander::Reference Expander::referenceOf(const Operand* address) {
+  if (address[1].is(OperandKind::Symbol)) return {address[1].symbol(), address->displacement()};
+  const auto [pool, offset] = object_->constant(function_->literals[address[1].literal()]);
+  return {pool, offset + address->displacement()};
+}
+
+/// For the next instruction.
+void Expander::relocate(RelocationKind kind, Reference reference) {
+  stream_.relocate(encoder_.offset(), kind, reference.symbol, reference.offset);
+}
+
+void Expander::putPage(Reg to, RelocationKind kind, Reference reference) {
+  relocate(kind, reference);
+  encoder_.putWord(kAdrp | codeOf(to));
+}
+
+void Expander::putAddress(Reg to, Reference reference) {
+  putPage(to, RelocationKind::A64Page, reference);
+  relocate(RelocationKind::A64Add, reference);
+  encoder_.put(Add, 8, {to, to, imm(0)});
+}
+
+void Expander::putBranchBack(Branch branch, uint32_t target) {
+  encoder_.putWord(branch.to(int64_t{target} - encoder_.offset()));
+}
+
+void Expander::expandCopy(Inst inst) {
+  if (const std::optional<Transfer> spill = asTransfer(inst)) return transfer(*spill);
+  const bool toVector = isVector(inst.first[0].reg());
+  const bool fromVector = isVector(inst.first[1].reg());
+  // Most CPUs rename a whole vector register for free, and not a part of one.
+  const Opcode opcode = toVector != fromVector ? FMov : toVector ? MovVector : Mov;
+  encoder_.encode(opcode, inst.variant, inst.operands());
+}
+
+void Expander::expandAccess(Inst inst) {
+  const Operand* address = &inst.first[1];
+  const Reg data = inst.first[0].reg();
+  if (const std::optional<StackLocation> place = locate(address)) {
+    return transfer({inst.opcode, inst.variant, data, *place});
+  }
+  if (address[1].is(OperandKind::Reg)) {
+    return encoder_.encode(inst.opcode, inst.variant, inst.operands());
+  }
+  const Reference reference = referenceOf(address);
+  putPage(x16, RelocationKind::A64Page, reference);
+  relocate(lowBitsFor(inst.variant), reference);
+  transfer({inst.opcode, inst.variant, data, {x16, 0}});
+}
+
+void Expander::expandAddress(Inst inst) {
+  const Reg result = inst.first[0].reg();
+  const std::optional<StackLocation> place = locate(&inst.input(0));
+  place ? add(result, place->base, place->offset) : putAddress(result, referenceOf(&inst.input(0)));
+}
+
+void Expander::expandLoadGot(Inst inst) {
+  const Reg result = inst.first[0].reg();
+  const Reference cell = {inst.input(0).symbol()};
+  putPage(result, RelocationKind::A64GotPage, cell);
+  relocate(RelocationKind::A64GotLoad, cell);
+  transfer({Load, 8, result, {result, 0}});
+  if (const int32_t offset = inst.input(1).imm(); offset != 0) add(result, result, offset);
+}
+
+void Expander::expandCall(Inst inst) {
+  const Operand callee = inst.input(0);
+  const bool returns = inst.opcode == Call;
+  if (!callee.is(OperandKind::Symbol)) return encoder_.put(returns ? Blr : Br, 8, {callee});
+  relocate(returns ? RelocationKind::A64Call : RelocationKind::A64Jump, {callee.symbol()});
+  encoder_.putWord((returns ? Branch::call() : Branch::always()).to(0));
+}
+
+void Expander::expandJumpTable(Inst inst) {
+  const auto table = object_->reserveConstant(4 * (inst.inputs().size() - 1), Align(4));
+  putAddress(x16, {table.pool, table.offset});
+  encoder_.put(LoadSigned64, 4, {x17, Operand::ofAddress(0, 4), x16, inst.input(0)});
+  stream_.startTable(encoder_.offset(), table);
+  encoder_.putWord(kAdrHere | codeOf(x16));
+  encoder_.put(Add, 8, {x16, x16, x17});
+  encoder_.put(Br, 8, {x16});
+}
+
+void Expander::expandCopyBytes(Inst inst) {
+  const Operand count = inst.input(2);
+  const uint32_t loop = encoder_.offset();
+  transferPair({Load, 8, x16, {inst.input(1).reg(), 16}}, x17, Modifier::PostIndex);
+  transferPair({Store, 8, x16, {inst.input(0).reg(), 16}}, x17, Modifier::PostIndex);
+  encoder_.put(Subs, 8, {count, count, imm(1)});
+  putBranchBack(Branch::on(Condition::Ne), loop);
+}
+
+void Expander::expandSaveVarargs(Inst inst) {
+  const StackLocation area = frame_.locate(inst.input(0).slot());
+  add(x17, area.base, area.offset);
+  const auto save = [&](Reg first, unsigned named, unsigned bytes, unsigned start) {
+    // A named register may as well be saved with its neighbour.
+    for (unsigned at = named & ~1U; at < kArgumentRegisters; at += 2) {
+      const auto offset = static_cast<int32_t>(start + at * bytes);
+      transferPair({Store, bytes, first + at, {x17, offset}}, first + (at + 1));
+    }
+  };
+  save(x0, inst.input(1).imm(), 8, 0);
+  save(v0, inst.input(2).imm(), 16, kSavedGprBytes);
+}
+
+/// Every update both acquires and releases, which serves any ordering.
+void Expander::expandAtomicUpdate(Inst inst) {
+  const unsigned bytes = inst.variant;
+  const bool adds = inst.opcode == AtomicAdd;
+  const Operand old = inst.first[0];
+  const Operand pointer = inst.input(0);
+  const Operand value = inst.input(1);
+  if (function_->attributes.features.contains(Feature::Lse)) {
+    return encoder_.put(adds ? Ldadd : Swp, bytes, {value, old, kAt, pointer, {}});
+  }
+  const uint32_t retry = encoder_.offset();
+  encoder_.put(LoadExclusive, bytes, {old, kAt, pointer, {}});
+  if (adds) encoder_.put(Add, std::max(bytes, 4U), {x16, old, value});
+  encoder_.put(StoreExclusive, bytes, {x17, adds ? x16 : value, kAt, pointer, {}});
+  putBranchBack(Branch::ifZero(x17, 4).inverted(), retry);
+}
+
+/// Leaves the flags equal if it stored.
+void Expander::expandCompareExchange(Inst inst) {
+  const unsigned bytes = inst.variant;
+  const Operand old = inst.first[0];
+  const Operand pointer = inst.input(0);
+  const Operand expected = inst.input(1);
+  const auto compare = [&] {
+    if (bytes >= 4) return encoder_.put(Cmp, bytes, {old, expected});
+    encoder_.put(Cmp, 4, {old, expected, operandFor(extensionOf(bytes, false)), imm(0)});
+  };
+  if (function_->attributes.features.contains(Feature::Lse)) {
+    encoder_.put(Mov, std::max(bytes, 4U), {old, expected});
+    encoder_.put(Cas, bytes, {old, inst.input(2), kAt, pointer, {}});
+    return compare();
+  }
+  const uint32_t retry = encoder_.offset();
+  encoder_.put(LoadExclusive, bytes, {old, kAt, pointer, {}});
+  compare();
+  encoder_.putWord(Branch::on(Condition::Ne).to(12));
+  encoder_.put(StoreExclusive, bytes, {x17, inst.input(2), kAt, pointer, {}});
+  putBranchBack(Branch::ifZero(x17, 4).inverted(), retry);
+}
+
+}  // namespace lathe::aarch64

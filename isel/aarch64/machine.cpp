@@ -1,0 +1,58 @@
+#include "isel/aarch64/machine.h"
+
+#include <array>
+
+namespace lathe::aarch64 {
+namespace {
+
+using namespace mir;
+
+constexpr auto kRegisterNames = std::to_array<std::string_view>(
+    {"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10", "x11", "x12",
+     "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25",
+     "x26", "x27", "x28", "x29", "x30", "sp",  "v0",  "v1",  "v2",  "v3",  "v4",  "v5",  "v6",
+     "v7",  "v8",  "v9",  "v10", "v11", "v12", "v13", "v14", "v15", "v16", "v17", "v18", "v19",
+     "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v30", "v31", "xzr"});
+
+constexpr auto kKeywords = std::to_array<std::string_view>(
+    {"eq",   "ne",   "hs",   "lo",   "mi",   "pl",   "vs",  "vc",  "hi",
+     "ls",   "ge",   "lt",   "gt",   "le",   "lsl",  "lsr", "asr", "ror",
+     "uxtb", "uxth", "uxtw", "sxtb", "sxth", "sxtw", "pre", "post"});
+
+constexpr auto kInstructions = std::to_array<OpcodeInfo>({
+#define INSTRUCTION(name, sizes, id, traits) {#name, Shape::Selected, traits},
+#include "isel/aarch64/instructions.def"
+#undef INSTRUCTION
+});
+
+/// x18 belongs to the platform, and x29 and x30 to the chain of frames.
+constexpr RegSet kGprs = RegSet::range(x0, x15) | RegSet::range(x19, x28);
+constexpr RegSet kVectors = RegSet::range(v0, v31);
+constexpr RegSet kCalleeSaved = RegSet::range(x19, x28) | RegSet::range(v8, v15);
+constexpr std::array kClobberSets = {ClobberSet{"aapcs", (kGprs | kVectors) - kCalleeSaved},
+                                     ClobberSet{"aapcs_wide", (kGprs - kCalleeSaved) | kVectors}};
+
+constexpr Machine machineFor(Arch arch) {
+  return {
+      .arch = arch,
+      .registerNames = kRegisterNames,
+      .banks = {BankInfo{}, BankInfo{kGprs, 64}, BankInfo{kVectors, 128}},
+      .calleeSaved = kCalleeSaved,
+      .framePointer = fp,
+      .clobberSets = kClobberSets,
+      .keywords = kKeywords,
+      .instructions = kInstructions,
+      .jump = B,
+      .indirectJump = Br,
+  };
+}
+
+constexpr Machine kMachine = machineFor(Arch::AArch64);
+constexpr Machine kAppleMachine = machineFor(Arch::AppleArm64);
+
+}  // namespace
+
+const Machine& machine() { return kMachine; }
+const Machine& appleMachine() { return kAppleMachine; }
+
+}  // namespace lathe::aarch64

@@ -1,0 +1,140 @@
+// Parameters, calls, returns and va_start, in AAPCS64 and in Apple's variant of it.
+
+#include "isel/aarch64/abi.h"
+#include "isel/aarch64/select.h"
+#include "isel/call_selector.h"
+
+namespace lathe::aarch64 {
+
+using namespace mir;
+
+namespace {
+
+struct Aapcs {
+  using ResultPlacer = aarch64::ResultPlacer;
+
+  static constexpr Opcode kParameters = Parameters;
+  static constexpr Opcode kCall = Call;
+  static constexpr Opcode kTailCall = TailCall;
+  static constexpr Opcode kReturn = Ret;
+  static constexpr Opcode kAddressOf = AddressOf;
+  static constexpr Operand kClobbers = kCallClobbers;
+  static constexpr Reg kTailCallee = x9;
+
+  static constexpr auto load = emitLoad;
+  static constexpr auto store = emitStore;
+
+  static Operand calleeOperand(Value callee) { return callee; }
+  static Address sourceAddress(const Selector& /*s*/, Value pointer) { return {pointer}; }
+
+  static ArgumentPlacer placerFor(const Selector& s, const Signature& signature) {
+    return {signature, followsApple(s.function())};
+  }
+
+  /// The giver of a boolean makes it 0 or 1 even if no attribute asks for that.
+  static Value extended(Selector& s, const Parameter& parameter, Value value) {
+    if (parameter.extension == Extension::Sign) return extendedTo32(s, G_SEXT, value);
+    const bool wantsZeros = parameter.extension == Extension::Zero || parameter.type == s1;
+    return wantsZeros ? extendedTo32(s, G_ZEXT, value) : value;
+  }
+
+  static void storeArgument(Selector& s, ArgumentPlace place, const Parameter& parameter,
+                            Value argument, const Address& address) {
+    const unsigned bytes = parameter.type.bytes();
+    if (place.stackSize == 16) return emitStore(s, argument, address);
+    // Among Apple's extra arguments a narrow float travels as a double.
+    if (parameter.isFloat && place.stackSize > bytes) {
+      const Value promoted = s.temporary(s64, Bank::Fpr);
+      s.emit(ToDouble, bytes, {promoted}, {std::exchange(argument, promoted)});
+    }
+    s.emit(Store, place.stackSize, {}, {registerOrZero(s, argument), address});
+  }
+
+  static void copyLarge(Selector& s, Value to, Value from, uint32_t size) {
+    const Value toEnd = s.temporary(p0);
+    const Value fromEnd = s.temporary(p0);
+    s.emit(CopyBytes, 0,
+           {Operand::fixed(toEnd, x9), Operand::fixed(fromEnd, x10),
+            Operand::fixed(s.temporary(s64), x11)},
+           {Operand::fixed(to, x9), Operand::fixed(from, x10),
+            Operand::fixed(s.function().constant(s64, size / 16), x11)});
+    if (size % 16 == 0) return;
+    // The last sixteen bytes overlap what is copied already.
+    const int32_t back = static_cast<int32_t>(size % 16) - 16;
+    const Value rest = s.temporary(s128, Bank::Fpr);
+    emitLoad(s, rest, Address{fromEnd}.plus(back));
+    emitStore(s, rest, Address{toEnd}.plus(back));
+  }
+
+  static void saveVarargs(Selector& s, const ArgumentPlacer& named) {
+    s.emit(SaveVarargs, 0, {},
+           {s.registerSaveSlot, imm(named.gprsUsed()), imm(named.vectorsUsed())});
+  }
+
+  static void addHiddenArguments(Selector& /*s*/, const Signature& /*signature*/,
+                                 const ArgumentPlacer& /*placer*/, RegisterOperands& /*operands*/) {
+  }
+  static void addHiddenResults(Selector& /*s*/, RegisterOperands& /*operands*/) {}
+};
+
+using Calls = CallSelector<Aapcs>;
+
+void selectVaStart(Selector& s, Inst inst) {
+  Function& function = s.function();
+  const ArgumentPlacer named = Calls::placeAll(s, ownSignature(s));
+  const Address list = addressOf(s, inst.use(0), 8, /*mayIndex=*/false);
+  const auto set = [&](int32_t field, Value value) { emitStore(s, value, list.plus(field)); };
+  set(va_field::kStack, function.addressOf(addIncomingSlot(s, named.stackBytes(), 0)));
+  if (followsApple(function)) return;
+
+  if (!s.registerSaveSlot) s.registerSaveSlot = function.slots.add({kRegisterSaveBytes, Align(16)});
+  const auto unnamed = [&](unsigned used, int64_t bytes) {
+    return function.constant(s32, -bytes * (kArgumentRegisters - used));
+  };
+  set(va_field::kGprTop, function.addressOf(s.registerSaveSlot, kSavedGprBytes));
+  set(va_field::kVectorTop, function.addressOf(s.registerSaveSlot, kRegisterSaveBytes));
+  set(va_field::kGprOffset, unnamed(named.gprsUsed(), 8));
+  set(va_field::kVectorOffset, unnamed(named.vectorsUsed(), 16));
+}
+
+/// Whether some 128-bit value may be in a register across a call. One that is used only in its own
+/// block, with no call since its definition, is not.
+bool mayHoldWideValueAcrossCall(const Function& function) {
+  Table<Value, uint32_t> definedIn;
+  definedIn.assign(function.values.size());
+  uint32_t stretch = 0;
+  for (const Block& block : function.blocks) {
+    ++stretch;
+    for (const InstId id : block.insts) {
+      const Inst inst = function.insts[id];
+      for (const Operand input : inst.inputs()) {
+        if (!input.isValue() || function.typeOf(input.value()) != s128) continue;
+        if (definedIn[input.value()] != stretch || inst.opcode == G_PHI) return true;
+      }
+      if (inst.opcode == Call) ++stretch;
+      for (const Operand def : inst.defs()) definedIn[def.value()] = stretch;
+    }
+  }
+  return false;
+}
+
+void widenClobbersIfNeeded(Function& function) {
+  const auto isWide = [](const ValueInfo& value) {
+    return value.type == s128 && value.bank == Bank::Fpr;
+  };
+  if (std::ranges::none_of(function.values, isWide) || !mayHoldWideValueAcrossCall(function))
+    return;
+  for (const Inst& inst : function.insts) {
+    if (inst.opcode == Call) inst.operands().back() = kWideCallClobbers;
+  }
+}
+
+}  // namespace
+
+void addCallRules(SelectionRules& rules) {
+  Calls::addRules(rules);
+  rules.on({G_VASTART}, selectVaStart);
+  rules.finish = widenClobbersIfNeeded;
+}
+
+}  // namespace lathe::aarch64
