@@ -75,6 +75,12 @@ void FunctionScope::setType(const WrittenOperand& value, DataType type) {
   factsOf(value.operand.value()).isFloat |= type.isFloat;
 }
 
+void FunctionScope::requireType(const WrittenOperand& input) const {
+  if (!input.operand.isValue() || function.typeOf(input.operand.value())) return;
+  lexer.failAt(input.token, input.token, " is not defined above; if it is below, write it as in '",
+               input.token.text, "(s32)'");
+}
+
 void FunctionScope::checkAllDefined() const {
   for (const Value value : facts_.ids()) {
     const Token& name = facts_[value].name;
@@ -135,6 +141,7 @@ InstId FunctionScope::addInst(const Token& start, SizedOpcode opcode,
     const ValueInfo& info = function.values[operand.value()];
     if (info.def) lexer.failAt(token, token, " is already defined");
     if (info.type) continue;
+    for (const WrittenOperand& input : inputs) requireType(input);
     lexer.failAt(token, "cannot tell the type of ", token, "; write it as in '", token.text,
                  ":s32'");
   }

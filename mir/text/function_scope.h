@@ -35,6 +35,8 @@ class FunctionScope {
   void setType(const WrittenOperand& value, DataType type);
   /// Whether the text has called a value a float, or computed it as one.
   bool isFloat(Value value) const { return facts_.contains(value) && facts_[value].isFloat; }
+  /// Fails if an input is a value whose type the text has not given so far.
+  void requireType(const WrittenOperand& input) const;
   /// Fails for the first value that is used but not defined.
   void checkAllDefined() const;
 

@@ -257,6 +257,7 @@ class GenericParser {
   // Types.
 
   [[noreturn]] void refuseUntyped(const Token& token) const {
+    for (const Input& input : inputs_) scope_.requireType(input);
     lexer_.failAt(token, "cannot tell the type of ", token, "; write it as in '",
                   isFloatLiteral(token) ? "double " : "i32 ", token.text, '\'');
   }
