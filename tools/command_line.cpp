@@ -9,24 +9,39 @@ constexpr std::string_view kHelp = R"(Lathe compiles LLVM IR and its own MIR to 
 
 Usage:
   lathe run FILE... [OPTIONS] [-- ARGS]   Compile in memory, call main, and exit with its status
-  lathe compile FILE -o OUT [OPTIONS]     Write an ELF object, its disassembly, or MIR
+  lathe compile FILE -o OUT [OPTIONS]     Write an object, its disassembly, MIR or a web page
+  lathe repl [FILE...] [OPTIONS]          Define functions and call them; :help tells more
+  lathe launch FILE --kernel NAME --grid X[,Y,Z] --block X[,Y,Z] [--target T] [--simulate]
+               [--arg in:PATH | inout:PATH | u32:N | f32:N | ...]...
+                                          Run a GPU kernel; 'lathe launch --help' tells more
   lathe --help | --version
 
 FILE is MIR text, LLVM IR text or LLVM bitcode, told apart by content. '-' is standard input.
+T is x86_64, aarch64, gfx1100, gfx942, gfx90a or a triple.
 
-Options:
+Options of run, compile and repl:
   -O2                  Optimise (the default)
   -O0                  Turn the optional steps off
   --verify             Check the MIR after every stage
-  --cpu NAME|native    Use this CPU's features too (for run, the default is native)
-  --time               Report the time of each stage on standard error
+  --cpu NAME|native    Use this CPU's features too, or compile for this GPU
+                       (default: native, for code that runs in this process)
+  --target T           The target (default: the module's, then this machine's; with
+                       --executor, the executor's)
+  --time               Report the time of each stage on standard error (not for repl)
+
+Options of run:
+  --executor COMMAND   Run in the ORC executor that COMMAND starts, such as llvm-jitlink-executor
 
 Options of compile:
-  -o OUT               The output file; '-' is standard output, the default for asm and mir
-  --target T           x86_64 or a triple (default: the module's, then this machine's)
-  --emit obj|asm|mir   What to write (default: obj)
-  --stop-after STAGE   Write the MIR after translate, legalize, regbank, select or regalloc
+  -o OUT               The output file; '-' is standard output, the default for all but obj
+  --emit KIND          obj: an ELF object, or a code object for a GPU (the default)
+                       asm: its disassembly
+                       mir: the MIR after the last stage
+                       html: a page with each function after each stage, side by side
+  --stop-after STAGE   Stop after translate, legalize, regbank, select or regalloc, and write MIR
   --explain-banks      Tell why each value got its register bank, and which copies remain
+
+The exit status is 1 after an error of Lathe's own.
 )";
 
 /// The choices whose defaults depend on each other.
@@ -39,7 +54,8 @@ OutputKind parseOutputKind(std::string_view name) {
   if (name == "obj") return OutputKind::Object;
   if (name == "asm") return OutputKind::Assembly;
   if (name == "mir") return OutputKind::Mir;
-  fail("'--emit' takes obj, asm or mir, not '", name, "'");
+  if (name == "html") return OutputKind::Html;
+  fail("'--emit' takes obj, asm, mir or html, not '", name, "'");
 }
 
 mir::Stage parseStage(std::string_view name) {
@@ -57,10 +73,12 @@ bool takeCommonOption(Arguments& arguments, Command& command) {
     command.optimize = true;
   } else if (arguments.takeIf("--verify")) {
     command.verify = true;
-  } else if (arguments.takeIf("--time")) {
+  } else if (command.action != Action::Repl && arguments.takeIf("--time")) {
     command.reportsTime = true;
   } else if (const auto cpu = arguments.takeValueOf("--cpu")) {
     command.cpu = *cpu;
+  } else if (const auto target = arguments.takeValueOf("--target")) {
+    command.target = parseTarget(*target);
   } else {
     return false;
   }
@@ -70,8 +88,6 @@ bool takeCommonOption(Arguments& arguments, Command& command) {
 bool takeCompileOption(Arguments& arguments, Command& command, OutputChoices& choices) {
   if (const auto output = arguments.takeValueOf("-o")) {
     command.output = *output;
-  } else if (const auto target = arguments.takeValueOf("--target")) {
-    command.target = parseTarget(*target);
   } else if (const auto kind = arguments.takeValueOf("--emit")) {
     choices.kind = parseOutputKind(*kind);
   } else if (const auto stage = arguments.takeValueOf("--stop-after")) {
@@ -97,7 +113,7 @@ void settleOutput(Command& command, const OutputChoices& choices) {
   if (command.outputKind == OutputKind::Mir) {
     // Emission reads the allocated MIR and makes no more of it.
     command.stopAfter = std::min(command.stopAfter, mir::Stage::RegAlloc);
-  } else if (command.stopAfter != mir::Stage::Emit) {
+  } else if (command.outputKind != OutputKind::Html && command.stopAfter != mir::Stage::Emit) {
     fail("there is no machine code after '", nameOf(command.stopAfter), "'; use '--emit mir'");
   }
   if (command.explainsBanks && command.stopAfter < mir::Stage::RegBank) {
@@ -109,12 +125,13 @@ void settleOutput(Command& command, const OutputChoices& choices) {
 }
 
 Action takeAction(Arguments& arguments) {
-  if (arguments.empty()) fail("expected 'run' or 'compile'; try --help");
+  if (arguments.empty()) fail("expected 'run', 'compile', 'repl' or 'launch'; try --help");
   if (arguments.takeHelp() || arguments.takeIf("help")) return Action::Help;
   if (arguments.takeIf("--version")) return Action::Version;
   if (arguments.takeIf("run")) return Action::Run;
   if (arguments.takeIf("compile")) return Action::Compile;
-  fail("expected 'run' or 'compile', not '", arguments.take(), "'; try --help");
+  if (arguments.takeIf("repl")) return Action::Repl;
+  fail("expected 'run', 'compile', 'repl' or 'launch', not '", arguments.take(), "'; try --help");
 }
 
 }  // namespace
@@ -123,20 +140,26 @@ Command parseCommandLine(Arguments arguments) {
   Command command = {.action = takeAction(arguments)};
   if (command.action == Action::Help || command.action == Action::Version) return command;
   const bool isRun = command.action == Action::Run;
-  if (isRun) command.cpu = "native";
+  const bool isCompile = command.action == Action::Compile;
 
   OutputChoices choices;
   while (!arguments.empty()) {
     if (arguments.takeHelp()) return {.action = Action::Help};
     if (takeCommonOption(arguments, command)) continue;
-    if (!isRun && takeCompileOption(arguments, command, choices)) continue;
+    if (isCompile && takeCompileOption(arguments, command, choices)) continue;
     if (isRun && arguments.takeIf("--")) break;
-    command.inputs.push_back(arguments.takeFile());
+    if (const auto executor = isRun ? arguments.takeValueOf("--executor") : std::nullopt) {
+      command.executor = *executor;
+    } else {
+      command.inputs.push_back(arguments.takeFile());
+    }
   }
   while (!arguments.empty()) command.programArguments.push_back(arguments.take());
 
+  if (command.action == Action::Repl) return command;
   if (command.inputs.empty()) fail("no input file; try --help");
-  if (!isRun) settleOutput(command, choices);
+  if (isRun && command.cpu.empty() && command.executor.empty()) command.cpu = "native";
+  if (isCompile) settleOutput(command, choices);
   return command;
 }
 

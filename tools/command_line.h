@@ -12,8 +12,8 @@
 
 namespace lathe::tools {
 
-enum class Action : uint8_t { Help, Version, Run, Compile };
-enum class OutputKind : uint8_t { Object, Assembly, Mir, Nothing };
+enum class Action : uint8_t { Help, Version, Run, Compile, Repl };
+enum class OutputKind : uint8_t { Object, Assembly, Mir, Html, Nothing };
 
 struct Command {
   Action action = Action::Help;
@@ -24,6 +24,8 @@ struct Command {
   mir::Stage stopAfter = mir::Stage::Emit;
   std::optional<Arch> target;
   std::string cpu;
+  /// The command that runs the program, if this process does not.
+  std::string executor;
   bool optimize = true;
   bool verify = false;
   bool reportsTime = false;

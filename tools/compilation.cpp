@@ -12,12 +12,17 @@ jit::CompileOptions optionsFor(const Command& command, Arch arch) {
   return {.features = jit::featuresOf(arch, command.cpu),
           .pipeline = {.optimize = command.optimize,
                        .verify = command.verify,
-                       .forJit = command.action == Action::Run,
+                       .forJit = command.action == Action::Run && command.executor.empty(),
                        .stopAfter = command.stopAfter}};
 }
 
 jit::Compiled compile(Input& input, const jit::CompileOptions& options) {
   jit::ModuleCompiler compiler(input.arch());
+  return compile(input, options, compiler);
+}
+
+jit::Compiled compile(Input& input, const jit::CompileOptions& options,
+                      jit::ModuleCompiler& compiler) {
   return input.ir() ? compiler.compile(*input.ir(), options)
                     : compiler.compile(input.mir(), options);
 }

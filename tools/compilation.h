@@ -15,6 +15,8 @@ std::string inputName(const std::string& path);
 jit::CompileOptions optionsFor(const Command& command, Arch arch);
 
 jit::Compiled compile(Input& input, const jit::CompileOptions& options);
+jit::Compiled compile(Input& input, const jit::CompileOptions& options,
+                      jit::ModuleCompiler& compiler);
 
 /// Prints a line for each stage up to `last` on standard error.
 void reportTimes(const jit::StageTimes& times, mir::Stage last);

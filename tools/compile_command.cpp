@@ -4,11 +4,12 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "tools/bank_report.h"
 #include "tools/compilation.h"
 #include "tools/diagnostic.h"
 #include "tools/disassembler.h"
 #include "tools/files.h"
+#include "tools/view/bank_report.h"
+#include "tools/view/html_page.h"
 
 namespace lathe::tools {
 namespace {
@@ -25,12 +26,20 @@ std::string outputOf(const Command& command, jit::StageTimes* times, BankReport*
   Input input(command.inputs.front(), command.target);
   jit::CompileOptions options = optionsFor(command, input.arch());
   options.pipeline.times = times;
+  if (command.outputKind == OutputKind::Html) {
+    const std::vector<History> histories = recordHistories(input, options);
+    for (const History& history : histories) {
+      if (banks != nullptr) banks->add(history.bankExplanation);
+    }
+    return htmlPage(inputName(command.inputs.front()), histories);
+  }
   options.pipeline.observer = banks;
   jit::Compiled compiled = compile(input, options);
   switch (command.outputKind) {
     case OutputKind::Object: return jit::toElf(compiled.object, times);
     case OutputKind::Assembly: return disassemble(compiled.object);
     case OutputKind::Mir: return std::move(compiled.text);
+    case OutputKind::Html:
     case OutputKind::Nothing: break;
   }
   return {};

@@ -85,10 +85,15 @@ std::unique_ptr<llvm::Module> parseBitcode(std::string_view bytes,
 
 }  // namespace
 
-Input::Input(const std::string& path, std::optional<Arch> target) {
+Source readSource(const std::string& path) {
   std::string contents = readFile(path);
   const InputFormat format = formatOf(contents);
   contents.erase(0, contents.size() - withoutByteOrderMark(contents).size());
+  return {std::move(contents), format};
+}
+
+Input::Input(const Source& source, std::optional<Arch> target) {
+  const auto& [contents, format] = source;
   if (format != InputFormat::Mir) {
     readIr(contents, format == InputFormat::Bitcode, target);
     return;

@@ -7,6 +7,7 @@
 
 #include "mir/text.h"
 #include "support/target.h"
+#include "tools/input_format.h"
 
 namespace llvm {
 class LLVMContext;
@@ -15,15 +16,23 @@ class Module;
 
 namespace lathe::tools {
 
+struct Source {
+  std::string contents;
+  InputFormat format = InputFormat::Mir;
+};
+
+Source readSource(const std::string& path);
+
 class Input {
  public:
   /// Without a `target`, takes the one that the file names, and then this machine's.
-  Input(const std::string& path, std::optional<Arch> target);
+  Input(const Source& source, std::optional<Arch> target);
+  Input(const std::string& path, std::optional<Arch> target) : Input(readSource(path), target) {}
   ~Input();
 
   Arch arch() const { return arch_; }
   /// Null if the file held MIR.
-  const llvm::Module* ir() const { return ir_.get(); }
+  llvm::Module* ir() const { return ir_.get(); }
   mir::Program& mir() { return mir_; }
 
  private:

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/error.h"
+#include "tools/text.h"
 
 namespace lathe::tools {
 namespace {
@@ -91,6 +92,10 @@ InputFormat formatOf(std::string_view contents) {
     fail("the file is empty", contents.empty() ? "" : " but for blanks and comments");
   if (startsWithAny(text, kCOpenings)) {
     fail("this looks like C or C++ source; make LLVM IR of it with 'clang -S -emit-llvm'");
+  }
+  if (text.find('\033') != std::string_view::npos &&
+      withoutStringsAndComments(text).find('\033') != std::string::npos) {
+    fail("the text holds a terminal's colour codes; write it again without colour");
   }
   if (text.starts_with("---"))
     fail("this looks like LLVM's YAML form of MIR, which Lathe does not read");

@@ -6,6 +6,7 @@
 #include "tools/diagnostic.h"
 #include "tools/files.h"
 #include "tools/gpu/launch.h"
+#include "tools/repl/repl.h"
 #include "tools/run_command.h"
 
 namespace lathe::tools {
@@ -22,6 +23,7 @@ Program perform(Arguments arguments) {
     case Action::Help: writeFile("-", helpText()); break;
     case Action::Version: writeFile("-", concat(kProducer, '\n')); break;
     case Action::Compile: compileToFile(command); break;
+    case Action::Repl: repl::run(command); break;
     case Action::Run: return loadProgram(command);
   }
   return nullptr;

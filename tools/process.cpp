@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <span>
 #include <system_error>
 
 #include "support/error.h"
@@ -23,12 +24,12 @@ std::chrono::microseconds durationOf(const timeval& time) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
 }
 
-/// `streams` are the paths of the standard input, output and error.
-pid_t spawn(std::vector<std::string>& words, const std::array<std::string, 3>& streams) {
+/// `streams` are the paths of the standard input, output and error, if they are to change.
+pid_t spawn(std::vector<std::string>& words, std::span<const std::string> streams) {
   const std::vector<char*> argv = argumentVectorOf(words);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+  for (size_t stream = 0; stream < streams.size(); ++stream) {
     posix_spawn_file_actions_addopen(&actions, stream, streams[stream].c_str(), O_RDWR | O_CREAT,
                                      S_IRUSR | S_IWUSR);
   }
@@ -38,6 +39,14 @@ pid_t spawn(std::vector<std::string>& words, const std::array<std::string, 3>& s
   if (error != 0)
     fail("cannot run '", words.front(), "': ", std::generic_category().message(error));
   return child;
+}
+
+int waitFor(pid_t process, rusage* usage) {
+  int status = 0;
+  while (wait4(process, &status, 0, usage) < 0) {
+    if (errno != EINTR) fail("cannot wait for a process: ", std::generic_category().message(errno));
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : kSignalStatusBase + WTERMSIG(status);
 }
 
 }  // namespace
@@ -61,17 +70,17 @@ std::vector<char*> argumentVectorOf(std::vector<std::string>& words) {
   return argv;
 }
 
+pid_t startProcess(std::vector<std::string> words) { return spawn(words, {}); }
+
+int waitFor(pid_t process) { return waitFor(process, nullptr); }
+
 ProcessResult runProcess(std::vector<std::string> words, std::string_view input) {
   const ScratchFolder folder;
   const std::array streams = {folder.pathOf("in"), folder.pathOf("out"), folder.pathOf("err")};
   writeFile(streams[STDIN_FILENO], input);
-  const pid_t child = spawn(words, streams);
-  int status = 0;
   rusage usage = {};
-  while (wait4(child, &status, 0, &usage) < 0) {
-    if (errno != EINTR) fail("cannot wait for '", words.front(), "'");
-  }
-  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : kSignalStatusBase + WTERMSIG(status),
+  const int status = waitFor(spawn(words, streams), &usage);
+  return {.status = status,
           .output = readFile(streams[STDOUT_FILENO]),
           .errors = readFile(streams[STDERR_FILENO]),
           .cpuTime = durationOf(usage.ru_utime) + durationOf(usage.ru_stime)};

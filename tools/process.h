@@ -1,6 +1,8 @@
 // Runs other programs, with no shell in between, and gives them a folder to work in.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <filesystem>
 #include <string>
@@ -33,6 +35,11 @@ struct ProcessResult {
 
 /// Pointers into `words` and then a null, as `main` takes them.
 std::vector<char*> argumentVectorOf(std::vector<std::string>& words);
+
+/// Starts a process that shares this one's standard streams. Fails if it cannot start.
+pid_t startProcess(std::vector<std::string> words);
+/// Gives its status as a shell would.
+int waitFor(pid_t process);
 
 /// Looks the first word up in PATH, and waits for the process to end. Fails if it cannot start.
 ProcessResult runProcess(std::vector<std::string> words, std::string_view input = "");

@@ -9,6 +9,7 @@
 #include "runtime/process_symbols.h"
 #include "tools/compilation.h"
 #include "tools/diagnostic.h"
+#include "tools/executor.h"
 #include "tools/process.h"
 
 namespace lathe::tools {
@@ -60,8 +61,17 @@ class LocalProgram {
 
 }  // namespace
 
-Program loadProgram(const Command& command) {
-  const std::vector<runtime::Object> objects = compileAll(command);
+Program loadProgram(Command command) {
+  std::shared_ptr<Executor> executor;
+  if (!command.executor.empty()) {
+    executor = std::make_shared<Executor>(command.executor);
+    if (command.target && command.target != executor->arch()) {
+      fail("the executor runs code for ", nameOf(executor->arch()), ", not for ",
+           nameOf(*command.target));
+    }
+    command.target = executor->arch();
+  }
+  std::vector<runtime::Object> objects = compileAll(command);
   std::string names;
   for (const std::string& path : command.inputs) {
     names += concat(names.empty() ? "" : ", ", inputName(path));
@@ -71,6 +81,10 @@ Program loadProgram(const Command& command) {
   return inFile(names, [&]() -> Program {
     if (std::ranges::none_of(objects, definesMain)) {
       fail("there is no external function 'main' to run");
+    }
+    if (executor) {
+      executor->load(std::move(objects));
+      return [executor, words] { return executor->run(words); };
     }
     // It is never freed, since its exit handlers and threads outlive `main`.
     return [program = new LocalProgram(objects, std::move(words))] { return program->run(); };

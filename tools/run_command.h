@@ -11,6 +11,6 @@ namespace lathe::tools {
 using Program = std::function<int()>;
 
 /// Does everything but run the program, whose exceptions are no errors of Lathe's.
-Program loadProgram(const Command& command);
+Program loadProgram(Command command);
 
 }  // namespace lathe::tools

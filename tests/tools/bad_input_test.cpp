@@ -35,14 +35,14 @@ class BadInput : public ToolTest {
 
 TEST_F(BadInput, CommandLine) {
   const std::vector<std::pair<Words, std::string>> cases = {
-      {{}, "expected 'run' or 'compile'"},
-      {{"frobnicate"}, "expected 'run' or 'compile', not 'frobnicate'"},
+      {{}, "expected 'run', 'compile', 'repl' or 'launch'"},
+      {{"frobnicate"}, "expected 'run', 'compile', 'repl' or 'launch', not 'frobnicate'"},
       {{"run"}, "no input file"},
       {{"run", "a.ll", "--fast"}, "unknown option '--fast'"},
       {{"compile", "a.ll"}, "no output file"},
       {{"compile", "a.ll", "-o"}, "'-o' needs a value"},
       {{"compile", "a.ll", "b.ll", "-o", "-"}, "'compile' takes one file"},
-      {{"compile", "a.ll", "--emit", "exe"}, "'--emit' takes obj, asm or mir"},
+      {{"compile", "a.ll", "--emit", "exe"}, "'--emit' takes obj, asm, mir or html"},
       {{"compile", "a.ll", "--stop-after", "lunch"}, "unknown stage 'lunch'"},
       {{"compile", "a.ll", "--stop-after=select", "--emit=asm"}, "there is no machine code"},
       {{"compile", "a.ll", "--target", "vax"}, "unsupported target 'vax'"}};
@@ -66,6 +66,7 @@ TEST_F(BadInput, WrongKindOfFile) {
   EXPECT_THAT(errorFor("\177ELF\2\1"), HasSubstr("ELF file"));
   EXPECT_THAT(errorFor("PK\3\4\0\0"sv), HasSubstr("binary file"));
   EXPECT_THAT(errorFor("#include <stdio.h>\n"), HasSubstr("C or C++ source"));
+  EXPECT_THAT(errorFor("\033[1mdefine\033[0m void @f() {}"), HasSubstr("colour codes"));
   EXPECT_THAT(errorFor("/* A program. */\nint main() {}\n"), HasSubstr("C or C++ source"));
 }
 
@@ -144,9 +145,8 @@ TEST_F(BadInput, UnwritableOutput) {
 
 TEST_F(BadInput, AWriteThatFailsHalfWayLeavesNothing) {
   const std::string input = concat("@big = global [4096 x i8] c\"", std::string(4096, 'x'), '"');
-  const ProcessResult result = runProcess(
-      {"prlimit", "--fsize=1024", LATHE_BINARY_DIR "/lathe", "compile", "-", "-o", pathOf("out.o")},
-      input);
+  const ProcessResult result =
+      runProcess({"prlimit", "--fsize=1024", kLathe, "compile", "-", "-o", pathOf("out.o")}, input);
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.errors, HasSubstr("File too large"));
   EXPECT_TRUE(std::filesystem::is_empty(pathOf("")));

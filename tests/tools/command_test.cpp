@@ -1,3 +1,4 @@
+#include <csignal>
 #include <filesystem>
 
 #include "support/error.h"
@@ -15,6 +16,8 @@ using RunCommand = ToolTest;
 using CompileCommand = ToolTest;
 using About = ToolTest;
 
+constexpr const char* kExecutor = LATHE_LLVM_TOOLS "/llvm-jitlink-executor";
+
 void expectHello(const ProcessResult& result) {
   EXPECT_EQ(result.output, "hello\n");
   EXPECT_EQ(result.errors, "");
@@ -23,6 +26,9 @@ void expectHello(const ProcessResult& result) {
 
 TEST_F(About, GivesHelpAndVersion) {
   EXPECT_THAT(lathe({"--help"}).output, HasSubstr("lathe run FILE"));
+  for (const char* word : {"lathe repl", "lathe launch", "--executor", "html", "--explain-banks"}) {
+    EXPECT_THAT(lathe({"--help"}).output, HasSubstr(word));
+  }
   EXPECT_THAT(lathe({"compile", "--help"}).output, HasSubstr("--stop-after"));
   EXPECT_THAT(lathe({"--version"}).output, ContainsRegex("^Lathe [0-9.]+\n$"));
 }
@@ -78,9 +84,11 @@ TEST_F(RunCommand, StartsAndEndsAsALinkedProgramDoes) {
     define internal void @c() { call i32 @putchar(i32 99)  ret void }
     define i32 @main() { call i32 @atexit(ptr @b) )";
   for (const char* ending : {"ret i32 5 }", "call void @exit(i32 5)  unreachable }"}) {
-    const ProcessResult result = lathe({"run", "-"}, concat(kLifetime, ending));
-    EXPECT_EQ(result.output, "abc");
-    EXPECT_EQ(result.status, 5);
+    for (const Words& words : {Words{"run", "-"}, Words{"run", "-", "--executor", kExecutor}}) {
+      const ProcessResult result = lathe(words, concat(kLifetime, ending));
+      EXPECT_EQ(result.output, "abc");
+      EXPECT_EQ(result.status, 5);
+    }
   }
 }
 
@@ -93,9 +101,37 @@ TEST_F(RunCommand, GivesAModuleWithoutALayoutTheTargets) {
             8);
 }
 
+TEST_F(RunCommand, RunsInAnExecutor) {
+  expectHello(lathe({"run", "-", "--executor", concat("env 'A=b c' ", kExecutor)}, kHello));
+  const ProcessResult result = lathe({"run", "-", "--executor", kExecutor, "--", "one", "two"}, R"(
+    declare i32 @puts(ptr)
+    define i32 @main(i32 %argc, ptr %argv) {
+      %slot = getelementptr ptr, ptr %argv, i64 2
+      %second = load ptr, ptr %slot
+      call i32 @puts(ptr %second)
+      ret i32 %argc
+    })");
+  EXPECT_EQ(result.output, "two\n");
+  EXPECT_EQ(result.status, 3);
+}
+
+TEST_F(RunCommand, TellsWhatWentWrongInAnExecutor) {
+  const auto run = [](const char* executor, std::string_view callee) {
+    return lathe({"run", "-", "--executor", executor},
+                 concat("declare void @", callee, "() define i32 @main() { call void @", callee,
+                        "() ret i32 0 }"));
+  };
+  EXPECT_EQ(run(kExecutor, "abort").status, 128 + SIGABRT);
+  const ProcessResult unresolved = run(kExecutor, "nowhere");
+  EXPECT_EQ(unresolved.status, 1);
+  EXPECT_THAT(unresolved.errors, ContainsRegex("^<stdin>: error: cannot link .*nowhere"));
+  EXPECT_THAT(run("false", "abort").errors, HasSubstr("'false' did not answer as an ORC executor"));
+  EXPECT_THAT(run("/no/executor", "abort").errors, HasSubstr("cannot run '/no/executor'"));
+}
+
 TEST_F(CompileCommand, WritesAnObjectThatLinks) {
   ASSERT_EQ(lathe({"compile", "-", "--target=x86_64", "-o", pathOf("hello.o")}, kHello).status, 0);
-  runToSuccess({LATHE_LLVM_TOOLS "/clang", pathOf("hello.o"), "-o", pathOf("hello")});
+  runToSuccess({kClang, pathOf("hello.o"), "-o", pathOf("hello")});
   expectHello(runProcess({pathOf("hello")}));
   EXPECT_EQ(lathe({"compile", "-", "-o", "-"}, kHello).output, readFile(pathOf("hello.o")));
 }
@@ -121,6 +157,38 @@ TEST_F(CompileCommand, UsesOnlyTheFeaturesOfTheNamedCpu) {
               testing::AllOf(HasSubstr("retq"), Not(HasSubstr("popcnt"))));
   EXPECT_THAT(lathe({"compile", "-", "--emit=asm", "--cpu=haswell"}, kCount).output,
               HasSubstr("popcnt"));
+}
+
+constexpr std::string_view kCrossing = R"(
+  define float @"</pre><script>&"(i32 %bits) {
+    %square = G_FMUL %bits, %bits
+    G_RETURN %square
+  })";
+
+TEST_F(CompileCommand, ExplainsBanksBesideItsOutput) {
+  constexpr std::string_view kCopy = "copy      %0 to fpr in bb.0";
+  EXPECT_THAT(lathe({"compile", "-", "--explain-banks", "-o", pathOf("f.o")}, kCrossing).output,
+              HasSubstr(kCopy));
+  EXPECT_EQ(readFile(pathOf("f.o")), lathe({"compile", "-", "-o", "-"}, kCrossing).output);
+  const ProcessResult listed = lathe({"compile", "-", "--explain-banks", "--emit=asm"}, kCrossing);
+  EXPECT_THAT(listed.errors, HasSubstr(kCopy));
+  EXPECT_THAT(listed.output, Not(HasSubstr(kCopy)));
+}
+
+TEST_F(CompileCommand, WritesAPageThatFollowsAValueThroughTheStages) {
+  const std::string page =
+      lathe({"compile", "-", "--emit=html", "--target=x86_64"}, kCrossing).output;
+  EXPECT_THAT(
+      page, ContainsRegex(
+                ">translate<.*class=bank0 data-value=0>%0<"
+                ".*>regbank<.*class=bank2 data-value=0>%1<"
+                ".*>regalloc<.*class=bank2 data-value=0>\\$xmm0<.*class=bank1 data-value=0>\\$rdi<"
+                ".*>emit<.*mulss"));
+  EXPECT_THAT(page, HasSubstr("&lt;/pre&gt;&lt;script&gt;&amp;"));
+  EXPECT_THAT(page, Not(HasSubstr("<script>&")));
+  EXPECT_THAT(page, Not(ContainsRegex("src=|http|<link")));
+  EXPECT_THAT(lathe({"compile", "-", "--emit=html", "--stop-after=regbank"}, kHello).output,
+              testing::AllOf(HasSubstr(">regbank<"), Not(HasSubstr(">select<"))));
 }
 
 TEST_F(CompileCommand, ReportsTheTimeOfEachStage) {

@@ -12,6 +12,9 @@
 
 namespace lathe::tools {
 
+inline constexpr const char* kLathe = LATHE_BINARY_DIR "/lathe";
+inline constexpr const char* kClang = LATHE_LLVM_TOOLS "/clang";
+
 inline constexpr std::string_view kHello = R"(
 @text = private constant [6 x i8] c"hello\00"
 declare i32 @puts(ptr)
@@ -34,7 +37,7 @@ class ToolTest : public testing::Test {
   using Words = std::vector<std::string>;
 
   static ProcessResult lathe(Words words, std::string_view input = "") {
-    words.insert(words.begin(), LATHE_BINARY_DIR "/lathe");
+    words.insert(words.begin(), kLathe);
     return runProcess(std::move(words), input);
   }
 

@@ -1,4 +1,4 @@
-#include "tools/bank_report.h"
+#include "tools/view/bank_report.h"
 
 #include <utility>
 
@@ -9,8 +9,7 @@
 namespace lathe::tools {
 
 void BankReport::observe(const mir::Function& function) {
-  if (function.stage != mir::Stage::RegBank) return;
-  text += concat(text.empty() ? "" : "\n", takeBankExplanation(*this, function));
+  if (function.stage == mir::Stage::RegBank) add(takeBankExplanation(*this, function));
 }
 
 std::string takeBankExplanation(jit::Observer& observer, const mir::Function& function) {

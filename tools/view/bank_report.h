@@ -10,6 +10,7 @@ namespace lathe::tools {
 class BankReport final : public jit::Observer {
  public:
   void observe(const mir::Function& function) override;
+  void add(const std::string& explanation) { text += (text.empty() ? "" : "\n") + explanation; }
 
   std::string text;
 };

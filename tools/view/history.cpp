@@ -1,0 +1,88 @@
+#include "tools/view/history.h"
+
+#include <algorithm>
+#include <map>
+
+#include "mir/text/spelling.h"
+#include "tools/disassembler.h"
+#include "tools/view/bank_report.h"
+
+namespace lathe::tools {
+namespace {
+
+using runtime::Object;
+
+class Recorder final : public jit::Observer {
+ public:
+  explicit Recorder(std::optional<std::string_view> only) : only_(only) {}
+
+  void observe(const mir::Function& function) override {
+    if (only_ && function.module().symbol(function.symbol).name != *only_) return;
+    if (histories.empty() || histories.back().symbol != function.symbol) {
+      histories.push_back({function.symbol, mir::text::nameOf(function.module(), function.symbol)});
+      lister_ = {};
+    }
+    History& history = histories.back();
+    const bool isMir = function.stage != mir::Stage::Emit;
+    history.steps.push_back({function.stage, isMir ? lister_.list(function) : Listing()});
+    if (function.stage == mir::Stage::RegBank) {
+      history.bankExplanation = takeBankExplanation(*this, function);
+    }
+  }
+
+  std::vector<History> histories;
+
+ private:
+  std::optional<std::string_view> only_;
+  Lister lister_;
+};
+
+/// An object that holds one function's code, and declares what that refers to.
+Object excerptOf(const Object& whole, SymbolId id) {
+  runtime::Symbol function = whole.symbols[id];
+  const runtime::Section& source = whole.sections[function.section];
+  const auto start = source.bytes.begin() + function.offset;
+  runtime::Section code = {.name = source.name, .bytes = {start, start + function.size}};
+
+  Object excerpt = {.arch = whole.arch};
+  std::map<SymbolId, SymbolId> declared;
+  for (runtime::Relocation relocation : source.relocations) {
+    relocation.offset -= function.offset;
+    if (relocation.offset >= function.size) continue;
+    const auto [entry, isNew] = declared.try_emplace(relocation.symbol);
+    if (isNew) {
+      const std::string& name = whole.symbols[relocation.symbol].name;
+      entry->second = excerpt.symbols.add(
+          {.name = name.empty() ? concat(".Lprivate", relocation.symbol.index()) : name});
+    }
+    relocation.symbol = entry->second;
+    code.relocations.push_back(relocation);
+  }
+  function.section = excerpt.sections.add(std::move(code));
+  function.offset = 0;
+  excerpt.symbols.add(function);
+  return excerpt;
+}
+
+Listing assemblyOf(const Object& object, SymbolId function) {
+  const std::string text = disassemble(excerptOf(object, function));
+  // A blank line parts the section's directives from the function.
+  const size_t blank = text.find("\n\n");
+  return listAssembly(std::string_view(text).substr(blank == std::string::npos ? 0 : blank + 2));
+}
+
+}  // namespace
+
+std::vector<History> recordHistories(Input& input, jit::CompileOptions options,
+                                     std::optional<std::string_view> only) {
+  Recorder recorder(only);
+  options.pipeline.observer = &recorder;
+  const Object object = compile(input, options).object;
+  for (History& history : recorder.histories) {
+    History::Step& last = history.steps.back();
+    if (last.stage == mir::Stage::Emit) last.listing = assemblyOf(object, history.symbol);
+  }
+  return std::move(recorder.histories);
+}
+
+}  // namespace lathe::tools
