@@ -60,3 +60,9 @@ foreach(library asmjit gtest_main gtest)
 endforeach()
 target_link_libraries(arm64-tests PRIVATE arm64_core ${arm64_libraries})
 add_test(NAME aarch64/in_process COMMAND ${launcher} $<TARGET_FILE:arm64-tests>)
+
+set(executor ${LATHE_ARM64_ROOT}/usr/lib/llvm-${LLVM_VERSION_MAJOR}/bin/llvm-jitlink-executor)
+add_test(NAME aarch64/executor
+         COMMAND lathe run ${PROJECT_SOURCE_DIR}/examples/primes.mir
+                 --executor "'${LATHE_QEMU}' -L '${LATHE_ARM64_ROOT}' '${executor}'")
+set_tests_properties(aarch64/executor PROPERTIES PASS_REGULAR_EXPRESSION "^Primes below 100: 2 .* 97\n$")

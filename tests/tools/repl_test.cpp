@@ -175,6 +175,13 @@ TEST_F(PipedRepl, TakesAModuleAsClangWritesIt) {
   }
 }
 
+TEST_F(PipedRepl, ShowsCodeForAnotherTargetAndStillCallsIt) {
+  EXPECT_THAT(type(kAdd, ":asm add aarch64"), HasSubstr("add\tw0, w0, w1"));
+  EXPECT_THAT(type(":target aarch64\n", kAdd, kTwice, ":asm\ntwice(4)"),
+              ContainsRegex("\tbl\tadd\n.*\n8\n$"));
+  EXPECT_EQ(errors, "");
+}
+
 TEST_F(PipedRepl, ShowsTheStagesBanksAndCodeOfOneFunction) {
   const std::string both = concat(kAdd, kTwice, ":target x86_64\n");
   EXPECT_THAT(
