@@ -1,6 +1,7 @@
 lathe_add_library(runtime
-  SOURCES architecture.cpp elf_writer.cpp linker.cpp loader.cpp mapping.cpp object.cpp
-          process_symbols.cpp symbol_binding.cpp unwind_table.cpp
+  SOURCES architecture.cpp code_pool.cpp debugger.cpp elf_writer.cpp host_features.cpp linker.cpp
+          loader.cpp mapping.cpp object.cpp perf_map.cpp process_symbols.cpp symbol_binding.cpp
+          unwind_table.cpp
   USES lathe_support ${CMAKE_DL_LIBS})
 
 lathe_add_library(asmjit_hooks SOURCES asmjit_hooks.cpp USES asmjit::asmjit)

@@ -2,9 +2,13 @@
 // position-independent. Defining them keeps that object out of the link, so that a client can be a
 // shared library. They are weak, to give way to a client's own asmjit.
 
+#include "runtime/asmjit_hooks.h"
+
 #include <cstdlib>
 
 #include <asmjit/core.h>
+
+void lathe::runtime::keepAsmjitHooks() {}
 
 namespace asmjit {
 

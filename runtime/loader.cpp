@@ -5,8 +5,9 @@
 #include <cstring>
 #include <map>
 #include <optional>
-#include <unordered_map>
 
+#include "runtime/code_pool.h"
+#include "runtime/debugger.h"
 #include "runtime/linker.h"
 #include "support/error.h"
 
@@ -64,6 +65,34 @@ Arch requireHostArch(std::span<const Object> objects) {
   return *hostArch();
 }
 
+/// The records from `start` up to and with the zero word that ends them.
+std::span<const uint8_t> unwindTablesAt(const uint8_t* start) {
+  size_t size = 0;
+  uint32_t length = 0;
+  do {
+    std::memcpy(&length, start + size, sizeof length);
+    size += sizeof length + length;
+  } while (length != 0);
+  return {start, size};
+}
+
+LoadedCode describe(Arch arch, std::span<const Object> objects, const Linker& linker,
+                    const uint8_t* block) {
+  const auto [offset, size] = linker.segment(Protection::Executable);
+  LoadedCode loaded = {
+      arch, {block + offset, size}, unwindTablesAt(block + linker.unwindTablesOffset())};
+  for (size_t object = 0; object < objects.size(); ++object) {
+    for (const Symbol& symbol : objects[object].symbols) {
+      if (!symbol.section || symbol.size == 0) continue;
+      if (objects[object].sections[symbol.section].kind != SectionKind::Code) continue;
+      const uint8_t* const start = block + linker.offsetOf(object, symbol.section) + symbol.offset;
+      loaded.functions.push_back({symbol.name.empty() ? "(unnamed)" : std::string_view(symbol.name),
+                                  reinterpret_cast<uintptr_t>(start), symbol.size});
+    }
+  }
+  return loaded;
+}
+
 }  // namespace
 
 /// Its address is the image's `__dso_handle`: the owner of its exit handlers, as a shared library
@@ -82,28 +111,60 @@ struct Image::State {
     std::for_each(all.rbegin(), all.rend(), [](Destructor destructor) { destructor(); });
   }
 
-  std::optional<Mapping> memory;
-  std::unordered_map<std::string, void*> exports;
+  /// Fills memory with the block, ready to run, and returns its start.
+  uint8_t* place(Linker& linker, const LoadOptions& options);
+  uint8_t* placeInRoom(const Linker& linker, CodePool::Room room);
+
+  /// The block is in one of these two.
+  std::optional<Mapping> ownPages;
+  std::shared_ptr<uint8_t> pooled;
+  std::optional<DebuggerEntry> debuggerEntry;
+  std::map<std::string, void*> exports;
   std::vector<Constructor> constructors;
   std::vector<Destructor> destructors;
   void* unwindTables = nullptr;
   bool ownsExitHandlers = false;
 };
 
-Image::Image(std::span<const Object> objects, const SymbolResolver& resolve)
-    : state_(std::make_unique<State>()) {
-  const Linker linker(requireHostArch(objects), objects, [&](const std::string& name) -> void* {
-    if (name != "__dso_handle") return resolve(name);
-    state_->ownsExitHandlers = true;
-    return state_.get();
-  });
-  Mapping& memory = state_->memory.emplace(linker.size(), linker.align());
-  uint8_t* const block = memory.start();
-  linker.fill({block, reinterpret_cast<uintptr_t>(block)});
+uint8_t* Image::State::place(Linker& linker, const LoadOptions& options) {
+  // perf reads its map only for pages that no file backs.
+  if (options.pool && !options.writesPerfMap && linker.segment(Protection::Writable).size == 0) {
+    linker.planSegments(Align());
+    if (std::optional<CodePool::Room> room =
+            options.pool->allocate(linker.size(), linker.align())) {
+      return placeInRoom(linker, std::move(*room));
+    }
+    linker.planSegments(Mapping::pageAlign());
+  }
+  Mapping& memory = ownPages.emplace(linker.size(), linker.align());
+  // The map has no way to say that a function is gone.
+  if (options.writesPerfMap) memory.retainAddresses();
+  linker.fill({memory.start(), reinterpret_cast<uintptr_t>(memory.start())});
   for (const Protection protection : {Protection::Executable, Protection::ReadOnly}) {
     const auto [offset, size] = linker.segment(protection);
     memory.protect(offset, size, protection);
   }
+  return memory.start();
+}
+
+uint8_t* Image::State::placeInRoom(const Linker& linker, CodePool::Room room) {
+  pooled = std::move(room.executable);
+  linker.fill({room.writable.get(), reinterpret_cast<uintptr_t>(pooled.get())});
+  char* const first = reinterpret_cast<char*>(pooled.get());
+  __builtin___clear_cache(first, first + linker.segment(Protection::Executable).size);
+  return pooled.get();
+}
+
+Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
+             const LoadOptions& options)
+    : state_(std::make_unique<State>()) {
+  const Arch arch = requireHostArch(objects);
+  Linker linker(arch, objects, [&](const std::string& name) -> void* {
+    if (name != "__dso_handle") return resolve(name);
+    state_->ownsExitHandlers = true;
+    return state_.get();
+  });
+  uint8_t* const block = state_->place(linker, options);
 
   for (size_t object = 0; object < objects.size(); ++object) {
     for (const SymbolId id : objects[object].symbols.ids()) {
@@ -115,8 +176,14 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve)
   state_->constructors =
       functionsIn<Constructor>(SectionKind::Constructors, objects, linker, block);
   state_->destructors = functionsIn<Destructor>(SectionKind::Destructors, objects, linker, block);
-  state_->unwindTables = block + linker.unwindTablesOffset();
-  registerUnwindTables(state_->unwindTables);
+  if (options.registersUnwindTables) {
+    state_->unwindTables = block + linker.unwindTablesOffset();
+    registerUnwindTables(state_->unwindTables);
+  }
+  if (!options.tellsDebugger && !options.writesPerfMap) return;
+  const LoadedCode loaded = describe(arch, objects, linker, block);
+  if (options.tellsDebugger) state_->debuggerEntry.emplace(loaded);
+  if (options.writesPerfMap) addToPerfMap(loaded);
 }
 
 Image::Image(Image&&) noexcept = default;

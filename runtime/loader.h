@@ -7,16 +7,28 @@
 #include <string>
 
 #include "runtime/object.h"
+#include "runtime/perf_map.h"
 #include "runtime/symbol_binding.h"
 
 namespace lathe::runtime {
+
+class CodePool;
+
+struct LoadOptions {
+  /// Where code goes that is small and has no writable data. Anything else gets pages of its own.
+  CodePool* pool = nullptr;
+  bool registersUnwindTables = true;
+  bool tellsDebugger = true;
+  bool writesPerfMap = isPerfMapRequested();
+};
 
 /// Loaded code and data. Dropping it runs its destructors, unless the process's exit already has,
 /// and frees everything.
 class Image {
  public:
   /// Runs none of the code, and keeps no reference to the objects.
-  Image(std::span<const Object> objects, const SymbolResolver& resolve);
+  Image(std::span<const Object> objects, const SymbolResolver& resolve,
+        const LoadOptions& options = {});
   Image(Image&&) noexcept;
   Image& operator=(Image&&) noexcept;
   ~Image();

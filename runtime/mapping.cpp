@@ -19,7 +19,7 @@ std::string lastSystemError() { return std::generic_category().message(errno); }
 
 }  // namespace
 
-Align Mapping::pageAlign() { return Align(sysconf(_SC_PAGESIZE)); }
+Align Mapping::pageAlign() { return Align(getpagesize()); }
 
 Mapping::Mapping(size_t size, Align align)
     : mappedSize_(align > pageAlign() ? size + align.bytes() : size),
@@ -32,7 +32,13 @@ Mapping::Mapping(size_t size, Align align)
   start_ = static_cast<uint8_t*>(mapped_) + (align.roundUp(address) - address);
 }
 
-Mapping::~Mapping() { munmap(mapped_, mappedSize_); }
+Mapping::~Mapping() {
+  constexpr int kReservation = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+  if (retainsAddresses_ && mmap(mapped_, mappedSize_, PROT_NONE, kReservation, -1, 0) == mapped_) {
+    return;
+  }
+  munmap(mapped_, mappedSize_);
+}
 
 void Mapping::protect(size_t offset, size_t size, Protection protection) {
   if (size == 0) return;

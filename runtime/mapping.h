@@ -24,12 +24,15 @@ class Mapping {
   uint8_t* start() const { return start_; }
   /// `offset` and `size` are whole numbers of pages.
   void protect(size_t offset, size_t size, Protection protection);
+  /// Once the pages are freed, nothing else will get their addresses.
+  void retainAddresses() { retainsAddresses_ = true; }
 
  private:
   /// More than was asked for, if the alignment is above a page's.
   size_t mappedSize_;
   void* mapped_;
   uint8_t* start_ = nullptr;
+  bool retainsAddresses_ = false;
 };
 
 }  // namespace lathe::runtime

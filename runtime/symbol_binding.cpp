@@ -1,5 +1,6 @@
 #include "runtime/symbol_binding.h"
 
+#include <algorithm>
 #include <set>
 #include <string_view>
 #include <unordered_map>
@@ -11,6 +12,8 @@ namespace {
 
 using Names = std::set<std::string_view>;
 using Exports = std::unordered_map<std::string_view, Binding>;
+
+bool isFinal(const Symbol& symbol) { return symbol.section && symbol.linkage != Linkage::Weak; }
 
 Exports findExports(std::span<const Object> objects, Names& duplicates) {
   Exports exports;
@@ -52,17 +55,19 @@ std::vector<Table<SymbolId, Binding>> bindSymbols(std::span<const Object> object
                                                   const SymbolResolver& resolve) {
   Names duplicates;
   Names unresolved;
-  const Exports exports = findExports(objects, duplicates);
+  // Most small modules are alone and need nothing, and then no name is looked up.
+  const bool isSelfContained = objects.size() == 1 && std::ranges::all_of(objects[0].symbols, isFinal);
+  const Exports exports = isSelfContained ? Exports() : findExports(objects, duplicates);
 
   std::vector<Table<SymbolId, Binding>> bindings(objects.size());
   for (uint32_t index = 0; index < objects.size(); ++index) {
     const Object& object = objects[index];
-    const std::vector<bool> isUsed = findUsedSymbols(object);
+    const std::vector<bool> isUsed = isSelfContained ? std::vector<bool>() : findUsedSymbols(object);
     bindings[index].resize(object.symbols.size());
     for (const SymbolId id : object.symbols.ids()) {
       const Symbol& symbol = object.symbols[id];
       Binding& binding = bindings[index][id];
-      if (symbol.section && symbol.linkage != Linkage::Weak) {
+      if (isFinal(symbol)) {
         binding = {.definition = &symbol, .object = index};
       } else if (const auto exported = exports.find(symbol.name); exported != exports.end()) {
         binding = exported->second;

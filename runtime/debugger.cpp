@@ -1,0 +1,157 @@
+#include "runtime/debugger.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <mutex>
+
+#include "runtime/architecture.h"
+
+namespace lathe::runtime {
+
+/// gdb's `jit_descriptor`.
+struct DebuggerList {
+  uint32_t version = 1;
+  uint32_t action = 0;
+  DebuggerEntry::Link* changed = nullptr;
+  DebuggerEntry::Link* first = nullptr;
+};
+
+// A debugger finds these two by name, which makes the list the library's one global variable. They
+// are weak, since every JIT in a process defines them.
+[[gnu::weak,
+  gnu::visibility("default")]] DebuggerList debuggerList __asm__("__jit_debug_descriptor");
+[[gnu::weak, gnu::noinline, gnu::visibility("default")]] void notifyDebugger() __asm__(
+    "__jit_debug_register_code");
+
+/// The debugger keeps a breakpoint here.
+void notifyDebugger() { __asm__ volatile("" ::: "memory"); }
+
+namespace {
+
+std::mutex debuggerListMutex;
+
+enum Action : uint8_t { kRegister = 1, kUnregister = 2 };
+
+void announce(Action action, DebuggerEntry::Link& link) {
+  debuggerList.action = action;
+  debuggerList.changed = &link;
+  notifyDebugger();
+}
+
+enum SectionIndex : uint8_t { kText = 1, kUnwind, kSymbols, kStrings, kSectionCount };
+
+constexpr auto kSectionNames = std::to_array("\0.text\0.eh_frame\0.symtab\0.strtab");
+
+constexpr uint32_t nameOffset(std::string_view name) {
+  return std::string_view(kSectionNames.data(), kSectionNames.size()).find(name);
+}
+
+struct Headers {
+  Elf64_Ehdr file;
+  std::array<Elf64_Shdr, kSectionCount> sections;
+};
+
+Headers headersFor(const LoadedCode& loaded) {
+  Headers headers = {
+      .file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+               .e_type = ET_REL,
+               .e_machine = infoOf(loaded.arch).elfMachine,
+               .e_version = EV_CURRENT,
+               .e_shoff = offsetof(Headers, sections),
+               .e_ehsize = sizeof(Elf64_Ehdr),
+               .e_shentsize = sizeof(Elf64_Shdr),
+               .e_shnum = kSectionCount,
+               .e_shstrndx = kStrings}};
+  std::array<Elf64_Shdr, kSectionCount>& sections = headers.sections;
+  sections[kText] = {.sh_name = nameOffset(".text"),
+                     .sh_type = SHT_NOBITS,
+                     .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
+                     .sh_addr = reinterpret_cast<uintptr_t>(loaded.code.data()),
+                     .sh_size = loaded.code.size()};
+  sections[kUnwind] = {.sh_name = nameOffset(".eh_frame"),
+                       .sh_type = SHT_PROGBITS,
+                       .sh_flags = SHF_ALLOC,
+                       .sh_addr = reinterpret_cast<uintptr_t>(loaded.unwindTables.data()),
+                       .sh_size = loaded.unwindTables.size()};
+  sections[kSymbols] = {.sh_name = nameOffset(".symtab"),
+                        .sh_type = SHT_SYMTAB,
+                        .sh_size = (1 + loaded.functions.size()) * sizeof(Elf64_Sym),
+                        .sh_link = kStrings,
+                        .sh_info = 1,
+                        .sh_entsize = sizeof(Elf64_Sym)};
+  sections[kStrings] = {
+      .sh_name = nameOffset(".strtab"), .sh_type = SHT_STRTAB, .sh_size = kSectionNames.size()};
+  for (const LoadedCode::Function& function : loaded.functions) {
+    sections[kStrings].sh_size += function.name.size() + 1;
+  }
+  uint64_t offset = sizeof headers;
+  for (const SectionIndex index : {kSymbols, kUnwind, kStrings}) {
+    sections[index].sh_offset = offset;
+    offset += sections[index].sh_size;
+  }
+  return headers;
+}
+
+/// An ELF file whose sections have the addresses that they were loaded at. It holds no code.
+std::vector<uint8_t> symbolFileFor(const LoadedCode& loaded) {
+  const Headers headers = headersFor(loaded);
+  const Elf64_Shdr& strings = headers.sections[kStrings];
+  std::vector<uint8_t> file(strings.sh_offset + strings.sh_size);
+  const auto startOf = [&](SectionIndex index) {
+    return file.data() + headers.sections[index].sh_offset;
+  };
+  std::memcpy(file.data(), &headers, sizeof headers);
+  std::ranges::copy(loaded.unwindTables, startOf(kUnwind));
+  std::ranges::copy(kSectionNames, startOf(kStrings));
+
+  uint8_t* row = startOf(kSymbols);
+  uint32_t name = kSectionNames.size();
+  for (const LoadedCode::Function& function : loaded.functions) {
+    const Elf64_Sym symbol = {.st_name = name,
+                              .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+                              .st_shndx = kText,
+                              .st_value = function.address - headers.sections[kText].sh_addr,
+                              .st_size = function.size};
+    row += sizeof symbol;
+    std::memcpy(row, &symbol, sizeof symbol);
+    std::ranges::copy(function.name, startOf(kStrings) + name);
+    name += function.name.size() + 1;
+  }
+  return file;
+}
+
+}  // namespace
+
+DebuggerEntry::DebuggerEntry(const LoadedCode& loaded)
+    : file_(symbolFileFor(loaded)), link_{.file = file_.data(), .fileSize = file_.size()} {
+  const std::scoped_lock lock(debuggerListMutex);
+  link_.next = debuggerList.first;
+  if (link_.next) link_.next->previous = &link_;
+  debuggerList.first = &link_;
+  announce(kRegister, link_);
+}
+
+DebuggerEntry::~DebuggerEntry() {
+  const std::scoped_lock lock(debuggerListMutex);
+  (link_.previous ? link_.previous->next : debuggerList.first) = link_.next;
+  if (link_.next) link_.next->previous = link_.previous;
+  announce(kUnregister, link_);
+}
+
+bool isDebuggerAttached() {
+  const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  std::array<char, 512> buffer;
+  const ssize_t size = read(file, buffer.data(), buffer.size());
+  close(file);
+  const std::string_view status(buffer.data(), std::max<ssize_t>(size, 0));
+  return status.find("\nTracerPid:\t") != std::string_view::npos &&
+         status.find("\nTracerPid:\t0") == std::string_view::npos;
+}
+
+}  // namespace lathe::runtime
