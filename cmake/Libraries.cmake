@@ -7,8 +7,7 @@ function(lathe_configure_target target)
                                            $<$<BOOL:${LATHE_WERROR}>:-Werror>)
 endfunction()
 
-# lathe_add_library(NAME SOURCES file... [USES library...]) makes and installs the static library
-# lathe_NAME.
+# lathe_add_library(NAME SOURCES file... [USES library...]) makes the static library lathe_NAME.
 function(lathe_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_library(lathe_${name} STATIC ${arg_SOURCES})
@@ -16,5 +15,4 @@ function(lathe_add_library name)
   # Position-independent code should still inline its own functions.
   target_compile_options(lathe_${name} PRIVATE -fno-semantic-interposition)
   target_link_libraries(lathe_${name} PUBLIC ${arg_USES})
-  install(TARGETS lathe_${name} EXPORT lathe)
 endfunction()

@@ -1,24 +1,44 @@
-# What clients see: the public headers, and the targets lathe::lathe and lathe::orc.
+# What is installed beside the command: the bundles, the public headers, and the files by which
+# CMake and pkg-config find them. CPack puts the same in a .deb.
 
 include(CMakePackageConfigHelpers)
 
-add_library(lathe_core INTERFACE)
-target_include_directories(
-  lathe_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/jit/include>
-                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-# Only asmjit calls the hooks, so a linker would otherwise have passed them by.
-target_link_libraries(
-  lathe_core INTERFACE lathe_jit "$<LINK_LIBRARY:WHOLE_ARCHIVE,$<TARGET_NAME:lathe_asmjit_hooks>>")
-install(TARGETS lathe_core EXPORT lathe)
-
-set_target_properties(lathe_core PROPERTIES EXPORT_NAME lathe)
-set_target_properties(lathe_orc PROPERTIES EXPORT_NAME orc)
-add_library(lathe::lathe ALIAS lathe_core)
-add_library(lathe::orc ALIAS lathe_orc)
+install(TARGETS ${bundles} EXPORT lathe)
+set(pkg_config_names lathe)
+if(LATHE_HAS_LLVM)
+  install(DIRECTORY jit/include/lathe TYPE INCLUDE)
+  list(APPEND pkg_config_names lathe-orc)
+else()
+  install(DIRECTORY jit/include/lathe TYPE INCLUDE PATTERN "orc*" EXCLUDE)
+endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lathe)
-write_basic_package_version_file(lathe-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(DIRECTORY jit/include/lathe TYPE INCLUDE)
+write_basic_package_version_file(lathe-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT lathe NAMESPACE lathe:: FILE lathe-targets.cmake DESTINATION ${package_folder})
 install(FILES cmake/lathe-config.cmake ${PROJECT_BINARY_DIR}/lathe-config-version.cmake
         DESTINATION ${package_folder})
+
+# The paths start from the file's own folder, so that `cmake --install --prefix` needs no new one.
+file(RELATIVE_PATH pkg_config_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+get_target_property(asmjit_library asmjit::asmjit LOCATION)
+cmake_path(GET asmjit_library PARENT_PATH asmjit_folder)
+foreach(name ${pkg_config_names})
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The Lathe project")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libasmjit-dev)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  if(LATHE_HAS_LLVM)
+    # dpkg-shlibdeps misses it behind the link in LLVM's own folder.
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libllvm${LLVM_VERSION_MAJOR}")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-${LLVM_VERSION_MAJOR}-dev)
+  endif()
+  include(CPack)
+endif()

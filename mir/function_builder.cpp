@@ -130,10 +130,17 @@ void FunctionBuilder::returnValues(std::span<const Value> results) {
 void FunctionBuilder::unreachable() { emitEffect(G_UNREACHABLE, {}); }
 
 void FunctionBuilder::finish() {
+  finishBlocks();
+  finishVariables();
+}
+
+const ControlFlowAnalysis& FunctionBuilder::finishBlocks() {
   state_->phiInputs.attach(function());
   state_->controlFlow.run(function(), {.keepsValidOrder = false, .guessed = state_->guessed});
   state_->phiInputs.checkComplete(function());
-  state_->variables.resolve(state_->controlFlow);
+  return state_->controlFlow;
 }
+
+void FunctionBuilder::finishVariables() { state_->variables.resolve(state_->controlFlow); }
 
 }  // namespace lathe::mir

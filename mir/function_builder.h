@@ -54,6 +54,10 @@ class FunctionBuilder : public Builder {
   /// Drops unreachable blocks and renumbers the rest. Fails if a reachable block has no terminator
   /// or a phi lacks an input.
   void finish();
+  /// The two halves of `finish`, for a caller that must look at the final blocks before it knows
+  /// that each value is defined where it is used. The second half relies on that.
+  const ControlFlowAnalysis& finishBlocks();
+  void finishVariables();
 
  private:
   friend class SwitchLowering;

@@ -1,4 +1,8 @@
-find_package(GTest REQUIRED)
+find_package(GTest)
+if(NOT TARGET GTest::gmock)
+  message(NOTICE "lathe: no GoogleTest with gmock, so no tests")
+  return()
+endif()
 include(GoogleTest)
 
 # For tests that read the source tree or run programs.
@@ -31,14 +35,14 @@ lathe_add_unit_tests(regalloc lathe_regalloc)
 lathe_add_unit_tests(runtime lathe_runtime lathe_system lathe_test_paths)
 lathe_add_unit_tests(isel lathe_isel lathe_legalize lathe_jit)
 lathe_add_unit_tests(jit lathe_jit lathe_translator lathe_orc)
+lathe_add_unit_tests(api lathe::lathe lathe_system lathe_test_paths)
+add_dependencies(api-tests lathe lathe-latency example-tutorial example-tutorial-c example-language
+                 example-query)
 lathe_add_unit_tests(project lathe_test_paths)
 lathe_add_unit_tests(tools lathe_system lathe_llvm lathe_test_paths)
 add_dependencies(tools-tests lathe lathe-bench)
 
-add_test(NAME package.ClientRunsAgainstTheInstalledPackage
-         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
-                 -DCOMPILER=${CMAKE_CXX_COMPILER} -P
-                 ${CMAKE_CURRENT_SOURCE_DIR}/package/check_package.cmake)
+include(package/Tests.cmake)
 
 add_subdirectory(cross)
 add_subdirectory(simulator)

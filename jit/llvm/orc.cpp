@@ -1,118 +1,150 @@
-#include <mutex>
-#include <vector>
+// The public faces of the ORC compiler. They share one file because LLJIT.h is slow to compile.
 
 #include <lathe/orc.h>
+#include <lathe/orc_c.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
-#include "jit/llvm/module_compiler.h"
-#include "jit/llvm/target.h"
-#include "jit/llvm/verify.h"
-#include "runtime/elf_writer.h"
-#include "support/error.h"
+#include "jit/llvm/link_graph.h"
+#include "jit/llvm/orc_compiler.h"
 
 namespace lathe {
 namespace {
 
-class ObjectBuffer final : public llvm::MemoryBuffer {
- public:
-  ObjectBuffer(std::string bytes, std::string name)
-      : bytes_(std::move(bytes)), name_(std::move(name)) {
-    init(bytes_.data(), bytes_.data() + bytes_.size(), /*RequiresNullTerminator=*/false);
-  }
-
-  llvm::StringRef getBufferIdentifier() const override { return name_; }
-  BufferKind getBufferKind() const override { return MemoryBuffer_Malloc; }
-
- private:
-  std::string bytes_;
-  std::string name_;
-};
-
-struct Target {
-  Arch arch;
-  Features features;
-};
-
-Result<Target> targetOf(const llvm::orc::JITTargetMachineBuilder& machine) {
-  return guarded([&] {
-    const Arch arch = parseTarget(machine.getTargetTriple().str());
-    return Target{arch, jit::featuresOf(arch, machine.getCPU(), machine.getFeatures().getString())};
-  });
-}
+namespace orc = llvm::orc;
+using jit::OrcCompiler;
+using Compiler = std::unique_ptr<orc::IRCompileLayer::IRCompiler>;
+using Graph = std::unique_ptr<llvm::jitlink::LinkGraph>;
 
 llvm::Error toLlvm(const Error& error) {
   return llvm::createStringError(error.within("lathe").message());
 }
 
+/// Runs `work`, and names the module if it fails.
+template <typename Work>
+llvm::Expected<std::invoke_result_t<Work>> within(const llvm::Module& module, const Work& work) {
+  auto result = guarded(work);
+  if (!result) return toLlvm(result.error().within(module.getModuleIdentifier()));
+  return std::move(*result);
+}
+
+Graph graphOf(const runtime::Object& object, const llvm::Module& module, llvm::Triple triple,
+              [[maybe_unused]] orc::ExecutionSession& session) {
+  const auto edgeNames = jit::edgeNamesFor(triple);
+#if LLVM_VERSION_MAJOR >= 20
+  auto graph = std::make_unique<llvm::jitlink::LinkGraph>(
+      module.getModuleIdentifier(), session.getSymbolStringPool(), std::move(triple),
+      llvm::SubtargetFeatures(), edgeNames);
+#else
+  auto graph =
+      std::make_unique<llvm::jitlink::LinkGraph>(module.getModuleIdentifier(), triple, edgeNames);
+#endif
+  jit::fillLinkGraph(*graph, object);
+  return graph;
+}
+
 }  // namespace
 
-class IRCompiler::State {
- public:
-  State(Result<Target> target, Options options) : target_(std::move(target)), options_(options) {}
-
-  std::string compile(llvm::Module& module) {
-    if (!target_) throw Error(target_.error());
-    jit::adoptTarget(module, target_->arch);
-    if (options_.verify) jit::verifyIr(module);
-    const jit::CompileOptions options = {.features = target_->features,
-                                         .pipeline = {.optimize = options_.optLevel != OptLevel::O0,
-                                                      .verify = options_.verify,
-                                                      .forJit = true}};
-
-    std::unique_ptr<jit::ModuleCompiler> compiler = borrow();
-    const Result<jit::Compiled> compiled =
-        guarded([&] { return compiler->compile(module, options); });
-    giveBack(std::move(compiler));
-    if (!compiled) throw Error(compiled.error());
-    return runtime::writeElf(compiled->object);
-  }
-
- private:
-  std::unique_ptr<jit::ModuleCompiler> borrow() {
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) {
-      lock.unlock();
-      return std::make_unique<jit::ModuleCompiler>(target_->arch);
-    }
-    std::unique_ptr<jit::ModuleCompiler> compiler = std::move(idle_.back());
-    idle_.pop_back();
-    return compiler;
-  }
-
-  void giveBack(std::unique_ptr<jit::ModuleCompiler> compiler) {
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(compiler));
-  }
-
-  const Result<Target> target_;
-  const Options options_;
-  std::mutex mutex_;
-  /// There are as many compilers as threads have ever compiled at once, each with its warm memory.
-  std::vector<std::unique_ptr<jit::ModuleCompiler>> idle_;
+class IRCompiler::State : public OrcCompiler {
+  using OrcCompiler::OrcCompiler;
 };
 
-IRCompiler::IRCompiler(const llvm::orc::JITTargetMachineBuilder& machine, Options options)
-    : llvm::orc::IRCompileLayer::IRCompiler(
-          llvm::orc::irManglingOptionsFromTargetOptions(machine.getOptions())),
-      state_(std::make_unique<State>(targetOf(machine), options)) {}
+IRCompiler::IRCompiler(const orc::JITTargetMachineBuilder& machine, Options options)
+    : orc::IRCompileLayer::IRCompiler(
+          orc::irManglingOptionsFromTargetOptions(machine.getOptions())),
+      state_(std::make_unique<State>(machine, std::move(options))) {}
 
 IRCompiler::~IRCompiler() = default;
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> IRCompiler::operator()(llvm::Module& module) {
-  Result<std::unique_ptr<ObjectBuffer>> object = guarded([&] {
-    return std::make_unique<ObjectBuffer>(state_->compile(module), module.getModuleIdentifier());
-  });
-  if (!object) return toLlvm(object.error().within(module.getModuleIdentifier()));
-  return std::move(*object);
+  return within(module, [&] { return OrcCompiler::fileOf(state_->compile(module), module); });
 }
 
-void configure(llvm::orc::LLJITBuilderState& builder, Options options) {
-  using Compiler = std::unique_ptr<llvm::orc::IRCompileLayer::IRCompiler>;
+class LinkGraphLayer::State : public OrcCompiler {
+ public:
+  State(orc::ObjectLayer& linker, const orc::JITTargetMachineBuilder& machine, Options options)
+      : OrcCompiler(machine, std::move(options)),
+        linker(linker),
+        jitLinker(machine.getTargetTriple().isOSBinFormatELF()
+                      ? llvm::dyn_cast<orc::ObjectLinkingLayer>(&linker)
+                      : nullptr),
+        mangling(orc::irManglingOptionsFromTargetOptions(machine.getOptions())) {}
+
+  std::variant<Graph, ObjectFile> compileForLinker(llvm::Module& module, bool hasInitializers) {
+    if (hasInitializers) {
+      fail("only LLJIT::addIRModule can run static constructors and destructors");
+    }
+    Output output = compile(module);
+    const auto* const object = std::get_if<runtime::Object>(&output);
+    if (!object || !jitLinker) return fileOf(std::move(output), module);
+    return graphOf(*object, module, machine().getTargetTriple(), linker.getExecutionSession());
+  }
+
+  orc::ObjectLayer& linker;
+  /// Null unless it can take graphs, which follow the conventions of ELF.
+  orc::ObjectLinkingLayer* const jitLinker;
+  const orc::IRSymbolMapper::ManglingOptions mangling;
+};
+
+LinkGraphLayer::LinkGraphLayer(orc::ObjectLayer& linker,
+                               const orc::JITTargetMachineBuilder& machine, Options options)
+    : IRLayer(linker.getExecutionSession(), mangling_),
+      state_(std::make_unique<State>(linker, machine, std::move(options))),
+      mangling_(&state_->mangling) {}
+
+LinkGraphLayer::~LinkGraphLayer() = default;
+
+void LinkGraphLayer::emit(std::unique_ptr<orc::MaterializationResponsibility> responsibility,
+                          orc::ThreadSafeModule source) {
+  const bool hasInitializers = bool(responsibility->getInitializerSymbol());
+  auto output = source.withModuleDo([&](llvm::Module& module) {
+    return within(module, [&] { return state_->compileForLinker(module, hasInitializers); });
+  });
+  if (!output) {
+    getExecutionSession().reportError(output.takeError());
+    return responsibility->failMaterialization();
+  }
+  if (Graph* const graph = std::get_if<Graph>(&*output)) {
+    return state_->jitLinker->emit(std::move(responsibility), std::move(*graph));
+  }
+  state_->linker.emit(std::move(responsibility),
+                      std::get<OrcCompiler::ObjectFile>(std::move(*output)));
+}
+
+void configure(orc::LLJITBuilderState& builder, Options options) {
   builder.CreateCompileFunction =
-      [options](const llvm::orc::JITTargetMachineBuilder& machine) -> llvm::Expected<Compiler> {
-    if (const Result<Target> target = targetOf(machine); !target) return toLlvm(target.error());
+      [options = std::move(options)](
+          const orc::JITTargetMachineBuilder& machine) -> llvm::Expected<Compiler> {
+    const Status status = guarded([&] { OrcCompiler(machine, options).requireUsable(); });
+    if (!status) return toLlvm(status.error());
     return std::make_unique<IRCompiler>(machine, options);
   };
 }
 
 }  // namespace lathe
+
+void latheOrcConfigure(LLVMOrcLLJITBuilderRef builder, uint64_t flags) {
+  latheOrcConfigureWithFallback(builder, flags, nullptr, nullptr);
+}
+
+void latheOrcConfigureWithFallback(LLVMOrcLLJITBuilderRef builder, uint64_t flags,
+                                   LatheFallbackHandler handler, void* context) {
+  using namespace lathe;
+  // LLVM's C API wraps its objects by casting their addresses.
+  auto& unwrapped = *reinterpret_cast<orc::LLJITBuilder*>(builder);
+  if ((flags & ~uint64_t{LATHE_NO_OPTIMIZE | LATHE_VERIFY}) != 0) {
+    unwrapped.CreateCompileFunction = [](const auto&) -> llvm::Expected<Compiler> {
+      return toLlvm(Error("ORC takes no flags but LATHE_NO_OPTIMIZE and LATHE_VERIFY"));
+    };
+    return;
+  }
+  Options options = {.optLevel = (flags & LATHE_NO_OPTIMIZE) != 0 ? OptLevel::O0 : OptLevel::O2,
+                     .verify = (flags & LATHE_VERIFY) != 0};
+  if (handler) {
+    options.fallback = [=](std::string_view module, std::string_view reason) {
+      handler(context, std::string(module).c_str(), std::string(reason).c_str());
+    };
+  }
+  configure(unwrapped, std::move(options));
+}

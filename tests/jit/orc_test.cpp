@@ -3,8 +3,9 @@
 
 #include <gmock/gmock.h>
 #include <lathe/orc.h>
+#include <lathe/orc_c.h>
 #include <llvm/AsmParser/Parser.h>
-#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/ObjectCache.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 
@@ -18,6 +19,8 @@ using testing::HasSubstr;
 
 constexpr std::string_view kSquare =
     "define i32 @square(i32 %x) { %y = mul i32 %x, %x  ret i32 %y }";
+
+constexpr std::string_view kRefused = "define ghccc void @special() { ret void }";
 
 orc::ThreadSafeModule parse(std::string_view text) {
   auto context = std::make_unique<llvm::LLVMContext>();
@@ -46,16 +49,44 @@ std::string compile(IRCompiler& compiler, std::string_view text) {
   return object ? (*object)->getBuffer().str() : llvm::toString(object.takeError());
 }
 
-class Lljit : public testing::Test {
- protected:
-  Lljit() {
-    llvm::InitializeNativeTarget();
-    configure(builder, {.verify = true});
+/// Holds one object, for whatever module asks.
+class OneObjectCache final : public llvm::ObjectCache {
+ public:
+  void notifyObjectCompiled(const llvm::Module*, llvm::MemoryBufferRef compiled) override {
+    object = compiled.getBuffer();
+    ++compilations;
+  }
+  std::unique_ptr<llvm::MemoryBuffer> getObject(const llvm::Module*) override {
+    return object.empty() ? nullptr : llvm::MemoryBuffer::getMemBufferCopy(object);
   }
 
-  void start(std::string_view text) {
-    jit = valueOf(builder.create());
-    check(jit->addIRModule(parse(text)));
+  std::string object;
+  int compilations = 0;
+};
+
+enum class Route : uint8_t { ObjectFile, LinkGraph };
+
+class Lljit : public testing::TestWithParam<Route> {
+ protected:
+  Lljit() { llvm::InitializeNativeTarget(); }
+
+  void start(std::string_view text, unsigned compileThreads = 0) {
+    orc::LLJITBuilder builder;
+    configure(builder, options);
+    layer.reset();
+    jit = valueOf(builder.setNumCompileThreads(compileThreads).create());
+    jit->getExecutionSession().setErrorReporter(
+        [this](llvm::Error error) { reported += llvm::toString(std::move(error)); });
+    if (GetParam() == Route::LinkGraph) {
+      layer.emplace(jit->getObjLinkingLayer(), valueOf(orc::JITTargetMachineBuilder::detectHost()),
+                    options);
+    }
+    add(text);
+  }
+
+  void add(std::string_view text, orc::ResourceTrackerSP tracker = nullptr) {
+    if (!tracker) tracker = jit->getMainJITDylib().getDefaultResourceTracker();
+    check(layer ? layer->add(tracker, parse(text)) : jit->addIRModule(tracker, parse(text)));
   }
 
   template <typename Function>
@@ -63,11 +94,18 @@ class Lljit : public testing::Test {
     return valueOf(jit->lookup(name)).toPtr<Function*>();
   }
 
-  orc::LLJITBuilder builder;
+  Options options = {.verify = true};
+  std::string reported;
+  std::optional<LinkGraphLayer> layer;
   std::unique_ptr<orc::LLJIT> jit;
 };
 
-TEST_F(Lljit, LinksModulesToEachOtherAndToTheHost) {
+INSTANTIATE_TEST_SUITE_P(By, Lljit, testing::Values(Route::ObjectFile, Route::LinkGraph),
+                         [](const testing::TestParamInfo<Route>& route) {
+                           return route.param == Route::LinkGraph ? "LinkGraph" : "ObjectFile";
+                         });
+
+TEST_P(Lljit, LinksModulesToEachOtherAndToTheHost) {
   start(R"(@digits = private constant [3 x i8] c"12\00"
            declare i32 @atoi(ptr)
            declare i32 @square(i32)
@@ -76,11 +114,11 @@ TEST_F(Lljit, LinksModulesToEachOtherAndToTheHost) {
              %s = call i32 @square(i32 %n)
              ret i32 %s
            })");
-  check(jit->addIRModule(parse(kSquare)));
+  add(kSquare);
   EXPECT_EQ(find<int()>("f")(), 144);
 }
 
-TEST_F(Lljit, ReachesFarDataThatClaimsToBeLocal) {
+TEST_P(Lljit, ReachesFarDataThatClaimsToBeLocal) {
   start(R"(@far = external dso_local global i32
            define i32 @f() { %n = load i32, ptr @far  ret i32 %n })");
   static constexpr int kFar = 77;
@@ -89,16 +127,21 @@ TEST_F(Lljit, ReachesFarDataThatClaimsToBeLocal) {
   EXPECT_EQ(find<int()>("f")(), kFar);
 }
 
-TEST_F(Lljit, RunsConstructors) {
+TEST_P(Lljit, RunsConstructorsOrRefusesThem) {
   start(R"(@state = global i32 0
            @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}]
                                 [{i32, ptr, ptr} {i32 65535, ptr @set, ptr null}]
            define internal void @set() { store i32 5, ptr @state  ret void })");
+  if (layer) {
+    EXPECT_THROW(find<int>("state"), Error);
+    EXPECT_THAT(reported, HasSubstr("static constructors"));
+    return;
+  }
   check(jit->initialize(jit->getMainJITDylib()));
   EXPECT_EQ(*find<int>("state"), 5);
 }
 
-TEST_F(Lljit, LetsAnExceptionThroughItsFrames) {
+TEST_P(Lljit, LetsAnExceptionThroughItsFrames) {
   start(R"(define i64 @through(ptr %callback, i64 %kept) {
              %room = alloca [200 x i8]
              call void %callback(ptr %room)
@@ -111,14 +154,12 @@ TEST_F(Lljit, LetsAnExceptionThroughItsFrames) {
                std::range_error);
 }
 
-TEST_F(Lljit, CompilesOnManyThreads) {
+TEST_P(Lljit, CompilesOnManyThreads) {
   constexpr int kModules = 32;
-  builder.setNumCompileThreads(4);
-  start("define i32 @f0() { ret i32 0 }");
+  start("define i32 @f0() { ret i32 0 }", 4);
   for (int n = 1; n <= kModules; ++n) {
-    check(jit->addIRModule(
-        parse(concat("declare i32 @f", n / 2, "()  define i32 @f", n, "() { %r = call i32 @f",
-                     n / 2, "()  %s = add i32 %r, 1  ret i32 %s }"))));
+    add(concat("declare i32 @f", n / 2, "()  define i32 @f", n, "() { %r = call i32 @f", n / 2,
+               "()  %s = add i32 %r, 1  ret i32 %s }"));
   }
   std::vector<std::jthread> threads;
   for (unsigned n = 1; n <= kModules; ++n) {
@@ -127,15 +168,127 @@ TEST_F(Lljit, CompilesOnManyThreads) {
   }
 }
 
-TEST_F(Lljit, ReportsARefusalAndGoesOn) {
+TEST_P(Lljit, ReportsARefusalAndGoesOn) {
   start("define void @bad(ptr %p) { store <vscale x 4 x i32> zeroinitializer, ptr %p  ret void }");
-  std::string reported;
-  jit->getExecutionSession().setErrorReporter(
-      [&](llvm::Error error) { reported += llvm::toString(std::move(error)); });
   EXPECT_THROW(find<void(void*)>("bad"), Error);
   EXPECT_THAT(reported, HasSubstr("in function 'bad'"));
-  check(jit->addIRModule(parse(kSquare)));
+  add(kSquare);
   EXPECT_EQ(find<int(int)>("square")(7), 49);
+}
+
+TEST_P(Lljit, LinksEveryKindOfSymbolAndData) {
+  start("define i32 @chosen() { ret i32 1000 }");
+  add(R"(@table = constant [2 x ptr] [ptr @local, ptr getelementptr (i8, ptr @zeros, i64 4)]
+         @zeros = hidden global [100 x i32] zeroinitializer, align 64
+         @number = global i32 30, section "data"
+         @another = alias i32, ptr @number
+         declare extern_weak void @missing()
+         declare void @unused()
+         define weak i32 @chosen() { ret i32 2000 }
+         define internal i32 @local() section "code" { ret i32 200 }
+         define double @f() {
+           %callee = load volatile ptr, ptr @table
+           %a = call i32 %callee()
+           %b = call i32 @chosen()
+           %c = load i32, ptr @another
+           %second = load volatile ptr, ptr getelementptr (ptr, ptr @table, i64 1)
+           store i32 4, ptr %second
+           %d = load i32, ptr getelementptr (i32, ptr @zeros, i64 1)
+           %isThere = icmp ne ptr @missing, null
+           %e = zext i1 %isThere to i32
+           %ab = add i32 %a, %b  %cd = add i32 %c, %d  %abcd = add i32 %ab, %cd
+           %sum = add i32 %abcd, %e
+           %real = sitofp i32 %sum to double
+           %result = fadd double %real, 0.5
+           ret double %result
+         })");
+  EXPECT_EQ(find<double()>("f")(), 1234.5);
+}
+
+TEST_P(Lljit, AResourceTrackerMakesRoomForANewDefinition) {
+  start(kSquare);
+  for (const int number : {1, 2, 3}) {
+    const orc::ResourceTrackerSP tracker = jit->getMainJITDylib().createResourceTracker();
+    add(concat("define i32 @f() { ret i32 ", number, " }"), tracker);
+    EXPECT_EQ(find<int()>("f")(), number);
+    check(tracker->remove());
+    EXPECT_THROW(find<int()>("f"), Error);
+  }
+}
+
+TEST_P(Lljit, TakesFromTheCacheWhatAnEarlierJitCompiled) {
+  OneObjectCache cache;
+  options.objectCache = &cache;
+  for (const int number : {1, 2}) {
+    start(concat("define i32 @f() { ret i32 ", number, " }"));
+    EXPECT_EQ(find<int()>("f")(), 1);
+  }
+  EXPECT_EQ(cache.compilations, 1);
+  EXPECT_THAT(cache.object, HasSubstr("Lathe"));
+}
+
+TEST_P(Lljit, FallsBackOnlyForWhatLatheRefusesAndSaysWhy) {
+  llvm::InitializeNativeTargetAsmPrinter();
+  std::vector<std::string> reasons;
+  options.fallback = [&](std::string_view module, std::string_view reason) {
+    reasons.push_back(concat(module, ": ", reason));
+  };
+  start(kSquare);
+  EXPECT_EQ(find<int(int)>("square")(3), 9);
+  add("define i32 @invalid() { %a = add i32 %a, 1  ret i32 %a }");
+  EXPECT_THROW(find<int()>("invalid"), Error);
+  EXPECT_THAT(reasons, testing::IsEmpty());
+
+  add(concat(kRefused, "define i32 @beside() { ret i32 8 }"));
+  EXPECT_EQ(find<int()>("beside")(), 8);
+  EXPECT_THAT(reasons,
+              testing::ElementsAre(testing::StartsWith("<string>: in function 'special'")));
+}
+
+TEST(LazyJit, CompilesEachFunctionWhenItIsFirstCalled) {
+  llvm::InitializeNativeTarget();
+  for (const unsigned threads : {0, 4}) {
+    orc::LLLazyJITBuilder builder;
+    configure(builder, {.verify = true});
+    const auto jit = valueOf(builder.setNumCompileThreads(threads).create());
+    check(jit->addLazyIRModule(parse(concat(kRefused, R"(
+      @count = internal global i32 5
+      define internal double @inner(i32 %n, double %x) {
+        %old = load i32, ptr @count
+        %new = add i32 %old, %n
+        store i32 %new, ptr @count
+        %real = sitofp i32 %new to double
+        %sum = fadd double %real, %x
+        ret double %sum
+      }
+      define double @outer(i32 %n) { %r = call double @inner(i32 %n, double 0.5)  ret double %r })"))));
+    const auto outer = valueOf(jit->lookup("outer")).toPtr<double(int)>();
+    EXPECT_EQ(outer(1), 6.5);
+    EXPECT_EQ(outer(2), 8.5);
+  }
+}
+
+TEST(OrcFromC, TakesFlagsAndAFallbackHandler) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  std::string reason;
+  const auto create = [&](uint64_t flags) {
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    latheOrcConfigureWithFallback(
+        builder, flags,
+        [](void* context, const char*, const char* why) {
+          *static_cast<std::string*>(context) = why;
+        },
+        &reason);
+    LLVMOrcLLJITRef jit = nullptr;
+    check(llvm::unwrap(LLVMOrcCreateLLJIT(&jit, builder)));
+    return std::unique_ptr<orc::LLJIT>(reinterpret_cast<orc::LLJIT*>(jit));
+  };
+  EXPECT_THROW(create(LATHE_PERF_MAP), Error);
+  const auto jit = create(LATHE_NO_OPTIMIZE | LATHE_VERIFY);
+  check(jit->addIRModule(parse(kRefused)));
+  valueOf(jit->lookup("special"));
+  EXPECT_THAT(reason, HasSubstr("in function 'special'"));
 }
 
 TEST(OrcCompiler, GivesTheSameObjectEveryTime) {

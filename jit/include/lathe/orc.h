@@ -1,5 +1,5 @@
-// Lathe as the compiler of an LLVM ORC JIT. LLVM's code generator never stands in: a module that
-// Lathe refuses gives an llvm::Error that names the function and the instruction.
+// Lathe as the compiler of an LLVM ORC JIT. A module that Lathe refuses gives an llvm::Error that
+// names the function and the instruction. LLVM's code generator stands in only if Options ask.
 #pragma once
 
 #include <memory>
@@ -29,8 +29,27 @@ class IRCompiler final : public llvm::orc::IRCompileLayer::IRCompiler {
   std::unique_ptr<State> state_;
 };
 
-/// Makes the JIT that an LLJITBuilder creates compile with Lathe. If Lathe has no port for the
-/// JIT's target, `create` fails.
+/// Compiles a module and hands JITLink its LinkGraph, with no ELF file to write and read. It refuses
+/// a module with static constructors or destructors. Any number of threads may use it, and it must
+/// outlive the lookups of what was added to it.
+class LinkGraphLayer final : public llvm::orc::IRLayer {
+ public:
+  /// `linker` may be LLJIT's `getObjLinkingLayer()`. If it is not JITLink's, it gets ELF files.
+  LinkGraphLayer(llvm::orc::ObjectLayer& linker, const llvm::orc::JITTargetMachineBuilder& machine,
+                 Options options = {});
+  ~LinkGraphLayer() override;
+
+  void emit(std::unique_ptr<llvm::orc::MaterializationResponsibility> responsibility,
+            llvm::orc::ThreadSafeModule source) override;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+  const llvm::orc::IRSymbolMapper::ManglingOptions* mangling_;
+};
+
+/// Makes the JIT that an LLJITBuilder or LLLazyJITBuilder creates compile with Lathe. If Lathe has
+/// no port for the JIT's target, and there is no fallback, `create` fails.
 void configure(llvm::orc::LLJITBuilderState& builder, Options options = {});
 
 }  // namespace lathe

@@ -1,0 +1,25 @@
+#include "jit/api/context.h"
+
+#include "runtime/asmjit_hooks.h"
+#include "runtime/debugger.h"
+#include "runtime/host_features.h"
+#include "support/error.h"
+
+namespace lathe::api {
+
+// Counting up from its own address, shifted, keeps one context away from the identities of another.
+Context::Context(uint64_t flags)
+    : hostFeatures(runtime::hostFeatures()),
+      nextIdentity_(reinterpret_cast<uintptr_t>(this) << 16) {
+  if (flags >= 2 * LATHE_NO_UNWIND_TABLES) fail("the JIT was made with unknown flags");
+  runtime::keepAsmjitHooks();
+  pipelineOptions.optimize = (flags & LATHE_NO_OPTIMIZE) == 0;
+  pipelineOptions.verify = (flags & LATHE_VERIFY) != 0;
+  loadOptions.registersUnwindTables = (flags & LATHE_NO_UNWIND_TABLES) == 0;
+  loadOptions.tellsDebugger = (flags & LATHE_NO_DEBUGGER) == 0;
+  loadOptions.writesPerfMap |= (flags & LATHE_PERF_MAP) != 0;
+  // A debugger cannot write its breakpoints into the pool's shared pages.
+  if (!loadOptions.tellsDebugger || !runtime::isDebuggerAttached()) loadOptions.pool = &codePool_;
+}
+
+}  // namespace lathe::api

@@ -1,0 +1,36 @@
+// What the modules of one JIT share: its settings, and the memory that they take turns with.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+
+#include "jit/api/body.h"
+#include "jit/pipeline.h"
+#include "jit/pool.h"
+#include "runtime/code_pool.h"
+#include "runtime/loader.h"
+
+namespace lathe::api {
+
+/// Any number of threads may share one.
+class Context {
+ public:
+  /// Fails for a flag that it does not know.
+  explicit Context(uint64_t flags);
+
+  /// Differs from every other that is in use, so that a handle from elsewhere is noticed.
+  uint64_t newIdentity() { return nextIdentity_.fetch_add(1, std::memory_order_relaxed); }
+
+  jit::Pool<LatheFunction> bodies;
+  jit::Pool<std::map<Arch, jit::Pipeline>> pipelines;
+  jit::PipelineOptions pipelineOptions;
+  runtime::LoadOptions loadOptions;
+  Features hostFeatures;
+
+ private:
+  runtime::CodePool codePool_;
+  std::atomic<uint64_t> nextIdentity_;
+};
+
+}  // namespace lathe::api

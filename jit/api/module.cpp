@@ -1,0 +1,195 @@
+#include "jit/api/module.h"
+
+#include "runtime/architecture.h"
+#include "runtime/elf_writer.h"
+#include "runtime/process_symbols.h"
+
+namespace lathe::api {
+namespace {
+
+const mir::Machine& machineNamed(std::string_view target) {
+  if (!target.empty()) return jit::machineFor(parseTarget(target));
+  if (!runtime::hostArch()) fail("Lathe has no port for this machine; name a target");
+  return jit::machineFor(*runtime::hostArch());
+}
+
+}  // namespace
+
+void Module::create(std::shared_ptr<Context> context, std::string_view target) {
+  adopt(std::move(context), {std::make_unique<mir::Module>(machineNamed(target))});
+}
+
+void Module::parse(std::shared_ptr<Context> context, std::string_view text,
+                   std::string_view target) {
+  const std::string named = target.empty() ? mir::targetNamedIn(text) : std::string(target);
+  adopt(std::move(context), mir::parse(text, machineNamed(named)));
+  for (const std::unique_ptr<mir::Function>& function : program_.functions) {
+    infoOf(function->symbol).parsedSignature = function->signature;
+  }
+}
+
+void Module::adopt(std::shared_ptr<Context> context, mir::Program program) {
+  context_ = std::move(context);
+  identity_ = context_->newIdentity();
+  program_ = std::move(program);
+}
+
+void Module::requireUncompiled() const {
+  if (isCompiled_) fail("the module has been compiled already");
+}
+
+Module::SymbolInfo& Module::infoOf(SymbolId symbol) {
+  if (!symbols_.contains(symbol)) symbols_.resize(symbol.index() + 1);
+  return symbols_[symbol];
+}
+
+SymbolId Module::idOf(LatheSymbol symbol) const {
+  if (symbol.owner != identity_ || symbol.id >= symbols_.size()) {
+    fail("the symbol is not one of this module");
+  }
+  return SymbolId(symbol.id);
+}
+
+const Prototype& Module::prototypeOf(SymbolId symbol) const {
+  const std::optional<Prototype>& prototype = symbols_[symbol].prototype;
+  if (!prototype) fail("'", mir().symbol(symbol).name, "' was not declared as a function");
+  return *prototype;
+}
+
+SymbolId Module::findOrAdd(std::string_view name) {
+  requireUncompiled();
+  if (name.empty()) return mir().addSymbol({.linkage = Linkage::Internal});
+  const SymbolId known = mir().findSymbol(name);
+  return known ? known : mir().addSymbol({.name = name});
+}
+
+SymbolId Module::declareFunction(SymbolId symbol, Prototype prototype) {
+  const std::string_view name = mir().symbol(symbol).name;
+  SymbolInfo& info = infoOf(symbol);
+  if (mir().symbol(symbol).kind != SymbolKind::Function) fail("the name is taken by data");
+  if (info.prototype) requireSignature(name, *info.prototype, prototype);
+  if (info.parsedSignature)
+    requireSignature(name, mir().signature(info.parsedSignature), prototype);
+  info.prototype = std::move(prototype);
+  return symbol;
+}
+
+LatheSymbol Module::declare(std::string_view name, Prototype prototype) {
+  if (name.empty()) fail("it needs a name");
+  return handleOf(declareFunction(findOrAdd(name), std::move(prototype)));
+}
+
+LatheSymbol Module::bind(std::string_view name, const void* address) {
+  if (name.empty()) fail("it needs a name");
+  if (!address) fail("the address is null");
+  const SymbolId symbol = findOrAdd(name);
+  const void*& bound = infoOf(symbol).hostAddress;
+  if (mir().symbol(symbol).isDefined) fail("the module defines it");
+  if (bound && bound != address) fail("it is bound to another address already");
+  bound = address;
+  return handleOf(symbol);
+}
+
+LatheFunction* Module::define(std::string_view name, Prototype prototype) {
+  const SymbolId symbol = findOrAdd(name);
+  if (mir().symbol(symbol).isDefined) fail("it is defined already");
+  if (infoOf(symbol).hostAddress) fail("it is bound to a host address");
+  if (prototype.isVariadic) fail("a variadic function can be defined in MIR text only");
+  declareFunction(symbol, std::move(prototype));
+  mir().symbol(symbol).isDefined = true;
+  LatheFunction& body = *bodies_.emplace_back(context_->bodies.borrow());
+  body.begin(*this, symbol, prototypeOf(symbol), context_->newIdentity());
+  return &body;
+}
+
+LatheSymbol Module::addData(std::string_view name, const void* bytes, size_t size, size_t alignment,
+                            uint64_t flags) {
+  constexpr size_t kLargestSize = size_t{1} << 30;
+  constexpr size_t kLargestAlignment = size_t{1} << 21;
+  if ((flags & ~uint64_t{LATHE_WRITABLE}) != 0) fail("the flags are unknown");
+  if (size > kLargestSize) fail(size, " bytes are too many; bind host memory instead");
+  if (!name.empty() && mir().findSymbol(name)) fail("the name is taken");
+  const SymbolId id = findOrAdd(name);
+  infoOf(id);
+  mir::Symbol& symbol = mir().symbol(id);
+  symbol.kind = SymbolKind::Data;
+  symbol.isDefined = true;
+  symbol.align = alignmentOf(alignment, kLargestAlignment);
+  const auto* const first = static_cast<const uint8_t*>(bytes);
+  mir().globals.push_back({id, flags == 0, size, {first, first + (first ? size : 0)}});
+  return handleOf(id);
+}
+
+std::vector<mir::Function*> Module::finishFunctions() {
+  requireUncompiled();
+  std::vector<mir::Function*> functions;
+  functions.reserve(program_.functions.size() + bodies_.size());
+  for (const auto& parsed : program_.functions) functions.push_back(parsed.get());
+  for (const auto& body : bodies_) {
+    try {
+      functions.push_back(&body->finish());
+    } catch (const Error& mistake) {
+      throw mistake.within(body->place());
+    }
+  }
+  return functions;
+}
+
+const std::string& Module::print() {
+  const std::vector<mir::Function*> functions = finishFunctions();
+  output_ = mir::printModuleScope(mir());
+  for (const mir::Function* function : functions) output_ += '\n' + mir::print(*function);
+  return output_;
+}
+
+runtime::Object Module::runPipeline(bool forJit) {
+  const std::vector<mir::Function*> functions = finishFunctions();
+  isCompiled_ = true;
+  const Features base = forJit ? context_->hostFeatures : Features();
+  const Features features = applyFeatureList(base, featureList_);
+  jit::PipelineOptions options = context_->pipelineOptions;
+  options.forJit = forJit;
+
+  const Arch arch = mir().machine().arch;
+  const auto pipelines = context_->pipelines.borrow();
+  jit::Pipeline& pipeline = pipelines->try_emplace(arch, arch).first->second;
+  pipeline.begin(mir(), options);
+  for (mir::Function* function : functions) {
+    function->attributes.features |= features;
+    pipeline.compile(*function);
+  }
+  return pipeline.finish();
+}
+
+const std::string& Module::emitObject() { return output_ = runtime::writeElf(runPipeline(false)); }
+
+void* Module::resolve(const std::string& name) {
+  const SymbolId symbol = mir().findSymbol(name);
+  const void* const bound = symbols_.contains(symbol) ? symbols_[symbol].hostAddress : nullptr;
+  return bound ? const_cast<void*>(bound) : runtime::findInProcess(name);
+}
+
+Code Module::compile() {
+  const Arch arch = mir().machine().arch;
+  if (arch != runtime::hostArch()) {
+    fail("code for ", nameOf(arch), " cannot run in this process; emit an object instead");
+  }
+  const runtime::Object object = runPipeline(true);
+  Code code = {{{&object, 1},
+                [this](const std::string& name) { return resolve(name); },
+                context_->loadOptions}};
+  for (const SymbolId id : symbols_.ids()) {
+    const mir::Symbol& symbol = mir().symbol(id);
+    SymbolInfo& info = symbols_[id];
+    if (!symbol.isDefined || symbol.linkage == Linkage::Internal) continue;
+    if (info.parsedSignature) {
+      code.signatures.emplace(symbol.name, mir().signature(info.parsedSignature));
+    } else if (info.prototype) {
+      code.signatures.emplace(symbol.name, std::move(*info.prototype));
+    }
+  }
+  code.image.runConstructors();
+  return code;
+}
+
+}  // namespace lathe::api

@@ -1,0 +1,272 @@
+// Builds the body of a function from values, variables and blocks. Include <lathe/jit.h> to get it.
+//
+// Everything here is a handle, which is copied freely and lasts as long as its module. A mistake
+// does not show at once: the module keeps the first, and compiling it reports that.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <lathe/jit_c.h>
+
+namespace lathe {
+
+// NOLINTNEXTLINE(performance-enum-size): it is the C type.
+enum class Type : LatheType { Void, Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, Ptr };
+static_assert(static_cast<LatheType>(Type::Ptr) == LATHE_PTR);
+
+/// The Type that stands for a C++ type.
+template <typename T>
+constexpr Type typeOf() {
+  if constexpr (std::is_void_v<T>) {
+    return Type::Void;
+  } else if constexpr (std::is_pointer_v<T> || std::is_reference_v<T>) {
+    return Type::Ptr;
+  } else if constexpr (std::is_enum_v<T>) {
+    return typeOf<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_same_v<std::remove_cv_t<T>, bool>) {
+    return Type::Bool;
+  } else {
+    static_assert(
+        std::is_arithmetic_v<T> && sizeof(T) <= 8,
+        "Lathe passes numbers of up to 64 bits and pointers; pass anything else by address");
+    if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? Type::F32 : Type::F64;
+    const LatheType narrowest = std::is_signed_v<T> ? LATHE_I8 : LATHE_U8;
+    return static_cast<Type>(narrowest + (sizeof(T) == 8 ? 3 : sizeof(T) / 2));
+  }
+}
+
+struct Signature {
+  Type result = Type::Void;
+  std::vector<Type> parameters = {};
+  bool isVariadic = false;
+};
+
+namespace detail {
+
+template <bool kIsVariadic, typename R, typename... Parameters>
+struct SignatureParts {
+  /// The last is a spare, since an array cannot be empty.
+  static constexpr LatheType kTypes[] = {static_cast<LatheType>(typeOf<Parameters>())..., 0};
+  static constexpr LatheSignature kValue = {static_cast<LatheType>(typeOf<R>()), kTypes,
+                                            sizeof...(Parameters), kIsVariadic};
+};
+
+template <typename F>
+struct SignatureOf;
+template <typename R, typename... P>
+struct SignatureOf<R(P...)> : SignatureParts<false, R, P...> {};
+template <typename R, typename... P>
+struct SignatureOf<R(P...) noexcept> : SignatureParts<false, R, P...> {};
+template <typename R, typename... P>
+struct SignatureOf<R(P..., ...)> : SignatureParts<true, R, P...> {};
+template <typename R, typename... P>
+struct SignatureOf<R(P..., ...) noexcept> : SignatureParts<true, R, P...> {};
+
+inline LatheSignature viewOf(const Signature& signature) {
+  return {static_cast<LatheType>(signature.result),
+          reinterpret_cast<const LatheType*>(signature.parameters.data()),
+          signature.parameters.size(), signature.isVariadic};
+}
+
+}  // namespace detail
+
+// NOLINTNEXTLINE(performance-enum-size): it is the C type.
+enum class Op : LatheOp {
+  // clang-format off
+  // For Function::binary.
+  Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, RotL, RotR, Min, Max,
+  Eq, Ne, Lt, Le, Gt, Ge, AddOverflows, SubOverflows, MulOverflows,
+  // For Function::unary.
+  Neg, Not, Abs, Sqrt, Floor, Ceil, Trunc, Round, Popcount, LeadingZeros, TrailingZeros, ByteSwap,
+  // clang-format on
+};
+static_assert(static_cast<LatheOp>(Op::ByteSwap) == LATHE_BYTE_SWAP);
+
+/// A function or data of a module.
+using Symbol = LatheSymbol;
+using Block = LatheBlock;
+using Case = LatheCase;
+
+/// The result of an instruction. It never changes.
+struct Value {
+  LatheFunction* function = nullptr;
+  LatheValue handle = {};
+
+  Type type() const { return static_cast<Type>(latheTypeOf(function, handle)); }
+};
+
+/// A place for a value that changes.
+struct Variable {
+  LatheFunction* function = nullptr;
+  LatheVariable handle = {};
+};
+
+/// What an instruction takes: a value, what a variable holds now, or a literal. A literal takes the
+/// type that its place asks for, and must fit that type.
+struct Operand : Value {
+  Operand(Value value) : Value(value) {}
+  Operand(Variable variable)
+      : Value{variable.function, latheGet(variable.function, variable.handle)} {}
+  Operand(std::nullptr_t) : Operand(0) {}
+  template <typename T, typename = std::enable_if_t<std::is_arithmetic_v<T>>>
+  Operand(T number) {
+    if constexpr (std::is_floating_point_v<T>) {
+      handle = latheFloat(static_cast<double>(number));
+    } else if constexpr (std::is_signed_v<T>) {
+      handle = latheInt(number);
+    } else {
+      handle = latheUnsigned(number);
+    }
+  }
+};
+
+class Function {
+ public:
+  Function() = default;
+  explicit Function(LatheFunction* handle) : handle_(handle) {}
+
+  LatheFunction* handle() const { return handle_; }
+  /// So that it can be called, by itself too.
+  operator Symbol() const { return latheFunctionSymbol(handle_); }
+
+  // Values that can be used anywhere in the function.
+
+  Value parameter(size_t index) const { return wrap(latheParameter(handle_, index)); }
+  Value constant(Type type, Operand literal) const {
+    return wrap(latheConstant(handle_, raw(type), literal.handle));
+  }
+  /// A host address as a constant.
+  Value pointer(const void* address) const {
+    return constant(Type::Ptr, reinterpret_cast<uintptr_t>(address));
+  }
+  Value addressOf(Symbol symbol) const { return wrap(latheAddressOf(handle_, symbol)); }
+  /// The address of memory in the function's frame. The alignment is 16 at most.
+  Value stackSlot(size_t size, size_t alignment = 16) const {
+    return wrap(latheStackSlot(handle_, size, alignment));
+  }
+
+  // Variables. They live in registers, and start as zero.
+
+  Variable variable(Type type) const { return {handle_, latheAddVariable(handle_, raw(type))}; }
+  Value get(Variable variable) const { return wrap(latheGet(handle_, variable.handle)); }
+  void set(Variable variable, Operand value) const {
+    latheSet(handle_, variable.handle, value.handle);
+  }
+
+  // Instructions. Each goes to the end of the current block. Its result can be used wherever every
+  // path has passed it. The operands' types say whether it is signed, unsigned or floating-point.
+
+  Value binary(Op op, Operand lhs, Operand rhs) const {
+    return wrap(latheBinary(handle_, static_cast<LatheOp>(op), lhs.handle, rhs.handle));
+  }
+  Value unary(Op op, Operand input) const {
+    return wrap(latheUnary(handle_, static_cast<LatheOp>(op), input.handle));
+  }
+  Value select(Operand condition, Operand ifTrue, Operand ifFalse) const {
+    return wrap(latheSelect(handle_, condition.handle, ifTrue.handle, ifFalse.handle));
+  }
+  /// As a cast in C.
+  Value convert(Type type, Operand input) const {
+    return wrap(latheConvert(handle_, raw(type), input.handle));
+  }
+  /// The same bits as another type of the same size.
+  Value bitcast(Type type, Operand input) const {
+    return wrap(latheBitcast(handle_, raw(type), input.handle));
+  }
+  /// The offset is in bytes, and the address need not be aligned.
+  Value load(Type type, Operand address, int64_t offset = 0) const {
+    return wrap(latheLoad(handle_, raw(type), address.handle, offset));
+  }
+  void store(Operand value, Operand address, int64_t offset = 0) const {
+    latheStore(handle_, value.handle, address.handle, offset);
+  }
+
+  /// The arguments are a list in braces, or any range of values.
+  template <typename Arguments = std::initializer_list<Operand>>
+  Value call(Symbol callee, const Arguments& arguments = {}) const {
+    const std::vector<LatheValue> all = handlesOf(arguments);
+    return wrap(latheCall(handle_, callee, all.data(), all.size()));
+  }
+  template <typename Arguments = std::initializer_list<Operand>>
+  Value callPointer(const Signature& signature, Operand callee,
+                    const Arguments& arguments = {}) const {
+    const LatheSignature view = detail::viewOf(signature);
+    const std::vector<LatheValue> all = handlesOf(arguments);
+    return wrap(latheCallPointer(handle_, &view, callee.handle, all.data(), all.size()));
+  }
+
+  // Blocks. Every block that is used must end in exactly one terminator.
+
+  /// The name is for messages.
+  Block block(const std::string& name = "") const { return latheAddBlock(handle_, name.c_str()); }
+  void setBlock(Block block) const { latheSetBlock(handle_, block); }
+  Block currentBlock() const { return latheCurrentBlock(handle_); }
+  /// Whether the current block has its terminator.
+  bool hasEnded() const { return latheHasEnded(handle_); }
+
+  // Terminators.
+
+  void jump(Block target) const { latheJump(handle_, target); }
+  /// `probability` is that of going to `ifTrue`, above 0 and below 1. With 0, Lathe guesses.
+  void branch(Operand condition, Block ifTrue, Block ifFalse, double probability = 0) const {
+    latheBranch(handle_, condition.handle, ifTrue, ifFalse, probability);
+  }
+  void switchOn(Operand value, const std::vector<Case>& cases, Block otherwise) const {
+    latheSwitch(handle_, value.handle, cases.data(), cases.size(), otherwise);
+  }
+  void ret(Operand value) const { latheReturn(handle_, value.handle); }
+  void ret() const { latheReturnVoid(handle_); }
+  /// Raises a signal.
+  void trap() const { latheTrap(handle_); }
+
+ private:
+  static LatheType raw(Type type) { return static_cast<LatheType>(type); }
+  Value wrap(LatheValue value) const { return {handle_, value}; }
+
+  template <typename Arguments>
+  static std::vector<LatheValue> handlesOf(const Arguments& arguments) {
+    std::vector<LatheValue> handles;
+    handles.reserve(std::size(arguments));
+    for (const auto& argument : arguments) handles.push_back(Operand(argument).handle);
+    return handles;
+  }
+
+  LatheFunction* handle_ = nullptr;
+};
+
+namespace detail {
+
+inline Value apply(Op op, Operand lhs, Operand rhs) {
+  return Function(lhs.function ? lhs.function : rhs.function).binary(op, lhs, rhs);
+}
+
+}  // namespace detail
+
+// Each adds an instruction to the current block of its operands' function.
+
+inline Value operator+(Operand lhs, Operand rhs) { return detail::apply(Op::Add, lhs, rhs); }
+inline Value operator-(Operand lhs, Operand rhs) { return detail::apply(Op::Sub, lhs, rhs); }
+inline Value operator*(Operand lhs, Operand rhs) { return detail::apply(Op::Mul, lhs, rhs); }
+inline Value operator/(Operand lhs, Operand rhs) { return detail::apply(Op::Div, lhs, rhs); }
+inline Value operator%(Operand lhs, Operand rhs) { return detail::apply(Op::Rem, lhs, rhs); }
+inline Value operator&(Operand lhs, Operand rhs) { return detail::apply(Op::And, lhs, rhs); }
+inline Value operator|(Operand lhs, Operand rhs) { return detail::apply(Op::Or, lhs, rhs); }
+inline Value operator^(Operand lhs, Operand rhs) { return detail::apply(Op::Xor, lhs, rhs); }
+inline Value operator<<(Operand lhs, Operand rhs) { return detail::apply(Op::Shl, lhs, rhs); }
+inline Value operator>>(Operand lhs, Operand rhs) { return detail::apply(Op::Shr, lhs, rhs); }
+inline Value operator==(Operand lhs, Operand rhs) { return detail::apply(Op::Eq, lhs, rhs); }
+inline Value operator!=(Operand lhs, Operand rhs) { return detail::apply(Op::Ne, lhs, rhs); }
+inline Value operator<(Operand lhs, Operand rhs) { return detail::apply(Op::Lt, lhs, rhs); }
+inline Value operator<=(Operand lhs, Operand rhs) { return detail::apply(Op::Le, lhs, rhs); }
+inline Value operator>(Operand lhs, Operand rhs) { return detail::apply(Op::Gt, lhs, rhs); }
+inline Value operator>=(Operand lhs, Operand rhs) { return detail::apply(Op::Ge, lhs, rhs); }
+inline Value operator-(Operand input) { return Function(input.function).unary(Op::Neg, input); }
+inline Value operator~(Operand input) { return Function(input.function).unary(Op::Not, input); }
+inline Value operator!(Operand input) { return input == 0; }
+
+}  // namespace lathe
