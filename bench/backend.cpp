@@ -36,7 +36,7 @@ class LlvmBackend final : public Backend {
     llvm::InitializeAllTargetMCs();
     llvm::InitializeAllAsmPrinters();
     llvm::InitializeAllAsmParsers();
-    const llvm::Triple triple(jit::tripleOf(arch));
+    const jit::TripleArgument triple(jit::tripleOf(arch));
     std::string error;
     const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
     if (!target) fail(error);

@@ -9,6 +9,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include "jit/llvm/target.h"
 #include "jit/llvm/verify.h"
@@ -118,7 +119,7 @@ void Input::readIr(const std::string& contents, bool isBitcode, std::optional<Ar
   context_ = std::make_unique<llvm::LLVMContext>();
   ir_ = isBitcode ? parseBitcode(contents, context_, chooseLayout)
                   : parseText(contents, *context_, chooseLayout);
-  arch_ = chooseTarget(target, ir_->getTargetTriple().str());
+  arch_ = chooseTarget(target, llvm::Triple(ir_->getTargetTriple()).str());
   jit::adoptTarget(*ir_, arch_);
   jit::verifyIr(*ir_);
 }

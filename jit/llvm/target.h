@@ -4,13 +4,23 @@
 #include <string>
 #include <string_view>
 
+#include <llvm/Config/llvm-config.h>
+
 #include "support/target.h"
 
 namespace llvm {
 class Module;
-}
+class Triple;
+}  // namespace llvm
 
 namespace lathe::jit {
+
+/// What LLVM's functions take a triple as.
+#if LLVM_VERSION_MAJOR >= 21
+using TripleArgument = llvm::Triple;
+#else
+using TripleArgument = std::string;
+#endif
 
 std::string tripleOf(Arch arch);
 std::string dataLayoutOf(Arch arch);

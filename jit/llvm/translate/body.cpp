@@ -41,7 +41,15 @@ void BodyTranslator::translate(const llvm::Function& source, const FunctionSetti
                                mir::Function& function) {
   function.attributes = settings.attributes;
   allowsTailCalls_ = settings.allowsTailCalls;
+#if LLVM_VERSION_MAJOR >= 20
   blocks_.assign(source.getMaxBlockNumber(), {});
+#else
+  blocks_.assign(source.size(), {});
+  blockNumbers_.reset(blocks_.size());
+  for (uint32_t number = 0; const llvm::BasicBlock& block : source) {
+    blockNumbers_.insert(&block, number++);
+  }
+#endif
   late_.clear();
   addressTaken_.clear();
   phis_.clear();
@@ -64,7 +72,11 @@ void BodyTranslator::translate(const llvm::Function& source, const FunctionSetti
 }
 
 BodyTranslator::BlockState& BodyTranslator::stateOf(const llvm::BasicBlock& block) {
+#if LLVM_VERSION_MAJOR >= 20
   return blocks_[block.getNumber()];
+#else
+  return blocks_[*blockNumbers_.find(&block)];
+#endif
 }
 
 mir::BlockId BodyTranslator::reach(const llvm::BasicBlock& block) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/Config/llvm-config.h>
 
 #include "jit/llvm/translate/attributes.h"
 #include "jit/llvm/translate/context.h"
@@ -62,6 +63,10 @@ class BodyTranslator {
   const llvm::Instruction* current_ = nullptr;
   /// By LLVM's block numbers.
   std::vector<BlockState> blocks_;
+#if LLVM_VERSION_MAJOR < 20
+  /// This LLVM has no numbers of its own.
+  FlatMap<const llvm::BasicBlock*, uint32_t> blockNumbers_;
+#endif
   /// Blocks that were reached after the walk had passed them.
   std::vector<const llvm::BasicBlock*> late_;
   std::vector<const llvm::BasicBlock*> addressTaken_;

@@ -1,5 +1,6 @@
 // Intrinsics. Most are one generic instruction, and have a row in a table.
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
@@ -52,8 +53,11 @@ constexpr auto kRows = std::to_array<Row>({
     {id::maxnum, G_FMAXNUM},
     {id::minimum, G_FMINIMUM},
     {id::maximum, G_FMAXIMUM},
+#if LLVM_VERSION_MAJOR >= 20
     {id::minimumnum, G_FMINIMUMNUM},
     {id::maximumnum, G_FMAXIMUMNUM},
+    {id::atan2, G_FATAN2},
+#endif
     {id::floor, G_FFLOOR},
     {id::ceil, G_FCEIL},
     {id::rint, G_FRINT},
@@ -67,7 +71,6 @@ constexpr auto kRows = std::to_array<Row>({
     {id::asin, G_FASIN},
     {id::acos, G_FACOS},
     {id::atan, G_FATAN},
-    {id::atan2, G_FATAN2},
     {id::sinh, G_FSINH},
     {id::cosh, G_FCOSH},
     {id::tanh, G_FTANH},
@@ -139,7 +142,9 @@ bool isMarker(id::ID intrinsic) {
     case id::dbg_assign:
     case id::dbg_label:
     case id::pseudoprobe:
+#if LLVM_VERSION_MAJOR >= 20
     case id::fake_use:
+#endif
     case id::sideeffect:
     case id::donothing:
     case id::vaend: return true;
@@ -176,13 +181,21 @@ class IntrinsicCall {
   /// For an intrinsic without a row. False if it is unknown.
   bool expand(id::ID intrinsic) {
     if (call_.arg_size() != 0) checkFloatFormat(*call_.getOperand(0));
+#if LLVM_VERSION_MAJOR >= 20
     if (intrinsic == id::sincos) {
       const Value angle = argument(0);
       const Value sine = builder_.unary(G_FSIN, angle);
       context_.bindPair(&call_, sine, builder_.unary(G_FCOS, angle));
-    } else if (intrinsic == id::modf) {
+      return true;
+    }
+#endif
+#if LLVM_VERSION_MAJOR >= 21
+    if (intrinsic == id::modf) {
       splitAtPoint();
-    } else if (const Value result = expandValue(intrinsic)) {
+      return true;
+    }
+#endif
+    if (const Value result = expandValue(intrinsic)) {
       context_.bind(&call_, result);
     } else {
       return false;

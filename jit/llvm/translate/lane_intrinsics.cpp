@@ -1,5 +1,6 @@
 // Intrinsics that have no generic instruction and are done one lane at a time.
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 
@@ -102,7 +103,7 @@ Value firstActiveLane(Context& context, const llvm::CallInst& call) {
   return first;
 }
 
-Value lastActiveElement(Context& context, const llvm::CallInst& call) {
+[[maybe_unused]] Value lastActiveElement(Context& context, const llvm::CallInst& call) {
   const std::span<const Value> lanes = lanesOfArgument(context, call, 0);
   const std::span<const Value> mask = lanesOfArgument(context, call, 1);
   Value last = context.valueOf(call.getOperand(2));
@@ -157,9 +158,11 @@ bool translateLaneIntrinsic(Context& context, const llvm::CallInst& call, unsign
     case id::frexp: splitExponent(context, call); break;
     case id::vector_reverse: context.bind(&call, reverseLanes(context, call)); break;
     case id::experimental_cttz_elts: context.bind(&call, firstActiveLane(context, call)); break;
+#if LLVM_VERSION_MAJOR >= 20
     case id::experimental_vector_extract_last_active:
       context.bind(&call, lastActiveElement(context, call));
       break;
+#endif
     default: return false;
   }
   return true;

@@ -1,5 +1,6 @@
 // Addresses, allocas, loads, stores and atomics.
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
@@ -117,18 +118,22 @@ Value updated(mir::Builder& builder, Update::BinOp kind, Value old, Value operan
     case Update::Min: return apply(G_SMIN);
     case Update::UMax: return apply(G_UMAX);
     case Update::UMin: return apply(G_UMIN);
-    case Update::USubSat: return apply(G_USUBSAT);
     case Update::FAdd: return apply(G_FADD);
     case Update::FSub: return apply(G_FSUB);
     case Update::FMax: return apply(G_FMAXNUM);
     case Update::FMin: return apply(G_FMINNUM);
+#if LLVM_VERSION_MAJOR >= 21
     case Update::FMaximum: return apply(G_FMAXIMUM);
     case Update::FMinimum: return apply(G_FMINIMUM);
+#endif
     case Update::Nand: return builder.binary(G_XOR, apply(G_AND), -1);
+#if LLVM_VERSION_MAJOR >= 20
+    case Update::USubSat: return apply(G_USUBSAT);
     case Update::USubCond: {
       const Value fits = builder.compare(Uge, old, operand);
       return builder.select(fits, apply(G_SUB), old);
     }
+#endif
     case Update::UIncWrap: {
       const Value next = builder.binary(G_ADD, old, 1);
       const Value zero = builder.constant(builder.typeOf(old), 0);

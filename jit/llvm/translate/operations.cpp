@@ -1,5 +1,6 @@
 // Instructions that compute values from values.
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
@@ -72,7 +73,10 @@ Value translateCast(Context& context, const llvm::User& cast, unsigned llvmOpcod
   if (llvmOpcode == Instruction::IntToPtr) {
     return builder.cast(G_INTTOPTR, type, builder.resize(G_ZEXT, integersOf(type), input));
   }
-  if (llvmOpcode == Instruction::PtrToInt || llvmOpcode == Instruction::PtrToAddr) {
+#if LLVM_VERSION_MAJOR >= 22
+  if (llvmOpcode == Instruction::PtrToAddr) llvmOpcode = Instruction::PtrToInt;
+#endif
+  if (llvmOpcode == Instruction::PtrToInt) {
     const Value address = builder.cast(G_PTRTOINT, integersOf(builder.typeOf(input)), input);
     return builder.resize(G_ZEXT, type, address);
   }
