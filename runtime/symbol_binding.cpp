@@ -56,13 +56,15 @@ std::vector<Table<SymbolId, Binding>> bindSymbols(std::span<const Object> object
   Names duplicates;
   Names unresolved;
   // Most small modules are alone and need nothing, and then no name is looked up.
-  const bool isSelfContained = objects.size() == 1 && std::ranges::all_of(objects[0].symbols, isFinal);
+  const bool isSelfContained =
+      objects.size() == 1 && std::ranges::all_of(objects[0].symbols, isFinal);
   const Exports exports = isSelfContained ? Exports() : findExports(objects, duplicates);
 
   std::vector<Table<SymbolId, Binding>> bindings(objects.size());
   for (uint32_t index = 0; index < objects.size(); ++index) {
     const Object& object = objects[index];
-    const std::vector<bool> isUsed = isSelfContained ? std::vector<bool>() : findUsedSymbols(object);
+    const std::vector<bool> isUsed =
+        isSelfContained ? std::vector<bool>() : findUsedSymbols(object);
     bindings[index].resize(object.symbols.size());
     for (const SymbolId id : object.symbols.ids()) {
       const Symbol& symbol = object.symbols[id];

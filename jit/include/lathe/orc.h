@@ -29,9 +29,9 @@ class IRCompiler final : public llvm::orc::IRCompileLayer::IRCompiler {
   std::unique_ptr<State> state_;
 };
 
-/// Compiles a module and hands JITLink its LinkGraph, with no ELF file to write and read. It refuses
-/// a module with static constructors or destructors. Any number of threads may use it, and it must
-/// outlive the lookups of what was added to it.
+/// Compiles a module and hands JITLink its LinkGraph, with no ELF file to write and read. It
+/// refuses a module with static constructors or destructors. Any number of threads may use it, and
+/// it must outlive the lookups of what was added to it.
 class LinkGraphLayer final : public llvm::orc::IRLayer {
  public:
   /// `linker` may be LLJIT's `getObjLinkingLayer()`. If it is not JITLink's, it gets ELF files.
