@@ -66,7 +66,17 @@ mir::Stage parseStage(std::string_view name) {
   fail("unknown stage '", name, "': the stages are ", stages);
 }
 
-bool takeCommonOption(Arguments& arguments, Command& command) {
+/// A GPU is a target of its own, so `--cpu` may name it where `--target` does not.
+std::optional<Arch> targetFor(std::string_view target, std::string_view cpu) {
+  const bool leavesGpuOpen = target.empty() || (target.starts_with("amdgcn") &&
+                                                target.find("gfx") == std::string_view::npos);
+  if (leavesGpuOpen && cpu.starts_with("gfx")) {
+    return parseTarget(target.empty() ? std::string(cpu) : concat(target, "--", cpu));
+  }
+  return target.empty() ? std::nullopt : std::optional(parseTarget(target));
+}
+
+bool takeCommonOption(Arguments& arguments, Command& command, std::string& targetName) {
   if (arguments.takeIf("-O0")) {
     command.optimize = false;
   } else if (arguments.takeIf("-O2")) {
@@ -78,7 +88,7 @@ bool takeCommonOption(Arguments& arguments, Command& command) {
   } else if (const auto cpu = arguments.takeValueOf("--cpu")) {
     command.cpu = *cpu;
   } else if (const auto target = arguments.takeValueOf("--target")) {
-    command.target = parseTarget(*target);
+    targetName = *target;
   } else {
     return false;
   }
@@ -143,9 +153,10 @@ Command parseCommandLine(Arguments arguments) {
   const bool isCompile = command.action == Action::Compile;
 
   OutputChoices choices;
+  std::string targetName;
   while (!arguments.empty()) {
     if (arguments.takeHelp()) return {.action = Action::Help};
-    if (takeCommonOption(arguments, command)) continue;
+    if (takeCommonOption(arguments, command, targetName)) continue;
     if (isCompile && takeCompileOption(arguments, command, choices)) continue;
     if (isRun && arguments.takeIf("--")) break;
     if (const auto executor = isRun ? arguments.takeValueOf("--executor") : std::nullopt) {
@@ -156,6 +167,7 @@ Command parseCommandLine(Arguments arguments) {
   }
   while (!arguments.empty()) command.programArguments.push_back(arguments.take());
 
+  command.target = targetFor(targetName, command.cpu);
   if (command.action == Action::Repl) return command;
   if (command.inputs.empty()) fail("no input file; try --help");
   if (isRun && command.cpu.empty() && command.executor.empty()) command.cpu = "native";
