@@ -1,6 +1,7 @@
 #include "regbank/bank_selector.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "regbank/ambiguity.h"
 #include "regbank/copy_placer.h"
@@ -42,6 +43,27 @@ bool assignAllToGpr(Function& function, unsigned narrowestFpr) {
          });
 }
 
+/// Tells whether there was any. A dead use is no reason for a bank, or for a copy.
+bool removeDeadCode(Function& function) {
+  bool hasRemoved = false;
+  for (uint32_t index = function.blocks.size(); index-- > 0;) {
+    List<InstId>& insts = function.blocks[BlockId(index)].insts;
+    size_t firstKept = insts.size();
+    for (size_t at = insts.size(); at-- > 0;) {
+      const Inst inst = function.insts[insts[at]];
+      const auto isUsed = [&](Operand result) { return function.values[result.value()].uses != 0; };
+      if (Function::hasEffect(inst) || std::ranges::any_of(inst.defs(), isUsed)) {
+        insts[--firstKept] = insts[at];
+      } else {
+        function.dropUses(inst);
+        hasRemoved = true;
+      }
+    }
+    insts = List(insts.span().subspan(firstKept));
+  }
+  return hasRemoved;
+}
+
 }  // namespace
 
 struct BankSelector::State {
@@ -59,15 +81,22 @@ struct BankSelector::State {
 
 Outcome BankSelector::State::resolve(Function& function, std::string* explanation) {
   const Demands demands(function, rules);
-  sites.reset();
-  const Resolution resolution = resolver.run(function, demands, sites);
+  // It numbers the values now, as the text of the last stage does.
+  std::optional<text::InstPrinter> printer;
+  if (explanation != nullptr) printer.emplace(function);
+  const auto chooseBanks = [&] {
+    sites.reset();
+    return resolver.run(function, demands, sites);
+  };
+  Resolution resolution = chooseBanks();
+  if (resolution.needsCopies && removeDeadCode(function)) resolution = chooseBanks();
   Outcome outcome = {.splitValues = resolution.splitValues};
   if (resolution.needsCopies || explanation != nullptr) {
     sites.prepare(function);
     placer.plan(function, demands, sites);
     outcome.copies = placer.copies().size();
     if (explanation != nullptr)
-      *explanation = explain(function, demands, resolver, placer.copies());
+      *explanation = explain(function, *printer, demands, resolver, placer.copies());
     placer.apply(function);
   }
   if (resolution.splitValues != 0) splitter.run(function, demands);

@@ -8,7 +8,6 @@
 #include <tuple>
 #include <vector>
 
-#include "mir/text/inst_printer.h"
 #include "mir/text/spelling.h"
 #include "support/error.h"
 
@@ -29,8 +28,9 @@ std::string frequencyText(float frequency) {
 
 class Explainer {
  public:
-  Explainer(const Function& function, const Demands& demands, AmbiguityResolver& resolver)
-      : function_(function), demands_(demands), resolver_(resolver), printer_(function) {
+  Explainer(const Function& function, text::InstPrinter& printer, const Demands& demands,
+            AmbiguityResolver& resolver)
+      : function_(function), demands_(demands), resolver_(resolver), printer_(printer) {
     groupOf_.resize(function.values.size());
     blockOf_.resize(function.insts.size());
     for (const BlockId block : function.blocks.ids()) {
@@ -140,7 +140,7 @@ class Explainer {
   const Function& function_;
   const Demands& demands_;
   AmbiguityResolver& resolver_;
-  text::InstPrinter printer_;
+  text::InstPrinter& printer_;
   Table<GroupId, Group> groups_;
   /// Takes the copies that no group has a say in.
   Group fixed_;
@@ -152,9 +152,10 @@ class Explainer {
 
 }  // namespace
 
-std::string explain(const Function& function, const Demands& demands, AmbiguityResolver& resolver,
+std::string explain(const Function& function, text::InstPrinter& printer, const Demands& demands,
+                    AmbiguityResolver& resolver,
                     const Table<CopyPlacer::CopyId, CopyPlacer::Copy>& copies) {
-  Explainer explainer(function, demands, resolver);
+  Explainer explainer(function, printer, demands, resolver);
   for (const CopyPlacer::Copy& copy : copies) explainer.addCopy(copy);
   return explainer.text();
 }

@@ -195,6 +195,8 @@ class MinimumCut : public mir::test::BuilderFixture {
       block.successors[0].probability = oneOf(std::array{0.03F, 0.2F, 0.5F, 0.8F, 0.97F});
       block.successors[1].probability = 1 - block.successors[0].probability;
     }
+    // The search counts every use, so no phi may look dead.
+    for (ValueInfo& value : function.values) ++value.uses;
     controlFlow_.run(function);
     verify(function);
   }
