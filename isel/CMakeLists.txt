@@ -13,3 +13,5 @@ lathe_add_library(isel
           x86/select_call.cpp x86/select_condition.cpp x86/select_float.cpp x86/select_integer.cpp
           x86/select_memory.cpp
   USES lathe_legalize lathe_regalloc lathe_regbank lathe_runtime asmjit::asmjit)
+
+add_subdirectory(amdgpu)

@@ -16,12 +16,15 @@ bool keepsBits(Opcode opcode) {
          opcode == G_INTTOPTR;
 }
 
+bool isAddressLeaf(Opcode opcode) { return opcode == G_GLOBAL_VALUE || opcode == G_FRAME_INDEX; }
+
 }  // namespace
 
 void Selector::run(Function& function, bool forJit) {
   function_ = &function;
   forJit_ = forJit;
   outgoing_ = registerSaveSlot = {};
+  implicitInputs = {};
   flagsSource_ = {};
   pending_.clear();
   needs_.assign(function.values.size());
@@ -149,6 +152,7 @@ inline Value Selector::sourceOfFreeCast(Value value) const {
   const Opcode opcode = opcodeOf(value);
   if (opcode < G_ZEXT || opcode > G_FREEZE) return {};
   const Value source = function_->defOf(value).use(0);
+  if (!rules_.materializesAddresses && isAddressLeaf(opcodeOf(source))) return {};
   if (opcode == G_ZEXT) return rules_.hasZerosAbove(*this, source) ? source : Value();
   if (opcode == G_TRUNC || opcode == G_ANYEXT) return source;
   if (!keepsBits(opcode)) return {};
@@ -158,9 +162,13 @@ inline Value Selector::sourceOfFreeCast(Value value) const {
   return bankOf(source) == bankOf(value) || function_->values[source].isFloating ? source : Value();
 }
 
-/// The value to name in a machine instruction that wants `value` in a register of `bank`.
-Value Selector::demand(Value value, Bank bank) {
+Value Selector::holderOf(Value value) const {
   while (const Value source = sourceOfFreeCast(value)) value = source;
+  return value;
+}
+
+Value Selector::demand(Value value, Bank bank) {
+  value = holderOf(value);
   const ValueInfo info = function_->values[value];
   if (!info.isFloating) {
     if (needs_.contains(value)) needs_[value].isDemanded = true;
@@ -215,6 +223,7 @@ void Selector::commit(InstId id) {
     input = input.withValue(demand(input.value(), bank));
   }
   for (const Operand def : inst.defs()) {
+    if (!def.isValue()) continue;
     function_->values[def.value()].def = id;
     function_->values[def.value()].opcode = inst.opcode;
   }

@@ -30,6 +30,8 @@ struct SelectionRules {
   bool (*hasZerosAbove)(const Selector&, mir::Value) = nullptr;
   /// Runs on the selected function, if it is set.
   void (*finish)(mir::Function&) = nullptr;
+  /// False if making an address would change the flags. A cast of one is then selected.
+  bool materializesAddresses = true;
 };
 
 /// Keeps its memory from one function to the next.
@@ -66,6 +68,8 @@ class Selector {
   std::optional<mir::Inst> matchLoad(mir::Value value) const;
   /// Looks through casts that keep every bit where it is.
   mir::Value sameBits(mir::Value value) const;
+  /// Looks through the casts that take no instruction, to the value whose register holds this one.
+  mir::Value holderOf(mir::Value value) const;
   bool hasOneUse(mir::Value value) const { return function_->values[value].uses == 1; }
   bool isInLoop() const { return static_cast<bool>(function_->blocks[block_].loop); }
   bool isInCurrentLoop(mir::Value value) const {
@@ -73,6 +77,12 @@ class Selector {
     return block == block_ ||
            (block && function_->blocks[block].loop == function_->blocks[block_].loop);
   }
+  bool isInCurrentOrOuterLoop(mir::Value value) const {
+    const mir::BlockId block = places_[function_->values[value].def].block;
+    const mir::LoopId loop = block ? function_->blocks[block].loop : mir::LoopId();
+    return !loop || function_->loops[loop].contains(block_);
+  }
+  mir::BlockId block() const { return block_; }
   /// Whether some later instruction, selected already, needs the value in a register.
   bool isDemanded(mir::Value value) const { return needs_[value].isDemanded; }
   /// The generic instructions just before and after the current one in its block.
@@ -95,6 +105,8 @@ class Selector {
   }
   mir::Value floating(mir::Opcode opcode, unsigned bytes, mir::Type type, mir::Bank bank,
                       std::span<const mir::Operand> inputs);
+  /// The value to name in a machine instruction that wants `value` in a register of `bank`.
+  mir::Value demand(mir::Value value, mir::Bank bank);
   /// Adds a machine instruction after those emitted for the current one. The first `defCount`
   /// operands are its results.
   void emit(mir::Opcode opcode, unsigned bytes, size_t defCount,
@@ -113,6 +125,9 @@ class Selector {
   mir::SlotId outgoingSlot(uint64_t bytes);
   /// Where a variadic function saves its argument registers; none until `va_start` needs it.
   mir::SlotId registerSaveSlot;
+  /// What the function is handed besides its parameters, by the port's own numbers. The entry block
+  /// is selected last, and defines those that anything has asked for.
+  std::array<mir::Value, 16> implicitInputs;
 
  private:
   struct Place {
@@ -134,7 +149,6 @@ class Selector {
   void selectInst(mir::Inst inst);
   void commit(mir::InstId id);
   mir::Value sourceOfFreeCast(mir::Value value) const;
-  mir::Value demand(mir::Value value, mir::Bank bank);
   mir::Bank bankOf(mir::Reg reg) const;
 
   const SelectionRules& rules_;

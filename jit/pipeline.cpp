@@ -2,6 +2,8 @@
 
 #include "isel/aarch64/backend.h"
 #include "isel/aarch64/machine.h"
+#include "isel/amdgpu/backend.h"
+#include "isel/amdgpu/machine.h"
 #include "isel/x86/backend.h"
 #include "isel/x86/machine.h"
 #include "mir/verifier.h"
@@ -37,7 +39,9 @@ void verifyAfterStage(const mir::Function& function) {
 
 }  // namespace
 
-const mir::Machine& machineFor(Arch arch) { return portFor(arch).machine(); }
+const mir::Machine& machineFor(Arch arch) {
+  return isGpu(arch) ? amdgpu::machine(arch) : portFor(arch).machine();
+}
 
 struct Pipeline::State {
   void runStages(mir::Function& function);
@@ -67,7 +71,7 @@ void Pipeline::State::runStages(mir::Function& function) {
 }
 
 Pipeline::Pipeline(Arch arch) : state_(std::make_unique<State>()) {
-  state_->backend = portFor(arch).makeBackend();
+  state_->backend = isGpu(arch) ? amdgpu::makeBackend() : portFor(arch).makeBackend();
 }
 
 Pipeline::~Pipeline() = default;

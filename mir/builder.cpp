@@ -9,7 +9,6 @@
 namespace lathe::mir {
 namespace {
 
-constexpr Align kMaxSlotAlign(16);
 /// Small code models leave this much room around a symbol for the addend of a relocation.
 constexpr unsigned kGlobalOffsetBits = 25;
 
@@ -84,13 +83,14 @@ void Builder::store(Value value, Value pointer, Access access) {
 }
 
 Value Builder::stackAllocate(uint64_t size, Align align) {
-  if (align <= kMaxSlotAlign) return function_->addressOf(function_->slots.add({size, align}));
+  const Align largest = function_->machine().largestSlotAlign;
+  if (align <= largest) return function_->addressOf(function_->slots.add({size, align}));
 
-  const uint64_t slack = align.bytes() - kMaxSlotAlign.bytes();
+  const uint64_t slack = align.bytes() - largest.bytes();
   if (size + slack < size) fail("a stack slot of ", size, " bytes is too large");
-  const Value start = function_->addressOf(function_->slots.add({size + slack, kMaxSlotAlign}));
-  const Value mask = constant(s64, static_cast<int64_t>(~(align.bytes() - 1)));
-  return emit(G_PTRMASK, p0, {pointerAdd(start, static_cast<int64_t>(slack)), mask});
+  const Value start = function_->addressOf(function_->slots.add({size + slack, largest}));
+  const Value mask = constant(offsetTypeFor(typeOf(start)), -static_cast<int64_t>(align.bytes()));
+  return emit(G_PTRMASK, typeOf(start), {pointerAdd(start, static_cast<int64_t>(slack)), mask});
 }
 
 void Builder::call(SignatureId signature, Value callee, std::span<const Value> arguments,

@@ -62,8 +62,8 @@ class Builder {
   Value pointerAdd(Value pointer, int64_t offset);
   Value load(Type type, Value pointer, Access access);
   void store(Value value, Value pointer, Access access);
-  /// The address of a new local slot. Slots are aligned to 16 bytes at most, so that no frame needs
-  /// realigning: a larger alignment takes a larger slot and instructions that round the address.
+  /// The address of a new local slot. A larger alignment than the machine's frames can give takes
+  /// a larger slot and instructions that round the address.
   Value stackAllocate(uint64_t size, Align align);
 
   /// G_MERGE_VALUES, or G_BUILD_VECTOR for a vector type. It floats if all its parts do.

@@ -95,6 +95,8 @@ struct FunctionAttributes {
   bool callsReturnsTwice = false;
   /// Nothing may be kept below the stack pointer.
   bool noRedZone = false;
+  /// The most work-items that a kernel is launched with in one group.
+  uint16_t largestGroup = kLargestWorkGroup;
 };
 
 class Function {
@@ -125,7 +127,10 @@ class Function {
   Value constant(Type type, std::span<const uint64_t> words, Opcode opcode = G_CONSTANT);
   Value undefined(Type type);
   Value addressOf(SymbolId symbol, int32_t offset = 0, Type type = p0);
-  Value addressOf(SlotId slot, int32_t offset = 0, Type type = p0);
+  Value addressOf(SlotId slot, int32_t offset, Type type);
+  Value addressOf(SlotId slot, int32_t offset = 0) {
+    return addressOf(slot, offset, machine().stackPointer);
+  }
   /// Any other floating value.
   Value addFloating(Opcode opcode, Type type, std::span<const Operand> inputs,
                     unsigned variant = 0);

@@ -25,18 +25,22 @@ using SignatureId = Index<struct SignatureTag>;
 
 enum class Ordering : uint8_t { NotAtomic, Monotonic, Acquire, Release, AcqRel, SeqCst };
 
+/// Among whom an access is atomic, narrowest first. A single thread has its signal handlers.
+enum class Scope : uint8_t { SingleThread, Wavefront, Workgroup, Agent, System };
+inline constexpr std::array<std::string_view, 5> kScopeNames = {"singlethread", "wavefront",
+                                                                "workgroup", "agent", ""};
+
 /// How an instruction touches memory. The size is that of the value that it loads or stores.
 struct Access {
   Align align;
   bool isVolatile = false;
   Ordering ordering = Ordering::NotAtomic;
-  /// Atomic only against signal handlers of the same thread.
-  bool singleThread = false;
+  Scope scope = Scope::System;
 
   /// A plain access may be split, merged into another instruction, or dropped if unused.
   bool isPlain() const { return !isVolatile && ordering == Ordering::NotAtomic; }
   Access atOffset(uint64_t offset) const {
-    return {align.atOffset(offset), isVolatile, ordering, singleThread};
+    return {align.atOffset(offset), isVolatile, ordering, scope};
   }
 };
 
@@ -54,6 +58,8 @@ enum class OperandKind : uint8_t {
   Address,    ///< A displacement and scale; the next two operands are its base and index
   Keyword,    ///< One of `Machine::keywords`
   Clobbers,   ///< One of `Machine::clobberSets`; always the last operand
+  Intrinsic,  ///< One of `Machine::intrinsics`
+  Deferred,   ///< A Value that the register allocator leaves for a later run
 };
 
 /// Where the register allocator must put a Value operand of a selected instruction. This is the
@@ -78,6 +84,7 @@ class Operand {
   constexpr Operand(SymbolId symbol) : Operand(OperandKind::Symbol, symbol.index()) {}
   constexpr Operand(SlotId slot) : Operand(OperandKind::Slot, slot.index()) {}
   constexpr Operand(SignatureId signature) : Operand(OperandKind::Signature, signature.index()) {}
+  constexpr Operand(IntrinsicId intrinsic) : Operand(OperandKind::Intrinsic, intrinsic.index()) {}
   constexpr Operand(Predicate predicate)
       : Operand(OperandKind::Predicate, static_cast<uint32_t>(predicate)) {}
   constexpr Operand(Access access)
@@ -110,6 +117,7 @@ class Operand {
   constexpr SymbolId symbol() const { return SymbolId(payload(OperandKind::Symbol)); }
   constexpr SlotId slot() const { return SlotId(payload(OperandKind::Slot)); }
   constexpr SignatureId signature() const { return SignatureId(payload(OperandKind::Signature)); }
+  constexpr IntrinsicId intrinsic() const { return IntrinsicId(payload(OperandKind::Intrinsic)); }
   constexpr Predicate predicate() const {
     return static_cast<Predicate>(payload(OperandKind::Predicate));
   }
@@ -128,6 +136,11 @@ class Operand {
   /// The same constraint on another value.
   constexpr Operand withValue(Value other) const {
     return constrained(other, constraint_, detail_);
+  }
+
+  /// Turns a Value into a Deferred, or back.
+  constexpr Operand withKind(OperandKind kind) const {
+    return {kind, payload_, constraint_, detail_};
   }
 
   constexpr bool operator==(const Operand&) const = default;

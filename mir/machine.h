@@ -2,6 +2,7 @@
 // printer, parser, verifier and register allocator read this and nothing else of a port.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -10,6 +11,8 @@
 #include "mir/opcode.h"
 #include "mir/type.h"
 #include "support/bit_set.h"
+#include "support/bits.h"
+#include "support/index.h"
 #include "support/target.h"
 
 namespace lathe::mir {
@@ -23,8 +26,20 @@ using RegSet = BitSet<Reg, kMaxRegisters>;
 constexpr unsigned numberOf(Reg reg) { return static_cast<unsigned>(reg); }
 constexpr Reg operator+(Reg reg, unsigned units) { return static_cast<Reg>(numberOf(reg) + units); }
 
-enum class Bank : uint8_t { None, Gpr, Fpr };
+enum class Bank : uint8_t {
+  None,
+  Gpr,
+  Fpr,
+  /// On a GPU, a bit for each lane. It has no registers of its own: selection makes it Scalar.
+  Mask,
+  /// A GPU's names for its registers: one value for the wave, and one for each lane.
+  Scalar = Gpr,
+  Vector = Fpr,
+};
+/// Without Bank::Mask.
 inline constexpr size_t kBankCount = 3;
+
+using IntrinsicId = Index<struct IntrinsicTag>;
 
 /// On a GPU the program counter follows wave edges, while a single lane's values follow lane edges.
 /// On a CPU the two coincide.
@@ -62,6 +77,19 @@ struct Machine {
   Opcode jump = G_BR;
   Opcode indirectJump = G_BRINDIRECT;
 
+  /// The work-items that run in step; 1 on a CPU.
+  unsigned laneCount = 1;
+  /// The type of a stack slot's address, and the most that a frame can align a slot to.
+  Type stackPointer = p0;
+  Align largestSlotAlign{16};
+  /// What an Intrinsic operand indexes. The names are LLVM's, without the types.
+  std::span<const std::string_view> intrinsics;
+
+  bool isGpu() const { return laneCount > 1; }
+  IntrinsicId intrinsicNamed(std::string_view name) const {
+    const auto found = std::ranges::find(intrinsics, name);
+    return found == intrinsics.end() ? IntrinsicId() : IntrinsicId(found - intrinsics.begin());
+  }
   const BankInfo& bank(Bank which) const { return banks[static_cast<size_t>(which)]; }
   const OpcodeInfo& info(Opcode opcode) const {
     return isGeneric(opcode) ? infoOf(opcode) : instructions[opcode - kFirstMachineOpcode];

@@ -13,6 +13,7 @@
 #include "mir/machine.h"
 #include "mir/signature.h"
 #include "support/arena.h"
+#include "support/gpu_inputs.h"
 #include "support/linkage.h"
 
 namespace lathe::mir {
@@ -30,6 +31,8 @@ struct Symbol {
   Align align;
   /// Empty for the usual section.
   std::string_view section;
+  /// What a GPU's function, with all that it calls, may read.
+  GpuInputs gpuInputs = kGpuRegisterInputs;
 };
 
 /// A field of a global that holds `symbol` + `addend`, less `relativeTo` if there is one.

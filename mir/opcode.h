@@ -65,6 +65,7 @@ enum class Shape : uint8_t {
   JumpTable,        ///< s64 index within the table, then for each entry an Imm successor number
   Nullary,          ///< no operands
   Barrier,          ///< any values
+  Intrinsic,        ///< any results = Intrinsic, any values
   Selected,         ///< as its target or its row says
 };
 

@@ -29,6 +29,7 @@ enum class Place : char {
   Symbol = 'g',
   Slot = 's',
   Signature = 'f',
+  Intrinsic = 'x',
 };
 
 /// A letter for each operand. A final '*' means any number of the letter before it, even none.
@@ -109,6 +110,7 @@ constexpr OperandForm formOf(Shape shape) {
     case Shape::NextArgument: return {"T", "Pi"};
     case Shape::Parameters: return {"V*", ""};
     case Shape::Call: return {"V*", "fPV*"};
+    case Shape::Intrinsic: return {"V*", "xV*"};
     case Shape::Return:
     case Shape::Barrier: return {"", "V*"};
     case Shape::Branch: return {"", "1"};

@@ -11,7 +11,12 @@
 
 namespace lathe::mir {
 
-enum class CallingConvention : uint8_t { C, Fast };
+enum class CallingConvention : uint8_t {
+  C,
+  Fast,
+  /// Launched on a GPU, and never called. Its arguments are in memory.
+  Kernel,
+};
 
 /// How the giver widens a narrow integer to 32 bits.
 enum class Extension : uint8_t { None, Zero, Sign };

@@ -190,7 +190,10 @@ void SwitchLowering::addClusters(Cluster group) {
   }
   suitsBits = suitsBits && compares >= kMinComparesForBitTests[targets.tests().size() - 1];
 
-  if (!suitsBits && group.ranges.size() < kMinTableRanges) {
+  // The lanes of a wave cannot jump to different places at once.
+  const bool suitsTable =
+      group.ranges.size() >= kMinTableRanges && !builder_->function().machine().isGpu();
+  if (!suitsBits && !suitsTable) {
     for (const Range& range : group.ranges) {
       clusters_.push_back(
           {range, Cluster::Kind::Range, {&range, 1}, range.caseCount, range.weight});

@@ -20,6 +20,10 @@ class Type {
   static constexpr Type pointer(unsigned addressSpace, unsigned bits = 64) {
     return Type(bits | (addressSpace + 1) << kPointerShift);
   }
+  /// A GPU's shared and private memory have 32-bit addresses.
+  static constexpr Type pointerInto(unsigned addressSpace) {
+    return pointer(addressSpace, addressSpace == 3 || addressSpace == 5 ? 32 : 64);
+  }
   /// As in GlobalISel, a vector of one lane is its element.
   static constexpr Type vector(unsigned lanes, Type element) {
     return Type(element.raw_ | (lanes - 1) << kLanesShift);
@@ -61,6 +65,11 @@ inline constexpr Type s32 = Type::scalar(32);
 inline constexpr Type s64 = Type::scalar(64);
 inline constexpr Type s128 = Type::scalar(128);
 inline constexpr Type p0 = Type::pointer(0);
+// A GPU's global, shared (LDS), constant and private memory. There p0 reaches any of them.
+inline constexpr Type p1 = Type::pointerInto(1);
+inline constexpr Type p3 = Type::pointerInto(3);
+inline constexpr Type p4 = Type::pointerInto(4);
+inline constexpr Type p5 = Type::pointerInto(5);
 
 /// Writes the type as MIR text spells it.
 void appendTo(std::string& text, Type type);

@@ -196,7 +196,8 @@ void Variables::replaceStandIns() {
   }
   for (const Inst inst : function_->insts) {
     for (Operand& input : inst.inputs()) {
-      if (input.isValue() && replacements_[input.value()]) input = replacements_[input.value()];
+      if (!input.isValue() || !replacements_[input.value()]) continue;
+      input = input.withValue(replacements_[input.value()]);
     }
   }
 }

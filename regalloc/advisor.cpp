@@ -118,10 +118,12 @@ float Advisor::demandInLoop(Value value, const Loop& loop) {
 
 Reg Advisor::preferredReg(Value value) const {
   Reg demanded = Reg::None;
+  unsigned unit = 0;
   for (int hops = 0; value && hops <= kHeirsFollowed; ++hops) {
     const Life& life = liveness_.life(value);
-    if (values_[value].home != Reg::None) return values_[value].home;
-    if (demanded == Reg::None) demanded = life.hint;
+    if (values_[value].home != Reg::None) return values_[value].home + unit;
+    if (demanded == Reg::None && life.hint != Reg::None) demanded = life.hint + unit;
+    unit += life.unitInHeir;
     value = life.heir;
   }
   return demanded;
@@ -130,9 +132,14 @@ Reg Advisor::preferredReg(Value value) const {
 void Advisor::notePlaced(Value value, Reg reg) {
   values_[value].home = reg;
   for (int hops = 0; hops < kHeirsFollowed; ++hops) {
-    value = liveness_.life(value).heir;
-    if (!value || values_[value].home != Reg::None) return;
-    if (function_->values[value].opcode == G_PHI) values_[value].home = reg;
+    const Life& life = liveness_.life(value);
+    value = life.heir;
+    if (!value || values_[value].home != Reg::None || numberOf(reg) < life.unitInHeir) return;
+    reg = static_cast<Reg>(numberOf(reg) - life.unitInHeir);
+    const Opcode opcode = function_->values[value].opcode;
+    if (opcode == G_PHI || (opcode == REG_SEQUENCE && file_.suits(value, reg))) {
+      values_[value].home = reg;
+    }
   }
 }
 
@@ -168,6 +175,12 @@ Reg Advisor::pickFree(Value value, Reg cheapest) const {
   if (const Reg preferred = preferredReg(value); file_.isFreeFor(value, preferred))
     return preferred;
   if (file_.isFreeFor(value, cheapest)) return cheapest;
+  if (life.heir && file_.unitsOf(life.heir) > life.units) {
+    const Reg tuple = file_.findFree(life.heir, Among::CallerSaved);
+    if (tuple != Reg::None && file_.isFreeFor(value, tuple + life.unitInHeir)) {
+      return tuple + life.unitInHeir;
+    }
+  }
   for (const Among among : {Among::CallerSaved, Among::PaidFor, Among::CalleeSaved}) {
     if (const Reg reg = file_.findFree(value, among); reg != Reg::None) return reg;
   }

@@ -6,6 +6,7 @@
 #include "regalloc/checker.h"
 #include "regalloc/edge_repair.h"
 #include "regalloc/entry_planner.h"
+#include "regalloc/other_banks.h"
 #include "regalloc/rewriter.h"
 
 namespace lathe::regalloc {
@@ -19,19 +20,22 @@ struct Allocator::Parts {
   Assigner assigner{liveness, file, advisor, plan};
   EdgeRepair edgeRepair{liveness, file, plan};
   Rewriter rewriter{liveness, plan};
+  OtherBanks otherBanks;
 };
 
 Allocator::Allocator() : parts_(std::make_unique<Parts>()) {}
 Allocator::~Allocator() = default;
 
 void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
-  auto& [liveness, plan, file, advisor, entryPlanner, assigner, edgeRepair, rewriter] = *parts_;
+  auto& [liveness, plan, file, advisor, entryPlanner, assigner, edgeRepair, rewriter, otherBanks] =
+      *parts_;
+  if (options.onlyBank != mir::Bank::None) otherBanks.hide(function, options.onlyBank);
   std::optional<AllocationChecker> checker;
   if (options.check) checker.emplace(function);
 
   liveness.analyze(function, options.livenessStepsPerInstruction);
   plan.reset(function);
-  file.reset(function);
+  file.reset(function, options);
   advisor.reset(function);
   entryPlanner.reset(function);
 
@@ -43,8 +47,9 @@ void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
   }
   edgeRepair.run(function);
   rewriter.run(function);
-  function.savedRegisters = file.calleeSavedInUse();
+  function.savedRegisters |= file.calleeSavedInUse();
   if (checker) checker->check(function);
+  if (options.onlyBank != mir::Bank::None) otherBanks.restore(function);
 }
 
 }  // namespace lathe::regalloc

@@ -13,6 +13,12 @@ struct AllocatorOptions {
   bool check = false;
   /// Bounds the work of finding where values are live. Tests lower it to force the fallback.
   unsigned livenessStepsPerInstruction = 64;
+  /// If there is one, the values and phis of the other banks stay as they are.
+  mir::Bank onlyBank = mir::Bank::None;
+  /// Not for this function, though the machine allocates them.
+  const mir::RegSet* withheld = nullptr;
+  /// False where nobody saves them and no call is made, so that they are like the others.
+  bool hasCalleeSaved = true;
 };
 
 /// Keeps its memory from one function to the next.

@@ -62,7 +62,8 @@ void Assigner::assignGather(Inst inst) {
   Reg cheapest = Reg::None;
   forEachGathered(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
     const Reg reg = file_.regOf(source);
-    if (reg != Reg::None && units > 0 && numberOf(reg) + from >= to) cheapest = reg + (from - to);
+    if (reg == Reg::None || units == 0 || numberOf(reg) + from < to) return;
+    if (file_.suits(result, reg + (from - to))) cheapest = reg + (from - to);
   });
   for (const Operand input : inst.inputs()) {
     if (!input.isValue() || file_.regOf(input.value()) == Reg::None) continue;

@@ -119,7 +119,8 @@ class AllocationChecker::Run {
   }
   Name nameOf(Value value, unsigned unit) {
     if (!function_.values[value].isFloating) return {value, unit};
-    return {floatingValueOf(function_.defOf(value), value), unit};
+    value = floatingUnitOf(function_, value, unit);
+    return {floatingValueOf(function_.defOf(value), value)};
   }
 
   /// Runs the edge's own block, if it has one, and the phis at its end.

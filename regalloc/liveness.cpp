@@ -76,11 +76,23 @@ void Liveness::noteInst(Inst inst, BlockId block, Position position) {
     if (input.constraint() == Constraint::Fixed) lives_[input.value()].hint = input.fixedReg();
   }
   if (inst.defCount == 0) return;
+  if (inst.opcode == REG_SEQUENCE) return noteParts(inst, block);
   const Operand def = inst.first[0];
   if (def.constraint() != Constraint::Tied && def.constraint() != Constraint::Hinted) return;
   const Operand source = inst.first[def.tiedTo()];
   if (source.isValue() && uses_[lives_[source.value()].firstUse].isLast) {
     noteHeir(source.value(), def.value(), block);
+  }
+}
+
+void Liveness::noteParts(Inst sequence, BlockId block) {
+  unsigned unit = 0;
+  for (const Operand part : sequence.inputs()) {
+    const ValueInfo& info = function_->values[part.value()];
+    if (!info.isFloating && uses_[lives_[part.value()].firstUse].isLast) {
+      noteHeir(part.value(), sequence.def(), block, unit);
+    }
+    unit += function_->machine().bank(info.bank).unitsFor(info.type);
   }
 }
 
@@ -93,11 +105,12 @@ inline void Liveness::noteUse(Value value, BlockId block, Position position) {
   if (!life.finalUse) life.finalUse = life.firstUse;
 }
 
-void Liveness::noteHeir(Value value, Value heir, BlockId block) {
+void Liveness::noteHeir(Value value, Value heir, BlockId block, unsigned unit) {
   Life& life = lives_[value];
   const float frequency = function_->blocks[block].frequency;
   if (frequency <= life.heirFrequency) return;
   life.heir = heir;
+  life.unitInHeir = static_cast<uint8_t>(unit);
   life.heirFrequency = frequency;
 }
 

@@ -40,7 +40,8 @@ struct Life {
   mir::BlockId defBlock;
   /// How often a call is made while the value is live.
   float callFrequency = 0;
-  /// The phi or tied result that it most often turns into, whose register it would best share.
+  /// The phi, tuple or tied result that it most often turns into, whose register it would best
+  /// share.
   mir::Value heir;
   float heirFrequency = 0;
   uint32_t firstLiveIn = 0;
@@ -48,6 +49,8 @@ struct Life {
   /// A register that some use demands.
   mir::Reg hint = mir::Reg::None;
   uint8_t units = 1;
+  /// Where it goes in its heir, if that is a larger tuple.
+  uint8_t unitInHeir = 0;
   /// Past the budget: it is stored where it is defined, and is live into no block's registers.
   bool isResident = false;
 };
@@ -99,8 +102,9 @@ class Liveness {
   void walkBlock(mir::BlockId block);
   void notePhiInputs(mir::BlockId block);
   void noteInst(mir::Inst inst, mir::BlockId block, Position position);
+  void noteParts(mir::Inst sequence, mir::BlockId block);
   void noteUse(mir::Value value, mir::BlockId block, Position position);
-  void noteHeir(mir::Value value, mir::Value heir, mir::BlockId block);
+  void noteHeir(mir::Value value, mir::Value heir, mir::BlockId block, unsigned unit = 0);
   void noteDef(mir::Value value, mir::BlockId block, Position position);
   bool findLiveBlocks(mir::Value value);
   void finishGlobal(mir::Value value);

@@ -83,7 +83,9 @@ void ParallelMove::emitMove(const Move& move) {
   Reg via = spares_.of(move.bank);
   const bool borrows = via == Reg::None;
   if (borrows) {
-    (bank.allocatable - function_->machine().calleeSaved).forEach([&](Reg reg) { via = reg; });
+    (bank.allocatable - function_->machine().calleeSaved).forEach([&](Reg reg) {
+      via = std::min(via, reg);
+    });
     emitInst(scratchSlot(borrowSlot_), via, bank.unitBits / 8);
   }
   emitInst(via, move.from, move.slotBytes);

@@ -139,6 +139,13 @@ inline bool choosesEntry(const mir::Function& function, mir::BlockId block) {
   return info.predecessors.size() > 1 || function.insts[info.insts[0]].opcode == mir::G_PHI;
 }
 
+/// What computes one unit of a floating value. A floating tuple is a REG_SEQUENCE of floating
+/// units, or else has the same in each.
+inline mir::Value floatingUnitOf(const mir::Function& function, mir::Value value, unsigned unit) {
+  return function.values[value].opcode == mir::REG_SEQUENCE ? function.defOf(value).use(unit)
+                                                            : value;
+}
+
 /// An instruction that only moves units about. The allocator replaces it with transfers.
 inline bool isGather(mir::Opcode opcode) {
   return opcode == mir::COPY || (opcode >= mir::REG_SEQUENCE && opcode <= mir::SUBREG_TO_REG);

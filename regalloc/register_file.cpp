@@ -6,29 +6,32 @@ namespace lathe::regalloc {
 
 using namespace mir;
 
-void RegisterFile::reset(const Function& function) {
+void RegisterFile::reset(const Function& function, const AllocatorOptions& options) {
   function_ = &function;
-  describeBanks(function.machine(), function.attributes.keepsFramePointer);
+  describeBanks(options);
   values_.assign(function.values.size());
   occupied_.forEach([&](Reg reg) { holders_[numberOf(reg)] = {}; });
   occupied_ = locked_ = reserved_ = written_ = {};
 }
 
-void RegisterFile::describeBanks(const Machine& machine, bool keepsFramePointer) {
+void RegisterFile::describeBanks(const AllocatorOptions& options) {
+  const Machine& machine = function_->machine();
+  const RegSet calleeSaved = options.hasCalleeSaved ? machine.calleeSaved : RegSet();
   for (size_t index = 0; index < kBankCount; ++index) {
     RegSet usable = machine.banks[index].allocatable;
-    if (keepsFramePointer) usable.erase(machine.framePointer);
+    if (function_->attributes.keepsFramePointer) usable.erase(machine.framePointer);
+    if (options.withheld != nullptr) usable -= *options.withheld;
     BankRegisters& bank = banks_[index];
-    if (bank.allocatable == usable && calleeSaved_ == machine.calleeSaved) continue;
+    if (bank.allocatable == usable && calleeSaved_ == calleeSaved) continue;
     bank = {usable, static_cast<int>(usable.size()),
-            static_cast<int>((usable & machine.calleeSaved).size())};
+            static_cast<int>((usable & calleeSaved).size())};
     for (unsigned word = 0; word < RegSet::kWords; ++word) {
       if (usable.word(word) == 0) continue;
       if (bank.endWord == 0) bank.firstWord = word;
       bank.endWord = word + 1;
     }
   }
-  calleeSaved_ = machine.calleeSaved;
+  calleeSaved_ = calleeSaved;
 }
 
 void RegisterFile::releaseAll() {

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 
+#include "regalloc/allocator.h"
 #include "regalloc/plan.h"
 
 namespace lathe::regalloc {
@@ -21,7 +22,7 @@ class RegisterFile {
  public:
   explicit RegisterFile(const Liveness& liveness) : liveness_(liveness) {}
 
-  void reset(const mir::Function& function);
+  void reset(const mir::Function& function, const AllocatorOptions& options);
 
   /// Reg::None if the value is in no register.
   mir::Reg regOf(mir::Value value) const { return values_[value].reg; }
@@ -71,7 +72,7 @@ class RegisterFile {
   bool isCalleeSaved(mir::Reg reg) const { return calleeSaved_.contains(reg); }
   bool isPaidFor(mir::Reg reg) const { return written_.contains(reg); }
   void noteWritten(mir::Reg reg) { written_.insert(reg); }
-  mir::RegSet calleeSavedInUse() const { return written_ & calleeSaved_; }
+  mir::RegSet calleeSavedInUse() const { return written_ & function_->machine().calleeSaved; }
 
   /// Whether the value could start at `reg`, once whatever is there has left.
   bool suits(mir::Value value, mir::Reg reg) const {
@@ -106,7 +107,7 @@ class RegisterFile {
     unsigned endWord = 0;
   };
 
-  void describeBanks(const mir::Machine& machine, bool keepsFramePointer);
+  void describeBanks(const AllocatorOptions& options);
   bool suitsTuple(mir::Value value, mir::Reg reg) const;
 
   const Liveness& liveness_;

@@ -122,7 +122,9 @@ void Rewriter::emitShuffle(const Shuffle& shuffle) {
 void Rewriter::addMove(const Transfer& transfer) {
   const auto operandFor = [&](Place place) -> Operand {
     if (place.isInRegister()) return place.reg;
-    if (function_->values[place.value].isFloating) return place.value;
+    if (function_->values[place.value].isFloating) {
+      return floatingUnitOf(*function_, place.value, place.unit);
+    }
     return slots_.slotOf(place.value, place.unit);
   };
   const Value from = transfer.from.value;

@@ -1,3 +1,5 @@
+add_subdirectory(lanes)
+
 lathe_add_library(
   regbank
   SOURCES ambiguity.cpp bank_selector.cpp copy_placer.cpp copy_sites.cpp demands.cpp explanation.cpp

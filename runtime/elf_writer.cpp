@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "runtime/architecture.h"
+#include "runtime/code_object/writer.h"
 #include "runtime/unwind_table.h"
 #include "support/error.h"
 #include "support/version.h"
@@ -292,6 +293,8 @@ class ElfWriter {
 
 }  // namespace
 
-std::string writeElf(const Object& object) { return ElfWriter(object).write(); }
+std::string writeElf(const Object& object) {
+  return isGpu(object.arch) ? writeCodeObject(object) : ElfWriter(object).write();
+}
 
 }  // namespace lathe::runtime

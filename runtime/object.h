@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/gpu_function.h"
 #include "support/bits.h"
 #include "support/index.h"
 #include "support/linkage.h"
@@ -112,6 +113,8 @@ struct Object {
   Table<SymbolId, Symbol> symbols;
   std::vector<UnwindEntry> unwindEntries;
   std::vector<UnwindStep> unwindSteps;
+  /// On a GPU, one for each function, in the order of their code.
+  std::vector<GpuFunction> gpuFunctions;
 
   /// The section of this name, added if it is new.
   SectionId sectionNamed(std::string_view name, SectionKind kind);

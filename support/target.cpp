@@ -13,8 +13,8 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>(
     {"sse4.1", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "fma", "lse"});
 
 /// Indexed by Arch. `parseTarget` reads each back.
-constexpr auto kTargetNames =
-    std::to_array<std::string_view>({"x86_64", "aarch64", "arm64-apple-macosx"});
+constexpr auto kTargetNames = std::to_array<std::string_view>(
+    {"x86_64", "aarch64", "arm64-apple-macosx", "gfx90a", "gfx942", "gfx1100"});
 
 /// Systems whose calling convention is none of Lathe's, or whose pointers have 32 bits.
 constexpr auto kForeignSystems = std::to_array<std::string_view>(
@@ -27,13 +27,33 @@ bool namesOneOf(std::string_view triple, std::span<const std::string_view> syste
   });
 }
 
+Arch parseGpu(std::string_view name) {
+  const auto gpus = std::span(kTargetNames).subspan(static_cast<size_t>(Arch::Gfx90a));
+  // The code runs with page faults and error correction on or off, so their flags do not matter.
+  const auto found = std::ranges::find(gpus, name.substr(0, name.find(':')));
+  if (found != gpus.end()) return static_cast<Arch>(std::to_address(found) - kTargetNames.data());
+  std::string known;
+  for (const std::string_view gpu : gpus) known += concat(known.empty() ? "" : ", ", gpu);
+  if (name.empty()) fail("no GPU is named; Lathe compiles for ", known);
+  fail("unknown GPU '", name, "': Lathe compiles for ", known);
+}
+
 }  // namespace
 
 std::string_view nameOf(Arch arch) { return kTargetNames[static_cast<size_t>(arch)]; }
 
 std::string_view nameOf(Feature feature) { return kFeatureNames[static_cast<size_t>(feature)]; }
 
-Arch parseTarget(std::string_view name) {
+Arch parseTarget(std::string_view name, std::string_view cpu) {
+  if (name.starts_with("gfx")) return parseGpu(name);
+  if (name.starts_with("amdgcn")) {
+    if (name != "amdgcn" && !name.starts_with("amdgcn-amd-amdhsa")) {
+      fail("unsupported target '", name,
+           "': on a GPU, Lathe has only the HSA ABI, amdgcn-amd-amdhsa");
+    }
+    const size_t gpu = name.find("gfx");
+    return parseGpu(gpu == std::string_view::npos ? cpu : name.substr(gpu));
+  }
   const std::string_view arch = name.substr(0, name.find('-'));
   if (!namesOneOf(name, kForeignSystems)) {
     const bool isApple = namesOneOf(name, kAppleSystems);
@@ -41,7 +61,8 @@ Arch parseTarget(std::string_view name) {
     if (!isApple && (arch == "x86_64" || arch == "amd64" || name == "x86-64")) return Arch::X86_64;
   }
   fail("unsupported target '", name,
-       "': Lathe compiles for x86_64 with the System V ABI, and for aarch64 with AAPCS64");
+       "': Lathe compiles for x86_64 with the System V ABI, for aarch64 with AAPCS64, and for "
+       "AMD's GPUs");
 }
 
 std::optional<Feature> featureNamed(std::string_view name) {

@@ -10,19 +10,21 @@
 namespace lathe {
 
 /// An instruction set together with a calling convention. Tables that this indexes have a row for
-/// each.
-enum class Arch : uint8_t { X86_64, AArch64, AppleArm64 };
+/// each CPU; the GPUs come last, and have theirs in gpu.h.
+enum class Arch : uint8_t { X86_64, AArch64, AppleArm64, Gfx90a, Gfx942, Gfx1100 };
 
 enum class Feature : uint8_t { Sse41, Popcnt, Lzcnt, Bmi1, Bmi2, Avx, Fma, Lse };
 using Features = BitSet<Feature, 64>;
 
 std::string_view nameOf(Arch arch);
+constexpr bool isGpu(Arch arch) { return arch >= Arch::Gfx90a; }
 constexpr bool isArm(Arch arch) { return arch == Arch::AArch64 || arch == Arch::AppleArm64; }
 /// The name that LLVM's "target-features" attribute uses, without the sign.
 std::string_view nameOf(Feature feature);
 
 /// Reads an architecture's name or a triple. Fails for a target that Lathe has no port for.
-Arch parseTarget(std::string_view name);
+/// A GPU's triple may end in its name, as in "amdgcn-amd-amdhsa--gfx90a"; else `cpu` must name it.
+Arch parseTarget(std::string_view name, std::string_view cpu = {});
 
 std::optional<Feature> featureNamed(std::string_view name);
 /// Applies a list such as "+bmi2,-avx" to `features`. Those that Lathe has no use for are skipped.

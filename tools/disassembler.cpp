@@ -65,13 +65,18 @@ class SectionLister {
     for (const Relocation& relocation : section_.relocations) {
       relocations_.emplace(relocation.offset, &relocation);
     }
+    for (const runtime::GpuFunction& function : object.gpuFunctions) {
+      const runtime::Symbol& owner = object.symbols[function.symbol];
+      if (owner.section != id) continue;
+      for (const runtime::GpuReference& reference : function.references) {
+        gpuReferences_.emplace(owner.offset + reference.offset, reference.symbol);
+      }
+    }
   }
 
   std::string list() {
     if (section_.kind == SectionKind::Code) {
-      decoder_.reset(LLVMCreateDisasmCPUFeatures(
-          jit::tripleOf(object_.arch).c_str(), "", isArm(object_.arch) ? "+lse" : "", this,
-          /*TagType=*/1, describeRelocatedOperand, nameBranchTarget));
+      decoder_.reset(makeDecoder());
       if (!decoder_) fail("LLVM has no disassembler for ", lathe::nameOf(object_.arch));
       // The first listing finds the targets of backward branches, too late to label them.
       listContents();
@@ -81,6 +86,18 @@ class SectionLister {
   }
 
  private:
+  LLVMDisasmContextRef makeDecoder() {
+    const Arch arch = object_.arch;
+    const std::string triple = jit::tripleOf(arch);
+    // LLVM's decoder for GPUs takes no callbacks, and would misread their context.
+    if (isGpu(arch)) {
+      return LLVMCreateDisasmCPU(triple.c_str(), std::string(lathe::nameOf(arch)).c_str(), nullptr,
+                                 0, nullptr, nullptr);
+    }
+    return LLVMCreateDisasmCPUFeatures(triple.c_str(), "", isArm(arch) ? "+lse" : "", this,
+                                       /*TagType=*/1, describeRelocatedOperand, nameBranchTarget);
+  }
+
   std::string listContents() {
     text_.clear();
     bool isCode = decoder_ != nullptr;
@@ -111,6 +128,10 @@ class SectionLister {
     }
     if (const Relocation* relocation = relocationWithin(at)) {
       replaceLastOperand(text, referenceTo(object_, *relocation, relocation->addend));
+    }
+    if (const auto found = gpuReferences_.lower_bound(at);
+        found != gpuReferences_.end() && found->first < at + size) {
+      text += concat(" ; + ", nameOf(object_, found->second));
     }
     text_ += text + '\n';
     return size;
@@ -192,6 +213,7 @@ class SectionLister {
   const runtime::Section& section_;
   std::multimap<uint64_t, std::string> labels_;
   std::set<uint64_t> ends_;
+  std::map<uint64_t, SymbolId> gpuReferences_;
   std::map<uint64_t, const Relocation*> relocations_;
   std::unique_ptr<void, decltype(&LLVMDisasmDispose)> decoder_{nullptr, LLVMDisasmDispose};
   /// What the placeholders in the current instruction stand for.

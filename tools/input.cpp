@@ -119,7 +119,8 @@ void Input::readIr(const std::string& contents, bool isBitcode, std::optional<Ar
   context_ = std::make_unique<llvm::LLVMContext>();
   ir_ = isBitcode ? parseBitcode(contents, context_, chooseLayout)
                   : parseText(contents, *context_, chooseLayout);
-  arch_ = chooseTarget(target, llvm::Triple(ir_->getTargetTriple()).str());
+  const bool namesTarget = !llvm::Triple(ir_->getTargetTriple()).str().empty();
+  arch_ = target || !namesTarget ? chooseTarget(target, "") : jit::targetOf(*ir_);
   jit::adoptTarget(*ir_, arch_);
   jit::verifyIr(*ir_);
 }

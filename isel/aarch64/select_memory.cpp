@@ -90,7 +90,7 @@ void selectCompareExchange(Selector& s, Inst inst) {
 void selectFence(Selector& s, Inst inst) {
   constexpr int kInnerShareableLoads = 0b1001;
   constexpr int kInnerShareable = 0b1011;
-  if (inst.access().singleThread) return;
+  if (inst.access().scope == Scope::SingleThread) return;
   const bool onlyAcquires = inst.access().ordering == Ordering::Acquire;
   s.emit(Dmb, 0, {}, {imm(onlyAcquires ? kInnerShareableLoads : kInnerShareable)});
 }

@@ -167,7 +167,8 @@ void verifyLegal(const Function& function, const LegalityRules& rules) {
     }
   };
   const auto isUnfit = [&](Operand operand) {
-    return operand.isValue() && !rules.fitsRegister(function.typeOf(operand.value()));
+    return operand.isValue() && function.values[operand.value()].uses != 0 &&
+           !rules.fitsRegister(function.typeOf(operand.value()));
   };
   for (const BlockId block : function.blocks.ids()) {
     for (const InstId id : function.blocks[block].insts) {

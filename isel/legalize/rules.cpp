@@ -29,6 +29,7 @@ TypePlaces typePlacesOf(Shape shape) {
     case Shape::Return:
     case Shape::Jump:
     case Shape::Nullary:
+    case Shape::Intrinsic:
     case Shape::Barrier: return {-1};
     default: return {};
   }

@@ -216,6 +216,9 @@ class LegalityRules::Sentence {
   Sentence& custom(CustomLowering lowering, auto... types) {
     return add({.action = Action::Custom, .custom = lowering}, types...);
   }
+  Sentence& customIf(Condition holds, CustomLowering lowering, auto... types) {
+    return add({.action = Action::Custom, .condition = holds, .custom = lowering}, types...);
+  }
   Sentence& legalIf(bool holds, auto... types) { return holds ? legal(types...) : *this; }
   Sentence& lowerIf(Condition holds) { return add({.action = Action::Lower, .condition = holds}); }
   Sentence& refuseIf(Condition holds) { return add({.condition = holds}); }

@@ -85,7 +85,7 @@ void selectCompareExchange(Selector& s, Inst inst) {
 
 /// The CPU keeps every order but that of a store before a load.
 void selectFence(Selector& s, Inst inst) {
-  if (inst.access().ordering == Ordering::SeqCst && !inst.access().singleThread)
+  if (inst.access().ordering == Ordering::SeqCst && inst.access().scope != Scope::SingleThread)
     s.emit(Mfence, 0, {}, {});
 }
 

@@ -12,6 +12,7 @@
 
 #include "runtime/architecture.h"
 #include "support/error.h"
+#include "support/gpu.h"
 
 namespace lathe::jit {
 namespace {
@@ -70,9 +71,39 @@ FeatureMap featureMapOf(Arch arch, std::string_view cpu) {
   return map;
 }
 
+/// IR that was made for one wave size has that built into its masks and its loops over lanes.
+Features gpuFeaturesOf(const Gpu& gpu, std::string_view cpu, std::string_view changes) {
+  if (cpu.starts_with("gfx")) {
+    const Result<Arch> named = guarded([&] { return parseTarget(cpu); });
+    if (named && gpuOf(*named)->waveSize != gpu.waveSize) {
+      fail("code for ", cpu, " cannot run on ", nameOf(gpu.arch),
+           ", whose waves have another size");
+    }
+  } else if (!cpu.empty() && cpu != "generic") {
+    fail("unknown CPU '", cpu, "' for ", nameOf(gpu.arch));
+  }
+  if (changes.find(gpu.waveSize == 32 ? "+wavefrontsize64" : "+wavefrontsize32") !=
+      std::string_view::npos) {
+    fail("on ", nameOf(gpu.arch), ", Lathe has only waves of ", unsigned{gpu.waveSize}, " lanes");
+  }
+  return {Feature::Fma};
+}
+
 }  // namespace
 
-std::string tripleOf(Arch arch) { return std::string(llvmTargetOf(arch).triple); }
+Arch targetOf(const llvm::Module& module) {
+  const auto namesCpu = [](const llvm::Function& function) {
+    return function.hasFnAttribute("target-cpu");
+  };
+  const auto first = std::ranges::find_if(module, namesCpu);
+  return parseTarget(
+      llvm::Triple(module.getTargetTriple()).str(),
+      first == module.end() ? "" : first->getFnAttribute("target-cpu").getValueAsString());
+}
+
+std::string tripleOf(Arch arch) {
+  return std::string(isGpu(arch) ? "amdgcn-amd-amdhsa" : llvmTargetOf(arch).triple);
+}
 
 std::string dataLayoutOf(Arch arch) {
   const llvm::Triple triple(tripleOf(arch));
@@ -102,6 +133,7 @@ void adoptTarget(llvm::Module& module, Arch arch) {
 }
 
 Features featuresOf(Arch arch, std::string_view cpu, std::string_view changes) {
+  if (isGpu(arch)) return gpuFeaturesOf(*gpuOf(arch), cpu, changes);
   FeatureMap map = featureMapOf(arch, cpu);
   for (llvm::StringRef change : llvm::split(changes, ',')) {
     const bool isOn = !change.consume_front("-");

@@ -22,6 +22,8 @@ using TripleArgument = llvm::Triple;
 using TripleArgument = std::string;
 #endif
 
+/// Of a module that has a triple. Which GPU is meant, its functions say.
+Arch targetOf(const llvm::Module& module);
 std::string tripleOf(Arch arch);
 std::string dataLayoutOf(Arch arch);
 

@@ -34,10 +34,11 @@ WrittenOperand FunctionScope::parseValue() {
   const Token name = lexer.expect(Token::Kind::Local, "a value");
   const Value value = valueNamed(name);
   if (lexer.accept(":")) {
-    if (const std::optional<Bank> bank = lexer.acceptOneOf(kBanks)) {
+    const auto& banks = banksOf(function.machine());
+    if (const std::optional<Bank> bank = lexer.acceptOneOf(banks)) {
       Bank& known = function.values[value].bank;
       if (known != Bank::None && known != *bank) {
-        lexer.failAt(name, name, " is of bank ", kBanks[known], ", not ", kBanks[*bank]);
+        lexer.failAt(name, name, " is of bank ", banks[known], ", not ", banks[*bank]);
       }
       known = *bank;
     } else {

@@ -35,7 +35,10 @@ std::string parameterText(const Parameter& parameter) {
 std::string accessText(Access access, std::string_view verbs = {}, Type type = {}) {
   std::string text = access.isVolatile ? "volatile" : "";
   appendItem(text, verbs, " ");
-  if (access.singleThread) appendItem(text, "syncscope(\"singlethread\")", " ");
+  if (access.scope != Scope::System) {
+    const Quoted scope{kScopeNames[static_cast<size_t>(access.scope)]};
+    appendItem(text, concat("syncscope(", scope, ')'), " ");
+  }
   appendItem(text, kOrderings[access.ordering], " ");
   if (type) appendItem(text, concat('(', type, ')'), " ");
   if (access.align != (type ? naturalAlignment(type) : Align())) {
@@ -210,8 +213,8 @@ std::string InstPrinter::print(Inst inst, BlockId block) {
 std::string InstPrinter::result(Operand def) {
   if (!def.isValue() || !function_.values.contains(def.value())) return operand(def);
   const ValueInfo& info = function_.values[def.value()];
-  return concat(nameOf(def.value()), ':', kBanks[info.bank], '(', info.type, ')',
-                constraintOf(def));
+  return concat(nameOf(def.value()), ':', banksOf(function_.machine())[info.bank], '(', info.type,
+                ')', constraintOf(def));
 }
 
 std::string InstPrinter::flagOf(Inst inst) const {
@@ -295,7 +298,10 @@ std::string InstPrinter::operand(Operand operand) {
     case OperandKind::Signature:
       if (operand.signature().index() >= module.signatureCount()) break;
       return "signature " + print(module.signature(operand.signature()), "");
-    case OperandKind::Address: break;
+    case OperandKind::Address:
+    case OperandKind::Deferred: break;
+    case OperandKind::Intrinsic:
+      return concat("intrinsic(@", wordAt(machine.intrinsics, operand.intrinsic().index()), ')');
     case OperandKind::Keyword: return std::string(wordAt(machine.keywords, operand.keyword()));
     case OperandKind::Clobbers:
       if (operand.clobbers() >= machine.clobberSets.size()) break;

@@ -93,6 +93,7 @@ class GenericParser {
       refuseCount(form_.inputs, "input");
     }
     if (form_.inputs[at] == Place::Predicate) return add(start, parsePredicate(lexer_));
+    if (form_.inputs[at] == Place::Intrinsic) return add(start, parseIntrinsic());
     if (form_.inputs[at] != Place::Imm) return inputs_.push_back(parseValue());
     if (info_.shape != Shape::Shuffle) return addImm(start, parseInt32(lexer_));
     lexer_.expect("shufflemask");
@@ -100,6 +101,16 @@ class GenericParser {
       const Token lane = lexer_.peek();
       addImm(lane, lexer_.accept("undef") ? -1 : parseInt32(lexer_));
     });
+  }
+
+  IntrinsicId parseIntrinsic() {
+    lexer_.expect("intrinsic");
+    lexer_.expect("(");
+    const Token name = lexer_.expect(Kind::Global, "a name such as @llvm.amdgcn.workitem.id.x");
+    const IntrinsicId intrinsic = function_.machine().intrinsicNamed(name.name());
+    if (!intrinsic) lexer_.failAt(name, "the target has no intrinsic ", name);
+    lexer_.expect(")");
+    return intrinsic;
   }
 
   void parseBranch() {
@@ -144,7 +155,7 @@ class GenericParser {
     }
     if (scope_.atSlot()) {
       const SlotId slot = scope_.parseSlot();
-      input.operand = function_.addressOf(slot, acceptOffset(lexer_), pointer);
+      input.operand = function_.addressOf(slot, acceptOffset(lexer_));
     } else if (lexer_.at(Kind::Global)) {
       const SymbolId symbol = scope_.module.symbolNamed(lexer_.take());
       input.operand = function_.addressOf(symbol, acceptOffset(lexer_), pointer);
@@ -346,7 +357,13 @@ class GenericParser {
     const Type second = types_.second;
     const auto suggest = [&](Place place, Type type) { types_.learn(place, type); };
     switch (info_.shape) {
-      case Shape::PointerOffset: return suggest(Place::Second, first.withElement(s64));
+      case Shape::PointerOffset:
+        return suggest(Place::Second, first.withElement(first.elementBits() == 32 ? s32 : s64));
+      case Shape::SlotAddress:
+        if (const Value result = inst_.results[0].operand.value(); !function_.typeOf(result)) {
+          function_.values[result].type = function_.machine().stackPointer;
+        }
+        return;
       case Shape::FloatAndInteger: return suggest(Place::Second, s32);
       case Shape::Select: return suggest(Place::Second, s1);
       case Shape::BulkMemory: return suggest(Place::Second, opcode_ == G_MEMSET ? s8 : p0);

@@ -133,7 +133,9 @@ class ModuleParser {
       outline.parameters.push_back(lexer_);
       if (!lexer_.at(Local)) return;
       lexer_.take();
-      if (lexer_.accept(":") && !lexer_.acceptOneOf(kBanks)) lexer_.failExpecting("a bank");
+      if (lexer_.accept(":") && !lexer_.acceptOneOf(banksOf(module_.machine()))) {
+        lexer_.failExpecting("a bank");
+      }
     });
     declaration.signature = module_.addSignature(signature);
     lexer_.skipNewline();
@@ -156,6 +158,8 @@ class ModuleParser {
       declaration.symbol.align = parseAlignment(lexer_);
     } else if (lexer_.accept("section")) {
       declaration.section = parseSection();
+    } else if (lexer_.accept("groupsize")) {
+      outline.attributes.largestGroup = parseInteger(lexer_, 1, kLargestWorkGroup);
     } else if (lexer_.accept("features")) {
       const Token list = lexer_.expect(String, R"(a list such as "+bmi2,+popcnt")");
       outline.attributes.features =

@@ -30,7 +30,7 @@ DataType parseElement(Lexer& lexer, bool mustTellKind) {
   if (const FloatWord* named = floatNamed(word.text)) return {Type::scalar(named->bits), true};
   const uint64_t number = *numberAfter("isp", word.text);
   if (word.text[0] == 'p') {
-    if (number <= Type::kMaxAddressSpace) return {Type::pointer(number)};
+    if (number <= Type::kMaxAddressSpace) return {Type::pointerInto(number)};
     lexer.failAt(word, "the last address space is ", Type::kMaxAddressSpace);
   }
   if (number == 0 || number > Type::kMaxScalarBits) {
@@ -59,6 +59,17 @@ std::optional<__int128_t> wideInteger(const Token& token) {
   return __int128_t{(*bits)[0]} - (__int128_t{(*bits)[1]} << 64);
 }
 
+Scope parseScope(Lexer& lexer) {
+  lexer.expect("(");
+  const Token name = lexer.expect(String, "a scope in quotes");
+  const auto* found = std::ranges::find(kScopeNames, lexer.unquote(name));
+  if (found == kScopeNames.end()) {
+    lexer.failAt(name, "the scopes are singlethread, wavefront, workgroup and agent");
+  }
+  lexer.expect(")");
+  return static_cast<Scope>(found - kScopeNames.begin());
+}
+
 void parseAccessWords(Lexer& lexer, WrittenAccess& written) {
   Access& access = written.access;
   while (!lexer.at(",") && !lexer.at(")")) {
@@ -68,8 +79,7 @@ void parseAccessWords(Lexer& lexer, WrittenAccess& written) {
     } else if (const auto ordering = lexer.acceptOneOf(kOrderings)) {
       access.ordering = *ordering;
     } else if (lexer.accept("syncscope")) {
-      for (const std::string_view piece : {"(", "\"singlethread\"", ")"}) lexer.expect(piece);
-      access.singleThread = true;
+      access.scope = parseScope(lexer);
     } else if (lexer.accept("align")) {
       access.align = parseAlignment(lexer);
       written.hasAlignment = true;

@@ -35,7 +35,7 @@ class FunctionPrinter {
       for (const Operand parameter : function_.insts[insts_.parameters()].operands()) {
         const Bank bank = function_.values[parameter.value()].bank;
         names.push_back(insts_.nameOf(parameter.value()));
-        if (bank != Bank::None) names.back() += concat(':', kBanks[bank]);
+        if (bank != Bank::None) names.back() += concat(':', banksOf(function_.machine())[bank]);
       }
     }
     const Module& module = function_.module();
@@ -53,6 +53,9 @@ class FunctionPrinter {
     for (const AttributeWord& attribute : kAttributeWords) {
       if (function_.attributes.*attribute.field != attribute.value) continue;
       text_ += concat(' ', attribute.word);
+    }
+    if (function_.attributes.largestGroup != kLargestWorkGroup) {
+      text_ += concat(" groupsize ", function_.attributes.largestGroup);
     }
     std::string features;
     function_.attributes.features.forEach([&](Feature feature) {

@@ -32,11 +32,15 @@ struct Words {
 
 inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
 inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
-inline constexpr Words<CallingConvention, 2> kConventions = {{"", "fastcc"}};
+inline constexpr Words<CallingConvention, 3> kConventions = {{"", "fastcc", "amdgpu_kernel"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
 inline constexpr Words<Parameter::Role, 6> kRoles = {
     {"", "byval", "sret", "pair", "joined", "joined16"}};
-inline constexpr Words<Bank, kBankCount> kBanks = {{"_", "gpr", "fpr"}};
+inline constexpr Words<Bank, 4> kBanks = {{"_", "gpr", "fpr"}};
+inline constexpr Words<Bank, 4> kGpuBanks = {{"_", "sgpr", "vgpr", "vcc"}};
+inline const Words<Bank, 4>& banksOf(const Machine& machine) {
+  return machine.isGpu() ? kGpuBanks : kBanks;
+}
 inline constexpr Words<StackSlot::Kind, 4> kSlotKinds = {
     {"local", "spill", "incoming", "outgoing"}};
 inline constexpr Words<Ordering, 6> kOrderings = {

@@ -45,9 +45,28 @@ Bank bankAt(const Site& site, size_t at, Place place) {
   return bankFor(info.has(at < site.inst().defCount ? kFloatResult : kFloatInputs), type);
 }
 
+/// A vector instruction may read scalars, but what differs between lanes cannot give a scalar. Only
+/// an intrinsic looks across lanes.
+void checkGpuBanks(const Site& site) {
+  const Inst inst = site.inst();
+  if (inst.defCount == 0 || site.info().shape == Shape::Intrinsic) return;
+  const Bank result = site.valueAt(0).bank;
+  const bool isMask = site.valueAt(0).type == s1;
+  site.requireAt(0, !isMask || result != Bank::Vector, "an s1 cannot be in bank vgpr");
+  for (size_t at = inst.defCount; at < inst.operandCount; ++at) {
+    if (!inst.first[at].isValue() || site.valueAt(at).isFloating) continue;
+    const Bank found = site.valueAt(at).bank;
+    site.requireAt(at, result != Bank::Scalar || found != Bank::Mask,
+                   "a lane mask cannot give a scalar");
+    site.requireAt(at, inst.opcode != G_PHI || isMask || found == result,
+                   "a phi's inputs must be of its bank");
+  }
+}
+
 }  // namespace
 
 void checkBanks(const Site& site) {
+  if (site.function.machine().isGpu()) return checkGpuBanks(site);
   const Inst inst = site.inst();
   const OperandForm form = formOf(site.info().shape);
   for (size_t at = 0; at < inst.operandCount; ++at) {

@@ -17,6 +17,7 @@ bool fitsPlace(Operand operand, Place place) {
     case Place::Symbol: return operand.is(OperandKind::Symbol);
     case Place::Slot: return operand.is(OperandKind::Slot);
     case Place::Signature: return operand.is(OperandKind::Signature);
+    case Place::Intrinsic: return operand.is(OperandKind::Intrinsic);
     default: return operand.isValue() && operand.constraint() == Constraint::Register;
   }
 }
@@ -30,6 +31,7 @@ std::string_view describe(Place place) {
     case Place::Symbol: return "a symbol";
     case Place::Slot: return "a stack slot";
     case Place::Signature: return "a signature";
+    case Place::Intrinsic: return "an intrinsic";
     default: return "a value with no constraint";
   }
 }
@@ -268,6 +270,8 @@ class GenericCheck {
       case G_CALL: {
         const Signature& signature = module.signature(inst_.input(0).signature());
         checkSignature(site_, signature);
+        site_.require(signature.convention != CallingConvention::Kernel,
+                      "a kernel cannot be called");
         checkList(0, inst_.defCount, signature.results, " result");
         return checkList(inst_.defCount + 2, inst_.operandCount, signature.parameters,
                          " parameter");
@@ -314,6 +318,11 @@ void checkGeneric(const Site& site) { GenericCheck(site).run(); }
 void checkSignature(const Site& site, const Signature& signature) {
   site.require(signature.fixedCount.value_or(0) <= signature.parameters.size(),
                "a signature has more fixed parameters than parameters");
+  if (signature.convention == CallingConvention::Kernel) {
+    site.require(site.function.machine().isGpu(), "only a GPU has kernels");
+    site.require(signature.results.empty() && !signature.isVariadic(),
+                 "a kernel has no result and no '...'");
+  }
   for (const auto* list : {&signature.parameters, &signature.results}) {
     for (const Parameter& parameter : *list) checkParameter(site, parameter);
     site.require(list->empty() || list->back().role != Parameter::Role::PairStart,

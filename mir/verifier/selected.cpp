@@ -24,6 +24,7 @@ bool exists(const Function& function, Operand operand) {
       return operand.signature().index() < function.module().signatureCount();
     case OperandKind::Keyword: return operand.keyword() < machine.keywords.size();
     case OperandKind::Clobbers: return operand.clobbers() < machine.clobberSets.size();
+    case OperandKind::Intrinsic: return operand.intrinsic().index() < machine.intrinsics.size();
     default: return true;
   }
 }

@@ -14,9 +14,6 @@ namespace lathe::mir {
 namespace verifier {
 namespace {
 
-/// No frame is realigned, so no slot can be aligned to more than the stack is.
-constexpr Align kMaxSlotAlignment{16};
-
 class Verifier {
  public:
   explicit Verifier(const Function& function)
@@ -69,10 +66,11 @@ class Verifier {
     site.require(
         function_.laneEdges.empty() || function_.laneEdges.size() == function_.blocks.size(),
         "only some blocks have lane edges");
+    const Align largest = function_.machine().largestSlotAlign;
     for (const SlotId id : function_.slots.ids()) {
       const StackSlot& slot = function_.slots[id];
-      site.require(slot.kind != StackSlot::Kind::Local || slot.align <= kMaxSlotAlignment,
-                   "a local slot can be aligned to ", kMaxSlotAlignment.bytes(), " bytes at most");
+      site.require(slot.kind != StackSlot::Kind::Local || slot.align <= largest,
+                   "a local slot can be aligned to ", largest.bytes(), " bytes at most");
     }
   }
 
@@ -187,6 +185,8 @@ class Verifier {
     facts.place = place;
 
     const bool needsBank = isSelected_ || (function_.stage == Stage::RegBank && !info.isFloating);
+    site.requireAt(at, info.bank != Bank::Mask || (!isSelected_ && info.type == s1),
+                   "only a generic s1 can be in the bank of lane masks");
     site.requireAt(at, needsBank == (info.bank != Bank::None),
                    needsBank ? "after regbank, a value needs a bank"
                              : "a value has no bank before regbank, or if it floats");

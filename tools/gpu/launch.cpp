@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "jit/llvm/target.h"
 #include "runtime/hsa/device.h"
 #include "tools/compilation.h"
 #include "tools/diagnostic.h"
@@ -22,7 +21,7 @@ std::string compileFile(const std::string& path, const LaunchOptions& options) {
       .action = Action::Compile, .optimize = options.optimize, .verify = options.verify};
   if (!options.target.empty()) command.target = parseTarget(options.target);
   Input input(path, command.target);
-  if (!jit::tripleOf(input.arch()).starts_with("amdgcn")) {
+  if (!isGpu(input.arch())) {
     fail("the target is ", nameOf(input.arch()), ", which is no GPU; choose one with '--target'");
   }
   return jit::toElf(compile(input, optionsFor(command, input.arch())).object, nullptr);

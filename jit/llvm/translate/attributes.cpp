@@ -21,6 +21,16 @@ constexpr std::array<std::string_view, 8> kRefusedNames = {
   fail("the attribute ", attribute.getAsString(), " is not supported");
 }
 
+/// Of a range of work-group sizes such as "1,256".
+uint16_t largestIn(llvm::StringRef range) {
+  unsigned largest = 0;
+  if (range.split(',').second.trim().getAsInteger(10, largest) || largest == 0 ||
+      largest > kLargestWorkGroup) {
+    fail("a work-group has from 1 to ", kLargestWorkGroup, " work-items, not ", range.str());
+  }
+  return largest;
+}
+
 }  // namespace
 
 void AttributeReader::begin(Arch arch) {
@@ -59,14 +69,16 @@ FunctionSettings AttributeReader::read(llvm::AttributeSet set) {
     if (name == "frame-pointer" && (value == "all" || !isArm(arch_))) {
       settings.attributes.keepsFramePointer = true;
     }
+    if (name == "amdgpu-flat-work-group-size") settings.attributes.largestGroup = largestIn(value);
     if (name == "disable-tail-calls") settings.allowsTailCalls = false;
   }
-  if (!cpu.empty() || !list.empty()) settings.attributes.features = featuresOf(cpu, list);
+  if (!cpu.empty() || !list.empty() || isGpu(arch_))
+    settings.attributes.features = featuresOf(cpu, list);
   return settings;
 }
 
 Features AttributeReader::featuresOf(std::string_view cpu, std::string_view list) {
-  if (cpu != lastCpu_ || list != lastList_) {
+  if (cpu != lastCpu_ || list != lastList_ || isGpu(arch_)) {
     lastFeatures_ = jit::featuresOf(arch_, cpu, list);
     lastCpu_ = cpu;
     lastList_ = list;

@@ -40,6 +40,7 @@ void checkFloatFormat(const llvm::Value& value);
 
 Value translateAddress(Context& context, const llvm::User& getElementPtr);
 void translateAlloca(Context& context, const llvm::AllocaInst& alloca);
+Binding translateSpaceCast(Context& context, const llvm::Instruction& cast);
 void translateLoad(Context& context, const llvm::LoadInst& load);
 void translateStore(Context& context, const llvm::StoreInst& store);
 void translateFence(Context& context, const llvm::FenceInst& fence);

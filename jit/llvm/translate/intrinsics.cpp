@@ -5,6 +5,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 
+#include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
 
 namespace lathe::jit::translate {
@@ -254,6 +255,7 @@ class IntrinsicCall {
       case id::fshl: return funnelShift(G_FSHL, G_ROTL);
       case id::fshr: return funnelShift(G_FSHR, G_ROTR);
       case id::fmuladd: return multiplyAdd();
+      case id::canonicalize: return canonical();
       case id::lround:
       case id::llround: return roundToInteger(G_INTRINSIC_ROUND);
       case id::lrint:
@@ -296,6 +298,13 @@ class IntrinsicCall {
     if (canFuse && (element == mir::s32 || element == mir::s64)) return compute(G_FMA);
     const Value product = compute(G_FMUL);
     return builder_.binary(G_FADD, product, argument(2));
+  }
+
+  /// A product with 1 makes a signalling NaN quiet, and changes no other number.
+  Value canonical() {
+    const Type type = resultType();
+    if (type.element() != mir::s32 && type.element() != mir::s64) return {};
+    return builder_.binary(G_FMUL, argument(0), builder_.floatConstant(type, 1));
   }
 
   Value roundToInteger(mir::Opcode rounding) {
@@ -349,6 +358,7 @@ void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned i
   const mir::Opcode opcode = intrinsic < kOpcodes.size() ? kOpcodes[intrinsic] : kNoOpcode;
   if (opcode != kNoOpcode) return translator.translateAs(opcode);
   if (translateLaneIntrinsic(context, call, intrinsic) || translator.expand(intrinsic)) return;
+  if (translateTargetIntrinsic(context, call)) return;
   fail("the intrinsic '", std::string_view(call.getCalledOperand()->getName()),
        "' is not supported");
 }

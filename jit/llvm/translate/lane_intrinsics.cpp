@@ -4,6 +4,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 
+#include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
 
 namespace lathe::jit::translate {
@@ -119,27 +120,36 @@ Value reverseLanes(Context& context, const llvm::CallInst& call) {
   return context.fromLanes(context.layouts.typeOf(call.getType()), lanes);
 }
 
-/// `frexp`, by the C library, which hands the exponent back through a pointer.
-void splitExponent(Context& context, const llvm::CallInst& call) {
+/// The C library's `frexp` hands the exponent back through a pointer.
+std::pair<Value, Value> fractionAndExponent(Context& context, Value number) {
   mir::Builder& builder = context.builder;
-  mir::Module& module = context.function().module();
-  const std::span<const Leaf> results =
-      context.layouts.leavesOf(context.layouts.of(call.getType()));
-  const Type real = results[0].type.element();
+  const Type real = builder.typeOf(number);
   if (real != mir::s32 && real != mir::s64) fail("frexp is supported for float and double only");
+  if (context.function().machine().isGpu()) {
+    return {emitTargetIntrinsic(context, "llvm.amdgcn.frexp.mant", real, number),
+            emitTargetIntrinsic(context, "llvm.amdgcn.frexp.exp", mir::s32, number)};
+  }
+  mir::Module& module = context.function().module();
   const Value callee =
       context.function().addressOf(module.libraryFunction(real == mir::s32 ? "frexpf" : "frexp"));
   const mir::SignatureId signature =
       module.addSignature({.parameters = {{real, true}, {mir::p0}}, .results = {{real, true}}});
   const Align align(mir::s32.bytes());
   const Value cell = builder.stackAllocate(mir::s32.bytes(), align);
+  Value fraction;
+  builder.call(signature, callee, std::array{number, cell}, {&fraction, 1});
+  return {fraction, builder.load(mir::s32, cell, {align})};
+}
 
+void splitExponent(Context& context, const llvm::CallInst& call) {
+  const std::span<const Leaf> results =
+      context.layouts.leavesOf(context.layouts.of(call.getType()));
   const std::span<Value> fractions = lanesOfArgument(context, call, 0);
   const std::span<Value> exponents = context.allocate(fractions.size());
   for (size_t at = 0; at < fractions.size(); ++at) {
-    builder.call(signature, callee, std::array{fractions[at], cell}, fractions.subspan(at, 1));
-    exponents[at] =
-        builder.resize(G_SEXT, results[1].type.element(), builder.load(mir::s32, cell, {align}));
+    const auto [fraction, exponent] = fractionAndExponent(context, fractions[at]);
+    fractions[at] = fraction;
+    exponents[at] = context.builder.resize(G_SEXT, results[1].type.element(), exponent);
   }
   const Value fraction = context.fromLanes(results[0].type, fractions);
   context.bindPair(&call, fraction, context.fromLanes(results[1].type, exponents));

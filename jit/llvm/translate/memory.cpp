@@ -6,6 +6,7 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Operator.h>
 
+#include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
 
 namespace lathe::jit::translate {
@@ -51,21 +52,32 @@ llvm::Type* accessedType(const llvm::Use& use) {
   return store->getValueOperand()->getType();
 }
 
-/// The type of a variable that can stand for the alloca, or none if it must be in memory.
-Type variableTypeOf(Context& context, const llvm::AllocaInst& alloca) {
-  Type common;
-  for (const llvm::Use& use : alloca.uses()) {
+/// Whether `address` is only loaded and stored, at one size. `common` becomes a type of that size.
+bool isOnlyAccessed(Context& context, const llvm::Instruction& address, Type& common) {
+  for (const llvm::Use& use : address.uses()) {
     llvm::Type* accessed = accessedType(use);
     if (!accessed && isLifetimeMarker(use.getUser())) continue;
+    // On a GPU, clang reaches every alloca through a flat pointer.
+    const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastInst>(use.getUser());
+    if (cast && llvm::isa<llvm::AllocaInst>(address) && isOnlyAccessed(context, *cast, common)) {
+      continue;
+    }
     const Type type = accessed ? context.layouts.of(accessed).type : Type();
-    if (!type) return {};
+    if (!type) return false;
     if (common && common != type) {
-      if (common.bits() != type.bits() || type.bits() > Type::kMaxScalarBits) return {};
+      if (common.bits() != type.bits() || type.bits() > Type::kMaxScalarBits) return false;
       common = Type::scalar(type.bits());
     } else {
       common = type;
     }
   }
+  return true;
+}
+
+/// The type of a variable that can stand for the alloca, or none if it must be in memory.
+Type variableTypeOf(Context& context, const llvm::AllocaInst& alloca) {
+  Type common;
+  if (!isOnlyAccessed(context, alloca, common)) return {};
   return common ? common : mir::s8;
 }
 
@@ -91,7 +103,7 @@ mir::Access accessOf(Context& context, const Inst& inst, llvm::AtomicOrdering or
     fail("an atomic access that is not aligned to its size is not supported");
   }
   access.ordering = orderingOf(ordering);
-  access.singleThread = inst.getSyncScopeID() == llvm::SyncScope::SingleThread;
+  access.scope = scopeOf(inst.getContext(), inst.getSyncScopeID());
   return access;
 }
 
@@ -145,6 +157,20 @@ Value updated(mir::Builder& builder, Update::BinOp kind, Value old, Value operan
       return builder.select(builder.compare(Uge, next, operand), operand, next);
     }
     default: fail("this atomic operation is not supported");
+  }
+}
+
+/// The updates that a GPU does in one instruction, and a CPU in a loop.
+std::optional<mir::Opcode> gpuOpcodeFor(Update::BinOp kind) {
+  switch (kind) {
+    case Update::And: return G_ATOMICRMW_AND;
+    case Update::Or: return G_ATOMICRMW_OR;
+    case Update::Xor: return G_ATOMICRMW_XOR;
+    case Update::Min: return G_ATOMICRMW_MIN;
+    case Update::UMin: return G_ATOMICRMW_UMIN;
+    case Update::Max: return G_ATOMICRMW_MAX;
+    case Update::UMax: return G_ATOMICRMW_UMAX;
+    default: return std::nullopt;
   }
 }
 
@@ -211,8 +237,9 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
       return context.bindVariable(&alloca, type);
   }
   mir::Builder& builder = context.builder;
-  if (context.layouts.typeOf(alloca.getType()) != mir::p0) {
-    fail("an alloca outside address space 0 is not supported");
+  const Type pointer = context.function().machine().stackPointer;
+  if (context.layouts.typeOf(alloca.getType()) != pointer) {
+    fail("an alloca outside address space ", pointer.addressSpace(), " is not supported");
   }
   const uint64_t elementSize = context.layouts.of(alloca.getAllocatedType()).size;
   const Align align(alloca.getAlign().value());
@@ -228,7 +255,13 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
   const Value count = builder.resize(G_ZEXT, mir::s64, context.valueOf(alloca.getArraySize()));
   const Value size = builder.binary(G_MUL, count, static_cast<int64_t>(elementSize));
   context.bind(&alloca,
-               builder.emit(G_DYN_STACKALLOC, mir::p0, {size, mir::Operand::ofImm(align.bytes())}));
+               builder.emit(G_DYN_STACKALLOC, pointer, {size, mir::Operand::ofImm(align.bytes())}));
+}
+
+Binding translateSpaceCast(Context& context, const llvm::Instruction& cast) {
+  const Binding source = context.bindingOf(cast.getOperand(0));
+  if (source.is(Binding::Kind::Variable)) return source;
+  return translateOperation(context, cast, cast.getOpcode());
 }
 
 void translateLoad(Context& context, const llvm::LoadInst& load) {
@@ -272,7 +305,7 @@ void translateStore(Context& context, const llvm::StoreInst& store) {
 
 void translateFence(Context& context, const llvm::FenceInst& fence) {
   const mir::Access access{.ordering = orderingOf(fence.getOrdering()),
-                           .singleThread = fence.getSyncScopeID() == llvm::SyncScope::SingleThread};
+                           .scope = scopeOf(fence.getContext(), fence.getSyncScopeID())};
   context.builder.emitEffect(G_FENCE, {access});
 }
 
@@ -299,10 +332,14 @@ Value translateAtomicUpdate(Context& context, const Update& update) {
       const Value negated = builder.binary(G_SUB, context.zero(type), operand);
       return builder.emit(G_ATOMICRMW_ADD, type, {pointer, negated, access});
     }
-    default:
-      checkFloatFormat(update);
-      return updateInLoop(context, update.getOperation(), pointer, operand, access);
+    default: break;
   }
+  if (const auto opcode = gpuOpcodeFor(update.getOperation());
+      opcode && context.function().machine().isGpu()) {
+    return builder.emit(*opcode, type, {pointer, operand, access});
+  }
+  checkFloatFormat(update);
+  return updateInLoop(context, update.getOperation(), pointer, operand, access);
 }
 
 Value translateNextArgument(Context& context, const llvm::Instruction& vaArg) {

@@ -10,7 +10,8 @@ namespace {
 
 using Kind = llvm::Attribute::AttrKind;
 
-constexpr std::array kAbiKinds = {Kind::ZExt, Kind::SExt, Kind::ByVal, Kind::StructRet};
+constexpr std::array kAbiKinds = {Kind::ZExt, Kind::SExt, Kind::ByVal, Kind::ByRef,
+                                  Kind::StructRet};
 constexpr std::array kRefusedAbiKinds = {Kind::InReg,        Kind::Nest,          Kind::SwiftSelf,
                                          Kind::SwiftError,   Kind::SwiftAsync,    Kind::InAlloca,
                                          Kind::Preallocated, Kind::StackAlignment};
@@ -26,6 +27,7 @@ mir::CallingConvention conventionOf(llvm::CallingConv::ID convention) {
     case llvm::CallingConv::X86_64_SysV:
     case llvm::CallingConv::Cold: return mir::CallingConvention::C;
     case llvm::CallingConv::Fast: return mir::CallingConvention::Fast;
+    case llvm::CallingConv::AMDGPU_KERNEL: return mir::CallingConvention::Kernel;
     default: fail("calling convention ", convention, " is not supported");
   }
 }
@@ -93,6 +95,10 @@ mir::SignatureId Signatures::of(const llvm::Function& definition) {
   const bool isCold = definition.getCallingConv() == llvm::CallingConv::Cold;
   if (isCold && (!definition.hasLocalLinkage() || definition.hasAddressTaken())) {
     fail("a coldcc function that other modules can call is not supported");
+  }
+  if (definition.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL &&
+      !module_->machine().isGpu()) {
+    fail("only a GPU has kernels");
   }
   Attributes attributes;
   if (summaryOf(definition).shapesAbi) attributes.ofCallee = definition.getAttributes();
@@ -168,6 +174,8 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
                           std::vector<mir::Parameter>& described) {
   const Layout& layout = layouts_->of(type);
   const size_t first = described.size();
+  const bool isKernel = scratch_.convention == mir::CallingConvention::Kernel;
+  if (isKernel && layout.isAggregate) fail("a kernel's aggregate argument must be passed byref");
   for (const Leaf& leaf : layouts_->leavesOf(layout))
     described.push_back({leaf.type, leaf.isFloat});
   const bool followsAapcs = isArm(module_->machine().arch);
@@ -189,7 +197,8 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
     if (kind == Kind::ZExt && isNarrow) described[first].extension = mir::Extension::Zero;
     if (kind == Kind::SExt && isNarrow) described[first].extension = mir::Extension::Sign;
     if (kind == Kind::StructRet) described[first].role = mir::Parameter::Role::StructReturn;
-    if (kind != Kind::ByVal) return;
+    // A kernel's `byref` argument is a copy among its arguments. Elsewhere it is only a pointer.
+    if (kind != (isKernel ? Kind::ByRef : Kind::ByVal)) return;
 
     const Layout& copied = layouts_->of(attribute.getValueAsType());
     if (copied.size > INT32_MAX) fail("a byval argument is larger than 2 GiB");

@@ -3,6 +3,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
+#include "jit/llvm/translate/gpu.h"
 #include "support/error.h"
 
 namespace lathe::jit::translate {
@@ -108,6 +109,7 @@ SymbolId Symbols::namedBy(const llvm::Constant& constant) {
 SymbolId Symbols::add(const llvm::GlobalValue& global) {
   checkSupported(global);
   mir::Symbol symbol = describe(global);
+  if (module_->machine().isGpu()) describeForGpu(global, symbol);
   if (symbol.name.starts_with(kVerbatimPrefix)) {
     symbol.name.remove_prefix(1);
     hasStrippedName_ = true;

@@ -1,0 +1,13 @@
+// The port for AMD's compute GPUs, under the HSA ABI. docs/amdgpu.md explains it.
+#pragma once
+
+#include <memory>
+
+#include "isel/backend.h"
+
+namespace lathe::amdgpu {
+
+/// It serves any of the GPUs: each function's machine says which.
+std::unique_ptr<isel::Backend> makeBackend();
+
+}  // namespace lathe::amdgpu

@@ -1,0 +1,85 @@
+#include "isel/amdgpu/emitter.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "isel/amdgpu/hazards.h"
+#include "isel/amdgpu/prologue.h"
+#include "isel/amdgpu/waits.h"
+#include "support/error.h"
+
+namespace lathe::amdgpu {
+
+using namespace mir;
+
+void Emitter::run(const Function& function, isel::ObjectBuilder& builder) {
+  const Gpu& gpu = gpuOf(function);
+  const auto hasLabel = [](const Block& block) { return static_cast<bool>(block.label); };
+  if (!function.deadLabels.empty() || std::ranges::any_of(function.blocks, hasLabel)) {
+    fail("on a GPU, a block has no address");
+  }
+  frame_.layOut(function);
+  lister_.run(function, frame_, listing_);
+  placeWaits(gpu, listing_);
+  avoidHazards(gpu, listing_);
+  encoder_.run(gpu, listing_);
+
+  const runtime::SectionId id =
+      builder.startFunction(function.symbol, Align(isKernel(function) ? 256 : 4), 0);
+  std::vector<uint8_t>& bytes = builder.object().sections[id].bytes;
+  const size_t start = bytes.size();
+  const size_t size = encoder_.words().size_bytes();
+  bytes.resize(start + size);
+  std::memcpy(bytes.data() + start, encoder_.words().data(), size);
+  builder.define(function.symbol, id, start, size);
+  builder.object().gpuFunctions.push_back(describe(function));
+}
+
+runtime::GpuFunction Emitter::describe(const Function& function) const {
+  runtime::GpuFunction described = {.symbol = function.symbol,
+                                    .frameBytes = frame_.size(),
+                                    .hasDynamicFrame = frame_.hasDynamicSize()};
+  for (const StackSlot& slot : function.slots) {
+    if (slot.kind == StackSlot::Kind::Outgoing) described.outgoingBytes = slot.size;
+  }
+  const auto count = [&](RegisterRun run) {
+    if (!isVector(run.first) && indexOf(run.first) >= kScalarCount) return;
+    uint32_t& most = isVector(run.first) ? described.vectorRegisters : described.scalarRegisters;
+    most = std::max(most, indexOf(run.first) + run.count);
+  };
+  for (const Passage& passage : listing_) {
+    for (const Op& op : passage.ops) {
+      op.forEachRead(gpuOf(function), count);
+      op.forEachWritten(gpuOf(function), count);
+      described.callsIndirectly |= op.opcode == s_swappc_b64 && op.inputs[0] != Operand(vcc);
+    }
+  }
+  for (runtime::GpuReference reference : encoder_.references()) {
+    reference.align = function.module().symbol(reference.symbol).align;
+    described.references.push_back(reference);
+  }
+  if (isKernel(function)) {
+    described.kernel = describeKernel(function);
+    count({sgpr(0), indexOf(entryStateOf(function).waveOffset()) + 1});
+    count({vgpr(0), 1});
+  }
+  return described;
+}
+
+runtime::GpuKernel Emitter::describeKernel(const Function& function) const {
+  const EntryState entry = entryStateOf(function);
+  ArgumentLayout layout(function.module().signature(function.signature));
+  const GpuInputs services =
+      function.module().symbol(function.symbol).gpuInputs - kGpuRegisterInputs;
+  return {.arguments = std::move(layout.arguments),
+          .argumentBytes = layout.size,
+          .hiddenOffset = layout.hiddenOffset(),
+          .argumentAlign = layout.align,
+          .inputs = entry.inputs() | services,
+          .userScalars = static_cast<uint8_t>(entry.userScalars()),
+          .setsUpFlatScratch = entry.setsUpFlatScratch(),
+          .usesScratch = usesScratch(frame_),
+          .largestGroup = function.attributes.largestGroup};
+}
+
+}  // namespace lathe::amdgpu

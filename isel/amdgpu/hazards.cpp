@@ -1,0 +1,169 @@
+#include "isel/amdgpu/hazards.h"
+
+#include <algorithm>
+
+namespace lathe::amdgpu {
+namespace {
+
+using namespace mir;
+
+bool reads(const Gpu& gpu, const Op& op, RegisterRun run) {
+  bool found = false;
+  op.forEachRead(gpu, [&](RegisterRun read) { found |= read.overlaps(run); });
+  return found;
+}
+
+bool readsResultOf(const Gpu& gpu, const Op& reader, const Op& writer) {
+  bool found = false;
+  writer.forEachWritten(gpu, [&](RegisterRun run) { found |= reads(gpu, reader, run); });
+  return found;
+}
+
+/// The "manually inserted wait states" of AMD's CDNA 2 and CDNA 3 manuals.
+class NopPlacer {
+ public:
+  NopPlacer(const Gpu& gpu, Listing& listing) : gpu_(gpu), listing_(listing) {}
+
+  void run() {
+    for (const LabelId label : listing_.ids()) {
+      placed_.clear();
+      for (const Op& op : listing_[label].ops) {
+        int missing = breaksClause(op) ? 1 : 0;
+        if (isVectorAlu(op.format()) || op.format() == Format::Memory) {
+          missing = std::max(missing, statesMissing(op, placed_, label, 0));
+        }
+        if (missing > 0) append({.opcode = s_nop, .number = missing - 1});
+        append(op);
+      }
+      listing_[label].ops.swap(placed_);
+    }
+  }
+
+ private:
+  static constexpr int kLongestHazard = 5;
+
+  int statesAfterScalarResult(const Op& op, RegisterRun result) const {
+    if (op.format() == Format::Memory) return 5;
+    const bool picksLane = op.opcode == v_readlane_b32 && op.inputs[1].is(OperandKind::Reg) &&
+                           result.overlaps({op.inputs[1].reg(), 1});
+    const bool finishesDivision =
+        (op.opcode == v_div_fmas_f32 || op.opcode == v_div_fmas_f64) && result.first == vcc;
+    if (picksLane || finishesDivision) return 4;
+    return gpu_.overlapsVectorWork ? 2 : 0;
+  }
+
+  int statesAfterVectorResult(const Op& op, const Op& earlier) const {
+    if (!gpu_.overlapsVectorWork || !isVectorAlu(op.format())) return 0;
+    const bool leavesTranscendentals =
+        earlier.format() == Format::Transcendental && op.format() != Format::Transcendental;
+    return leavesTranscendentals || op.opcode == v_readlane_b32 || op.opcode == v_readfirstlane_b32
+               ? 1
+               : 0;
+  }
+
+  int statesBetween(const Op& earlier, const Op& op) const {
+    int states = 0;
+    // A wide store goes on reading its data after it has started.
+    if (earlier.format() == Format::Memory && encodingOf(earlier.opcode).inputs == "x" &&
+        isVectorAlu(op.format())) {
+      op.forEachWritten(gpu_, [&](RegisterRun run) {
+        if (run.overlaps({earlier.inputs[0].reg(), 4})) states = gpu_.overlapsVectorWork ? 2 : 1;
+      });
+    }
+    if (!isVectorAlu(earlier.format())) return states;
+    earlier.forEachWritten(gpu_, [&](RegisterRun run) {
+      if (!reads(gpu_, op, run)) return;
+      states = std::max(states, isVector(run.first) ? statesAfterVectorResult(op, earlier)
+                                                    : statesAfterScalarResult(op, run));
+    });
+    return states;
+  }
+
+  /// Looks back through `before`, which ends `distance` states before `op`, and on every path to
+  /// it.
+  int statesMissing(const Op& op, std::span<const Op> before, LabelId label, int distance) const {
+    int missing = 0;
+    for (size_t at = before.size(); at-- > 0;) {
+      if (distance >= kLongestHazard) return missing;
+      const Op& earlier = before[at];
+      missing = std::max(missing, statesBetween(earlier, op) - distance);
+      // The wave may have left by the branch before this one.
+      const bool mayBeSkipped = at > 0 && before[at - 1].target;
+      if (!mayBeSkipped) distance += earlier.opcode == s_nop ? earlier.number + 1 : 1;
+    }
+    for (const LabelId source : listing_[label].predecessors) {
+      if (distance < kLongestHazard)
+        missing = std::max(missing, statesMissing(op, listing_[source].ops, source, distance));
+    }
+    return missing;
+  }
+
+  /// After a page fault, a run of memory instructions of one kind is repeated from its start. So
+  /// none may overwrite what any of them reads, and no store may follow a load.
+  bool breaksClause(const Op& op) const {
+    if (!gpu_.replaysFaults || clause_.empty() || clause_.back().format() != op.format())
+      return false;
+    const auto hasResult = [](const Op& each) { return each.results[0].is(OperandKind::Reg); };
+    if (std::ranges::none_of(clause_, hasResult)) return false;
+    if (!encodingOf(op.opcode).inputs.empty() || readsResultOf(gpu_, op, op)) return true;
+    return std::ranges::any_of(clause_, [&](const Op& each) {
+      return readsResultOf(gpu_, each, each) || readsResultOf(gpu_, op, each) ||
+             readsResultOf(gpu_, each, op);
+    });
+  }
+
+  void append(const Op& op) {
+    placed_.push_back(op);
+    if (!clause_.empty() && clause_.back().format() != op.format()) clause_.clear();
+    if (op.format() == Format::Smem || op.format() == Format::Memory) clause_.push_back(op);
+  }
+
+  const Gpu& gpu_;
+  Listing& listing_;
+  std::vector<Op> placed_;
+  /// The memory instructions right before the next one.
+  std::vector<Op> clause_;
+};
+
+/// On gfx11, a vector instruction may get a stale result from a recent transcendental one. None is
+/// left in doubt at the end of a passage.
+void awaitTranscendentals(const Gpu& gpu, Passage& passage) {
+  constexpr size_t kSafeDistance = 6;
+  constexpr int32_t kAllVectorResults = 0x0f9f;
+  if (std::ranges::count(passage.ops, Format::Transcendental, &Op::format) == 0) return;
+  // The latest vector instructions since the last wait.
+  std::vector<Op> recent;
+  std::vector<Op> placed;
+  const auto awaitIf = [&](auto isAffected) {
+    const auto isInDoubt = [&](const Op& each) {
+      return each.format() == Format::Transcendental && isAffected(each);
+    };
+    if (std::ranges::none_of(recent, isInDoubt)) return;
+    placed.push_back({.opcode = s_waitcnt_depctr, .number = kAllVectorResults});
+    recent.clear();
+  };
+  const auto always = [](const Op&) { return true; };
+  for (const Op& op : passage.ops) {
+    if (op.target || op.opcode == s_setpc_b64 || op.opcode == s_swappc_b64) awaitIf(always);
+    if (isVectorAlu(op.format())) {
+      awaitIf([&](const Op& earlier) { return readsResultOf(gpu, op, earlier); });
+      if (recent.size() == kSafeDistance) recent.erase(recent.begin());
+      recent.push_back(op);
+    }
+    // These wait for all vector results by themselves.
+    if (op.format() == Format::Memory || op.format() == Format::Ds || op.opcode == s_endpgm)
+      recent.clear();
+    placed.push_back(op);
+  }
+  awaitIf(always);
+  passage.ops.swap(placed);
+}
+
+}  // namespace
+
+void avoidHazards(const Gpu& gpu, Listing& listing) {
+  if (!gpu.isGfx11()) return NopPlacer(gpu, listing).run();
+  for (Passage& passage : listing) awaitTranscendentals(gpu, passage);
+}
+
+}  // namespace lathe::amdgpu

@@ -1,0 +1,45 @@
+// The lowerings that only this port needs. legality.cpp says when each applies.
+#pragma once
+
+#include "isel/amdgpu/intrinsics.h"
+#include "isel/legalize/rewriter.h"
+
+namespace lathe::amdgpu {
+
+using isel::Rewriter;
+
+isel::LegalityRules legalityRules();
+
+inline mir::Value buildIntrinsic(Rewriter& r, Intrinsic intrinsic, mir::Value input) {
+  const std::array<mir::Operand, 2> inputs = {operandFor(intrinsic), input};
+  return r.build(mir::G_INTRINSIC, r.typeOf(input), inputs).value;
+}
+/// A float or double.
+mir::Value realConstant(Rewriter& r, mir::Type type, double number);
+
+// lower_integer.cpp
+
+mir::Value lowerDivision(Rewriter& r, mir::Inst inst);
+mir::Value lowerSignedOverflow(Rewriter& r, mir::Inst inst);
+/// Rotates and funnel shifts go right only.
+mir::Value lowerLeftFunnel(Rewriter& r, mir::Inst inst);
+mir::Value lowerFlagExtension(Rewriter& r, mir::Inst inst);
+mir::Value lowerTruncationToFlag(Rewriter& r, mir::Inst inst);
+mir::Value lowerSpaceCast(Rewriter& r, mir::Inst inst);
+mir::Value lowerPointerMask(Rewriter& r, mir::Inst inst);
+/// Loads or stores a vector, or a pointer, as one integer.
+mir::Value lowerAccessAsBits(Rewriter& r, mir::Inst inst);
+
+// lower_float.cpp
+
+mir::Value lowerSquareRoot(Rewriter& r, mir::Inst inst);
+mir::Value lowerRound(Rewriter& r, mir::Inst inst);
+mir::Value lowerExponential(Rewriter& r, mir::Inst inst);
+mir::Value lowerLogarithm(Rewriter& r, mir::Inst inst);
+mir::Value lowerSineOrCosine(Rewriter& r, mir::Inst inst);
+mir::Value lowerFromLong(Rewriter& r, mir::Inst inst);
+mir::Value lowerToLong(Rewriter& r, mir::Inst inst);
+/// Between half and double.
+mir::Value lowerTwoStepResize(Rewriter& r, mir::Inst inst);
+
+}  // namespace lathe::amdgpu

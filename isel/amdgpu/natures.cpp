@@ -1,0 +1,67 @@
+#include "isel/amdgpu/natures.h"
+
+#include "isel/amdgpu/intrinsics.h"
+
+namespace lathe::amdgpu {
+
+using namespace mir;
+using regbank::Nature;
+
+namespace {
+
+/// The scalar cache never sees what vector instructions write, so it serves only memory that the
+/// kernel cannot have changed.
+Nature natureOfLoad(const Function& function, Inst load, bool isMemoryFresh) {
+  const Type pointer = function.typeOf(load.use(0));
+  // A flat address may be a private one, where each lane has memory of its own.
+  if (pointer == p0 || pointer == p5) return Nature::AlwaysDivergent;
+  const bool isUnchanged = pointer == p4 || (pointer == p1 && isMemoryFresh);
+  const bool readsWords =
+      function.typeOf(load.def()).bits() >= 32 && load.access().align >= Align(4);
+  return isUnchanged && readsWords && load.access().isPlain() ? Nature::Either : Nature::VectorOnly;
+}
+
+Nature natureOfInst(const Function& function, Inst inst, bool isMemoryFresh) {
+  const OpcodeInfo& info = infoOf(inst.opcode);
+  switch (inst.opcode) {
+    case G_LOAD: return natureOfLoad(function, inst, isMemoryFresh);
+    case G_INTRINSIC:
+    case G_INTRINSIC_W_SIDE_EFFECTS: return natureOf(intrinsicOf(inst));
+    case G_PARAMETERS:
+    case G_CALL:
+    case G_ATOMIC_CMPXCHG_WITH_SUCCESS: return Nature::AlwaysDivergent;
+    case G_DYN_STACKALLOC:
+    case G_STACKSAVE: return Nature::AlwaysScalar;
+    case G_FPTOSI:
+    case G_FPTOUI:
+    case G_BSWAP: return Nature::ReturnsToScalar;
+    case G_FNEG:
+    case G_FABS: return Nature::Either;
+    default: break;
+  }
+  if (info.shape == Shape::AtomicUpdate) return Nature::AlwaysDivergent;
+  return info.has(kFloat) ? Nature::VectorOnly : Nature::Either;
+}
+
+/// After a fence or an atomic access, the writes of other waves count too.
+bool mayChangeMemory(const Function& function, Inst inst) {
+  switch (infoOf(inst.opcode).shape) {
+    case Shape::Store:
+      return function.typeOf(inst.use(1)).bits() == 64 ||
+             inst.access().ordering > Ordering::Monotonic;
+    case Shape::Load: return inst.access().ordering != Ordering::NotAtomic;
+    case Shape::Intrinsic: return intrinsicOf(inst) == Intrinsic::Barrier;
+    case Shape::AtomicUpdate:
+    case Shape::CompareExchange:
+    case Shape::Fence:
+    case Shape::Barrier:
+    case Shape::Call: return true;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+regbank::LaneRules laneRules() { return {natureOfInst, mayChangeMemory}; }
+
+}  // namespace lathe::amdgpu

@@ -1,0 +1,199 @@
+#include "isel/amdgpu/waits.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace lathe::amdgpu {
+namespace {
+
+using namespace mir;
+
+constexpr uint8_t kNoWait = 0xff;
+
+/// What is under way on one of the hardware's counters.
+class Counter {
+ public:
+  /// The count at which the registers are ready.
+  uint8_t countFor(RegisterRun run) const {
+    uint8_t count = kNoWait;
+    for (const Awaited& each : awaited_) {
+      if (each.run.overlaps(run)) count = std::min(count, isInOrder_ ? each.younger : uint8_t{0});
+    }
+    return count;
+  }
+  uint8_t countForAll() const { return isBusy_ ? 0 : kNoWait; }
+
+  /// `most` is the highest count that a wait can name.
+  void start(RegisterRun result, bool keepsOrder, uint8_t most) {
+    for (Awaited& each : awaited_) each.younger = std::min<uint8_t>(each.younger + 1, most);
+    if (result.count > 0) awaited_.push_back({result});
+    isBusy_ = true;
+    isInOrder_ &= keepsOrder;
+  }
+
+  void waitFor(uint8_t count) {
+    if (count == kNoWait) return;
+    std::erase_if(awaited_, [&](const Awaited& each) { return each.younger >= count; });
+    if (count == 0) *this = {};
+  }
+
+  /// Tells whether that made anything less certain.
+  bool merge(const Counter& other) {
+    bool changed = (other.isBusy_ && !isBusy_) || (!other.isInOrder_ && isInOrder_);
+    isBusy_ |= other.isBusy_;
+    isInOrder_ &= other.isInOrder_;
+    for (const Awaited& theirs : other.awaited_) {
+      const auto ours = std::ranges::find_if(awaited_, [&](const Awaited& each) {
+        return each.run.first == theirs.run.first && each.run.count == theirs.run.count;
+      });
+      if (ours != awaited_.end() && ours->younger <= theirs.younger) continue;
+      (ours == awaited_.end() ? awaited_.emplace_back() : *ours) = theirs;
+      changed = true;
+    }
+    return changed;
+  }
+
+ private:
+  struct Awaited {
+    RegisterRun run;
+    /// How many instructions at least have started since.
+    uint8_t younger = 0;
+  };
+
+  std::vector<Awaited> awaited_;
+  bool isBusy_ = false;
+  /// Scalar loads overtake each other, and a flat access may finish on either counter first.
+  bool isInOrder_ = true;
+};
+
+struct Wait {
+  uint8_t vector = kNoWait;
+  uint8_t other = kNoWait;
+  bool forStores = false;
+};
+
+struct Pending {
+  /// `vmcnt`: vector loads, and before gfx10 stores too.
+  Counter vector;
+  /// `lgkmcnt`: LDS and scalar memory.
+  Counter other;
+  /// `vscnt`.
+  bool hasStores = false;
+  bool hasScalarLoads = false;
+
+  bool merge(const Pending& more) {
+    const bool gainsFlag =
+        (more.hasStores && !hasStores) || (more.hasScalarLoads && !hasScalarLoads);
+    hasStores |= more.hasStores;
+    hasScalarLoads |= more.hasScalarLoads;
+    const bool gainsVector = vector.merge(more.vector);
+    return other.merge(more.other) || gainsVector || gainsFlag;
+  }
+};
+
+class WaitPlacer {
+ public:
+  WaitPlacer(const Gpu& gpu, Pending pending) : gpu_(gpu), pending_(std::move(pending)) {}
+
+  /// With `out`, copies the passage there with its waits.
+  Pending run(const Passage& passage, std::vector<Op>* out) && {
+    for (const Op& op : passage.ops) {
+      const Wait wait = waitBefore(op);
+      pending_.vector.waitFor(wait.vector);
+      pending_.other.waitFor(wait.other);
+      pending_.hasStores &= !wait.forStores;
+      pending_.hasScalarLoads &= wait.other != 0;
+      start(op);
+      if (out == nullptr) continue;
+      write(wait, op.opcode == WaitForAll && op.variant == kAtEntry, *out);
+      if (op.opcode != WaitForAll) out->push_back(op);
+    }
+    return std::move(pending_);
+  }
+
+ private:
+  Wait waitBefore(const Op& op) const {
+    if (op.opcode == WaitForAll) {
+      if (op.variant == kAtEntry) return {0, 0};
+      return {pending_.vector.countForAll(), pending_.other.countForAll(),
+              pending_.hasStores && op.variant != kAtReturn};
+    }
+    Wait wait;
+    const auto await = [&](RegisterRun run) {
+      wait.vector = std::min(wait.vector, pending_.vector.countFor(run));
+      wait.other = std::min(wait.other, pending_.other.countFor(run));
+    };
+    op.forEachRead(gpu_, await);
+    op.forEachWritten(gpu_, await);
+    // A store must not overtake a scalar load of the same memory.
+    const bool writes = op.format() == Format::Memory && !encodingOf(op.opcode).inputs.empty();
+    if (writes && !op.isIn(Segment::Private) && pending_.hasScalarLoads) wait.other = 0;
+    return wait;
+  }
+
+  void start(const Op& op) {
+    RegisterRun result;
+    op.forEachWritten(gpu_, [&](RegisterRun run) { result = run; });
+    const Format format = op.format();
+    const bool isFlat = op.isIn(Segment::Flat);
+    if (format == Format::Memory && gpu_.isGfx11() && result.count == 0) {
+      pending_.hasStores = true;
+    } else if (format == Format::Memory || op.opcode == buffer_wbl2) {
+      pending_.vector.start(result, !isFlat, kMostVector - 1);
+    }
+    if (format == Format::Smem || format == Format::Ds || isFlat) {
+      pending_.other.start(result, format == Format::Ds, mostOther() - 1);
+    }
+    pending_.hasScalarLoads |= format == Format::Smem;
+    // A function waits for all but stores when it is entered, and again before it returns.
+    if (op.opcode == s_swappc_b64 || (op.opcode == WaitForAll && op.variant == kAtEntry)) {
+      pending_ = {.hasStores = gpu_.isGfx11()};
+    }
+  }
+
+  void write(Wait wait, bool waitsForExports, std::vector<Op>& out) const {
+    if (wait.forStores) out.push_back({s_waitcnt_vscnt});
+    if (wait.vector == kNoWait && wait.other == kNoWait) return;
+    const int vector = std::min<int>(wait.vector, kMostVector);
+    const int other = std::min<int>(wait.other, mostOther());
+    const int exports = waitsForExports ? 0 : 7;
+    const int fields = gpu_.isGfx11() ? vector << 10 | other << 4 | exports
+                                      : vector / 16 << 14 | other << 8 | exports << 4 | vector % 16;
+    out.push_back({.opcode = s_waitcnt, .number = fields});
+  }
+
+  static constexpr uint8_t kMostVector = 63;
+  uint8_t mostOther() const { return gpu_.isGfx11() ? 63 : 15; }
+
+  const Gpu& gpu_;
+  Pending pending_;
+};
+
+}  // namespace
+
+// What a passage may start with only ever grows, so this ends; and waits are placed only for the
+// last.
+void placeWaits(const Gpu& gpu, Listing& listing) {
+  Table<LabelId, Pending> entries;
+  Table<LabelId, std::optional<Pending>> exits;
+  entries.resize(listing.size());
+  exits.resize(listing.size());
+  for (bool hasChanged = listing.size() > 1; std::exchange(hasChanged, false);) {
+    for (const LabelId label : listing.ids()) {
+      bool isStale = !exits[label];
+      for (const LabelId before : listing[label].predecessors) {
+        if (exits[before]) isStale |= entries[label].merge(*exits[before]);
+      }
+      if (isStale) exits[label] = WaitPlacer(gpu, entries[label]).run(listing[label], nullptr);
+      hasChanged |= isStale;
+    }
+  }
+  std::vector<Op> ops;
+  for (const LabelId label : listing.ids()) {
+    ops.clear();
+    WaitPlacer(gpu, std::move(entries[label])).run(listing[label], &ops);
+    listing[label].ops.swap(ops);
+  }
+}
+
+}  // namespace lathe::amdgpu

@@ -1,0 +1,78 @@
+// Turns the control flow that lanes follow into the control flow of the wave, with EXEC masks. It
+// runs between the allocation of vector registers, which is thus of the program as written, and
+// that of scalar registers, which hold the masks. docs/amdgpu.md has an example.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "isel/amdgpu/machine.h"
+#include "mir/variables.h"
+#include "regbank/lanes/wave_schedule.h"
+
+namespace lathe::amdgpu {
+
+class WaveFlow {
+ public:
+  /// The blocks from `firstEdgeBlock` on are those that the allocator has put on edges.
+  void run(mir::Function& function, mir::BlockId firstEdgeBlock);
+
+ private:
+  using StopId = regbank::StopId;
+  using StopSet = regbank::StopSet;
+
+  /// A block of the lanes' control flow.
+  struct Original {
+    mir::Block block;
+    mir::BlockId body;
+    std::array<StopId, 2> targets;
+    /// The mask that it runs with, if a later block gets that back.
+    mir::Variable savedMask;
+  };
+
+  struct Gate {
+    mir::BlockId block;
+    /// The lanes that wait there. If it is a saved mask, nothing needs adding to it.
+    mir::Variable mask;
+    bool isSaved = false;
+  };
+
+  void orderBlocks(mir::BlockId firstEdgeBlock);
+  void planGates();
+  void planScalars();
+  void addBlocks();
+  void finishValues();
+
+  void copyBody(mir::BlockId original);
+  void leaveTogether(mir::BlockId original, mir::InstId terminator);
+  void divide(mir::BlockId original, mir::Inst branch);
+  void goTo(StopId stop, const StopSet& waiting);
+  void park(StopId stop, const StopSet& waiting, mir::Opcode opcode, mir::Operand lanes);
+  void enterGate(const StopSet& waiting);
+  void openGate(StopId stop);
+  void passGate(StopId stop);
+  bool runsHarmlessly(StopId stop) const;
+  void clearMasks(const StopSet& expected, const StopSet& waiting);
+
+  mir::Value current(mir::Value value);
+  mir::Value emitMask(mir::Opcode opcode, std::initializer_list<mir::Operand> inputs);
+  void emit(mir::Opcode opcode, size_t defCount, std::initializer_list<mir::Operand> operands);
+  void jump(mir::BlockId target);
+
+  mir::Function* function_ = nullptr;
+  const MaskRows* rows_ = nullptr;
+  regbank::WaveSchedule schedule_;
+  mir::Variables variables_;
+  mir::ControlFlowAnalysis controlFlow_;
+  std::vector<mir::BlockId> order_;
+  Table<mir::BlockId, Original> originals_;
+  Table<StopId, Gate> gates_;
+  /// For a scalar that leaves its block: skipping blocks can take its definition off some paths.
+  Table<mir::Value, mir::Variable> carriers_;
+  /// For a phi, what its predecessors write.
+  Table<mir::Value, mir::Variable> arrivals_;
+  mir::Value noLanes_;
+  mir::BlockId block_;
+};
+
+}  // namespace lathe::amdgpu

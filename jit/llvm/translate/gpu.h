@@ -1,0 +1,26 @@
+// What only a GPU's IR has: its attributes, synchronisation scopes, LDS variables and intrinsics.
+#pragma once
+
+#include <string_view>
+
+#include "jit/llvm/translate/context.h"
+
+namespace llvm {
+class CallInst;
+class Function;
+class GlobalValue;
+class LLVMContext;
+}  // namespace llvm
+
+namespace lathe::jit::translate {
+
+/// Adds what a GPU needs to know of a function or variable to its symbol.
+void describeForGpu(const llvm::GlobalValue& global, mir::Symbol& symbol);
+/// Fails for a scope that has no meaning here.
+mir::Scope scopeOf(llvm::LLVMContext& context, uint8_t syncScope);
+/// A call of one of `Machine::intrinsics`. False if the machine has no such one.
+bool translateTargetIntrinsic(Context& context, const llvm::CallInst& call);
+/// The same for one with a single result. Fails if the machine lacks it.
+Value emitTargetIntrinsic(Context& context, std::string_view name, Type type, Value input);
+
+}  // namespace lathe::jit::translate

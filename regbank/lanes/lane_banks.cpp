@@ -1,0 +1,164 @@
+#include "regbank/lanes/lane_banks.h"
+
+#include <array>
+#include <utility>
+
+#include "support/error.h"
+
+namespace lathe::regbank {
+
+using namespace mir;
+
+void LaneBankSelector::run(Function& function, std::string* explanation) {
+  builder_ = Builder(function, Function::kEntry);
+  uniformity_.analyze(function, rules_);
+  if (explanation != nullptr) *explanation = explain();
+  assignBanks();
+  planKeepsakes();
+  for (const BlockId block : function.blocks.ids()) rewrite(block);
+}
+
+std::string LaneBankSelector::explain() const {
+  std::string text;
+  for (const BlockId block : function().blocks.ids()) {
+    std::array<unsigned, 3> counts{};
+    for (const InstId id : function().blocks[block].insts) {
+      for (const Operand def : function().insts[id].defs()) {
+        if (function().values[def.value()].uses != 0)
+          ++counts[static_cast<size_t>(uniformity_.spreadOf(def.value()))];
+      }
+    }
+    text += concat("  bb.", block.index(), ": ", counts[0], " scalar, ", counts[1],
+                   " uniform in vgpr, ", counts[2], " divergent");
+    if (uniformity_.isJoin(block)) text += "; lanes join here, so its phis are divergent";
+    if (uniformity_.isDivergent(block)) text += "; its branch divides the lanes";
+    text += '\n';
+  }
+  return text;
+}
+
+void LaneBankSelector::assignBanks() {
+  flagsOfPhis_.assign(function().insts.size());
+  for (const BlockId block : function().blocks.ids()) {
+    for (const InstId id : function().blocks[block].insts) {
+      const Inst inst = function().insts[id];
+      for (const Operand def : inst.defs()) {
+        ValueInfo& info = function().values[def.value()];
+        const bool isScalar = uniformity_.spreadOf(def.value()) == Spread::Scalar;
+        info.bank = isScalar ? Bank::Scalar : info.type == s1 ? Bank::Mask : Bank::Vector;
+      }
+      // A mask is written for all lanes at once, so it cannot collect bits from several edges.
+      if (inst.opcode == G_PHI && uniformity_.isJoin(block) && builder_.typeOf(inst.def()) == s1) {
+        flagsOfPhis_[id] = inst.def();
+        inst.first[0] = function().addValue(s32, Bank::Vector);
+        function().values[inst.def()].def = id;
+        function().values[inst.def()].opcode = G_PHI;
+      }
+    }
+  }
+}
+
+void LaneBankSelector::planKeepsakes() {
+  keepsakes_.assign(function().values.size());
+  if (function().loops.empty()) return;
+  for (const BlockId block : function().blocks.ids()) {
+    for (const InstId id : function().blocks[block].insts) {
+      const Inst inst = function().insts[id];
+      for (size_t at = 0; at < inst.inputs().size(); ++at) {
+        if (!inst.input(at).isValue()) continue;
+        planKeepsake(inst.use(at), inst.opcode == G_PHI
+                                       ? function().blocks[block].predecessors[at].block
+                                       : block);
+      }
+    }
+  }
+}
+
+void LaneBankSelector::planKeepsake(Value value, BlockId use) {
+  if (keepsakes_[value] || bankOf(value) == Bank::Vector || !uniformity_.isOutlived(value, use)) {
+    return;
+  }
+  const Type type = builder_.typeOf(value);
+  keepsakes_[value] = function().addValue(type == s1 ? s32 : type, Bank::Vector);
+}
+
+void LaneBankSelector::rewrite(BlockId block) {
+  const std::span<const InstId> phis = function().phisOf(block);
+  const List<InstId> insts = std::exchange(function().blocks[block].insts, {});
+  function().blocks[block].insts.reserve(function().arena(), insts.size() + 1);
+  builder_.setBlock(block);
+  for (const InstId id : phis) function().append(block, id);
+  for (const InstId id : phis) {
+    if (const Value flag = flagsOfPhis_[id]) {
+      const std::array<Operand, 4> test = {flag, Predicate::Ne, function().insts[id].def(),
+                                           function().constant(s32, 0)};
+      builder_.emitInst(G_ICMP, 1, test);
+      keepResultsOf(function().defOf(flag));
+    } else {
+      keepResultsOf(function().insts[id]);
+    }
+  }
+  for (const InstId id : insts.span().subspan(phis.size())) {
+    const Inst inst = function().insts[id];
+    if (id == insts.back()) supplyPhisAfter(block);
+    for (Operand& input : inst.inputs()) {
+      if (input.isValue()) setInput(input, asSeenHere(input.value()));
+    }
+    function().append(block, id);
+    keepResultsOf(inst);
+  }
+}
+
+void LaneBankSelector::keepResultsOf(Inst inst) {
+  for (const Operand def : inst.defs()) {
+    if (const Value keepsake = keepsakes_[def.value()]) emitCopy(keepsake, def.value());
+  }
+}
+
+void LaneBankSelector::supplyPhisAfter(BlockId block) {
+  for (const Edge& edge : function().blocks[block].successors) {
+    for (const InstId id : function().phisOf(edge.block)) {
+      const Inst phi = function().insts[id];
+      const Type type = builder_.typeOf(phi.def());
+      Value input = asSeenHere(phi.use(edge.peer));
+      if (builder_.isUndefined(input)) {
+        input = function().undefined(type);
+      } else if (function().isConstant(input)) {
+        if (flagsOfPhis_[id]) input = function().constant(type, *function().constantOf(input) & 1);
+      } else if (type != s1 && (flagsOfPhis_[id] || bankOf(input) != bankOf(phi.def()))) {
+        const Value copy = function().addValue(type, bankOf(phi.def()));
+        emitCopy(copy, std::exchange(input, copy));
+      }
+      setInput(phi.input(edge.peer), input);
+    }
+  }
+}
+
+/// What the lanes in the current block hold of the value.
+Value LaneBankSelector::asSeenHere(Value value) {
+  if (!keepsakes_.contains(value) || !keepsakes_[value] ||
+      !uniformity_.isOutlived(value, builder_.block())) {
+    return value;
+  }
+  if (builder_.typeOf(value) != s1) return keepsakes_[value];
+  const Value flag =
+      builder_.emit(G_ICMP, s1, {Predicate::Ne, keepsakes_[value], function().constant(s32, 0)});
+  function().values[flag].bank = Bank::Mask;
+  return flag;
+}
+
+void LaneBankSelector::setInput(Operand& input, Value value) {
+  --function().values[input.value()].uses;
+  ++function().values[value].uses;
+  input = value;
+}
+
+void LaneBankSelector::emitCopy(Value to, Value from) {
+  if (builder_.typeOf(from) != s1)
+    return builder_.emitInst(COPY, 1, std::array<Operand, 2>{to, from});
+  const Value one = function().constant(s32, 1);
+  builder_.emitInst(G_SELECT, 1,
+                    std::array<Operand, 4>{to, from, one, function().constant(s32, 0)});
+}
+
+}  // namespace lathe::regbank

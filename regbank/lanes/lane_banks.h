@@ -1,0 +1,44 @@
+// Bank selection for a GPU. Uniformity decides between the scalar, vector and lane-mask banks. A
+// vector instruction reads scalars as they are, so copies are needed in two places only: for a
+// vector phi, and for a value in a scalar register that lanes take out of a loop one by one.
+#pragma once
+
+#include <string>
+
+#include "mir/builder.h"
+#include "regbank/lanes/uniformity.h"
+
+namespace lathe::regbank {
+
+class LaneBankSelector {
+ public:
+  explicit LaneBankSelector(const LaneRules& rules) : rules_(rules) {}
+
+  /// With `explanation`, says there where the lanes part and what follows from that.
+  void run(mir::Function& function, std::string* explanation = nullptr);
+
+ private:
+  mir::Function& function() const { return builder_.function(); }
+  mir::Bank bankOf(mir::Value value) const { return function().values[value].bank; }
+
+  std::string explain() const;
+  void assignBanks();
+  void planKeepsakes();
+  void planKeepsake(mir::Value value, mir::BlockId use);
+  void rewrite(mir::BlockId block);
+  void keepResultsOf(mir::Inst inst);
+  void supplyPhisAfter(mir::BlockId block);
+  mir::Value asSeenHere(mir::Value value);
+  void setInput(mir::Operand& input, mir::Value value);
+  void emitCopy(mir::Value to, mir::Value from);
+
+  LaneRules rules_;
+  Uniformity uniformity_;
+  mir::Builder builder_;
+  /// A vector copy, of which each lane keeps its own when it leaves a loop. For an s1, 0 or 1.
+  Table<mir::Value, mir::Value> keepsakes_;
+  /// For the vector phi that stands in for that of an s1, the s1.
+  Table<mir::InstId, mir::Value> flagsOfPhis_;
+};
+
+}  // namespace lathe::regbank
