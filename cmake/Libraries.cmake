@@ -1,10 +1,19 @@
 # How every target of this project is compiled.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Precompiled.cmake)
+
 function(lathe_configure_target target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   # Designated initializers leave fields to their defaults on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${LATHE_WERROR}>:-Werror>)
+  if(target MATCHES "-tests$")
+    lathe_precompile(${target} test <gmock/gmock.h>)
+  elseif(target STREQUAL "lathe_translator")
+    lathe_precompile(${target} ir <llvm/IR/Constants.h> <llvm/IR/Instructions.h> <llvm/IR/Module.h>)
+  else()
+    lathe_precompile(${target} common)
+  endif()
 endfunction()
 
 # lathe_add_library(NAME SOURCES file... [USES library...]) makes the static library lathe_NAME.
