@@ -174,7 +174,7 @@ Value Selector::demand(Value value, Bank bank) {
     if (needs_.contains(value)) needs_[value].isDemanded = true;
     return value;
   }
-  if (!isGeneric(info.opcode)) return value;
+  if (info.bank != Bank::None) return value;
   if (!needs_.contains(value)) needs_.resize(function_->values.size());
   Value& known = needs_[value].materialized;
   if (!known || bankOf(known) != bank) known = rules_.materialize(*this, value, bank);

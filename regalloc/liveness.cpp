@@ -23,6 +23,7 @@ void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
   globals_.clear();
   blocksByValue_.clear();
 
+  if (function.machine().isGpu()) countUnits();
   const Position positions = numberPositions();
   budget_ = int64_t{positions} * stepsPerPosition;
   pressureChanges_.assign(function.loops.empty() ? 0 : positions, {});
@@ -30,6 +31,17 @@ void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
   for (uint32_t block = function.blocks.size(); block-- > 0;) walkBlock(BlockId(block));
   sortLiveInsByBlock();
   measureLoops();
+}
+
+/// `noteDef` does this for a value that has a definition, but a GPU's floating values are tuples
+/// too.
+void Liveness::countUnits() {
+  for (const Value value : function_->values.ids()) {
+    const ValueInfo& info = function_->values[value];
+    if (!info.isFloating || info.bank == Bank::None) continue;
+    lives_[value].units =
+        static_cast<uint8_t>(function_->machine().bank(info.bank).unitsFor(info.type));
+  }
 }
 
 Position Liveness::numberPositions() {

@@ -98,6 +98,7 @@ class Liveness {
     mir::Value leftBy;
   };
 
+  void countUnits();
   Position numberPositions();
   void walkBlock(mir::BlockId block);
   void notePhiInputs(mir::BlockId block);

@@ -109,9 +109,57 @@ void LoopBuilder::buildIndirectCall(Inst call) {
   const BlockId after = function().addBlock();
   branch(isServed, after, header);
   setBlock(after);
-  for (size_t at = 0; at < kept.size(); ++at) {
-    emitInst(COPY, 1, std::array<Operand, 2>{call.def(at), read(kept[at])});
+  for (size_t at = 0; at < kept.size(); ++at) define(call.def(at), read(kept[at]));
+}
+
+/// What the instruction writes over `old`.
+Value LoopBuilder::updated(Inst atomic, Value old) {
+  const auto apply = [&](Opcode opcode) { return binary(opcode, old, atomic.use(1)); };
+  switch (atomic.opcode) {
+    case G_ATOMICRMW_XCHG: return atomic.use(1);
+    case G_ATOMICRMW_ADD: return apply(G_ADD);
+    case G_ATOMICRMW_AND: return apply(G_AND);
+    case G_ATOMICRMW_OR: return apply(G_OR);
+    case G_ATOMICRMW_XOR: return apply(G_XOR);
+    case G_ATOMICRMW_MIN: return apply(G_SMIN);
+    case G_ATOMICRMW_UMIN: return apply(G_UMIN);
+    case G_ATOMICRMW_MAX: return apply(G_SMAX);
+    case G_ATOMICRMW_UMAX: return apply(G_UMAX);
+    default: return select(compare(Predicate::Eq, old, atomic.use(1)), atomic.use(2), old);
   }
+}
+
+void LoopBuilder::buildNarrowAtomic(Inst atomic) {
+  const Type type = typeOf(atomic.def());
+  const Type pointer = typeOf(atomic.use(0));
+  const Type address = Type::scalar(pointer.bits());
+  const Value word = emit(G_PTRMASK, pointer, {atomic.use(0), constant(address, -4)});
+  const Value low = resize(G_ZEXT, s32, cast(G_PTRTOINT, address, atomic.use(0)));
+  const Value shift = binary(G_SHL, binary(G_AND, low, 3), 3);
+  Access access = atomic.access();
+  access.align = Align(4);
+  const Variable seen = startWith(
+      load(s32, word, {access.align, access.isVolatile, Ordering::Monotonic, access.scope}));
+
+  const BlockId header = enterNewBlock();
+  const Value before = read(seen);
+  const Value old = resize(G_ZEXT, type, binary(G_LSHR, before, shift));
+  const Value change = resize(G_ZEXT, s32, binary(G_XOR, updated(atomic, old), old));
+  const Value changed = binary(G_XOR, before, binary(G_SHL, change, shift));
+  const Flagged found = {function().addValue(s32), function().addValue(s1)};
+  emitInst(G_ATOMIC_CMPXCHG_WITH_SUCCESS, 2,
+           std::array<Operand, 6>{found.value, found.flag, word, before, changed, access});
+  write(seen, found.value);
+  const BlockId after = function().addBlock();
+  branch(found.flag, after, header);
+
+  setBlock(after);
+  define(atomic.def(), old);
+  if (atomic.defCount == 2) define(atomic.def(1), compare(Predicate::Eq, old, atomic.use(1)));
+}
+
+void LoopBuilder::define(Value result, Value value) {
+  emitInst(COPY, 1, std::array<Operand, 2>{result, value});
 }
 
 Value LoopBuilder::buildWaveMaximum(Value value) {

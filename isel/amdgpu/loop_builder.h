@@ -17,6 +17,9 @@ class LoopBuilder : public mir::Builder {
   void buildBulkMemory(mir::Inst inst);
   /// Calls each of the functions that the lanes point to, with the lanes that point to it.
   void buildIndirectCall(mir::Inst call);
+  /// An update or compare-exchange of 8 or 16 bits, as a compare-exchange of the word around them.
+  void buildNarrowAtomic(mir::Inst atomic);
+  void define(mir::Value result, mir::Value value);
   /// The greatest that any active lane has of an unsigned s32.
   mir::Value buildWaveMaximum(mir::Value value);
 
@@ -31,6 +34,7 @@ class LoopBuilder : public mir::Builder {
   void branch(mir::Value condition, mir::BlockId ifTrue, mir::BlockId ifFalse);
   /// Goes on in a new block if the condition holds, and gives the new block for if it does not.
   mir::BlockId goOnIf(mir::Value condition);
+  mir::Value updated(mir::Inst atomic, mir::Value old);
   mir::Value asFlat(mir::Value pointer);
 
   mir::Variables variables_;

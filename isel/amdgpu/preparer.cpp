@@ -46,7 +46,7 @@ bool Preparer::rewrite(Inst inst) {
     case G_INTRINSIC:
     case G_INTRINSIC_W_SIDE_EFFECTS: {
       const Value result = rewriteIntrinsic(builder_, inst);
-      if (result) define(inst.def(), result);
+      if (result) builder_.define(inst.def(), result);
       return static_cast<bool>(result);
     }
     case G_MEMCPY:
@@ -62,12 +62,13 @@ bool Preparer::rewrite(Inst inst) {
       builder_.buildIndirectCall(inst);
       return true;
     case G_DYN_STACKALLOC: allocate(inst); return true;
-    default: return false;
+    default: break;
   }
-}
-
-void Preparer::define(Value result, Value value) {
-  builder_.emitInst(COPY, 1, std::array<Operand, 2>{result, value});
+  const Shape shape = infoOf(inst.opcode).shape;
+  if (shape != Shape::AtomicUpdate && shape != Shape::CompareExchange) return false;
+  if (builder_.typeOf(inst.def()) != s8 && builder_.typeOf(inst.def()) != s16) return false;
+  builder_.buildNarrowAtomic(inst);
+  return true;
 }
 
 /// The signature stays, for the kernel's metadata, and the instruction gets results that nothing
@@ -84,11 +85,12 @@ void Preparer::loadArguments(Inst parameters) {
         function().values.add({.type = info.type, .def = info.def, .opcode = G_PARAMETERS});
     const uint32_t offset = layout.arguments[at].offset;
     if (signature.parameters[at].role != Parameter::Role::ByValue) {
-      define(argument, loadConstant(info.type, base, offset));
+      builder_.define(argument, loadConstant(info.type, base, offset));
       continue;
     }
     const Value copy = builder_.pointerAdd(base, offset);
-    define(argument, info.type == p4 ? copy : builder_.cast(G_ADDRSPACE_CAST, info.type, copy));
+    builder_.define(argument,
+                    info.type == p4 ? copy : builder_.cast(G_ADDRSPACE_CAST, info.type, copy));
   }
 }
 
@@ -105,7 +107,7 @@ bool Preparer::widenLoad(Inst load) {
   }
   const std::optional<Intrinsic> source = intrinsicOf(function(), base);
   if (!source || !asInput(*source) || offset < 0 || offset % 4 + type.bytes() > 4) return false;
-  define(load.def(), loadConstant(type, base, offset));
+  builder_.define(load.def(), loadConstant(type, base, offset));
   return true;
 }
 

@@ -19,7 +19,6 @@ class Preparer {
 
   void prepareBlock(mir::BlockId block);
   bool rewrite(mir::Inst inst);
-  void define(mir::Value result, mir::Value value);
   void loadArguments(mir::Inst parameters);
   bool widenLoad(mir::Inst load);
   mir::Value loadConstant(mir::Type type, mir::Value base, int64_t offset);
