@@ -33,7 +33,7 @@ class ObjectBuffer final : public llvm::MemoryBuffer {
 OrcCompiler::OrcCompiler(const llvm::orc::JITTargetMachineBuilder& machine, Options options)
     : machine_(machine),
       target_(guarded([&] {
-        const Arch arch = parseTarget(machine.getTargetTriple().str());
+        const Arch arch = parseTarget(machine.getTargetTriple().str(), machine.getCPU());
         return Target{arch, featuresOf(arch, machine.getCPU(), machine.getFeatures().getString())};
       })),
       options_(std::move(options)) {
