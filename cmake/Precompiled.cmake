@@ -10,7 +10,8 @@ set(lathe_common_headers
 # lathe_precompile(TARGET SET header...) has TARGET use the precompiled headers SET, which are the
 # common ones and those given when SET is first named.
 function(lathe_precompile target set)
-  if(NOT LATHE_PRECOMPILE)
+  get_target_property(sources ${target} SOURCES)
+  if(NOT LATHE_PRECOMPILE OR sources MATCHES "\\.c(;|$)")
     return()
   endif()
   set(holder lathe_${set}_headers)
