@@ -42,7 +42,8 @@ class LlvmBackend final : public Backend {
     if (!target) fail(error);
     llvm::TargetOptions options;
     options.UseInitArray = true;
-    machine_.reset(target->createTargetMachine(triple, /*CPU=*/"", /*Features=*/"", options,
+    const std::string_view cpu = isGpu(arch) ? nameOf(arch) : "";
+    machine_.reset(target->createTargetMachine(triple, cpu, /*Features=*/"", options,
                                                llvm::Reloc::PIC_, llvm::CodeModel::Small, level));
   }
 

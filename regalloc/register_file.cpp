@@ -81,7 +81,8 @@ PerBank<Reg> RegisterFile::sparesOutside(const RegSet& busy) const {
   for (size_t index = 0; index < kBankCount; ++index) {
     const BankRegisters& bank = banks_[index];
     spares[index] = Reg::None;
-    for (unsigned word = bank.firstWord; word < bank.endWord; ++word) {
+    // The lowest, since a GPU's kernel pays for every register up to the highest that it names.
+    for (unsigned word = bank.endWord; word-- > bank.firstWord;) {
       const uint64_t free = bank.allocatable.word(word) & ~busy.word(word) &
                             (~calleeSaved_.word(word) | written_.word(word));
       if (free != 0) spares[index] = static_cast<Reg>(word * 64 + std::countr_zero(free));
