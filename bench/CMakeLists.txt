@@ -4,3 +4,5 @@ target_link_libraries(lathe-bench PRIVATE lathe_tools)
 target_compile_definitions(
   lathe-bench PRIVATE LATHE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang"
                       LATHE_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads")
+
+add_subdirectory(gpu)
