@@ -92,7 +92,6 @@ void BlockOrder::apply(Function& function) {
   for (size_t at = 0; at < order_.size(); ++at) numbers_[order_[at]] = BlockId(at);
   const bool keepsAll = order_.size() == function.blocks.size();
   if (keepsAll && std::ranges::is_sorted(order_)) return;
-  if (!function.laneEdges.empty()) fail("blocks with lane edges must be reachable and in order");
   if (!keepsAll) dropUnreachable(function);
 
   reordered_.clear();

@@ -18,7 +18,6 @@ void Function::reset(Module& owner, SymbolId name, SignatureId type) {
   values.clear();
   insts.clear();
   blocks.clear();
-  laneEdges.clear();
   loops.clear();
   slots.clear();
   literals.clear();
@@ -121,12 +120,9 @@ std::span<const InstId> Function::phisOf(BlockId block) const {
   return list.span().first(count);
 }
 
-void Function::addEdge(BlockId from, BlockId to, float probability, EdgeKind kind) {
-  if (kind == EdgeKind::Lane) laneEdges.resize(blocks.size());
-  List<Edge>& successors =
-      kind == EdgeKind::Lane ? laneEdges[from].successors : blocks[from].successors;
-  List<Edge>& predecessors =
-      kind == EdgeKind::Lane ? laneEdges[to].predecessors : blocks[to].predecessors;
+void Function::addEdge(BlockId from, BlockId to, float probability) {
+  List<Edge>& successors = blocks[from].successors;
+  List<Edge>& predecessors = blocks[to].predecessors;
   const uint32_t place = successors.size();
   successors.append(arena_, {to, predecessors.size(), probability});
   predecessors.append(arena_, {from, place});
@@ -134,7 +130,6 @@ void Function::addEdge(BlockId from, BlockId to, float probability, EdgeKind kin
 
 BlockId Function::splitEdge(BlockId from, uint32_t successor) {
   const BlockId middle = addBlock();
-  if (!laneEdges.empty()) laneEdges.resize(blocks.size());
   Edge& out = blocks[from].successors[successor];
   Edge& in = blocks[out.block].predecessors[out.peer];
   Block& block = blocks[middle];

@@ -40,12 +40,9 @@ struct Edge {
   float probability = 0;
 };
 
-struct Edges {
+struct Block {
   List<Edge> predecessors;
   List<Edge> successors;
-};
-
-struct Block : Edges {
   /// Phis first and one terminator last.
   List<InstId> insts;
   /// How often it runs for each call of the function. Finite and above zero.
@@ -203,12 +200,9 @@ class Function {
   std::span<const InstId> phisOf(BlockId block) const;
 
   /// The caller sees to it that there is no such edge yet, and to the phis of `to`.
-  void addEdge(BlockId from, BlockId to, float probability = 0, EdgeKind kind = EdgeKind::Wave);
-  /// Puts a new block with no instructions on a wave edge. It comes last, outside every loop's run.
+  void addEdge(BlockId from, BlockId to, float probability = 0);
+  /// Puts a new block with no instructions on an edge. It comes last, outside every loop's run.
   BlockId splitEdge(BlockId from, uint32_t successor);
-  const Edges& edges(BlockId block, EdgeKind kind) const {
-    return kind == EdgeKind::Lane && !laneEdges.empty() ? laneEdges[block] : blocks[block];
-  }
 
   SymbolId symbol;
   SignatureId signature;
@@ -219,8 +213,6 @@ class Function {
   Table<InstId, Inst> insts;
   /// Once built: all reachable, each after its dominators, and those of a loop side by side.
   Table<BlockId, Block> blocks;
-  /// Empty while the lanes' edges are the wave's.
-  Table<BlockId, Edges> laneEdges;
   Table<LoopId, Loop> loops;
   Table<SlotId, StackSlot> slots;
   /// Lowest word first. A constant's literal is signed, and has no more words than it needs.

@@ -41,10 +41,6 @@ inline constexpr size_t kBankCount = 3;
 
 using IntrinsicId = Index<struct IntrinsicTag>;
 
-/// On a GPU the program counter follows wave edges, while a single lane's values follow lane edges.
-/// On a CPU the two coincide.
-enum class EdgeKind : uint8_t { Wave, Lane };
-
 struct BankInfo {
   RegSet allocatable;
   unsigned unitBits = 64;

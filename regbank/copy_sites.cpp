@@ -48,9 +48,9 @@ void CopySites::addSitesOf(BlockId id) {
   }
 }
 
-/// A computed jump lands on its label and nowhere else, and the lanes' edges must keep their ends.
+/// A computed jump lands on its label and nowhere else.
 bool CopySites::hasEdgeSites(BlockId block) const {
-  return function_->blocks[block].successors.size() > 1 && function_->laneEdges.empty() &&
+  return function_->blocks[block].successors.size() > 1 &&
          function_->terminatorOf(block).opcode != G_BRINDIRECT;
 }
 

@@ -30,7 +30,7 @@ class EntryState {
  private:
   GpuInputs inputs_;
   bool setsUpFlatScratch_;
-  std::array<mir::Reg, static_cast<size_t>(GpuInput::ItemZ) + 1> places_{};
+  std::array<mir::Reg, static_cast<size_t>(GpuInput::ItemZ) + 1> places_;
   mir::Reg flatScratchBase_ = mir::Reg::None;
   mir::Reg waveOffset_ = mir::Reg::None;
 };

@@ -18,6 +18,6 @@ struct Address {
 
 /// For a vector instruction, in the pointer's own address space.
 Address addressOf(Selector& s, mir::Value pointer);
-Address scalarAddressOf(Selector& s, mir::Value pointer);
+Address scalarAddressOf(Selector& s, mir::Value whole);
 
 }  // namespace lathe::amdgpu

@@ -76,12 +76,6 @@ void EdgeBuilder::addSuccessors(BlockId from, std::span<const WrittenBlock> name
   }
 }
 
-void EdgeBuilder::addLaneSuccessors(BlockId from, std::span<const WrittenEdge> listed) {
-  for (const WrittenEdge& edge : listed) {
-    function_.addEdge(from, edge.block, edge.weight.value_or(0), EdgeKind::Lane);
-  }
-}
-
 void EdgeBuilder::orderPhi(BlockId block, InstId phi, std::span<const WrittenBlock> sources) {
   const Lexer& lexer = scope_.lexer;
   const List<Edge>& predecessors = function_.blocks[block].predecessors;

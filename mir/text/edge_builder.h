@@ -22,7 +22,6 @@ class EdgeBuilder {
   /// `named` are the targets of the block's terminator, and `listed` its line of successors.
   void addSuccessors(BlockId from, std::span<const WrittenBlock> named,
                      std::span<const WrittenEdge> listed);
-  void addLaneSuccessors(BlockId from, std::span<const WrittenEdge> listed);
   /// Puts a phi's inputs in the order of its block's predecessors, once all edges are there.
   void orderPhi(BlockId block, InstId phi, std::span<const WrittenBlock> sources);
 

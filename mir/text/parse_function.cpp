@@ -16,11 +16,10 @@ constexpr Words<Flag, 4> kFlags = {{"", "tail", "floating", "anchored"}};
 constexpr Words<size_t, 13> kIgnoredFlags = {{"nuw", "nsw", "nusw", "exact", "disjoint", "nneg",
                                               "nnan", "ninf", "nsz", "arcp", "contract", "afn",
                                               "reassoc"}};
-constexpr Words<EdgeKind, 2> kEdgeLists = {{"successors", "lane_successors"}};
 
 /// For the start of a line.
 bool atLabel(const Lexer& lexer, const ModuleScope& scope) {
-  if (!lexer.at(Kind::Word) || kEdgeLists.find(lexer.peek().text)) return false;
+  if (!lexer.at(Kind::Word) || lexer.peek().text == "successors") return false;
   const std::string_view next = lexer.peekSecond().text;
   return next == ":" || (next == "(" && !scope.opcodeNamed(lexer.peek().text));
 }
@@ -69,7 +68,7 @@ class FunctionParser {
     bool hasStarted = false;
     std::optional<Opcode> terminator;
     std::vector<WrittenBlock> targets;
-    std::array<std::vector<WrittenEdge>, 2> listed;
+    std::vector<WrittenEdge> listed;
 
     /// After a G_BRCOND that named one block.
     bool awaitsTarget() const { return terminator == G_BRCOND && targets.size() == 1; }
@@ -97,8 +96,8 @@ class FunctionParser {
   void parseLine() {
     if (atLabel(lexer_, scope_.module)) parseLabel();
     if (lexer_.atLineEnd()) return;
-    if (const std::optional<EdgeKind> kind = lexer_.acceptOneOf(kEdgeLists)) {
-      parseSuccessors(block_.listed[static_cast<size_t>(*kind)]);
+    if (lexer_.accept("successors")) {
+      parseSuccessors(block_.listed);
     } else if (lexer_.accept("saves")) {
       lexer_.parseList([&] { function_.savedRegisters.insert(scope_.parseRegister()); });
     } else if (lexer_.accept("unreachable")) {
@@ -207,8 +206,7 @@ class FunctionParser {
         function_.append(block_.id, scope_.addInst(next.token, {G_BR}, {}, {}));
       block_.targets.push_back(next);
     }
-    edges_.addSuccessors(block_.id, block_.targets, block_.listed[0]);
-    edges_.addLaneSuccessors(block_.id, block_.listed[1]);
+    edges_.addSuccessors(block_.id, block_.targets, block_.listed);
   }
 
   // Instructions.

@@ -95,7 +95,7 @@ class FunctionPrinter {
     text_ += concat("bb.", id.index(), notes.empty() ? "" : " (" + notes.substr(2) + ')', ":\n");
   }
 
-  void printSuccessors(std::string_view word, const List<Edge>& successors) {
+  void printSuccessors(const List<Edge>& successors) {
     std::string list;
     for (const Edge& edge : successors) {
       list += concat(list.empty() ? "" : ", ", referenceTo(edge.block));
@@ -103,7 +103,7 @@ class FunctionPrinter {
         list += concat('(', shortestText(edge.probability), ')');
       }
     }
-    if (!list.empty()) printLine(word, ": ", list);
+    if (!list.empty()) printLine("successors: ", list);
   }
 
   void printBlock(BlockId id) {
@@ -114,10 +114,7 @@ class FunctionPrinter {
              block.successors.size() == successors;
     };
     printLabel(id);
-    if (!endsWith(G_BR, 1)) printSuccessors("successors", block.successors);
-    if (function_.laneEdges.contains(id)) {
-      printSuccessors("lane_successors", function_.laneEdges[id].successors);
-    }
+    if (!endsWith(G_BR, 1)) printSuccessors(block.successors);
     for (const InstId inst : block.insts) {
       if (inst == insts_.parameters()) continue;
       printLine(function_.insts.contains(inst) ? insts_.print(function_.insts[inst], id) : "?");

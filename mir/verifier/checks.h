@@ -45,7 +45,7 @@ void checkSelected(const Site& site);
 void checkSignature(const Site& site, const Signature& signature);
 
 /// Each edge has its peer, and none is repeated or leads to the entry block.
-void checkEdges(const Function& function, EdgeKind kind);
+void checkEdges(const Function& function);
 /// Frequencies and probabilities, and before register allocation the order of blocks and loops.
 void checkOrder(const Function& function);
 

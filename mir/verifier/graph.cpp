@@ -8,14 +8,14 @@ namespace lathe::mir::verifier {
 namespace {
 
 /// Each edge in the list `near` of `id` leads to an edge in a list `far` that leads back to it.
-void checkPeers(const Function& function, BlockId id, EdgeKind kind, List<Edge> Edges::* near,
-                List<Edge> Edges::* far) {
-  const List<Edge>& edges = function.edges(id, kind).*near;
+void checkPeers(const Function& function, BlockId id, List<Edge> Block::* near,
+                List<Edge> Block::* far) {
+  const List<Edge>& edges = function.blocks[id].*near;
   const Site site{function, id};
   for (uint32_t at = 0; at < edges.size(); ++at) {
     const Edge edge = edges[at];
     site.require(function.blocks.contains(edge.block), "an edge leads to no block");
-    const List<Edge>& peers = function.edges(edge.block, kind).*far;
+    const List<Edge>& peers = function.blocks[edge.block].*far;
     site.require(
         edge.peer < peers.size() && peers[edge.peer].block == id && peers[edge.peer].peer == at,
         "the edge with bb.", edge.block.index(), " does not match its other end");
@@ -67,14 +67,14 @@ void checkLoopRuns(const Function& function) {
 
 }  // namespace
 
-void checkEdges(const Function& function, EdgeKind kind) {
+void checkEdges(const Function& function) {
   Table<BlockId, BlockId> lastSource;
   lastSource.assign(function.blocks.size());
   for (const BlockId id : function.blocks.ids()) {
     const Site site{function, id};
-    checkPeers(function, id, kind, &Edges::successors, &Edges::predecessors);
-    checkPeers(function, id, kind, &Edges::predecessors, &Edges::successors);
-    for (const Edge& edge : function.edges(id, kind).successors) {
+    checkPeers(function, id, &Block::successors, &Block::predecessors);
+    checkPeers(function, id, &Block::predecessors, &Block::successors);
+    for (const Edge& edge : function.blocks[id].successors) {
       site.require(edge.block != Function::kEntry, "no edge may lead to the entry block");
       site.require(lastSource[edge.block] != id, "two edges lead to bb.", edge.block.index());
       site.require(edge.probability >= 0 && edge.probability <= 1.001F,

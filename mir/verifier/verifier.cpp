@@ -23,8 +23,7 @@ class Verifier {
 
   void checkUnordered() {
     checkHeader();
-    checkEdges(function_, EdgeKind::Wave);
-    if (!function_.laneEdges.empty()) checkEdges(function_, EdgeKind::Lane);
+    checkEdges(function_);
     for (const BlockId block : function_.blocks.ids()) checkBlock(block);
     while (!floating_.empty()) {
       const InstId id = floating_.back();
@@ -63,9 +62,6 @@ class Verifier {
     site.require(!signature.isVariadic() || signature.fixedCount == signature.parameters.size(),
                  "no parameter may follow the '...' of a definition");
     site.require(!function_.blocks.empty(), "the function has no blocks");
-    site.require(
-        function_.laneEdges.empty() || function_.laneEdges.size() == function_.blocks.size(),
-        "only some blocks have lane edges");
     const Align largest = function_.machine().largestSlotAlign;
     for (const SlotId id : function_.slots.ids()) {
       const StackSlot& slot = function_.slots[id];

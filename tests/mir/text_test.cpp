@@ -88,7 +88,6 @@ define i64 @f(i64) after select {
   %1:fpr(s128) = floating MOV.16 [literal(0x1, 0x0) + 4]
 bb.0:
   successors: %bb.2(0.5), %bb.1(0.5)
-  lane_successors: %bb.1
   %2:gpr(s64){$r1} = MOV
   %3:gpr(s64){tied 1} = ADD.8 %2, %0{or_slot}
   %4:gpr(s32){hinted 1} = ADC.4 %3, [%2 + %3 * 4 - 16]
