@@ -55,10 +55,10 @@ Address addressOfGlobal(const Selector& s, Value leaf, int32_t displacement, uns
   const Inst def = s.function().defOf(leaf);
   const SymbolId symbol = def.input(0).symbol();
   const int32_t offset = def.input(1).imm() + displacement;
-  const Align align = s.function().module().symbol(symbol).align.atOffset(offset);
-  // In a loop, the address had better be in a register before the loop starts.
-  if (s.isNear(symbol) && align.bytes() >= bytes && !s.isInLoop()) {
-    return {.base = symbol, .displacement = offset};
+  const Align align = s.function().module().symbol(symbol).align;
+  // The address had better be in a register before a loop starts, and a field seldom comes alone.
+  if (s.isNear(symbol) && align.bytes() >= bytes && !s.isInLoop() && offset == 0) {
+    return {.base = symbol};
   }
   if (!isAccessOffset(offset, bytes)) return {.base = leaf, .displacement = displacement};
   return {.base = s.function().addressOf(symbol), .displacement = offset};

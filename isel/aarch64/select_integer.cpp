@@ -11,11 +11,16 @@ using namespace mir;
 
 namespace {
 
-/// The 32-bit value of which a 64-bit one is this extension.
+/// A value whose low 32 bits give a 64-bit one by this extension.
 std::optional<Value> asWordExtendedBy(const Selector& s, Opcode extension, Value value) {
   if (const std::optional<int64_t> number = s.constantOf(value)) {
     const bool fits = extension == G_SEXT ? fitsInt32(*number) : *number >> 32 == 0;
     return fits ? std::optional(value) : std::nullopt;
+  }
+  if (extension == G_ZEXT) {
+    if (constantShiftOf(s, value, G_LSHR) >= 32) return value;
+    const std::optional<Inst> masked = s.matchSole(value, G_AND);
+    if (masked && s.constantOf(masked->use(1)) == 0xffff'ffff) return masked->use(0);
   }
   const std::optional<Inst> def = s.match(value, extension);
   if (!def || s.typeOf(def->use(0)) != s32 || !s.isInCurrentLoop(value)) return std::nullopt;

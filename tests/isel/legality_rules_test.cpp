@@ -121,7 +121,7 @@ TEST_F(LegalityRulesTest, WideAtomicsAndOtherAddressSpacesAreRefused) {
     });
   };
   EXPECT_THAT(loadOf(s128, p0, {Align(16), false, Ordering::Acquire}), HasSubstr("G_LOAD"));
-  EXPECT_THAT(loadOf(s64, Type::pointer(257), {}), HasSubstr("G_LOAD"));
+  EXPECT_THAT(loadOf(s64, Type::pointer(1), {}), HasSubstr("G_LOAD"));
   EXPECT_EQ(loadOf(s64, p0, {Align(8), false, Ordering::Acquire}), "");
 }
 
