@@ -24,7 +24,7 @@ lathe_add_abi_test(arm64-apple-macosx TRIPLE arm64-apple-macosx
 
 # Appends the sources of a library, and of those that it uses, to `sources` and `seen`.
 function(lathe_collect_sources library)
-  if(NOT library MATCHES "^lathe_" OR library IN_LIST seen)
+  if(NOT library MATCHES "^lathe_" OR library STREQUAL lathe_headers OR library IN_LIST seen)
     return()
   endif()
   list(APPEND seen ${library})
@@ -40,19 +40,19 @@ function(lathe_collect_sources library)
 endfunction()
 
 # The core once more, for AArch64. Clang compiles for any target, so it needs no build of its own.
-lathe_collect_sources(lathe_jit)
+# It cannot share the host's precompiled headers, and the host's build gives the warnings.
+lathe_collect_sources(lathe_api)
 set(arm64_flags --target=aarch64-linux-gnu -O0 -w -idirafter ${LATHE_ARM64_ROOT}/usr/include)
 add_library(arm64_core OBJECT ${sources})
-lathe_configure_target(arm64_core)
+target_include_directories(arm64_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(arm64_core PUBLIC ${arm64_flags})
+target_link_libraries(arm64_core PUBLIC lathe_headers)
 target_compile_definitions(arm64_core PRIVATE ASMJIT_STATIC)
-target_precompile_headers(arm64_core PRIVATE <algorithm> <map> <memory> <string> <vector>
-                          ${PROJECT_SOURCE_DIR}/mir/builder.h ${PROJECT_SOURCE_DIR}/support/error.h)
+target_precompile_headers(arm64_core PRIVATE ${lathe_common_headers})
 # The linters have these files from the host's build.
 set_target_properties(arm64_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(arm64-tests in_process_test.cpp)
-lathe_configure_target(arm64-tests)
 set_target_properties(arm64-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(arm64-tests PRIVATE --target=aarch64-linux-gnu)
 foreach(library asmjit gtest_main gtest)

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include <gtest/gtest.h>
+#include <lathe/jit.h>
 
 #include "isel/aarch64/code_stream.h"
 #include "jit/pipeline.h"
@@ -92,9 +93,30 @@ TEST(InProcess, NoPageIsWritableAndExecutable) {
 }
 
 TEST(InProcess, NewCodeRunsWhereOldCodeWas) {
+  const Jit jit;
   for (int64_t round = 0; round < 20; ++round) {
-    const Image image = compile(concat("define i64 @f() {\n G_RETURN ", round, "\n}"));
-    EXPECT_EQ(call(image, "f"), round);
+    const Expected<Code> code = jit.parse(concat("@count = global i64 ", round, R"(
+      define i64 @f() {
+        %old = G_ATOMICRMW_ADD @count, i64 )",
+                                                 round, R"(
+        %new:s64 = G_LOAD @count
+        G_RETURN %new
+      })"))
+                                    .compile();
+    ASSERT_TRUE(code) << code.error().message;
+    EXPECT_EQ((*code->function<int64_t()>("f"))(), 2 * round);
+  }
+}
+
+/// Small modules share pages, which are written through one view and run through another.
+TEST(InProcess, PooledCodeIsNotWritableWhereItRuns) {
+  const Jit jit;
+  for (int64_t round = 0; round < 20; ++round) {
+    const Expected<Code> code =
+        jit.parse(concat("define i64 @f() {\n G_RETURN ", round, "\n}")).compile();
+    ASSERT_TRUE(code) << code.error().message;
+    EXPECT_EQ((*code->function<int64_t()>("f"))(), round);
+    EXPECT_EQ(permissionsAt(*code->address("f")), "r-x");
   }
 }
 

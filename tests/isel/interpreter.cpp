@@ -228,7 +228,7 @@ Answer floatToInteger(const Step& step) {
   const Quad x = floatFrom(step.in[0], step.inputWidth);
   const bool isSigned = step.opcode == G_FPTOSI || step.opcode == G_FPTOSI_SAT;
   const Bits greatest = maskOf(step.width - (isSigned ? 1 : 0));
-  const Quad end = step.width == 1 && isSigned ? 1 : 2 * static_cast<Quad>(greatest / 2 + 1);
+  const Quad end = step.width == 1 && isSigned ? 1 : 2 * static_cast<Quad>((greatest >> 1) + 1);
   if (x < end && (isSigned ? x >= -end : x > -1)) {
     return isSigned ? static_cast<SignedBits>(x) : static_cast<Bits>(x);
   }
@@ -417,9 +417,9 @@ class Interpreter::Frame {
       appendBits(string, read(input.value()), function_.typeOf(input.value()));
     }
     const Type type = function_.typeOf(inst.def());
-    std::vector<Lanes> results;
+    std::vector<Lanes> results(inst.defCount);
     for (size_t at = 0; at < inst.defCount; ++at) {
-      results.push_back(lanesAt(string, at * type.bits(), type));
+      results[at] = lanesAt(string, at * type.bits(), type);
     }
     return results;
   }

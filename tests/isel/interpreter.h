@@ -38,7 +38,7 @@ class Interpreter {
  private:
   class Frame;
 
-  std::mt19937_64 junk_;
+  std::mt19937_64 junk_{5489};  // NOLINT(bugprone-random-generator-seed): tests must repeat.
 };
 
 }  // namespace lathe::test

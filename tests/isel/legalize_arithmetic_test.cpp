@@ -134,8 +134,8 @@ class LegalizeDivision : public LegalizerTest {
 };
 
 TEST_F(LegalizeDivision, EveryByteByEveryByte) {
-  std::vector<std::vector<Lanes>> dividends;
-  for (Bits x = 0; x < 256; ++x) dividends.push_back({{x}});
+  std::vector<std::vector<Lanes>> dividends(256);
+  for (size_t x = 0; x < dividends.size(); ++x) dividends[x] = {{x}};
   for (Bits divisor = 1; divisor < 256 && !HasFailure(); ++divisor) {
     checkDivisor(s8, divisor, dividends);
   }

@@ -1,5 +1,6 @@
 // Memory accesses, lanes, phis and calls mean the same after legalization.
 #include <algorithm>
+#include <array>
 #include <cstdarg>
 #include <numeric>
 
@@ -13,12 +14,14 @@ namespace {
 
 using namespace mir;
 
-Type vectorOf(unsigned lanes, unsigned bits) { return Type::vector(lanes, Type::scalar(bits)); }
+constexpr Type vectorOf(unsigned lanes, unsigned bits) {
+  return Type::vector(lanes, Type::scalar(bits));
+}
 
-const std::vector<Type> kVectors = {vectorOf(2, 1),  vectorOf(19, 1),  vectorOf(16, 8),
-                                    vectorOf(3, 8),  vectorOf(5, 7),   vectorOf(4, 24),
-                                    vectorOf(2, 32), vectorOf(13, 32), vectorOf(4, 64),
-                                    vectorOf(3, 65), vectorOf(2, 128), Type::vector(2, p0)};
+constexpr std::array kVectors = {vectorOf(2, 1),  vectorOf(19, 1),  vectorOf(16, 8),
+                                 vectorOf(3, 8),  vectorOf(5, 7),   vectorOf(4, 24),
+                                 vectorOf(2, 32), vectorOf(13, 32), vectorOf(4, 64),
+                                 vectorOf(3, 65), vectorOf(2, 128), Type::vector(2, p0)};
 
 class LegalizeMemory : public LegalizerTest {
  protected:

@@ -58,7 +58,7 @@ class LegalizerTest : public testing::Test {
 
   mir::FunctionBuilder builder_;
   isel::Legalizer legalizer_;
-  std::mt19937_64 random_;
+  std::mt19937_64 random_{5489};  // NOLINT(bugprone-random-generator-seed): tests must repeat.
   std::vector<mir::Type> resultTypes_;
 };
 
