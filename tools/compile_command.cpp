@@ -31,7 +31,7 @@ std::string outputOf(const Command& command, jit::StageTimes* times, BankReport*
     for (const History& history : histories) {
       if (banks != nullptr) banks->add(history.bankExplanation);
     }
-    return htmlPage(inputName(command.inputs.front()), histories);
+    return htmlPage(inputName(command.inputs.front()), jit::machineFor(input.arch()), histories);
   }
   options.pipeline.observer = banks;
   jit::Compiled compiled = compile(input, options);

@@ -191,6 +191,15 @@ TEST_F(CompileCommand, WritesAPageThatFollowsAValueThroughTheStages) {
               testing::AllOf(HasSubstr(">regbank<"), Not(HasSubstr(">select<"))));
 }
 
+TEST_F(CompileCommand, TakesTheGpuFromTheCpuOption) {
+  for (const char* target : {"-O2", "--target=amdgcn-amd-amdhsa"}) {
+    EXPECT_THAT(lathe({"compile", "-", "--emit=mir", "--cpu=gfx942", target}, kCrossing).output,
+                HasSubstr("target gfx942\n"));
+  }
+  EXPECT_THAT(lathe({"compile", "-", "--emit=html", "--cpu=gfx1100"}, kCrossing).output,
+              HasSubstr("<b class=bank2>vgpr<"));
+}
+
 TEST_F(CompileCommand, ReportsTheTimeOfEachStage) {
   EXPECT_THAT(lathe({"compile", "-", "-o", "-", "--time"}, kHello).errors,
               ContainsRegex("^translate +[0-9.]+ ms\nlegalize .*\nemit .*\ntotal "));

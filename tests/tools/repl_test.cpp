@@ -182,6 +182,21 @@ TEST_F(PipedRepl, ShowsCodeForAnotherTargetAndStillCallsIt) {
   EXPECT_EQ(errors, "");
 }
 
+TEST_F(PipedRepl, ShowsAKernelThatItCannotCall) {
+  EXPECT_THAT(type(":target gfx942\n", kAdd, R"(
+    @shared = internal addrspace(3) global i32 undef
+    define amdgpu_kernel void @kernel(ptr addrspace(1) %p) {
+      %x = load i32, ptr addrspace(3) @shared
+      %sum = call i32 @add(i32 %x, i32 1)
+      store i32 %sum, ptr addrspace(1) %p
+      ret void
+    }
+    :stages
+    kernel(null))"),
+              ContainsRegex(":vgpr.*after emit.*; \\+ add\n.*s_endpgm"));
+  EXPECT_THAT(errors, HasSubstr("'kernel' cannot be called"));
+}
+
 TEST_F(PipedRepl, ShowsTheStagesBanksAndCodeOfOneFunction) {
   const std::string both = concat(kAdd, kTwice, ":target x86_64\n");
   EXPECT_THAT(

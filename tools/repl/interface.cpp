@@ -67,7 +67,7 @@ void addFunction(Interface& interface, const Function& function) {
 void addGlobals(Interface& interface, const Module& module) {
   const auto add = [&](SymbolId id) {
     const Symbol& symbol = module.symbol(id);
-    if (symbol.linkage != Linkage::Internal) interface.globals.emplace_back(symbol.name);
+    if (symbol.linkage != Linkage::Internal) interface.globals.emplace(symbol.name, 0);
   };
   for (const Global& global : module.globals) add(global.symbol);
   for (const Alias& alias : module.aliases) add(alias.symbol);
@@ -92,6 +92,10 @@ Interface openUp(llvm::Module& source, Arch arch, bool sharesInternals) {
   jit::Translator().translate(source, {}, module,
                               [&](const Function& function) { addFunction(interface, function); });
   addGlobals(interface, module);
+  for (auto& [name, addressSpace] : interface.globals) {
+    if (const llvm::GlobalValue* global = source.getNamedValue(name))
+      addressSpace = global->getAddressSpace();
+  }
   return interface;
 }
 

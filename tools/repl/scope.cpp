@@ -83,7 +83,9 @@ std::string declarationOf(const Mention& mention, const Name& name, InputFormat 
     if (name.signature) return "declare " + prototypeOf(mention.name, *name.signature);
     return concat("declare ", name.isFunction ? "" : "global ", mention.spelling);
   }
-  if (!name.isFunction) return mention.spelling + " = external global i8";
+  if (!name.isFunction) {
+    return concat(mention.spelling, " = external addrspace(", name.addressSpace, ") global i8");
+  }
   // A call in IR carries its own type. It is checked later, against the real signature.
   const bool returnsTwice =
       mention.name.ends_with("setjmp") || mention.name == "vfork" || mention.name == "getcontext";

@@ -29,6 +29,7 @@ struct Name {
   std::shared_ptr<const Unit> unit;
   /// Empty if it can run here.
   std::string obstacle;
+  unsigned addressSpace = 0;
 };
 
 class Scope {

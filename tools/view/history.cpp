@@ -46,21 +46,31 @@ Object excerptOf(const Object& whole, SymbolId id) {
 
   Object excerpt = {.arch = whole.arch};
   std::map<SymbolId, SymbolId> declared;
+  const auto declare = [&](SymbolId symbol) {
+    const auto [entry, isNew] = declared.try_emplace(symbol);
+    if (isNew) {
+      const std::string& name = whole.symbols[symbol].name;
+      entry->second =
+          excerpt.symbols.add({.name = name.empty() ? concat(".Lprivate", symbol.index()) : name});
+    }
+    return entry->second;
+  };
   for (runtime::Relocation relocation : source.relocations) {
     relocation.offset -= function.offset;
     if (relocation.offset >= function.size) continue;
-    const auto [entry, isNew] = declared.try_emplace(relocation.symbol);
-    if (isNew) {
-      const std::string& name = whole.symbols[relocation.symbol].name;
-      entry->second = excerpt.symbols.add(
-          {.name = name.empty() ? concat(".Lprivate", relocation.symbol.index()) : name});
-    }
-    relocation.symbol = entry->second;
+    relocation.symbol = declare(relocation.symbol);
     code.relocations.push_back(relocation);
   }
   function.section = excerpt.sections.add(std::move(code));
   function.offset = 0;
-  excerpt.symbols.add(function);
+  const SymbolId own = excerpt.symbols.add(function);
+  for (const runtime::GpuFunction& gpuFunction : whole.gpuFunctions) {
+    if (gpuFunction.symbol != id) continue;
+    excerpt.gpuFunctions.push_back({.symbol = own, .references = gpuFunction.references});
+    for (runtime::GpuReference& reference : excerpt.gpuFunctions.back().references) {
+      if (reference.symbol) reference.symbol = declare(reference.symbol);
+    }
+  }
   return excerpt;
 }
 

@@ -112,7 +112,7 @@ std::string sectionOf(const History& history) {
   return text + "</section>\n";
 }
 
-std::string legendOf(std::span<const History> histories) {
+std::string legendOf(const mir::Machine& machine, std::span<const History> histories) {
   std::set<mir::Bank> banks;
   for (const History& history : histories) {
     for (const History::Step& step : history.steps) {
@@ -122,14 +122,15 @@ std::string legendOf(std::span<const History> histories) {
   banks.erase(mir::Bank::None);
   std::string text = banks.empty() ? "" : " Banks:";
   for (const mir::Bank bank : banks) {
-    text += concat(" <b class=", classOf(bank), '>', mir::text::kBanks[bank], "</b>");
+    text += concat(" <b class=", classOf(bank), '>', mir::text::banksOf(machine)[bank], "</b>");
   }
   return text;
 }
 
 }  // namespace
 
-std::string htmlPage(std::string_view title, std::span<const History> histories) {
+std::string htmlPage(std::string_view title, const mir::Machine& machine,
+                     std::span<const History> histories) {
   std::string page = concat(
       "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
       "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n<title>",
@@ -137,7 +138,7 @@ std::string htmlPage(std::string_view title, std::span<const History> histories)
       histories.empty()
           ? "It defines no function."
           : "Click a value to follow it through the stages, or a stage's name to fold it away.",
-      legendOf(histories), "</p>\n");
+      legendOf(machine, histories), "</p>\n");
   if (histories.size() > 1) {
     page += "<nav>\n";
     for (const History& history : histories) {

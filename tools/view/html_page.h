@@ -9,6 +9,7 @@
 
 namespace lathe::tools {
 
-std::string htmlPage(std::string_view title, std::span<const History> histories);
+std::string htmlPage(std::string_view title, const mir::Machine& machine,
+                     std::span<const History> histories);
 
 }  // namespace lathe::tools
