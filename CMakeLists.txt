@@ -6,7 +6,7 @@ project(lathe VERSION ${version} DESCRIPTION "A JIT code generator" LANGUAGES C 
 
 option(LATHE_WERROR "Treat compiler warnings as errors" OFF)
 option(LATHE_BUILD_TOOLS "Build the command, the benchmarks and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(LATHE_BUILD_TESTS "Build the tests, if LLVM and GoogleTest are found" ${PROJECT_IS_TOP_LEVEL})
+option(LATHE_BUILD_TESTS "Build the tests, if LLVM 22 and GoogleTest are found" ${PROJECT_IS_TOP_LEVEL})
 option(LATHE_INSTALL "Install the libraries and headers" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -40,7 +40,7 @@ if(LATHE_BUILD_TOOLS AND LATHE_HAS_LLVM)
   add_subdirectory(tools)
   add_subdirectory(bench)
   add_subdirectory(bench/latency)
-  if(LATHE_BUILD_TESTS)
+  if(LATHE_BUILD_TESTS AND LLVM_VERSION_MAJOR EQUAL 22)
     enable_testing()
     add_subdirectory(tests)
   endif()
