@@ -123,7 +123,8 @@ TEST_P(Lljit, ReachesFarDataThatClaimsToBeLocal) {
            define i32 @f() { %n = load i32, ptr @far  ret i32 %n })");
   static constexpr int kFar = 77;
   check(jit->getMainJITDylib().define(orc::absoluteSymbols(
-      {{jit->mangleAndIntern("far"), orc::ExecutorSymbolDef::fromPtr(&kFar)}})));
+      {{jit->mangleAndIntern("far"),
+        {orc::ExecutorAddr::fromPtr(&kFar), llvm::JITSymbolFlags::Exported}}})));
   EXPECT_EQ(find<int()>("f")(), kFar);
 }
 
