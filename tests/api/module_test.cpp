@@ -199,6 +199,17 @@ TEST_F(Modules, EmitTheObjectThatTheCommandWould) {
       tools::runToSuccess({command, "compile", path, "--target", "x86_64", "-o", "-"}).output);
 }
 
+TEST_F(Modules, AreBuiltForOtherTargetsButNotLoaded) {
+  constexpr size_t kMachineField = 18;
+  for (const auto& [target, machine] : {std::pair("x86_64", 62), std::pair("aarch64", 183)}) {
+    module = jit.createModule(target);
+    defineFibonacci(module);
+    EXPECT_EQ(static_cast<uint8_t>(valueOf(module.emitObject()).at(kMachineField)), machine);
+  }
+  EXPECT_THAT(jit.createModule("arm64-apple-macosx").compile().error().message,
+              HasSubstr("cannot run"));
+}
+
 TEST_F(Modules, ObjectsUseOnlyTheFeaturesThatAreNamed) {
   const auto objectWith = [&](const std::string& features) {
     Module other = jit.createModule("x86_64-linux-gnu");
