@@ -8,7 +8,8 @@ namespace {
 using namespace mir;
 
 bool reads(const Gpu& gpu, const Op& op, RegisterRun run) {
-  bool found = false;
+  // It keeps the other lanes.
+  bool found = op.opcode == v_writelane_b32 && run.overlaps({op.results[0].reg(), 1});
   op.forEachRead(gpu, [&](RegisterRun read) { found |= read.overlaps(run); });
   return found;
 }
@@ -19,6 +20,36 @@ bool readsResultOf(const Gpu& gpu, const Op& reader, const Op& writer) {
   return found;
 }
 
+/// A run of memory instructions of one kind. After a page fault it is repeated from its start, so
+/// none may overwrite what any of them reads, and no store may follow a load.
+class Clause {
+ public:
+  bool admits(const Gpu& gpu, const Op& op) const {
+    if (op.format() != format_ || written_.empty()) return true;
+    Clause longer = *this;
+    longer.append(gpu, op);
+    return encodingOf(op.opcode).inputs.empty() && (longer.read_ & longer.written_).empty();
+  }
+
+  /// Any other kind of instruction starts anew.
+  void append(const Gpu& gpu, const Op& op) {
+    if (op.format() != format_) *this = {};
+    if (op.format() != Format::Smem && op.format() != Format::Memory) return;
+    format_ = op.format();
+    op.forEachRead(gpu, [&](RegisterRun run) { insert(read_, run); });
+    op.forEachWritten(gpu, [&](RegisterRun run) { insert(written_, run); });
+  }
+
+ private:
+  static void insert(RegSet& set, RegisterRun run) {
+    for (unsigned at = 0; at < run.count; ++at) set.insert(run.first + at);
+  }
+
+  Format format_ = Format::Pseudo;
+  RegSet read_;
+  RegSet written_;
+};
+
 /// The "manually inserted wait states" of AMD's CDNA 2 and CDNA 3 manuals.
 class NopPlacer {
  public:
@@ -28,7 +59,7 @@ class NopPlacer {
     for (const LabelId label : listing_.ids()) {
       placed_.clear();
       for (const Op& op : listing_[label].ops) {
-        int missing = breaksClause(op) ? 1 : 0;
+        int missing = clause_.admits(gpu_, op) ? 0 : 1;
         if (isVectorAlu(op.format()) || op.format() == Format::Memory) {
           missing = std::max(missing, statesMissing(op, placed_, label, 0));
         }
@@ -44,7 +75,8 @@ class NopPlacer {
 
   int statesAfterScalarResult(const Op& op, RegisterRun result) const {
     if (op.format() == Format::Memory) return 5;
-    const bool picksLane = op.opcode == v_readlane_b32 && op.inputs[1].is(OperandKind::Reg) &&
+    const bool picksLane = (op.opcode == v_readlane_b32 || op.opcode == v_writelane_b32) &&
+                           op.inputs[1].is(OperandKind::Reg) &&
                            result.overlaps({op.inputs[1].reg(), 1});
     const bool finishesDivision =
         (op.opcode == v_div_fmas_f32 || op.opcode == v_div_fmas_f64) && result.first == vcc;
@@ -98,31 +130,16 @@ class NopPlacer {
     return missing;
   }
 
-  /// After a page fault, a run of memory instructions of one kind is repeated from its start. So
-  /// none may overwrite what any of them reads, and no store may follow a load.
-  bool breaksClause(const Op& op) const {
-    if (!gpu_.replaysFaults || clause_.empty() || clause_.back().format() != op.format())
-      return false;
-    const auto hasResult = [](const Op& each) { return each.results[0].is(OperandKind::Reg); };
-    if (std::ranges::none_of(clause_, hasResult)) return false;
-    if (!encodingOf(op.opcode).inputs.empty() || readsResultOf(gpu_, op, op)) return true;
-    return std::ranges::any_of(clause_, [&](const Op& each) {
-      return readsResultOf(gpu_, each, each) || readsResultOf(gpu_, op, each) ||
-             readsResultOf(gpu_, each, op);
-    });
-  }
-
   void append(const Op& op) {
     placed_.push_back(op);
-    if (!clause_.empty() && clause_.back().format() != op.format()) clause_.clear();
-    if (op.format() == Format::Smem || op.format() == Format::Memory) clause_.push_back(op);
+    if (gpu_.replaysFaults) clause_.append(gpu_, op);
   }
 
   const Gpu& gpu_;
   Listing& listing_;
   std::vector<Op> placed_;
   /// The memory instructions right before the next one.
-  std::vector<Op> clause_;
+  Clause clause_;
 };
 
 /// On gfx11, a vector instruction may get a stale result from a recent transcendental one. None is

@@ -22,6 +22,7 @@ class Counter {
     return count;
   }
   uint8_t countForAll() const { return isBusy_ ? 0 : kNoWait; }
+  bool isInOrder() const { return isInOrder_; }
 
   /// `most` is the highest count that a wait can name.
   void start(RegisterRun result, bool keepsOrder, uint8_t most) {
@@ -80,12 +81,15 @@ struct Pending {
   /// `vscnt`.
   bool hasStores = false;
   bool hasScalarLoads = false;
+  /// On either counter.
+  bool hasFlatAccess = false;
 
   bool merge(const Pending& more) {
-    const bool gainsFlag =
-        (more.hasStores && !hasStores) || (more.hasScalarLoads && !hasScalarLoads);
-    hasStores |= more.hasStores;
-    hasScalarLoads |= more.hasScalarLoads;
+    bool gainsFlag = false;
+    for (const auto flag :
+         {&Pending::hasStores, &Pending::hasScalarLoads, &Pending::hasFlatAccess}) {
+      if (more.*flag) gainsFlag |= !std::exchange(this->*flag, true);
+    }
     const bool gainsVector = vector.merge(more.vector);
     return other.merge(more.other) || gainsVector || gainsFlag;
   }
@@ -103,6 +107,7 @@ class WaitPlacer {
       pending_.other.waitFor(wait.other);
       pending_.hasStores &= !wait.forStores;
       pending_.hasScalarLoads &= wait.other != 0;
+      pending_.hasFlatAccess &= !pending_.vector.isInOrder() || !pending_.other.isInOrder();
       start(op);
       if (out == nullptr) continue;
       write(wait, op.opcode == WaitForAll && op.variant == kAtEntry, *out);
@@ -125,6 +130,11 @@ class WaitPlacer {
     };
     op.forEachRead(gpu_, await);
     op.forEachWritten(gpu_, await);
+    // As in LLVM: before gfx10, no count but zero is trusted until a flat access has left both.
+    if (pending_.hasFlatAccess && !gpu_.isGfx11()) {
+      if (wait.vector != kNoWait) wait.vector = 0;
+      if (wait.other != kNoWait) wait.other = 0;
+    }
     // A store must not overtake a scalar load of the same memory.
     const bool writes = op.format() == Format::Memory && !encodingOf(op.opcode).inputs.empty();
     if (writes && !op.isIn(Segment::Private) && pending_.hasScalarLoads) wait.other = 0;
@@ -145,6 +155,7 @@ class WaitPlacer {
       pending_.other.start(result, format == Format::Ds, mostOther() - 1);
     }
     pending_.hasScalarLoads |= format == Format::Smem;
+    pending_.hasFlatAccess |= isFlat;
     // A function waits for all but stores when it is entered, and again before it returns.
     if (op.opcode == s_swappc_b64 || (op.opcode == WaitForAll && op.variant == kAtEntry)) {
       pending_ = {.hasStores = gpu_.isGfx11()};
