@@ -44,6 +44,7 @@ add_dependencies(tools-tests lathe lathe-bench)
 
 include(package/Tests.cmake)
 
+add_subdirectory(amdgpu)
 add_subdirectory(cross)
 add_subdirectory(simulator)
 include(TextTests.cmake)
