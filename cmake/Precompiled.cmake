@@ -23,6 +23,10 @@ function(lathe_precompile target set)
     target_compile_options(${holder} PRIVATE -fno-semantic-interposition
                                              "SHELL:-Xclang -fno-pch-timestamp")
     target_precompile_headers(${holder} PRIVATE ${lathe_common_headers} ${ARGN})
+    if(set STREQUAL "test")
+      # GoogleTest defines macros on the command line that its headers read.
+      target_link_libraries(${holder} PRIVATE GTest::gmock)
+    endif()
   endif()
   # The headers serve only code that is compiled as they were, which is as a library.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)

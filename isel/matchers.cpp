@@ -7,19 +7,6 @@ namespace lathe::isel {
 
 using namespace mir;
 
-namespace {
-
-uint64_t wordOf(const Selector& s, Value constant, size_t index) {
-  if (const std::optional<Inst> halves = s.match(constant, G_MERGE_VALUES)) {
-    return wordOf(s, halves->use(index), 0);
-  }
-  if (s.function().isConstant(constant)) return s.function().constantWord(constant, index);
-  if (s.opcodeOf(constant) == G_IMPLICIT_DEF) return 0;
-  fail("cannot put '", print(s.function(), s.function().defOf(constant)), "' in a vector register");
-}
-
-}  // namespace
-
 BareFlag::BareFlag(const Selector& s, Value flag) : value(flag), isSole(s.hasOneUse(flag)) {
   for (std::optional<Inst> flip;
        (flip = s.match(value, G_XOR)) && s.constantOf(flip->use(1)) == -1;) {
@@ -29,9 +16,9 @@ BareFlag::BareFlag(const Selector& s, Value flag) : value(flag), isSole(s.hasOne
   }
 }
 
-std::array<uint64_t, 2> wordsOf(const Selector& s, Value constant) {
-  const unsigned bits = s.typeOf(constant).bits();
-  return {wordOf(s, constant, 0) & lowBits(bits), bits > 64 ? wordOf(s, constant, 1) : 0};
+VectorBits contentsOf(const Selector& s, Value constant) {
+  if (const std::optional<VectorBits> bits = constantBitsOf(s.function(), constant)) return *bits;
+  fail("cannot put '", print(s.function(), s.function().defOf(constant)), "' in a vector register");
 }
 
 std::optional<Value> asComplement(const Selector& s, Value value) {

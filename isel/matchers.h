@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "isel/legalize/vector/constants.h"
 #include "isel/selector.h"
 
 namespace lathe::isel {
@@ -65,8 +66,13 @@ inline std::optional<int64_t> asNumber(const Selector& s, mir::Value value) {
   const std::optional<int64_t> number = s.constantOf(value);
   return number && s.typeOf(value) == mir::s1 ? *number & 1 : number;
 }
-/// The bits of a floating value of up to 128 bits, with zeros above it and for what is undefined.
-std::array<uint64_t, 2> wordsOf(const Selector& s, mir::Value constant);
+/// The bits of a floating value, with zeros above it and for what is undefined.
+VectorBits contentsOf(const Selector& s, mir::Value constant);
+/// The same for one of up to 128 bits.
+inline std::array<uint64_t, 2> wordsOf(const Selector& s, mir::Value constant) {
+  const VectorBits bits = contentsOf(s, constant);
+  return {bits.words[0], bits.words[1]};
+}
 /// The input of a bitwise not that may be folded.
 std::optional<mir::Value> asComplement(const Selector& s, mir::Value value);
 /// The symbol that a call can name.

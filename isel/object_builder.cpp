@@ -57,8 +57,12 @@ void ObjectBuilder::define(SymbolId symbol, SectionId section, uint64_t offset, 
 }
 
 ObjectBuilder::Constant ObjectBuilder::constant(std::span<const uint64_t> words) {
-  const auto high = words.size() > 1 ? std::optional(words[1]) : std::nullopt;
-  const auto [entry, isNew] = constants_.try_emplace({words[0], high});
+  std::array<uint64_t, 4> padded{};
+  if (words.size() > padded.size() || !std::has_single_bit(words.size())) {
+    fail("a literal in memory has 1, 2 or 4 words");
+  }
+  std::ranges::copy(words, padded.begin());
+  const auto [entry, isNew] = constants_.try_emplace({words.size(), padded});
   if (isNew) {
     const Constant place = reserveConstant(words.size_bytes(), Align(words.size_bytes()));
     std::memcpy(bytesOf(place), words.data(), words.size_bytes());

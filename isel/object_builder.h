@@ -25,7 +25,7 @@ class ObjectBuilder {
     SymbolId pool;
     int64_t offset = 0;
   };
-  /// One or two words, aligned to their size. Equal constants share their place.
+  /// One, two or four words, aligned to their size. Equal constants share their place.
   Constant constant(std::span<const uint64_t> words);
   /// Zeros, for the caller to overwrite through `bytesOf`.
   Constant reserveConstant(uint64_t size, Align align);
@@ -48,7 +48,7 @@ class ObjectBuilder {
   SymbolId pool_;
   /// The section of functions that name none.
   runtime::SectionId text_;
-  std::map<std::pair<uint64_t, std::optional<uint64_t>>, int64_t> constants_;
+  std::map<std::pair<size_t, std::array<uint64_t, 4>>, int64_t> constants_;
 };
 
 }  // namespace lathe::isel

@@ -89,6 +89,10 @@ inline bool Selector::isNeeded(InstId id) const {
 }
 
 void Selector::selectInst(Inst inst) {
+  if (inst.operandCount != 0 && inst.first->isValue() && typeOf(inst.first->value()).isVector() &&
+      rules_.onVectors != nullptr && rules_.onVectors(*this, inst)) {
+    return;
+  }
   if (const SelectionRules::Select select = rules_.byOpcode[inst.opcode])
     return select(*this, inst);
   // Such a cast is demanded only if it crosses banks.

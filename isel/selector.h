@@ -24,6 +24,8 @@ struct SelectionRules {
   }
 
   std::array<Select, mir::kFirstMachineOpcode> byOpcode{};
+  /// Has the first say on an instruction whose first operand is a vector. False leaves it to those.
+  bool (*onVectors)(Selector&, mir::Inst) = nullptr;
   /// Makes the floating machine value that puts a floating generic one in a register of `bank`.
   mir::Value (*materialize)(Selector&, mir::Value, mir::Bank bank) = nullptr;
   /// Whether the instruction that will be selected for a value clears the register above it.

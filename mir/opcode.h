@@ -15,6 +15,9 @@ enum Opcode : uint16_t {  // NOLINT(performance-enum-size): targets number their
   kFirstMachineOpcode
 };
 
+/// For tables in which the first machine opcode cannot occur.
+inline constexpr Opcode kNoOpcode = kFirstMachineOpcode;
+
 /// An instruction's operands, results first. T and U are types, P is a pointer, and B is s1 with as
 /// many lanes as T. The successors of a terminator are in its block, not among its operands.
 enum class Shape : uint8_t {

@@ -30,7 +30,7 @@ struct TypeRule {
 };
 
 struct BankRules {
-  /// A type without a row lives in the gpr bank alone. The rows are searched in order.
+  /// A type without a row lives in the gpr bank alone, or a vector in the fpr bank. The rows are searched in order.
   std::span<const TypeRule> types;
   /// Where atomic loads and stores need their value, if it fits there whole.
   mir::Bank atomicBank = mir::Bank::Gpr;
@@ -41,7 +41,7 @@ struct BankRules {
     for (const TypeRule& rule : types) {
       if (rule.type == type) return rule;
     }
-    return {type};
+    return type.isVector() ? TypeRule{type, Fit::No, Fit::Whole, mir::Bank::Fpr} : TypeRule{type};
   }
 };
 

@@ -1,5 +1,7 @@
 #include "regbank/demands.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 
 namespace lathe::regbank {
@@ -37,6 +39,11 @@ Bank Demands::bankOfOtherResult(Inst inst, size_t at) const {
   const TypeRule rule = ruleFor(inst.def(at));
   if (!rule.isAmbiguous() || inst.opcode == G_BARRIER) return rule.preferred;
   if (inst.opcode == G_LOAD) return bankOfAccess(inst.access(), inst.def());
+  // A vector's first lane is in a register of its bank already, and so are all its bits.
+  if (inst.opcode == G_BITCAST ? function_.typeOf(inst.use(0)).isVector()
+                               : inst.opcode == G_EXTRACT_VECTOR_ELT && function_.constantOf(inst.use(1)) == 0) {
+    return Bank::Fpr;
+  }
   return infoOf(inst.opcode).has(kAmbiguous) ? Bank::None : Bank::Gpr;
 }
 
@@ -55,7 +62,15 @@ Demand Demands::demandOfOther(Inst inst, size_t at) const {
     case G_BITCAST:
     case COPY: return likeResult();
     case G_MERGE_VALUES: return isSplit(inst.def()) ? likeResult() : Demand();
-    case G_UNMERGE_VALUES: return {};
+    case G_UNMERGE_VALUES:
+    case G_INSERT_VECTOR_ELT: return {};
+    case G_BUILD_VECTOR: {
+      const auto isUndefined = [&](Operand lane) {
+        return function_.values[lane.value()].opcode == G_IMPLICIT_DEF;
+      };
+      const bool isOneLane = std::ranges::all_of(inst.inputs().subspan(1), isUndefined);
+      return {isOneLane && ruleFor(inst.use(at)).isAmbiguous() ? Bank::Fpr : Bank::None};
+    }
     case G_BARRIER: {
       const TypeRule rule = ruleFor(inst.use(at));
       return {rule.isSplittable() ? rule.preferred : Bank::None};

@@ -45,6 +45,7 @@ class Demands {
   /// None if the instruction can put that result in either.
   mir::Bank bankOfResult(mir::Inst inst, size_t at) const {
     const mir::OpcodeInfo& info = mir::infoOf(inst.opcode);
+    if (function_.typeOf(inst.def(at)).isVector()) return mir::Bank::Fpr;
     return isRegular(info) ? bankFor(info.has(mir::kFloatResult)) : bankOfOtherResult(inst, at);
   }
 
@@ -55,7 +56,8 @@ class Demands {
     const std::span<const mir::Operand> inputs = inst.inputs();
     for (size_t at = 0; at < inputs.size(); ++at) {
       if (!inputs[at].isValue() || function_.values[inputs[at].value()].isFloating) continue;
-      visit(at, isRegular(info) ? Demand{bankFor(info.has(mir::kFloatInputs))}
+      const bool isVector = function_.typeOf(inputs[at].value()).isVector();
+      visit(at, isRegular(info) || isVector ? Demand{bankFor(isVector || info.has(mir::kFloatInputs))}
                                 : demandOfOther(inst, at));
     }
   }

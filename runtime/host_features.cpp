@@ -17,11 +17,15 @@ Features hostFeatures() {
 #ifdef __x86_64__
   // A Jit may be made by a static constructor that runs before the compiler's runtime has looked.
   __builtin_cpu_init();
+  note("ssse3", __builtin_cpu_supports("ssse3"));
   note("sse4.1", __builtin_cpu_supports("sse4.1"));
+  note("sse4.2", __builtin_cpu_supports("sse4.2"));
   note("popcnt", __builtin_cpu_supports("popcnt"));
   note("bmi", __builtin_cpu_supports("bmi"));
   note("bmi2", __builtin_cpu_supports("bmi2"));
   note("avx", __builtin_cpu_supports("avx"));
+  note("avx2", __builtin_cpu_supports("avx2"));
+  note("avx512f", __builtin_cpu_supports("avx512f"));
   note("fma", __builtin_cpu_supports("fma"));
   // Not every compiler's builtin knows this one.
   constexpr unsigned kExtendedFeatures = 0x80000001;

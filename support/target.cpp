@@ -10,7 +10,7 @@ namespace lathe {
 namespace {
 
 constexpr auto kFeatureNames = std::to_array<std::string_view>(
-    {"sse4.1", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "fma", "lse"});
+    {"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "avx2", "avx512f", "fma", "lse"});
 
 /// Indexed by Arch. `parseTarget` reads each back.
 constexpr auto kTargetNames = std::to_array<std::string_view>(
@@ -20,6 +20,29 @@ constexpr auto kTargetNames = std::to_array<std::string_view>(
 constexpr auto kForeignSystems = std::to_array<std::string_view>(
     {"windows", "win32", "mingw", "cygwin", "uefi", "x32", "ilp32", "pauthtest"});
 constexpr auto kAppleSystems = std::to_array<std::string_view>({"apple", "darwin", "macos"});
+
+/// A feature, and one that it builds on.
+constexpr auto kPrerequisites = std::to_array<std::pair<Feature, Feature>>({
+    {Feature::Sse41, Feature::Ssse3},
+    {Feature::Sse42, Feature::Sse41},
+    {Feature::Avx, Feature::Sse42},
+    {Feature::Avx2, Feature::Avx},
+    {Feature::Avx512, Feature::Avx2},
+});
+
+void add(Features& features, Feature added) {
+  features.insert(added);
+  for (const auto& [later, earlier] : kPrerequisites) {
+    if (later == added) add(features, earlier);
+  }
+}
+
+void remove(Features& features, Feature removed) {
+  features.erase(removed);
+  for (const auto& [later, earlier] : kPrerequisites) {
+    if (earlier == removed) remove(features, later);
+  }
+}
 
 bool namesOneOf(std::string_view triple, std::span<const std::string_view> systems) {
   return std::ranges::any_of(systems, [&](std::string_view system) {
@@ -77,8 +100,8 @@ Features applyFeatureList(Features features, std::string_view list) {
     list.remove_prefix(std::min(list.size(), item.size() + 1));
     if (item.empty()) continue;
     const std::optional<Feature> feature = featureNamed(item.substr(1));
-    if (feature && item[0] == '+') features.insert(*feature);
-    if (feature && item[0] == '-') features.erase(*feature);
+    if (feature && item[0] == '+') add(features, *feature);
+    if (feature && item[0] == '-') remove(features, *feature);
   }
   return features;
 }

@@ -46,5 +46,6 @@ include(package/Tests.cmake)
 
 add_subdirectory(amdgpu)
 add_subdirectory(cross)
+add_subdirectory(fuzz)
 add_subdirectory(simulator)
 include(TextTests.cmake)

@@ -30,6 +30,12 @@ enum class Size : char {
   SixteenBytes = '6',
   LowerLane = 'l',
   UpperLane = 'u',
+  /// These four have lanes of the variant's size, or for `DoubleLanes` twice that.
+  Lanes = 'V',
+  LowLanes = 'L',
+  DoubleLanes = 'W',
+  /// The next operand is its number.
+  OneLane = 'E',
 };
 
 /// asmjit names an access by its size and its bank.
@@ -114,8 +120,19 @@ asmjit::Operand scalar(Reg reg, unsigned bytes) {
   }
 }
 
-asmjit::Operand sized(Reg reg, Size size) {
+aj::Vec inLanes(Reg reg, unsigned laneBytes, bool isLowHalf = false) {
+  aj::Vec lanes = aj::v(codeOf(reg));
+  if (isLowHalf) lanes = lanes.d();
+  lanes.setElementType(aj::Vec::kElementTypeB + std::countr_zero(laneBytes));
+  return lanes;
+}
+
+asmjit::Operand sized(Reg reg, Size size, unsigned bytes) {
   switch (size) {
+    case Size::OfVariant: return scalar(reg, bytes);
+    case Size::Lanes:
+    case Size::LowLanes: return inLanes(reg, bytes, size == Size::LowLanes);
+    case Size::DoubleLanes: return inLanes(reg, 2 * bytes);
     case Size::Byte: return scalar(reg, 1);
     case Size::Half: return scalar(reg, 2);
     case Size::Word: return scalar(reg, 4);
@@ -172,7 +189,8 @@ class Encoder::Assembly {
       asmjit::Operand& next = converted[count++];
       if (operand.is(OperandKind::Reg)) {
         const Size size = encoding.sizes[at];
-        next = size == Size::OfVariant ? scalar(operand.reg(), bytes) : sized(operand.reg(), size);
+        next = size == Size::OneLane ? inLanes(operand.reg(), bytes).at(operands[++at].imm())
+                                     : sized(operand.reg(), size, bytes);
       } else if (operand.is(OperandKind::Address)) {
         next = memoryAt(operands.subspan(at));
         break;

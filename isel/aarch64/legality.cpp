@@ -1,6 +1,7 @@
 #include "isel/aarch64/legality.h"
 
 #include "isel/aarch64/legalize_abi.h"
+#include "isel/aarch64/vector_unit.h"
 #include "isel/legalize/cpu_rules.h"
 
 namespace lathe::aarch64 {
@@ -63,6 +64,7 @@ LegalityRules legalityRules(Features features) {
   addFloatRules(rules);
   addConversionRules(rules);
   addAbiRules(rules);
+  rules.vectors = vectorRules();
   // Two loads and then two stores become an `ldp` and an `stp`.
   rules.bulkMemory.piecesAtOnce = 2;
   return rules;

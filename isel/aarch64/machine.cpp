@@ -25,6 +25,12 @@ constexpr auto kInstructions = std::to_array<OpcodeInfo>({
 #undef INSTRUCTION
 });
 
+constexpr auto kIntrinsics = std::to_array<std::string_view>({
+#define VECTOR(name, ...) "aarch64." #name,
+#include "isel/aarch64/vector_instructions.def"
+#undef VECTOR
+});
+
 /// x18 belongs to the platform, and x29 and x30 to the chain of frames.
 constexpr RegSet kGprs = RegSet::range(x0, x15) | RegSet::range(x19, x28);
 constexpr RegSet kVectors = RegSet::range(v0, v31);
@@ -44,6 +50,7 @@ constexpr Machine machineFor(Arch arch) {
       .instructions = kInstructions,
       .jump = B,
       .indirectJump = Br,
+      .intrinsics = kIntrinsics,
   };
 }
 

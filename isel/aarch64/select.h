@@ -12,6 +12,7 @@ void addConditionRules(SelectionRules& rules);
 void addFloatRules(SelectionRules& rules);
 void addMemoryRules(SelectionRules& rules);
 void addCallRules(SelectionRules& rules);
+void addVectorRules(SelectionRules& rules);
 
 /// result = value + number, in `bytes`.
 void emitAddNumber(Selector& s, unsigned bytes, mir::Value result, mir::Value value,
@@ -20,6 +21,8 @@ void emitAddNumber(Selector& s, unsigned bytes, mir::Value result, mir::Value va
 mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
+/// The floating machine value for a 128-bit constant whose bytes are all equal; else none.
+mir::Value materializeRepeatedByte(Selector& s, mir::Value constant);
 
 /// Sets the flags from an s1, and gives the condition that holds if it is set.
 Condition emitCondition(Selector& s, mir::Value flag);

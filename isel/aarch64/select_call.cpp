@@ -108,7 +108,7 @@ bool mayHoldWideValueAcrossCall(const Function& function) {
     for (const InstId id : block.insts) {
       const Inst inst = function.insts[id];
       for (const Operand input : inst.inputs()) {
-        if (!input.isValue() || function.typeOf(input.value()) != s128) continue;
+        if (!input.isValue() || function.typeOf(input.value()).bits() <= 64) continue;
         if (definedIn[input.value()] != stretch || inst.opcode == G_PHI) return true;
       }
       if (inst.opcode == Call) ++stretch;
@@ -120,7 +120,7 @@ bool mayHoldWideValueAcrossCall(const Function& function) {
 
 void widenClobbersIfNeeded(Function& function) {
   const auto isWide = [](const ValueInfo& value) {
-    return value.type == s128 && value.bank == Bank::Fpr;
+    return value.type.bits() > 64 && value.bank == Bank::Fpr;
   };
   if (std::ranges::none_of(function.values, isWide) || !mayHoldWideValueAcrossCall(function))
     return;

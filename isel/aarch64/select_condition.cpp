@@ -259,7 +259,7 @@ void selectSelect(Selector& s, Inst inst) {
   Condition condition = emitCondition(s, inst.use(0));
   Value ifTrue = inst.use(1);
   const Value ifFalse = inst.use(2);
-  if (s.typeOf(result) == s128) {
+  if (bytesOf(s, result) == 16) {
     return s.emit(SelectVector, 16, {tied(result)}, {ifTrue, ifFalse, operandFor(condition)});
   }
   if (s.bankOf(result) == Bank::Fpr) {

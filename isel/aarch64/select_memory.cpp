@@ -26,7 +26,9 @@ Value materializeInFloatBank(Selector& s, Value constant) {
       return withOperand(FMovImm, type.bytes(), s.function().addLiteral({&asDouble, 1}));
     }
   }
-  const Operands address = literalAddress(s, std::span(words).first(type == s128 ? 2 : 1));
+  const bool isWide = type.bits() > 64;
+  if (const Value bytes = isWide ? materializeRepeatedByte(s, constant) : Value()) return bytes;
+  const Operands address = literalAddress(s, std::span(words).first(isWide ? 2 : 1));
   return s.floating(Load, type.bytes(), type, Bank::Fpr, address.items());
 }
 

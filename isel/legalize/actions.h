@@ -20,6 +20,8 @@ mir::Value lowerDivision(Rewriter& r, mir::Inst inst);
 mir::Value lowerFloat(Rewriter& r, mir::Inst inst);
 /// Lane accesses, shuffles and reductions.
 mir::Value lowerVector(Rewriter& r, mir::Inst inst);
+/// The opcode with which a reduction combines two lanes.
+mir::Opcode stepOfReduction(mir::Opcode reduction);
 
 /// Widens, splits or scalarizes a load or store, so that it touches exactly the same bytes.
 mir::Value divideAccess(Rewriter& r, mir::Inst inst);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "isel/legalize/rewriter.h"
+#include "isel/legalize/vector/packer.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -123,6 +124,10 @@ class Legalizer::Walk {
       const Halves halves = rewriter_.halvesOf(input);
       supplyPart(0, halves.low);
       supplyPart(1, halves.high);
+    } else if (def.opcode == REG_SEQUENCE) {
+      const Packer::Registers registers =
+          Packer(rewriter_).registersOf(input, function_->typeOf(def.use(0)).elementBits());
+      for (size_t at = 0; at < registers.size(); ++at) supplyPart(at, registers[at]);
     } else if (def.opcode == G_BUILD_VECTOR) {
       const std::span<const Value> lanes = rewriter_.lanesOf(input);
       for (size_t at = 0; at < lanes.size(); ++at) supplyPart(at, lanes[at]);

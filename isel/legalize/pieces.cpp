@@ -3,6 +3,7 @@
 #include <array>
 
 #include "isel/legalize/rewriter.h"
+#include "isel/legalize/vector/packer.h"
 #include "support/error.h"
 
 namespace lathe::isel {
@@ -136,8 +137,23 @@ Value Rewriter::join(Value low, Value high) {
   return artifact(G_MERGE_VALUES, type, halves);
 }
 
+std::span<Value> Rewriter::registersIn(Value vector) {
+  if (!isArtifact(vector)) {
+    return rules_->vectors.isRegister(typeOf(vector)) ? scratch_.copy<Value>({&vector, 1})
+                                                      : std::span<Value>();
+  }
+  const Inst def = function_->defOf(vector);
+  const std::span<Value> registers = scratch(def.opcode == REG_SEQUENCE ? def.inputs().size() : 0);
+  for (size_t at = 0; at < registers.size(); ++at) registers[at] = def.use(at);
+  return registers;
+}
+
 std::span<Value> Rewriter::lanesOf(Value vector) {
   const Type type = typeOf(vector);
+  if (!registersIn(vector).empty()) {
+    const Value known = twinOf(vector);
+    vector = known ? known : setTwin(vector, gather(Packer(*this).lanesOf(vector)));
+  }
   const std::span<Value> lanes = scratch(type.lanes());
   builder_.unmerge(vector, lanes);
   assert(!hasUnsettled() || rules_->fitsRegister(type));
@@ -164,6 +180,8 @@ Value Rewriter::reinterpret(Type type, Value value) {
 }
 
 void Rewriter::recut(std::span<const Value> values, Type type, std::span<Value> pieces) {
+  const bool hasVectors = type.isVector() || typeOf(values[0]).isVector();
+  if (hasVectors && rules_->vectors && Packer(*this).recut(values, type, pieces)) return;
   const std::span<Value> room = scratch(values.size() * typeOf(values[0]).lanes());
   auto end = room.begin();
   if (values.size() == 1 && packedBitsOf(values[0])) {

@@ -4,12 +4,21 @@
 #include <array>
 
 #include "isel/legalize/actions.h"
+#include "isel/legalize/vector/packer.h"
 #include "mir/text.h"
 #include "support/error.h"
 
 namespace lathe::isel {
 
 using namespace mir;
+
+Rewriter::Rewriter() = default;
+Rewriter::~Rewriter() = default;
+
+VectorUnit& Rewriter::vectorUnit() {
+  if (!vectorUnit_) vectorUnit_ = rules_->vectors.makeUnit(*this);
+  return *vectorUnit_;
+}
 
 void Rewriter::begin(Function& function, const LegalityRules& rules) {
   function_ = &function;
@@ -18,6 +27,7 @@ void Rewriter::begin(Function& function, const LegalityRules& rules) {
   staleUses_ = 0;
   replacements_.clear();
   twins_.clear();
+  if (vectorUnit_) vectorUnit_->reset();
 }
 
 void Rewriter::appendToBlock(BlockId block) {
@@ -40,6 +50,7 @@ void Rewriter::refuse(std::string_view reason) const {
 
 void Rewriter::replace(Value result, Value replacement) {
   assert(typeOf(result) == typeOf(replacement));
+  if (rules_->vectors && isListOfLanes(replacement)) replacement = Packer(*this).settled(replacement);
   if (!replacements_.contains(result)) {
     replacements_.resize(function_->values.size() + function_->values.size() / 4);
   }
@@ -102,6 +113,10 @@ Decision Rewriter::decide(Inst inst) const {
 Outcome Rewriter::apply(const Decision& decision, Inst inst) {
   const bool isAccess = inst.opcode == G_LOAD || inst.opcode == G_STORE;
   switch (decision.action) {
+    case Action::Pack: {
+      const std::optional<Outcome> packed = pack(*this, inst);
+      return packed ? *packed : apply(rules_->decideByClauses(*function_, inst), inst);
+    }
     case Action::Scalarize: return isAccess ? divideAccess(*this, inst) : scalarize(*this, inst);
     case Action::Split: return isAccess ? divideAccess(*this, inst) : split(*this, inst);
     case Action::Widen:

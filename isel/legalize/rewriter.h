@@ -2,8 +2,9 @@
 // once, so a lowering may use any opcode and type that is simpler than its own.
 //
 // A value of an illegal type is a constant, an undefined value or an *artifact*: a G_TRUNC of a
-// wider value, a G_MERGE_VALUES of two halves, a G_BUILD_VECTOR of lanes or a G_BITCAST of a
-// vector's packed bits, that is in no block and counts as no use. Consumers look through it.
+// wider value, a G_MERGE_VALUES of two halves, a G_BUILD_VECTOR of lanes, a REG_SEQUENCE of vector
+// registers or a G_BITCAST of a vector's packed bits, that is in no block and counts as no use.
+// Consumers look through it.
 #pragma once
 
 #include <initializer_list>
@@ -45,6 +46,9 @@ class Rewriter {
   using Value = mir::Value;
   using Type = mir::Type;
 
+  Rewriter();
+  ~Rewriter();
+
   // What the walk over a function calls.
 
   void begin(mir::Function& function, const LegalityRules& rules);
@@ -69,6 +73,8 @@ class Rewriter {
   Type typeOf(Value value) const { return function_->typeOf(value); }
   /// The instructions that follow the original one in its block.
   std::span<const mir::InstId> upcoming() const { return upcoming_; }
+  /// Only for a target with vector registers.
+  VectorUnit& vectorUnit();
   CallState& callState() { return callState_; }
   /// Memory that is good until the next original instruction.
   template <typename T = Value>
@@ -154,6 +160,13 @@ class Rewriter {
   /// In scratch memory. A scalar or pointer is its own one lane.
   std::span<Value> lanesOf(Value vector);
   Value gather(std::span<const Value> lanes);
+  /// Whether it is what `gather` gives.
+  bool isListOfLanes(Value vector) const { return isArtifact(vector, mir::G_BUILD_VECTOR); }
+  /// These two are for the Packer. A vector that is not in registers has none.
+  Value vectorIn(Type type, std::span<const Value> registers) {
+    return artifact(mir::REG_SEQUENCE, type, registers);
+  }
+  std::span<Value> registersIn(Value vector);
   /// A vector that only `packedBitsOf` can take apart.
   Value packedVector(Type type, Value bits);
   /// None unless the value is a packed vector.
@@ -221,6 +234,7 @@ class Rewriter {
   uint64_t staleUses_ = 0;
   Arena scratch_;
   CallState callState_;
+  std::unique_ptr<VectorUnit> vectorUnit_;
 };
 
 }  // namespace lathe::isel

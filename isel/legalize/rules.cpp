@@ -93,7 +93,17 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
       }));
     default: break;
   }
+  const auto isVector = [&](Operand operand) {
+    return operand.isValue() && function.typeOf(operand.value()).isVector();
+  };
+  if (vectors && (infoOf(inst.opcode).shape == Shape::Intrinsic ||
+                  std::ranges::any_of(inst.operands(), isVector))) {
+    return {vectors.isLegal(features_, function, inst) ? Action::Legal : Action::Pack};
+  }
+  return decideByClauses(function, inst);
+}
 
+Decision LegalityRules::decideByClauses(const Function& function, Inst inst) const {
   const Summary& summary = summaries_[inst.opcode];
   if (summary.typeCount == 0) return {summary.legal[0] != 0 ? Action::Legal : Action::Refuse};
   const Decision main =

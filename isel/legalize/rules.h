@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,7 @@
 namespace lathe::isel {
 
 class Rewriter;
+class VectorUnit;
 
 /// The widest integer that the legalizer takes apart.
 inline constexpr unsigned kMaxIntegerBits = 1024;
@@ -25,6 +27,7 @@ inline constexpr unsigned kMaxIntegerBits = 1024;
 /// Where an instruction's two types ask for different actions, the earlier one here is taken.
 enum class Action : uint8_t {
   Refuse,
+  Pack,       ///< Do it in vector registers if it can be, and else as the clauses say
   Scalarize,  ///< Do it for each lane
   Widen,      ///< Do it on a wider scalar
   Split,      ///< Do it on the two halves
@@ -101,6 +104,26 @@ struct BulkMemoryRules {
   unsigned piecesAtOnce = 1;
 };
 
+/// For a target with vector registers. The clauses of an opcode then speak only of the vectors that
+/// its VectorUnit gives up on.
+struct VectorRules {
+  /// 128 or 256; 0 without such registers.
+  unsigned widestBits = 0;
+  /// Whether an opcode whose vectors all have this type, that of a register, can be selected.
+  bool (*hasInstruction)(Features, mir::Opcode, mir::Type) = nullptr;
+  bool (*isSelectableIntrinsic)(Features, const mir::Function&, mir::Inst) = nullptr;
+  std::unique_ptr<VectorUnit> (*makeUnit)(Rewriter&) = nullptr;
+
+  explicit operator bool() const { return widestBits != 0; }
+  bool isRegister(mir::Type type) const {
+    const unsigned lane = type.elementBits();
+    return type.isVector() && type.element().isScalar() && lane >= 8 && lane <= 64 &&
+           (type.bits() == 128 || type.bits() == 256) && type.bits() <= widestBits;
+  }
+  /// Of an intrinsic, or an instruction with a vector among its operands.
+  bool isLegal(Features features, const mir::Function& function, mir::Inst inst) const;
+};
+
 class LegalityRules {
  public:
   using Types = std::span<const mir::Type>;
@@ -123,17 +146,20 @@ class LegalityRules {
            (summary.typeCount == 1 || allows(summary.legal[1], inst.input(summary.operand[1])));
   }
   Decision decide(const mir::Function& function, mir::Inst inst) const;
+  /// The same, as if there were no vector registers.
+  Decision decideByClauses(const mir::Function& function, mir::Inst inst) const;
   /// By the main type alone, in every bank.
   bool isLegal(mir::Opcode opcode, mir::Type type) const {
     return contains(summaries_[opcode].legal[0], type);
   }
-  bool fitsRegister(mir::Type type) const { return isLegal(mir::G_PHI, type); }
+  bool fitsRegister(mir::Type type) const { return isLegal(mir::G_PHI, type) || vectors.isRegister(type); }
 
   mir::Type word() const { return word_; }
   Features features() const { return features_; }
 
   CallRules calls;
   BulkMemoryRules bulkMemory;
+  VectorRules vectors;
 
  private:
   /// Types that every rule treats alike share a class. A power of two up to 128 bits is a class,

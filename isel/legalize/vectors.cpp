@@ -9,27 +9,6 @@ using namespace mir;
 
 namespace {
 
-/// The opcode with which a reduction combines two lanes.
-Opcode stepOf(Opcode reduction) {
-  switch (reduction) {
-    case G_VECREDUCE_ADD: return G_ADD;
-    case G_VECREDUCE_MUL: return G_MUL;
-    case G_VECREDUCE_AND: return G_AND;
-    case G_VECREDUCE_OR: return G_OR;
-    case G_VECREDUCE_XOR: return G_XOR;
-    case G_VECREDUCE_SMIN: return G_SMIN;
-    case G_VECREDUCE_SMAX: return G_SMAX;
-    case G_VECREDUCE_UMIN: return G_UMIN;
-    case G_VECREDUCE_UMAX: return G_UMAX;
-    case G_VECREDUCE_FMIN: return G_FMINNUM;
-    case G_VECREDUCE_FMAX: return G_FMAXNUM;
-    case G_VECREDUCE_FMINIMUM: return G_FMINIMUM;
-    case G_VECREDUCE_FMAXIMUM: return G_FMAXIMUM;
-    case G_VECREDUCE_SEQ_FADD: return G_FADD;
-    default: assert(reduction == G_VECREDUCE_SEQ_FMUL); return G_FMUL;
-  }
-}
-
 /// As a tree, whose steps need not wait for each other.
 Value reduce(Rewriter& r, Opcode step, std::span<Value> lanes) {
   for (size_t stride = 1; stride < lanes.size(); stride *= 2) {
@@ -78,6 +57,26 @@ Value shuffle(Rewriter& r, std::span<const Value> first, std::span<const Value> 
 
 }  // namespace
 
+Opcode stepOfReduction(Opcode reduction) {
+  switch (reduction) {
+    case G_VECREDUCE_ADD: return G_ADD;
+    case G_VECREDUCE_MUL: return G_MUL;
+    case G_VECREDUCE_AND: return G_AND;
+    case G_VECREDUCE_OR: return G_OR;
+    case G_VECREDUCE_XOR: return G_XOR;
+    case G_VECREDUCE_SMIN: return G_SMIN;
+    case G_VECREDUCE_SMAX: return G_SMAX;
+    case G_VECREDUCE_UMIN: return G_UMIN;
+    case G_VECREDUCE_UMAX: return G_UMAX;
+    case G_VECREDUCE_FMIN: return G_FMINNUM;
+    case G_VECREDUCE_FMAX: return G_FMAXNUM;
+    case G_VECREDUCE_FMINIMUM: return G_FMINIMUM;
+    case G_VECREDUCE_FMAXIMUM: return G_FMAXIMUM;
+    case G_VECREDUCE_SEQ_FADD: return G_FADD;
+    default: assert(reduction == G_VECREDUCE_SEQ_FMUL); return G_FMUL;
+  }
+}
+
 Outcome scalarize(Rewriter& r, Inst inst) {
   const Type type = r.typeOf(inst.def());
   if (!type.isVector()) r.refuse();
@@ -111,11 +110,11 @@ Value lowerVector(Rewriter& r, Inst inst) {
     case Shape::ExtractElement: return extract(r, lanes, inst.use(1));
     case Shape::InsertElement: return insert(r, lanes, inst.use(1), inst.use(2));
     case Shape::Shuffle: return shuffle(r, lanes, r.lanesOf(inst.use(1)), inst.inputs().subspan(2));
-    case Shape::Reduce: return reduce(r, stepOf(inst.opcode), lanes);
+    case Shape::Reduce: return reduce(r, stepOfReduction(inst.opcode), lanes);
     default: {
       Value result = inst.use(0);
       for (const Value lane : r.lanesOf(inst.use(1))) {
-        result = r.binary(stepOf(inst.opcode), result, lane);
+        result = r.binary(stepOfReduction(inst.opcode), result, lane);
       }
       return result;
     }

@@ -16,6 +16,7 @@ isel::SelectionRules selectionRules() {
   addFloatRules(rules);
   addMemoryRules(rules);
   addCallRules(rules);
+  addVectorRules(rules);
   return rules;
 }
 

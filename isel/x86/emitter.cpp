@@ -54,6 +54,7 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   const std::span<const Reg> pushed = frame_.pushedRegisters();
   const bool restoresRules = !isLastBlock && (!pushed.empty() || frame_.size() > 0);
   auto depth = static_cast<int32_t>(8 * (pushed.size() + 1));
+  if (terminator.variant == kClearsUpperHalves) encoder_.clearUpperHalves();
   if (restoresRules) unwind(Step::Remember);
   if (frame_.hasFramePointer()) {
     encoder_.add(rsp, rbp, 16 - depth);

@@ -6,6 +6,7 @@
 #include <asmjit/x86.h>
 
 #include "isel/x86/abi.h"
+#include "isel/x86/vector_rows.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -35,12 +36,14 @@ enum class Form : uint8_t {
   FromInt64,     ///< A LowLane whose input has 64 bits
   ToInt32,       ///< Its result has 32 bits
   ToInt64,       ///< Its result has 64 bits
+  Vector,        ///< As the letters of its row in vector_instructions.def say
   Pseudo,        ///< Code of its own, in `encodePseudo`
 };
 
 struct Encoding {
   Form form;
   Id id;
+  /// For Form::Vector, the one with AVX.
   Id doubleId;
 
   Id idFor(unsigned bytes) const { return bytes == 8 && doubleId != Id::kIdNone ? doubleId : id; }
@@ -52,11 +55,26 @@ constexpr auto kEncodings = std::to_array<Encoding>({
 #undef INSTRUCTION
 });
 
+struct VexForm {
+  uint16_t id = Id::kIdNone;
+  bool merges = false;
+};
+
+constexpr auto kVexForms = [] {
+  std::array<VexForm, Id::_kIdCount> forms{};
+#define SAME(plain, vex) forms[Id::kId##plain] = {Id::kId##vex, false};
+#define MERGING(plain, vex) forms[Id::kId##plain] = {Id::kId##vex, true};
+#include "isel/x86/vex_forms.def"
+#undef SAME
+#undef MERGING
+  return forms;
+}();
+
 /// Stands for a distance from rip until the instruction is encoded, so that the field can be found.
 /// No run of prefix, opcode and ModRM bytes ends in a part of it.
 constexpr int32_t kPlaceholder = 0x4c5d4e7a;
 
-constexpr std::array<asmjit::Operand_, 3> kNoMoreOperands{};
+using Converted = std::array<asmjit::Operand, 6>;
 
 aj::Gp gpr(Reg reg, unsigned bytes = 8) {
   switch (bytes) {
@@ -68,6 +86,11 @@ aj::Gp gpr(Reg reg, unsigned bytes = 8) {
 }
 
 aj::Xmm xmm(Reg reg) { return aj::xmm(numberOf(reg) - numberOf(xmm0)); }
+
+asmjit::Operand vector(Reg reg, unsigned bytes) {
+  if (bytes == 32) return xmm(reg).ymm();
+  return xmm(reg);
+}
 
 aj::CondCode codeOf(Condition condition) { return static_cast<aj::CondCode>(condition); }
 
@@ -87,6 +110,7 @@ class Encoder::Assembly {
   void begin(const Function& function, isel::ObjectBuilder& object, bool validate) {
     function_ = &function;
     object_ = &object;
+    hasAvx_ = function.attributes.features.contains(Feature::Avx);
     current_ = {};
     reference_ = {};
     // Nothing but bytes is ever put in the holder, so rewinding is all the reset that it needs.
@@ -100,9 +124,11 @@ class Encoder::Assembly {
 
   void put(asmjit::InstId id, const asmjit::Operand_& first = {},
            const asmjit::Operand_& second = {}, const asmjit::Operand_& third = {}) {
-    const uint32_t start = offset();
-    check(assembler_.aj::Assembler::_emit(id, first, second, third, kNoMoreOperands.data()));
-    if (reference_.symbol) relocateReference(start);
+    constexpr std::array<asmjit::Operand_, 3> kNoMore{};
+    if (!hasAvx_ || kVexForms[id].id == Id::kIdNone) return emit(id, first, second, third, kNoMore.data());
+    const VexForm vex = kVexForms[id];
+    if (!vex.merges) return emit(vex.id, first, second, third, kNoMore.data());
+    emit(vex.id, first, first, second, std::array<asmjit::Operand_, 3>{third}.data());
   }
 
   void encode(Inst inst) {
@@ -113,7 +139,9 @@ class Encoder::Assembly {
     const Id id = encoding.idFor(bytes);
     switch (encoding.form) {
       case Form::Plain: return putAll(id, inst.operands(), bytes);
-      case Form::Modify: return putAll(id, inst.inputs(), bytes);
+      case Form::Modify:
+        if (hasAvx_ && kVexForms[id].merges) return putAll(kVexForms[id].id, inst.operands(), bytes);
+        return putAll(id, inst.inputs(), bytes);
       case Form::Accumulate: return encodeAccumulate(id, inst);
       case Form::Locked:
         if (id != Id::kIdXchg) assembler_.lock();
@@ -128,6 +156,7 @@ class Encoder::Assembly {
       case Form::FromInt64: breakDependency(inst); return putResized(id, inst, bytes, 8);
       case Form::ToInt32: return putResized(id, inst, 4, bytes);
       case Form::ToInt64: return putResized(id, inst, 8, bytes);
+      case Form::Vector: return encodeVector(hasAvx_ ? encoding.doubleId : encoding.id, inst);
       case Form::Pseudo: return encodePseudo(inst);
     }
   }
@@ -146,6 +175,14 @@ class Encoder::Assembly {
     if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
     fail("cannot encode ", current_.first != nullptr ? print(*function_, current_) : "the frame",
          " (asmjit error ", error, ")");
+  }
+
+  /// `more` are three further operands.
+  void emit(asmjit::InstId id, const asmjit::Operand_& first, const asmjit::Operand_& second,
+            const asmjit::Operand_& third, const asmjit::Operand_* more) {
+    const uint32_t start = offset();
+    check(assembler_.aj::Assembler::_emit(id, first, second, third, more));
+    if (reference_.symbol) relocateReference(start);
   }
 
   aj::Mem referTo(Reference reference, unsigned bytes) {
@@ -192,7 +229,7 @@ class Encoder::Assembly {
   asmjit::Operand convert(const Operand* operand, unsigned bytes) {
     switch (operand->kind()) {
       case OperandKind::Reg:
-        if (isXmm(operand->reg())) return xmm(operand->reg());
+        if (isXmm(operand->reg())) return vector(operand->reg(), bytes);
         return gpr(operand->reg(), bytes);
       case OperandKind::Address: return memoryAt(operand, bytes);
       case OperandKind::Slot: return memoryAt(operand->slot(), bytes);
@@ -200,15 +237,35 @@ class Encoder::Assembly {
     }
   }
 
-  void putAll(Id id, std::span<const Operand> operands, unsigned bytes) {
-    std::array<asmjit::Operand, 3> converted;
+  void putAll(asmjit::InstId id, std::span<const Operand> operands, unsigned bytes) {
+    Converted converted;
     size_t count = 0;
     for (size_t at = 0; at < operands.size(); at += operands[at].is(OperandKind::Address) ? 3 : 1) {
       converted[count++] = convert(&operands[at], bytes);
     }
     const bool countsInCl = current_.opcode >= Shl && current_.opcode <= Shrd;
     if (countsInCl && converted[count - 1].isReg()) converted[count - 1] = aj::cl;
+    if (count > 3) return emit(id, converted[0], converted[1], converted[2], &converted[3]);
     put(id, converted[0], converted[1], converted[2]);
+  }
+
+  void encodeVector(Id id, Inst inst) {
+    Converted converted;
+    size_t count = 0;
+    const Operand* next = inst.first;
+    for (const char each : kVectorTable[inst.opcode].letters) {
+      const auto letter = static_cast<Letter>(each);
+      if (letter == Letter::NoResult) continue;
+      const Operand* operand = next;
+      next += operand->is(OperandKind::Address) ? 3 : 1;
+      if (letter == Letter::Accumulator || (letter == Letter::Replaced && !hasAvx_)) continue;
+      unsigned bytes = inst.variant;
+      if (letter == Letter::Narrow || letter == Letter::Count) bytes = 16;
+      if (letter == Letter::Integer && bytes != 8) bytes = 4;
+      if (letter == Letter::Address) bytes = 0;
+      converted[count++] = letter == Letter::AddressInRdi ? aj::ptr(aj::rdi) : convert(operand, bytes);
+    }
+    emit(id, converted[0], converted[1], converted[2], &converted[3]);
   }
 
   void putResized(Id id, Inst inst, unsigned resultBytes, unsigned inputBytes) {
@@ -234,7 +291,9 @@ class Encoder::Assembly {
     } else if (touchesSlot) {
       id = floatMoveFor(inst.variant);
     }
-    putResized(id, inst, inst.variant, inst.variant);
+    // The allocator saves a register that it borrows at the widest that the bank can have.
+    const unsigned bytes = hasAvx_ ? inst.variant : std::min<unsigned>(inst.variant, 16);
+    putResized(id, inst, bytes, bytes);
   }
 
   void encodeAccumulate(Id id, Inst inst) {
@@ -253,12 +312,16 @@ class Encoder::Assembly {
       case Row::Cmov: return encodeCmov(inst);
       case Row::FCmov: return encodeFloatCmov(inst);
       case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
+      case Row::AllOnes:
+        return put(Id::kIdPcmpeqd, convert(inst.first, inst.variant), convert(inst.first, inst.variant));
       case Row::CopyBytes: return putBytes({0xf3, 0xa4});
       case Row::Allocate: return encodeAllocate(inst);
       case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);
       case Row::WriteStackPointer: return put(Id::kIdMov, aj::rsp, gpr(inst.first[0].reg()));
       case Row::SaveVarargs: return encodeSaveVarargs(inst);
-      case Row::Call: return encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
+      case Row::Call:
+        if (inst.variant == kClearsUpperHalves) put(Id::kIdVzeroupper);
+        return encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
       case Row::TailCall: return encodeTransfer(Id::kIdJmp, 0xe9, &inst.input(0));
       case Row::JmpTable: return encodeJumpTable(inst);
       default: return;
@@ -321,7 +384,7 @@ class Encoder::Assembly {
 
   void encodeFloatCmov(Inst inst) {
     const auto move = [&] {
-      put(Id::kIdMovaps, xmm(inst.first[0].reg()), xmm(inst.input(1).reg()));
+      put(Id::kIdMovaps, convert(inst.first, inst.variant), convert(&inst.input(1), inst.variant));
     };
     if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return putIf(conditionOf(inst), move);
     putIf(Condition::NotEqual, move);
@@ -372,6 +435,7 @@ class Encoder::Assembly {
   aj::Assembler assembler_;
   const Function* function_ = nullptr;
   isel::ObjectBuilder* object_ = nullptr;
+  bool hasAvx_ = false;
   Inst current_;
   Reference reference_;
 };
@@ -390,6 +454,7 @@ void Encoder::encode(Inst inst) { assembly_->encode(inst); }
 void Encoder::clear(Reg reg) { assembly_->put(Id::kIdXor, gpr(reg, 4), gpr(reg, 4)); }
 void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
 void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }
+void Encoder::clearUpperHalves() { assembly_->put(Id::kIdVzeroupper); }
 void Encoder::ret() { assembly_->put(Id::kIdRet); }
 
 void Encoder::add(Reg to, Reg base, int32_t offset) {

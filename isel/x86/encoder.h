@@ -28,6 +28,7 @@ class Encoder {
   void clear(mir::Reg reg);
   void push(mir::Reg reg);
   void pop(mir::Reg reg);
+  void clearUpperHalves();
   void ret();
   /// to = base + offset, which may change the flags.
   void add(mir::Reg to, mir::Reg base, int32_t offset);

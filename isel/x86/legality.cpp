@@ -2,6 +2,7 @@
 
 #include "isel/legalize/cpu_rules.h"
 #include "isel/x86/legalize_abi.h"
+#include "isel/x86/vector_unit.h"
 
 namespace lathe::x86 {
 
@@ -70,6 +71,7 @@ LegalityRules legalityRules(Features features) {
   rules.on(G_VAARG).custom(lowerVaArg);
   rules.on(G_VACOPY).custom(lowerVaCopy);
   rules.calls = systemVCallRules();
+  rules.vectors = vectorRules(features);
   return rules;
 }
 

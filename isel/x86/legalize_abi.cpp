@@ -23,10 +23,13 @@ constexpr unsigned kScalarFloatResultRegisters = 2;
 constexpr unsigned kVectorResultRegisters = 4;
 constexpr unsigned kX87ResultRegisters = 2;
 
+/// What a piece in a 256-bit register is.
+constexpr Type kWidePiece = Type::vector(4, s64);
+
 bool takesOneRegister(const Parameter& parameter) {
   const Type type = parameter.type;
   if (type == s64 || type == s32) return true;
-  return parameter.isFloat ? type == s128 : type == p0 || type == s8 || type == s1 || type == s16;
+  return parameter.isFloat ? type == s128 || type == kWidePiece : type == p0 || type == s8 || type == s1 || type == s16;
 }
 
 size_t countFloats(std::span<const Parameter> parameters) {
@@ -41,14 +44,18 @@ bool isLegal(const Signature& signature) {
   }
   if (results.size() <= kScalarFloatResultRegisters) return true;
   const size_t floats = countFloats(results);
-  const auto vectors = static_cast<size_t>(std::ranges::count(results, s128, &Parameter::type));
+  const auto vectors = static_cast<size_t>(std::ranges::count_if(results, [](const Parameter& each) { return each.type.bits() > 64; }));
   return results.size() - floats <= kIntegerResultRegisters &&
          floats <= (vectors == floats ? kVectorResultRegisters : kScalarFloatResultRegisters);
 }
 
 /// Before legalization an s128 result is a quad, and only two of those come back in registers.
 bool needsPlan(const Signature& signature) {
-  return !isLegal(signature) || countFloats(signature.results) > kScalarFloatResultRegisters;
+  const auto hasWide = [](std::span<const Parameter> parameters) {
+    return std::ranges::find(parameters, kWidePiece, &Parameter::type) != parameters.end();
+  };
+  return !isLegal(signature) || countFloats(signature.results) > kScalarFloatResultRegisters ||
+         hasWide(signature.parameters) || hasWide(signature.results);
 }
 
 /// The lane with which a vector travels in vector registers, or none if it goes lane by lane.
@@ -60,14 +67,16 @@ Type packedLaneOf(const Parameter& parameter, Features features) {
   const bool isOrdinary = bits >= 8 && std::has_single_bit(bits);
   const bool hasRoundLength = std::has_single_bit(type.lanes());
   const unsigned paddedBits = std::bit_ceil(type.lanes()) * std::bit_ceil(std::max(bits, 8U));
-  if (paddedBits > 128 && (isOrdinary || hasRoundLength) && features.contains(Feature::Avx)) {
-    fail("with AVX a ", type, " is passed in a 256-bit register, which is not supported");
+  if (paddedBits > 256 && (isOrdinary || hasRoundLength) && features.contains(Feature::Avx512)) {
+    fail("with AVX-512 a ", type, " is passed in a 512-bit register, which is not supported");
   }
+  const unsigned widest = features.contains(Feature::Avx) ? 256 : 128;
   if (!isOrdinary) {
-    return hasRoundLength && paddedBits <= 128 ? Type::scalar(128 / type.lanes()) : Type();
+    const bool fits = hasRoundLength && paddedBits <= widest;
+    return fits ? Type::scalar(std::max(paddedBits, 128U) / type.lanes()) : Type();
   }
   const bool fewHalves = parameter.isFloat && bits == 16 && paddedBits < 128;
-  return hasRoundLength || paddedBits == 128 || fewHalves ? Type::scalar(bits) : Type();
+  return hasRoundLength || paddedBits == 128 || paddedBits == widest || fewHalves ? Type::scalar(bits) : Type();
 }
 
 /// What decides where a piece in a vector register goes once the first two are taken.
@@ -85,6 +94,9 @@ Pieces piecesOf(const Parameter& parameter, Features features) {
   const Type packedLane = packedLaneOf(parameter, features);
   const auto [passing, piece] = isel::piecesOf(parameter, packedLane);
   if (!piece.isFloat) return {passing, piece};
+  if (packedLane && passing.pieces > 1 && features.contains(Feature::Avx)) {
+    return {{packedLane, (passing.pieces + 1) / 2}, {kWidePiece, true}, PieceKind::VectorOrHalf};
+  }
   if (packedLane || type.element() == s16) return {passing, piece, PieceKind::VectorOrHalf};
   return {passing, piece, piece.type == s128 ? PieceKind::Quad : PieceKind::FloatOrDouble};
 }
@@ -98,6 +110,9 @@ void planParameters(const Signature& signature, Features features, SignaturePlan
     if (kind == PieceKind::VectorOrHalf && piece.type == s64 &&
         floats >= kVectorArgumentRegisters) {
       piece.type = s128;
+    }
+    if (piece.type == kWidePiece && signature.isVariadic()) {
+      fail("a variadic function with a 256-bit vector among its arguments is not supported");
     }
     floats += piece.isFloat ? passing.pieces : 0;
     plan.parameters.push_back(passing);
@@ -141,7 +156,7 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
       if (piece->isFloat && piece->type == passing.lane) passing.lane = s128;
       piece += passing.pieces;
     }
-    for (Parameter& each : legal) each.type = each.isFloat ? s128 : each.type;
+    for (Parameter& each : legal) each.type = each.isFloat && each.type != kWidePiece ? s128 : each.type;
   }
   return true;
 }

@@ -22,6 +22,15 @@ constexpr auto kInstructions = std::to_array<OpcodeInfo>({
 #undef INSTRUCTION
 });
 
+constexpr auto kIntrinsics = std::to_array<std::string_view>({
+#define VECTOR(name, ...) "x86." #name,
+#include "isel/x86/vector_instructions.def"
+#undef VECTOR
+#define INTRINSIC(name, ...) name,
+#include "isel/x86/intrinsics.def"
+#undef INTRINSIC
+});
+
 constexpr RegSet kGprs = RegSet::range(rax, r15) - RegSet{rsp};
 constexpr RegSet kXmms = RegSet::range(xmm0, xmm15);
 constexpr RegSet kCalleeSaved = {rbx, rbp, r12, r13, r14, r15};
@@ -30,7 +39,7 @@ constexpr std::array kClobberSets = {ClobberSet{"sysv", (kGprs | kXmms) - kCalle
 constexpr Machine kMachine = {
     .arch = Arch::X86_64,
     .registerNames = kRegisterNames,
-    .banks = {BankInfo{}, BankInfo{kGprs, 64}, BankInfo{kXmms, 128}},
+    .banks = {BankInfo{}, BankInfo{kGprs, 64}, BankInfo{kXmms, 256}},
     .calleeSaved = kCalleeSaved,
     .framePointer = rbp,
     .clobberSets = kClobberSets,
@@ -38,6 +47,7 @@ constexpr Machine kMachine = {
     .instructions = kInstructions,
     .jump = Jmp,
     .indirectJump = JmpIndirect,
+    .intrinsics = kIntrinsics,
 };
 
 }  // namespace

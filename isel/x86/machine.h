@@ -52,6 +52,9 @@ constexpr Row rowOf(mir::Opcode opcode) { return isel::rowOfOpcode<Row>(opcode);
 /// What a System V call may overwrite.
 inline constexpr mir::Operand kCallClobbers = mir::Operand::ofClobbers(0);
 
+/// The variant of a call, tail call or return that `vzeroupper` precedes.
+inline constexpr unsigned kClearsUpperHalves = 32;
+
 const mir::Machine& machine();
 
 }  // namespace lathe::x86

@@ -11,6 +11,7 @@ void addConditionRules(isel::SelectionRules& rules);
 void addFloatRules(isel::SelectionRules& rules);
 void addMemoryRules(isel::SelectionRules& rules);
 void addCallRules(isel::SelectionRules& rules);
+void addVectorRules(isel::SelectionRules& rules);
 
 /// Zero-extends or sign-extends a narrower value into `result`.
 void emitExtension(Selector& s, mir::Opcode extension, mir::Value result, mir::Value narrow);
@@ -18,6 +19,8 @@ void emitExtension(Selector& s, mir::Opcode extension, mir::Value result, mir::V
 mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
+/// The floating machine value for a constant of 128 bits or more.
+mir::Value materializeVector(Selector& s, mir::Value constant);
 /// Selects a float by a float compare without a branch, if it can.
 bool selectFloatByMask(Selector& s, mir::Inst select);
 /// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its

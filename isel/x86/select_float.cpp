@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "isel/x86/immediates.h"
 #include "isel/x86/select.h"
 
 namespace lathe::x86 {
@@ -9,6 +10,11 @@ namespace lathe::x86 {
 using namespace mir;
 
 namespace {
+
+/// With AVX the result may be in another register than the first input.
+Operand replacing(const Selector& s, Value result) {
+  return s.has(Feature::Avx) ? result : tied(result);
+}
 
 template <Opcode kOpcode>
 void selectArithmetic(Selector& s, Inst inst) {
@@ -19,7 +25,7 @@ void selectArithmetic(Selector& s, Inst inst) {
   };
   if (infoOf(inst.opcode).has(kCommutative) && isInMemory(lhs) && !isInMemory(rhs))
     std::swap(lhs, rhs);
-  s.emit(kOpcode, bytesOf(s, lhs), {tied(inst.def())}, {lhs, anyFloat(s, rhs)});
+  s.emit(kOpcode, bytesOf(s, lhs), {replacing(s, inst.def())}, {lhs, anyFloat(s, rhs)});
 }
 
 void selectMulAdd(Selector& s, Inst inst) {
@@ -29,7 +35,7 @@ void selectMulAdd(Selector& s, Inst inst) {
 
 /// Bitwise instructions read all 16 bytes of a memory operand.
 void emitWithMask(Selector& s, Opcode opcode, Value result, Value input, uint64_t mask) {
-  s.emit(opcode, 16, {tied(result)}, {input, literalAddress(s, std::array<uint64_t, 2>{mask, 0})});
+  s.emit(opcode, 16, {replacing(s, result)}, {input, literalAddress(s, std::array<uint64_t, 2>{mask, 0})});
 }
 
 uint64_t signBitOf(const Selector& s, Value value) {
@@ -49,7 +55,7 @@ void selectCopySign(Selector& s, Inst inst) {
   const Value sign = s.temporary(s.typeOf(inst.def()), Bank::Fpr);
   emitWithMask(s, FAnd, magnitude, inst.use(0), signBitOf(s, inst.def()) - 1);
   emitWithMask(s, FAnd, sign, inst.use(1), signBitOf(s, inst.def()));
-  s.emit(FOr, 16, {tied(inst.def())}, {magnitude, sign});
+  s.emit(FOr, 16, {replacing(s, inst.def())}, {magnitude, sign});
 }
 
 /// The variant of each of these is the size of its float input.
@@ -58,12 +64,9 @@ void selectFromFloat(Selector& s, Inst inst) {
   s.emit(kOpcode, bytesOf(s, inst.use(0)), {hinted(inst.def())}, {anyFloat(s, inst.use(0))});
 }
 
-/// The modes of `roundss`: 0 to 3 name a direction, 4 takes the current one, and 8 raises no
-/// inexact exception.
-template <int kMode>
 void selectRound(Selector& s, Inst inst) {
   s.emit(FRound, bytesOf(s, inst.def()), {hinted(inst.def())},
-         {anyFloat(s, inst.use(0)), imm(kMode)});
+         {anyFloat(s, inst.use(0)), imm(*roundingModeFor(inst.opcode))});
 }
 
 void selectToInteger(Selector& s, Inst inst) {
@@ -80,28 +83,17 @@ void selectFromInteger(Selector& s, Inst inst) {
 void selectMerge(Selector& s, Inst inst) {
   const Value low = s.inBank(Bank::Fpr, inst.use(0));
   const Value high = s.inBank(Bank::Fpr, inst.use(1));
-  s.emit(JoinHalves, 16, {tied(inst.def())}, {low, high});
+  s.emit(JoinHalves, 16, {replacing(s, inst.def())}, {low, high});
 }
 
 void selectUnmerge(Selector& s, Inst inst) {
-  constexpr int kHighHalfTwice = 0b11'10'11'10;
   const Value whole = inst.use(0);
   if (s.isDemanded(inst.def(1))) {
     const Value high = s.temporary(s64, Bank::Fpr);
-    s.emit(Pshufd, 16, {high}, {whole, imm(kHighHalfTwice)});
+    s.emit(Pshufd, 16, {high}, {whole, imm(picking(2, 3, 2, 3))});
     s.emit(COPY, 0, {inst.def(1)}, {high});
   }
   if (s.isDemanded(inst.def(0))) s.emit(COPY, 0, {inst.def(0)}, {whole});
-}
-
-/// The immediate of `cmpss` for a predicate, if it has one.
-std::optional<int> maskImmediateFor(Predicate predicate) {
-  constexpr std::array kPredicates = {Predicate::FOeq, Predicate::FOlt, Predicate::FOle,
-                                      Predicate::FUno, Predicate::FUne, Predicate::FUge,
-                                      Predicate::FUgt, Predicate::FOrd};
-  const auto* found = std::ranges::find(kPredicates, predicate);
-  if (found == kPredicates.end()) return std::nullopt;
-  return found - kPredicates.begin();
 }
 
 }  // namespace
@@ -119,26 +111,26 @@ bool selectFloatByMask(Selector& s, Inst select) {
     predicate = inverted(predicate);
     std::swap(ifTrue, ifFalse);
   }
-  if (!maskImmediateFor(predicate)) {
+  if (!floatComparisonFor(predicate)) {
     predicate = swapped(predicate);
     std::swap(lhs, rhs);
   }
-  const std::optional<int> comparison = maskImmediateFor(predicate);
+  const std::optional<int> comparison = floatComparisonFor(predicate);
   if (!comparison) return false;
 
   // `minss a, b` is exactly `a < b ? a : b`, NaNs and zeros included, and `maxss` is its mirror.
   const bool isMin = ifTrue == lhs && ifFalse == rhs;
   if (predicate == Predicate::FOlt && (isMin || (ifTrue == rhs && ifFalse == lhs))) {
-    s.emit(isMin ? FMin : FMax, type.bytes(), {tied(select.def())}, {ifTrue, anyFloat(s, ifFalse)});
+    s.emit(isMin ? FMin : FMax, type.bytes(), {replacing(s, select.def())}, {ifTrue, anyFloat(s, ifFalse)});
     return true;
   }
   const Value mask = s.temporary(type, Bank::Fpr);
   const Value kept = s.temporary(type, Bank::Fpr);
   const Value other = s.temporary(type, Bank::Fpr);
-  s.emit(FMask, type.bytes(), {tied(mask)}, {lhs, anyFloat(s, rhs), imm(*comparison)});
-  s.emit(FAnd, 16, {tied(kept)}, {ifTrue, mask});
-  s.emit(FAndNot, 16, {tied(other)}, {mask, ifFalse});
-  s.emit(FOr, 16, {tied(select.def())}, {kept, other});
+  s.emit(FMask, type.bytes(), {replacing(s, mask)}, {lhs, anyFloat(s, rhs), imm(*comparison)});
+  s.emit(FAnd, 16, {replacing(s, kept)}, {ifTrue, mask});
+  s.emit(FAndNot, 16, {replacing(s, other)}, {mask, ifFalse});
+  s.emit(FOr, 16, {replacing(s, select.def())}, {kept, other});
   return true;
 }
 
@@ -153,12 +145,7 @@ void addFloatRules(isel::SelectionRules& rules) {
   rules.on({G_FCOPYSIGN}, selectCopySign);
   rules.on({G_FSQRT}, selectFromFloat<FSqrt>);
   rules.on({G_FPEXT, G_FPTRUNC}, selectFromFloat<FResize>);
-  rules.on({G_INTRINSIC_ROUNDEVEN}, selectRound<8>);
-  rules.on({G_FFLOOR}, selectRound<9>);
-  rules.on({G_FCEIL}, selectRound<10>);
-  rules.on({G_INTRINSIC_TRUNC}, selectRound<11>);
-  rules.on({G_FRINT}, selectRound<4>);
-  rules.on({G_FNEARBYINT}, selectRound<12>);
+  rules.on({G_INTRINSIC_ROUNDEVEN, G_FFLOOR, G_FCEIL, G_INTRINSIC_TRUNC, G_FRINT, G_FNEARBYINT}, selectRound);
   rules.on({G_FPTOSI}, selectToInteger);
   rules.on({G_SITOFP}, selectFromInteger);
   rules.on({G_MERGE_VALUES}, selectMerge);

@@ -13,10 +13,10 @@ namespace {
 
 Value materializeInFloatBank(Selector& s, Value constant) {
   const Type type = s.typeOf(constant);
-  const bool isWide = type.bits() > 64;
-  const std::array<uint64_t, 2> words = wordsOf(s, constant);
-  if (words[0] == 0 && words[1] == 0) return s.floating(FZero, 16, type, Bank::Fpr, {});
-  const Operands address = literalAddress(s, std::span(words).first(isWide ? 2 : 1));
+  if (type.bits() > 64) return materializeVector(s, constant);
+  const uint64_t word = wordsOf(s, constant)[0];
+  if (word == 0) return s.floating(FZero, 16, type, Bank::Fpr, {});
+  const Operands address = literalAddress(s, {&word, 1});
   return s.floating(FLoad, type.bytes(), type, Bank::Fpr, address.items());
 }
 

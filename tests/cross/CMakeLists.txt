@@ -9,6 +9,8 @@ find_program(LATHE_QEMU qemu-aarch64 REQUIRED)
 find_program(LATHE_ARM64_GCC aarch64-linux-gnu-gcc REQUIRED)
 set(launcher ${LATHE_QEMU} -L /usr/aarch64-linux-gnu)
 set(linker ${CMAKE_C_COMPILER} --target=aarch64-linux-gnu -fuse-ld=lld)
+set(lathe_arm64_launcher ${launcher} PARENT_SCOPE)
+set(lathe_arm64_linker ${linker} PARENT_SCOPE)
 
 foreach(target aarch64 arm64-apple-macosx)
   lathe_add_text_tests(TARGET ${target} FOLDERS examples tests/run tests/ir LINKER ${linker}

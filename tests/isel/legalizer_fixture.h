@@ -15,6 +15,12 @@
 
 namespace lathe::test {
 
+/// The interpreter knows generic opcodes only. tests/fuzz runs vectors in registers.
+inline isel::LegalityRules withoutVectorRegisters(isel::LegalityRules rules) {
+  rules.vectors = {};
+  return rules;
+}
+
 class LegalizerTest : public testing::Test {
  protected:
   using Values = std::vector<mir::Value>;
@@ -48,7 +54,7 @@ class LegalizerTest : public testing::Test {
 
   mir::Machine machine;
   mir::Module module{machine};
-  isel::LegalityRules rules = x86::legalityRules({});
+  isel::LegalityRules rules = withoutVectorRegisters(x86::legalityRules({}));
   bool optimize = true;
   unsigned trials = 24;
   Interpreter interpreter;

@@ -119,7 +119,7 @@ constexpr auto kRows = std::to_array<Row>({
     {id::debugtrap, G_DEBUGTRAP},
 });
 
-constexpr mir::Opcode kNoOpcode = mir::kFirstMachineOpcode;
+using mir::kNoOpcode;
 
 /// The rows, indexed by intrinsic.
 constexpr auto kOpcodes = [] {

@@ -60,9 +60,24 @@ mir::BlockId emitIf(mir::FunctionBuilder& builder, Value condition, Emit emit) {
 
 // The masks are found from the end, since LLVM has had an alignment before them.
 
+/// None unless the CPU has an instruction for such vectors.
+mir::IntrinsicId maskedAccess(Context& context, std::string_view name, Spread spread, Type type) {
+  const mir::Function& function = context.function();
+  const bool suits = spread == Spread::InPlace && type.isVector() &&
+                     (type.elementBits() == 32 || type.elementBits() == 64) &&
+                     function.attributes.features.contains(Feature::Avx);
+  return suits ? function.machine().intrinsicNamed(name) : mir::IntrinsicId();
+}
+
 void translateMaskedLoad(Context& context, const llvm::CallInst& call, Spread spread) {
   mir::FunctionBuilder& builder = context.builder;
   const Type type = context.layouts.typeOf(call.getType());
+  const auto argument = [&](unsigned at) { return context.valueOf(call.getOperand(at)); };
+  if (const mir::IntrinsicId load = maskedAccess(context, "llvm.masked.load", spread, type)) {
+    return context.bind(&call, builder.emit(G_INTRINSIC_W_SIDE_EFFECTS, type,
+                                            {load, argument(0), argument(call.arg_size() - 2),
+                                             argument(call.arg_size() - 1)}));
+  }
   const std::span<const Value> mask = lanesOfArgument(context, call, call.arg_size() - 2);
   const std::span<Value> lanes = lanesOfArgument(context, call, call.arg_size() - 1);
   const std::span<const Value> addresses =
@@ -82,6 +97,12 @@ void translateMaskedLoad(Context& context, const llvm::CallInst& call, Spread sp
 
 void translateMaskedStore(Context& context, const llvm::CallInst& call, Spread spread) {
   mir::FunctionBuilder& builder = context.builder;
+  const auto argument = [&](unsigned at) { return context.valueOf(call.getOperand(at)); };
+  const Type type = builder.typeOf(argument(0));
+  if (const mir::IntrinsicId store = maskedAccess(context, "llvm.masked.store", spread, type)) {
+    return builder.emitEffect(G_INTRINSIC_W_SIDE_EFFECTS,
+                              {store, argument(0), argument(1), argument(call.arg_size() - 1)});
+  }
   const std::span<const Value> lanes = lanesOfArgument(context, call, 0);
   const std::span<const Value> mask = lanesOfArgument(context, call, call.arg_size() - 1);
   const std::span<const Value> addresses = laneAddresses(
