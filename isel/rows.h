@@ -18,8 +18,9 @@ constexpr Row rowOfOpcode(mir::Opcode opcode) {
   return static_cast<Row>(opcode - mir::kFirstMachineOpcode);
 }
 
-/// A port's vector instructions, whose opcodes start at `first`. The machine's intrinsics start with
-/// one for each. A row has the `generic` opcode that it is, and says whether it `hasLanes` so wide.
+/// A port's vector instructions, whose opcodes start at `first`. The machine's intrinsics start
+/// with one for each. A row has the `generic` opcode that it is, and says whether it `hasLanes` so
+/// wide.
 template <typename Row, size_t kSize>
 class VectorTable {
  public:

@@ -30,7 +30,8 @@ struct TypeRule {
 };
 
 struct BankRules {
-  /// A type without a row lives in the gpr bank alone, or a vector in the fpr bank. The rows are searched in order.
+  /// A type without a row lives in the gpr bank alone, or a vector in the fpr bank. The rows are
+  /// searched in order.
   std::span<const TypeRule> types;
   /// Where atomic loads and stores need their value, if it fits there whole.
   mir::Bank atomicBank = mir::Bank::Gpr;

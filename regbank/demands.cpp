@@ -40,8 +40,9 @@ Bank Demands::bankOfOtherResult(Inst inst, size_t at) const {
   if (!rule.isAmbiguous() || inst.opcode == G_BARRIER) return rule.preferred;
   if (inst.opcode == G_LOAD) return bankOfAccess(inst.access(), inst.def());
   // A vector's first lane is in a register of its bank already, and so are all its bits.
-  if (inst.opcode == G_BITCAST ? function_.typeOf(inst.use(0)).isVector()
-                               : inst.opcode == G_EXTRACT_VECTOR_ELT && function_.constantOf(inst.use(1)) == 0) {
+  if (inst.opcode == G_BITCAST
+          ? function_.typeOf(inst.use(0)).isVector()
+          : inst.opcode == G_EXTRACT_VECTOR_ELT && function_.constantOf(inst.use(1)) == 0) {
     return Bank::Fpr;
   }
   return infoOf(inst.opcode).has(kAmbiguous) ? Bank::None : Bank::Gpr;

@@ -57,8 +57,9 @@ class Demands {
     for (size_t at = 0; at < inputs.size(); ++at) {
       if (!inputs[at].isValue() || function_.values[inputs[at].value()].isFloating) continue;
       const bool isVector = function_.typeOf(inputs[at].value()).isVector();
-      visit(at, isRegular(info) || isVector ? Demand{bankFor(isVector || info.has(mir::kFloatInputs))}
-                                : demandOfOther(inst, at));
+      visit(at, isRegular(info) || isVector
+                    ? Demand{bankFor(isVector || info.has(mir::kFloatInputs))}
+                    : demandOfOther(inst, at));
     }
   }
 

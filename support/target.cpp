@@ -9,8 +9,9 @@
 namespace lathe {
 namespace {
 
-constexpr auto kFeatureNames = std::to_array<std::string_view>(
-    {"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "avx2", "avx512f", "fma", "lse"});
+constexpr auto kFeatureNames =
+    std::to_array<std::string_view>({"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "bmi2",
+                                     "avx", "avx2", "avx512f", "fma", "lse"});
 
 /// Indexed by Arch. `parseTarget` reads each back.
 constexpr auto kTargetNames = std::to_array<std::string_view>(

@@ -185,7 +185,6 @@ class TextTest {
   }
 
   void checkCoverage(const std::string& table) const {
-    constexpr std::string_view kRow = "INSTRUCTION(";
     std::set<std::string> used;
     for (const std::string& line : linesOf(text_)) {
       for (const std::string& word : split(line.substr(0, line.find(';')), ' ')) {
@@ -193,8 +192,9 @@ class TextTest {
       }
     }
     for (const std::string& line : linesOf(tools::readFile(table))) {
-      if (!line.starts_with(kRow)) continue;
-      const std::string name = line.substr(kRow.size(), line.find(',') - kRow.size());
+      if (!line.starts_with("INSTRUCTION(") && !line.starts_with("VECTOR(")) continue;
+      const size_t start = line.find('(') + 1;
+      const std::string name = line.substr(start, line.find(',') - start);
       if (!used.contains(name)) fail("no instruction here has the row ", name);
     }
   }

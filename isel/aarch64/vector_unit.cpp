@@ -47,7 +47,9 @@ class Neon final : public isel::VectorUnit {
   }
 
   Value widen(Resize resize, Value value, bool isHigh) override {
-    const Opcode row = resize == Resize::Float ? VFcvtl : resize == Resize::Unsigned ? VUxtl : VSxtl;
+    const Opcode row = resize == Resize::Float      ? VFcvtl
+                       : resize == Resize::Unsigned ? VUxtl
+                                                    : VSxtl;
     const Value wide = op(forHalf(row, isHigh), doubled(value), {value});
     return resize == Resize::IntegerAndDouble ? apply(G_SITOFP, wide) : wide;
   }
@@ -67,7 +69,8 @@ class Neon final : public isel::VectorUnit {
 
   /// Each lane keeps its own bit, and their sum has them all. A byte has room for only eight.
   Value bitsOfMask(Value mask) override {
-    Value bits = apply(G_AND, mask, constantByLane(typeOf(mask), [](unsigned at) { return 1 << at % 8; }));
+    Value bits =
+        apply(G_AND, mask, constantByLane(typeOf(mask), [](unsigned at) { return 1 << at % 8; }));
     if (laneBitsOf(bits) == 8) {
       bits = as(16, shuffle(bits, bits, Pattern(16, [](int at) { return at / 2 + at % 2 * 8; })));
     }
@@ -97,7 +100,9 @@ class Neon final : public isel::VectorUnit {
   Value op(Opcode row, Inputs inputs) { return op(row, typeOf(*inputs.begin()), inputs); }
   Type doubled(Value value) const { return registerType(128, 2 * laneBitsOf(value)); }
 
-  Value mix(Value mask, Value ifSet, Value ifClear) override { return op(VBsl, {mask, ifSet, ifClear}); }
+  Value mix(Value mask, Value ifSet, Value ifClear) override {
+    return op(VBsl, {mask, ifSet, ifClear});
+  }
 
   Value shift(Opcode opcode, Value value, Value counts) {
     if (const std::optional<int64_t> known = splatNumberOf(counts)) {
@@ -107,9 +112,10 @@ class Neon final : public isel::VectorUnit {
     }
     if (opcode == G_SHL) return op(VUshl, {value, counts});
     const std::optional<VectorBits> known = bitsOf(counts);
-    const Value negated = known ? constantByLane(typeOf(value), [&](unsigned at) {
-      return -known->lane(laneBitsOf(value), at);
-    }) : op(VNeg, {counts});
+    const Value negated =
+        known ? constantByLane(typeOf(value),
+                               [&](unsigned at) { return -known->lane(laneBitsOf(value), at); })
+              : op(VNeg, {counts});
     return op(opcode == G_LSHR ? VUshl : VSshl, {value, negated});
   }
 
@@ -125,11 +131,13 @@ class Neon final : public isel::VectorUnit {
     if (isRow(VUxtl)) return def.use(1);
     if (def.opcode == G_AND && splatNumberOf(def.use(1)) == 0xffff'ffff) {
       value = def.use(0);
-    } else if (!fitsWord(value) && !isRow(VUxtl2) && !(def.opcode == G_AND && fitsWord(def.use(1))) &&
+    } else if (!fitsWord(value) && !isRow(VUxtl2) &&
+               !(def.opcode == G_AND && fitsWord(def.use(1))) &&
                !(isRow(VUshr) && *r.function().constantOf(def.use(2)) >= 32)) {
       return {};
     }
-    if (const std::optional<int64_t> known = splatNumberOf(value)) return constant(registerType(128, 32), *known);
+    if (const std::optional<int64_t> known = splatNumberOf(value))
+      return constant(registerType(128, 32), *known);
     return narrow(Resize::Unsigned, value, value);
   }
 
@@ -141,7 +149,8 @@ class Neon final : public isel::VectorUnit {
     const Value crossed = apply(G_MUL, as(32, lhs), op(VRev64, {as(32, rhs)}));
     const Value high = apply(G_SHL, op(VUaddlp, typeOf(lhs), {crossed}), 32);
     const Value lowOfLeft = narrow(Resize::Unsigned, lhs, lhs);
-    return apply(G_ADD, high, op(VUmull, typeOf(lhs), {lowOfLeft, narrow(Resize::Unsigned, rhs, rhs)}));
+    return apply(G_ADD, high,
+                 op(VUmull, typeOf(lhs), {lowOfLeft, narrow(Resize::Unsigned, rhs, rhs)}));
   }
 
   Value highProduct(Opcode row, Value lhs, Value rhs) {
@@ -193,7 +202,8 @@ class Neon final : public isel::VectorUnit {
 
   Value permute(Value first, Value second, const Pattern& pattern) override {
     const bool isUnary = !pattern.readsSecond();
-    if (const std::optional<int> lane = pattern.repeatedLane()) return op(VDup, {first, number(*lane)});
+    if (const std::optional<int> lane = pattern.repeatedLane())
+      return op(VDup, {first, number(*lane)});
     for (const auto& [row, span] : {std::pair(VRev16, 16U), {VRev32, 32U}, {VRev64, 64U}}) {
       const int last = static_cast<int>(span / pattern.laneBits()) - 1;
       if (last > 0 && pattern.matches([&](int at) { return at ^ last; })) return op(row, {first});
@@ -213,13 +223,16 @@ class Neon final : public isel::VectorUnit {
 };
 
 bool hasInstruction(Features /*features*/, Opcode opcode, Type type) {
-  return opcode == G_INSERT_VECTOR_ELT || kVectorTable.find(opcode, type.elementBits()) != kNoOpcode;
+  return opcode == G_INSERT_VECTOR_ELT ||
+         kVectorTable.find(opcode, type.elementBits()) != kNoOpcode;
 }
 
 bool isSelectableIntrinsic(Features /*features*/, const Function& function, Inst inst) {
   const VectorRow& row = kVectorTable[kVectorTable.opcodeOf(inst.input(0).intrinsic())];
   if (inst.defCount != 1 || inst.inputs().size() != row.letters.size()) return false;
-  const auto isRegister = [&](Value value) { return vectorRules().isRegister(function.typeOf(value)); };
+  const auto isRegister = [&](Value value) {
+    return vectorRules().isRegister(function.typeOf(value));
+  };
   for (size_t at = 0; at + 1 < row.letters.size(); ++at) {
     const Value input = inst.use(at + 1);
     if (!(row.takesImmediate(at) ? function.constantOf(input).has_value() : isRegister(input))) {

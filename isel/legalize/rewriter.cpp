@@ -50,7 +50,8 @@ void Rewriter::refuse(std::string_view reason) const {
 
 void Rewriter::replace(Value result, Value replacement) {
   assert(typeOf(result) == typeOf(replacement));
-  if (rules_->vectors && isListOfLanes(replacement)) replacement = Packer(*this).settled(replacement);
+  if (rules_->vectors && isListOfLanes(replacement))
+    replacement = Packer(*this).settled(replacement);
   if (!replacements_.contains(result)) {
     replacements_.resize(function_->values.size() + function_->values.size() / 4);
   }

@@ -152,7 +152,9 @@ class LegalityRules {
   bool isLegal(mir::Opcode opcode, mir::Type type) const {
     return contains(summaries_[opcode].legal[0], type);
   }
-  bool fitsRegister(mir::Type type) const { return isLegal(mir::G_PHI, type) || vectors.isRegister(type); }
+  bool fitsRegister(mir::Type type) const {
+    return isLegal(mir::G_PHI, type) || vectors.isRegister(type);
+  }
 
   mir::Type word() const { return word_; }
   Features features() const { return features_; }

@@ -125,7 +125,8 @@ class Encoder::Assembly {
   void put(asmjit::InstId id, const asmjit::Operand_& first = {},
            const asmjit::Operand_& second = {}, const asmjit::Operand_& third = {}) {
     constexpr std::array<asmjit::Operand_, 3> kNoMore{};
-    if (!hasAvx_ || kVexForms[id].id == Id::kIdNone) return emit(id, first, second, third, kNoMore.data());
+    if (!hasAvx_ || kVexForms[id].id == Id::kIdNone)
+      return emit(id, first, second, third, kNoMore.data());
     const VexForm vex = kVexForms[id];
     if (!vex.merges) return emit(vex.id, first, second, third, kNoMore.data());
     emit(vex.id, first, first, second, std::array<asmjit::Operand_, 3>{third}.data());
@@ -140,7 +141,8 @@ class Encoder::Assembly {
     switch (encoding.form) {
       case Form::Plain: return putAll(id, inst.operands(), bytes);
       case Form::Modify:
-        if (hasAvx_ && kVexForms[id].merges) return putAll(kVexForms[id].id, inst.operands(), bytes);
+        if (hasAvx_ && kVexForms[id].merges)
+          return putAll(kVexForms[id].id, inst.operands(), bytes);
         return putAll(id, inst.inputs(), bytes);
       case Form::Accumulate: return encodeAccumulate(id, inst);
       case Form::Locked:
@@ -263,7 +265,8 @@ class Encoder::Assembly {
       if (letter == Letter::Narrow || letter == Letter::Count) bytes = 16;
       if (letter == Letter::Integer && bytes != 8) bytes = 4;
       if (letter == Letter::Address) bytes = 0;
-      converted[count++] = letter == Letter::AddressInRdi ? aj::ptr(aj::rdi) : convert(operand, bytes);
+      converted[count++] =
+          letter == Letter::AddressInRdi ? aj::ptr(aj::rdi) : convert(operand, bytes);
     }
     emit(id, converted[0], converted[1], converted[2], &converted[3]);
   }
@@ -313,7 +316,8 @@ class Encoder::Assembly {
       case Row::FCmov: return encodeFloatCmov(inst);
       case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
       case Row::AllOnes:
-        return put(Id::kIdPcmpeqd, convert(inst.first, inst.variant), convert(inst.first, inst.variant));
+        return put(Id::kIdPcmpeqd, convert(inst.first, inst.variant),
+                   convert(inst.first, inst.variant));
       case Row::CopyBytes: return putBytes({0xf3, 0xa4});
       case Row::Allocate: return encodeAllocate(inst);
       case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);

@@ -29,7 +29,8 @@ constexpr Type kWidePiece = Type::vector(4, s64);
 bool takesOneRegister(const Parameter& parameter) {
   const Type type = parameter.type;
   if (type == s64 || type == s32) return true;
-  return parameter.isFloat ? type == s128 || type == kWidePiece : type == p0 || type == s8 || type == s1 || type == s16;
+  return parameter.isFloat ? type == s128 || type == kWidePiece
+                           : type == p0 || type == s8 || type == s1 || type == s16;
 }
 
 size_t countFloats(std::span<const Parameter> parameters) {
@@ -44,7 +45,8 @@ bool isLegal(const Signature& signature) {
   }
   if (results.size() <= kScalarFloatResultRegisters) return true;
   const size_t floats = countFloats(results);
-  const auto vectors = static_cast<size_t>(std::ranges::count_if(results, [](const Parameter& each) { return each.type.bits() > 64; }));
+  const auto vectors = static_cast<size_t>(
+      std::ranges::count_if(results, [](const Parameter& each) { return each.type.bits() > 64; }));
   return results.size() - floats <= kIntegerResultRegisters &&
          floats <= (vectors == floats ? kVectorResultRegisters : kScalarFloatResultRegisters);
 }
@@ -76,7 +78,9 @@ Type packedLaneOf(const Parameter& parameter, Features features) {
     return fits ? Type::scalar(std::max(paddedBits, 128U) / type.lanes()) : Type();
   }
   const bool fewHalves = parameter.isFloat && bits == 16 && paddedBits < 128;
-  return hasRoundLength || paddedBits == 128 || paddedBits == widest || fewHalves ? Type::scalar(bits) : Type();
+  return hasRoundLength || paddedBits == 128 || paddedBits == widest || fewHalves
+             ? Type::scalar(bits)
+             : Type();
 }
 
 /// What decides where a piece in a vector register goes once the first two are taken.
@@ -156,7 +160,8 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
       if (piece->isFloat && piece->type == passing.lane) passing.lane = s128;
       piece += passing.pieces;
     }
-    for (Parameter& each : legal) each.type = each.isFloat && each.type != kWidePiece ? s128 : each.type;
+    for (Parameter& each : legal)
+      each.type = each.isFloat && each.type != kWidePiece ? s128 : each.type;
   }
   return true;
 }

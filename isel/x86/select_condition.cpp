@@ -170,7 +170,8 @@ void selectSelect(Selector& s, Inst inst) {
     std::swap(ifTrue, ifFalse);
   }
   if (isFloat)
-    return s.emit(FCmov, std::max(bytesOf(s, inst.def()), 16U), {tied(inst.def())}, {ifFalse, ifTrue, operandFor(condition)});
+    return s.emit(FCmov, std::max(bytesOf(s, inst.def()), 16U), {tied(inst.def())},
+                  {ifFalse, ifTrue, operandFor(condition)});
   s.emit(Cmov, wideBytesOf(s, inst.def()), {tied(inst.def())},
          {ifFalse, registerOrSlot(ifTrue), operandFor(condition)});
 }

@@ -35,7 +35,8 @@ void selectMulAdd(Selector& s, Inst inst) {
 
 /// Bitwise instructions read all 16 bytes of a memory operand.
 void emitWithMask(Selector& s, Opcode opcode, Value result, Value input, uint64_t mask) {
-  s.emit(opcode, 16, {replacing(s, result)}, {input, literalAddress(s, std::array<uint64_t, 2>{mask, 0})});
+  s.emit(opcode, 16, {replacing(s, result)},
+         {input, literalAddress(s, std::array<uint64_t, 2>{mask, 0})});
 }
 
 uint64_t signBitOf(const Selector& s, Value value) {
@@ -121,7 +122,8 @@ bool selectFloatByMask(Selector& s, Inst select) {
   // `minss a, b` is exactly `a < b ? a : b`, NaNs and zeros included, and `maxss` is its mirror.
   const bool isMin = ifTrue == lhs && ifFalse == rhs;
   if (predicate == Predicate::FOlt && (isMin || (ifTrue == rhs && ifFalse == lhs))) {
-    s.emit(isMin ? FMin : FMax, type.bytes(), {replacing(s, select.def())}, {ifTrue, anyFloat(s, ifFalse)});
+    s.emit(isMin ? FMin : FMax, type.bytes(), {replacing(s, select.def())},
+           {ifTrue, anyFloat(s, ifFalse)});
     return true;
   }
   const Value mask = s.temporary(type, Bank::Fpr);
@@ -145,7 +147,8 @@ void addFloatRules(isel::SelectionRules& rules) {
   rules.on({G_FCOPYSIGN}, selectCopySign);
   rules.on({G_FSQRT}, selectFromFloat<FSqrt>);
   rules.on({G_FPEXT, G_FPTRUNC}, selectFromFloat<FResize>);
-  rules.on({G_INTRINSIC_ROUNDEVEN, G_FFLOOR, G_FCEIL, G_INTRINSIC_TRUNC, G_FRINT, G_FNEARBYINT}, selectRound);
+  rules.on({G_INTRINSIC_ROUNDEVEN, G_FFLOOR, G_FCEIL, G_INTRINSIC_TRUNC, G_FRINT, G_FNEARBYINT},
+           selectRound);
   rules.on({G_FPTOSI}, selectToInteger);
   rules.on({G_SITOFP}, selectFromInteger);
   rules.on({G_MERGE_VALUES}, selectMerge);

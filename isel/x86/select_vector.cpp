@@ -72,7 +72,10 @@ void emitRow(Selector& s, Opcode opcode, Value result, std::span<const Value> in
     for (const Operand item : input.items()) operands[count++] = item;
     hasWide |= isWide(s, inputs[at]);
   }
-  const unsigned bytes = hasWide ? 32 : result && s.typeOf(result) == s64 && row.result() == Letter::Integer ? 8 : 16;
+  const unsigned bytes = hasWide ? 32
+                         : result && s.typeOf(result) == s64 && row.result() == Letter::Integer
+                             ? 8
+                             : 16;
   s.emit(opcode, bytes, result ? 1 : 0, std::span(operands).first(count));
 }
 
@@ -119,7 +122,8 @@ Value inFirstLane(Selector& s, Value scalar) {
   }
   if (s.bankOf(scalar) == Bank::Fpr) return scalar;
   const Value lane = s.temporary(type, Bank::Fpr);
-  const std::optional<Address> address = s.typeOf(scalar) == type ? asMemory(s, scalar) : std::nullopt;
+  const std::optional<Address> address =
+      s.typeOf(scalar) == type ? asMemory(s, scalar) : std::nullopt;
   address ? emitLoad(s, lane, *address) : s.emit(COPY, 0, {lane}, {scalar});
   return lane;
 }
@@ -183,7 +187,8 @@ void selectInsert(Selector& s, Inst inst) {
   const Value element = inFirstLane(s, inst.use(1));
   if (lane == 0) return emitRow(s, bytes == 4 ? Movss : Movsd, result, {vector, element});
   if (bytes == 8) return emitRow(s, Punpcklqdq, result, {vector, element});
-  if (s.has(Feature::Sse41)) return emitRow(s, Insertps, result, {vector, element, number(s, lane << 4)});
+  if (s.has(Feature::Sse41))
+    return emitRow(s, Insertps, result, {vector, element, number(s, lane << 4)});
   // Exchanging the lane with the first is its own inverse.
   const Value exchange = number(s, picking(lane, 1 ^ lane, 2 ^ lane, 3 ^ lane));
   const Value changed = computeRow(s, Movss, {computeRow(s, Pshufd, {vector, exchange}), element});
@@ -234,7 +239,8 @@ void markExitsToClearUpperHalves(Function& function) {
   for (Inst& inst : function.insts) {
     const bool leaves = inst.opcode == Ret || inst.opcode == TailCall ||
                         (inst.opcode == Call && inst.operands().back() == kCallClobbers);
-    if (leaves && std::ranges::none_of(inst.inputs(), isWideOperand)) inst.variant = kClearsUpperHalves;
+    if (leaves && std::ranges::none_of(inst.inputs(), isWideOperand))
+      inst.variant = kClearsUpperHalves;
   }
 }
 

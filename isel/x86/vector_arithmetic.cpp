@@ -29,7 +29,8 @@ Value VectorUnit::shiftByLane(Opcode opcode, Value value, Value counts) {
     const Opcode first = opcode == G_SHL ? Vpsllvd : opcode == G_LSHR ? Vpsrlvd : Vpsravd;
     return op(forLanes(first, 32, bits), {value, counts});
   }
-  if (const std::optional<VectorBits> known = bitsOf(counts); known && opcode == G_SHL && bits < 64) {
+  if (const std::optional<VectorBits> known = bitsOf(counts);
+      known && opcode == G_SHL && bits < 64) {
     return apply(G_MUL, value, constantByLane(typeOf(value), [&](unsigned at) {
                    return uint64_t{1} << known->lane(bits, at) % bits;
                  }));
@@ -98,7 +99,8 @@ bool VectorUnit::hasZeroHighHalves(Value value) {
     return function.constantOf(down->use(2)).value_or(0) >= 32;
   }
   for (const Opcode row : {Punpckldq, Punpckhdq}) {
-    if (const std::optional<Inst> mixed = match(value, row)) return splatNumberOf(mixed->use(2)) == 0;
+    if (const std::optional<Inst> mixed = match(value, row))
+      return splatNumberOf(mixed->use(2)) == 0;
   }
   return match(value, Pmovzxdq).has_value();
 }
@@ -138,8 +140,8 @@ Value VectorUnit::convertUnsigned(Opcode opcode, Value value) {
   if (laneBitsOf(value) != 32) return {};
   if (opcode == G_UITOFP) {
     // Both parts are exact, so only their sum rounds.
-    const Value high = apply(G_FMUL, apply(G_SITOFP, apply(G_LSHR, value, 16)),
-                             std::bit_cast<int32_t>(65536.0F));
+    const Value high =
+        apply(G_FMUL, apply(G_SITOFP, apply(G_LSHR, value, 16)), std::bit_cast<int32_t>(65536.0F));
     return apply(G_FADD, high, apply(G_SITOFP, apply(G_AND, value, 0xffff)));
   }
   // What is too large for a signed word converts to the sign bit alone.

@@ -91,12 +91,14 @@ bool isSelectableIntrinsic(Features features, const Function& function, Inst ins
   if (intrinsic.index() >= kVectorRows.size()) return false;
   const Opcode opcode = kVectorTable.opcodeOf(intrinsic);
   const VectorRow& row = kVectorTable[opcode];
-  if (!row.isThere(features, widestOperandOf(function, inst)) || !operandsFit(function, row, inst)) {
+  if (!row.isThere(features, widestOperandOf(function, inst)) ||
+      !operandsFit(function, row, inst)) {
     return false;
   }
   // SSE reads only three bits of a compare's condition.
   const bool compares = opcode == Cmpps || opcode == Cmppd || opcode == Cmpss || opcode == Cmpsd;
-  return !compares || features.contains(Feature::Avx) || (*function.constantOf(inst.use(3)) & ~7) == 0;
+  return !compares || features.contains(Feature::Avx) ||
+         (*function.constantOf(inst.use(3)) & ~7) == 0;
 }
 
 /// A load takes a pointer, a mask and what the other lanes get; a store a vector, a pointer and a
@@ -120,7 +122,8 @@ Value VectorUnit::lowerMasked(Inst inst, bool isLoad) {
     const unsigned lanes = type.lanes() - at * each.lanes();
     Value active = masks[at];
     if (lanes < each.lanes()) {
-      active = apply(G_AND, active, constantByLane(each, [&](unsigned lane) { return -(lane < lanes); }));
+      active = apply(G_AND, active,
+                     constantByLane(each, [&](unsigned lane) { return -(lane < lanes); }));
     }
     const Value address = r.pointerAdd(pointer, static_cast<int64_t>(at * each.bytes()));
     if (!isLoad) {
@@ -147,7 +150,8 @@ Value VectorUnit::lowerIntrinsic(Inst inst) {
   for (const Operand input : inst.inputs().subspan(1)) inputs.push_back(input.value());
   const auto takesRegisters = [&](size_t count) {
     return inputs.size() == count && std::ranges::all_of(inputs, [&](Value input) {
-             return typeOf(input) == typeOf(inputs[0]) && r.rules().vectors.isRegister(typeOf(input));
+             return typeOf(input) == typeOf(inputs[0]) &&
+                    r.rules().vectors.isRegister(typeOf(input));
            });
   };
 
@@ -165,7 +169,9 @@ Value VectorUnit::lowerIntrinsic(Inst inst) {
     constexpr std::array kPredicates = {Predicate::FOeq, Predicate::FUne, Predicate::FOlt,
                                         Predicate::FOle, Predicate::FOgt, Predicate::FOge};
     if (!takesRegisters(2) || type != s32) r.refuse(unfit);
-    const auto firstLane = [&](Value value) { return extract(as(row == Cmpss ? 32 : 64, value), 0); };
+    const auto firstLane = [&](Value value) {
+      return extract(as(row == Cmpss ? 32 : 64, value), 0);
+    };
     const Value lhs = firstLane(inputs[0]);
     const Predicate predicate =
         kPredicates[static_cast<size_t>(handling) - static_cast<size_t>(Handling::Equal)];

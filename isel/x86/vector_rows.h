@@ -13,15 +13,15 @@ namespace lathe::x86 {
 /// A row has a letter for its result, and one for each input.
 enum class Letter : char {
   NoResult = '-',
-  Vector = 'v',           ///< A register of the instruction's width
-  VectorOrMemory = 'm',   ///< The same, or memory
-  Replaced = 't',         ///< The same register, which the result replaces unless there is AVX
-  Accumulator = 'T',      ///< One that it always replaces
-  Narrow = 'x',           ///< A 128-bit register
-  LowHalf = 'w',          ///< The same, which the instruction names at its own width
-  Integer = 'r',          ///< A general register
-  Immediate = 'i',        ///< From 0 to 255
-  Count = 's',            ///< An immediate, or a 128-bit register
+  Vector = 'v',          ///< A register of the instruction's width
+  VectorOrMemory = 'm',  ///< The same, or memory
+  Replaced = 't',        ///< The same register, which the result replaces unless there is AVX
+  Accumulator = 'T',     ///< One that it always replaces
+  Narrow = 'x',          ///< A 128-bit register
+  LowHalf = 'w',         ///< The same, which the instruction names at its own width
+  Integer = 'r',         ///< A general register
+  Immediate = 'i',       ///< From 0 to 255
+  Count = 's',           ///< An immediate, or a 128-bit register
   Address = 'a',
   AddressInRdi = 'd',
 };
@@ -45,7 +45,9 @@ struct VectorRow {
   constexpr Letter result() const { return static_cast<Letter>(letters[0]); }
   constexpr size_t inputCount() const { return letters.size() - 1; }
   constexpr Letter input(size_t at) const { return static_cast<Letter>(letters[at + 1]); }
-  constexpr bool hasEffect() const { return result() == Letter::NoResult || letters.ends_with('a'); }
+  constexpr bool hasEffect() const {
+    return result() == Letter::NoResult || letters.ends_with('a');
+  }
   constexpr bool hasLanes(unsigned bits) const { return laneBits == 0 || laneBits == bits; }
   constexpr bool isThere(Features features, unsigned bits) const {
     return reaches(features, bits > 128 ? wide : narrow);

@@ -27,7 +27,8 @@ bool isBlend(const Pattern& pattern) {
 /// A bit for each half word that comes from the second input.
 int halfWordsOfSecond(const Pattern& pattern) {
   int bits = 0;
-  for (int at = 0; at < 8; ++at) bits |= pattern[at * pattern.size() / 8] >= pattern.size() ? 1 << at : 0;
+  for (int at = 0; at < 8; ++at)
+    bits |= pattern[at * pattern.size() / 8] >= pattern.size() ? 1 << at : 0;
   return bits;
 }
 
@@ -82,7 +83,9 @@ Value VectorUnit::packEveryOther(Value first, Value second, bool takesOdd) {
                     : apply(G_AND, value, static_cast<int64_t>(lowBits(bits)));
   };
   const Value low = extend(first);
-  return op(isSigned ? Packssdw : bits == 16 ? Packusdw : Packuswb,
+  return op(isSigned     ? Packssdw
+            : bits == 16 ? Packusdw
+                         : Packuswb,
             {low, second == first ? low : extend(second)});
 }
 
@@ -93,7 +96,8 @@ Value VectorUnit::rotateBytes(Value first, Value second, const Pattern& pattern,
   for (int at = 0; at < pattern.size(); ++at) {
     (start + at < pattern.size() ? readsLow : readsHigh) |= pattern[at] != Pattern::kAny;
   }
-  if (readsLow && readsHigh && has(Level::Ssse3)) return op(Palignr, {second, first, number(bytes)});
+  if (readsLow && readsHigh && has(Level::Ssse3))
+    return op(Palignr, {second, first, number(bytes)});
   const Value low = op(Psrldq, {first, number(bytes)});
   const Value high = op(Pslldq, {second, number(16 - bytes)});
   return readsLow && readsHigh ? apply(G_OR, low, high) : readsLow ? low : high;
@@ -115,7 +119,8 @@ Value VectorUnit::permuteHalfWords(Value value, const Pattern& pattern) {
     if (pattern[at] == Pattern::kAny) continue;
     const int word = pattern[at] / 2;
     int place = at / 4 * 2 + word % 2;
-    if (words[place ^ 1] == word || (words[place] != Pattern::kAny && words[place] != word)) place ^= 1;
+    if (words[place ^ 1] == word || (words[place] != Pattern::kAny && words[place] != word))
+      place ^= 1;
     if (words[place] != Pattern::kAny && words[place] != word) {
       Value result = value;
       for (int lane = 0; lane < 8; ++lane) {
@@ -130,7 +135,8 @@ Value VectorUnit::permuteHalfWords(Value value, const Pattern& pattern) {
   value = shuffle(value, value, words);
   for (const int half : {0, 1}) {
     const int order = pickingFrom(within, 4 * half);
-    if (order != picking(0, 1, 2, 3)) value = op(half == 0 ? Pshuflw : Pshufhw, {value, number(order)});
+    if (order != picking(0, 1, 2, 3))
+      value = op(half == 0 ? Pshuflw : Pshufhw, {value, number(order)});
   }
   return value;
 }

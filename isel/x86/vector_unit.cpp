@@ -46,7 +46,8 @@ Value VectorUnit::op(Opcode row, Type type, std::span<const Value> inputs) {
   const std::span<Value> lows = r.scratch(inputs.size());
   const std::span<Value> highs = r.scratch(inputs.size());
   for (size_t at = 0; at < inputs.size(); ++at) {
-    const Halves halves = isWide(inputs[at]) ? halvesOf(inputs[at]) : Halves{inputs[at], inputs[at]};
+    const Halves halves =
+        isWide(inputs[at]) ? halvesOf(inputs[at]) : Halves{inputs[at], inputs[at]};
     lows[at] = halves.low;
     highs[at] = halves.high;
   }
@@ -57,13 +58,15 @@ Value VectorUnit::op(Opcode row, Type type, std::span<const Value> inputs) {
 
 std::optional<Inst> VectorUnit::match(Value value, Opcode row) const {
   const Inst def = r.function().defOf(uncast(value));
-  if (def.opcode != G_INTRINSIC || def.input(0).intrinsic() != kVectorTable.intrinsicOf(row)) return std::nullopt;
+  if (def.opcode != G_INTRINSIC || def.input(0).intrinsic() != kVectorTable.intrinsicOf(row))
+    return std::nullopt;
   return def;
 }
 
 Halves VectorUnit::cutInHalves(Value wide) {
   const std::optional<Inst> joined = match(wide, Vinsertf128);
-  if (joined && r.function().constantOf(joined->use(3)) == 1) return {joined->use(1), joined->use(2)};
+  if (joined && r.function().constantOf(joined->use(3)) == 1)
+    return {joined->use(1), joined->use(2)};
   const Type half = registerType(128, laneBitsOf(wide));
   const Value low = op(Vextractf128, half, {wide, number(0)});
   return {low, op(Vextractf128, half, {wide, number(1)})};
@@ -110,7 +113,9 @@ Value VectorUnit::isGreater(Value lhs, Value rhs) {
   if (laneBitsOf(lhs) < 64 || has(Level::Sse42)) {
     return op(forLanes(Pcmpgtb, 8, laneBitsOf(lhs)), {lhs, rhs});
   }
-  const auto spreadHigh = [&](Value words) { return op(Pshufd, {words, number(picking(1, 1, 3, 3))}); };
+  const auto spreadHigh = [&](Value words) {
+    return op(Pshufd, {words, number(picking(1, 1, 3, 3))});
+  };
   if (splatNumberOf(lhs) == 0) return spreadHigh(op(Pcmpgtd, {lhs, rhs}));
   // Where the high words are equal, rhs - lhs borrows from them exactly if lhs is greater.
   const Value borrows = apply(G_AND, op(Pcmpeqd, {lhs, rhs}), apply(G_SUB, rhs, lhs));

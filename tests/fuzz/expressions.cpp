@@ -36,11 +36,13 @@ IrValue Expressions::number(IrType type, int64_t lane) {
 }
 
 std::string Expressions::randomLane(IrType type) {
-  if (type.isFloat) return random_.among({"0.0", "-0.0", "1.0", "-1.0", "0.5", "2.5", "-7.25", "1024.0"});
+  if (type.isFloat)
+    return random_.among({"0.0", "-0.0", "1.0", "-1.0", "0.5", "2.5", "-7.25", "1024.0"});
   const unsigned width = std::min(type.bits, 64U);
   const uint64_t power = uint64_t{1} << random_.below(width);
-  const uint64_t bits = random_.among<uint64_t>({0, ~uint64_t{0}, power, power - 1, -power, lowBits(width / 2),
-                                                 random_.bits() % 100, random_.bits()});
+  const uint64_t bits =
+      random_.among<uint64_t>({0, ~uint64_t{0}, power, power - 1, -power, lowBits(width / 2),
+                               random_.bits() % 100, random_.bits()});
   return concat(signExtend(bits, width));
 }
 
@@ -54,7 +56,8 @@ IrValue Expressions::input(IrType type) {
     return cast("trunc", input(type.integers(std::bit_ceil(std::max(type.bits, 8U)))), type);
   }
   const unsigned align = random_.among({type.bits / 8, 16U});
-  const unsigned offset = random_.below((kInputBytes - type.lanes * type.bits / 8) / align + 1) * align;
+  const unsigned offset =
+      random_.below((kInputBytes - type.lanes * type.bits / 8) / align + 1) * align;
   const std::string base = type.isFloat ? concat("%floats", type.bits) : "%integers";
   const IrValue address = define({}, "getelementptr i8, ptr ", base, ", i32 ", offset);
   return define(type, "load ", type, ", ptr ", address.text, ", align ", std::min(align, 16U));
@@ -82,7 +85,8 @@ IrValue Expressions::call(IrType type, std::string_view intrinsic, Values argume
   return define(type, "call ", type, " @llvm.", intrinsic, '(', list, ')');
 }
 
-IrValue Expressions::select(const IrValue& condition, const IrValue& ifTrue, const IrValue& ifFalse) {
+IrValue Expressions::select(const IrValue& condition, const IrValue& ifTrue,
+                            const IrValue& ifFalse) {
   return define(ifTrue.type, "select ", condition, ", ", ifTrue, ", ", ifFalse);
 }
 
@@ -101,33 +105,41 @@ IrValue Expressions::withoutNans(const IrValue& value, const std::string& instea
 
 IrValue Expressions::observed(const IrValue& value) {
   const IrType type = value.type.integers(std::bit_ceil(std::max(value.type.bits, 8U)));
-  return value.type.isFloat ? cast("bitcast", withoutNans(value, "99.0"), type) : cast("zext", value, type);
+  return value.type.isFloat ? cast("bitcast", withoutNans(value, "99.0"), type)
+                            : cast("zext", value, type);
 }
 
 IrValue Expressions::converted(IrValue value, IrType type) {
   const IrType from = value.type;
   if (!from.isFloat && !type.isFloat) return resized(value, type);
-  if (from.isFloat && type.isFloat) return cast(type.bits < from.bits ? "fptrunc" : "fpext", value, type);
+  if (from.isFloat && type.isFloat)
+    return cast(type.bits < from.bits ? "fptrunc" : "fpext", value, type);
   const bool isSigned = random_.oneIn(2);
   if (type.isFloat) return cast(isSigned ? "sitofp" : "uitofp", value, type);
-  if (random_.oneIn(4) || type.bits == 1) return call(type, isSigned ? "fptosi.sat" : "fptoui.sat", {value});
+  if (random_.oneIn(4) || type.bits == 1)
+    return call(type, isSigned ? "fptosi.sat" : "fptoui.sat", {value});
 
   const IrValue size = call(from, "fabs", {value});
   const unsigned exponent = std::min(type.bits - (isSigned ? 1 : 0), from.bits == 16 ? 15U : 64U);
   std::string limit = "0x0000000000000000";
-  for (unsigned digit = 0; digit < 3; ++digit) limit[4 - digit] = "0123456789ABCDEF"[(1023 + exponent) >> 4 * digit & 15];
+  for (unsigned digit = 0; digit < 3; ++digit)
+    limit[4 - digit] = "0123456789ABCDEF"[(1023 + exponent) >> 4 * digit & 15];
   const IrValue fits = define(from.flags(), "fcmp olt ", size, ", ", splat(from, limit).text);
-  return cast(isSigned ? "fptosi" : "fptoui", select(fits, isSigned ? value : size, splat(from, "1.0")), type);
+  return cast(isSigned ? "fptosi" : "fptoui",
+              select(fits, isSigned ? value : size, splat(from, "1.0")), type);
 }
 
 IrValue Expressions::comparison(IrType type, unsigned depth) {
   const IrValue lhs = any(IrType::random(random_, type.lanes), depth);
   const IrValue rhs = any(lhs.type, depth);
   if (lhs.type.isFloat) {
-    return define(type, "fcmp ", random_.among({"oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une"}),
+    return define(type, "fcmp ",
+                  random_.among({"oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq",
+                                 "ugt", "uge", "ult", "ule", "une"}),
                   ' ', lhs, ", ", rhs.text);
   }
-  return define(type, "icmp ", random_.among({"eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"}),
+  return define(type, "icmp ",
+                random_.among({"eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"}),
                 ' ', lhs, ", ", rhs.text);
 }
 
@@ -135,7 +147,8 @@ IrValue Expressions::broadcast(IrType type, unsigned depth) {
   const IrValue lane = any(type.element(), depth);
   if (!type.isVector()) return lane;
   const IrValue first = define(type, "insertelement ", type, " poison, ", lane, ", i32 0");
-  return define(type, "shufflevector ", first, ", ", type, " poison, ", type.integers(32), " zeroinitializer");
+  return define(type, "shufflevector ", first, ", ", type, " poison, ", type.integers(32),
+                " zeroinitializer");
 }
 
 IrValue Expressions::shift(IrType type, unsigned depth) {
@@ -152,7 +165,8 @@ IrValue Expressions::shift(IrType type, unsigned depth) {
   if (kind == 2 && type.isVector()) {
     const IrValue lane = bounded(any(type.element(), depth));
     const IrValue first = define(type, "insertelement ", type, " poison, ", lane, ", i32 0");
-    count = define(type, "shufflevector ", first, ", ", first, ", ", type.integers(32), " zeroinitializer");
+    count = define(type, "shufflevector ", first, ", ", first, ", ", type.integers(32),
+                   " zeroinitializer");
   }
   return binary(random_.among({"shl", "lshr", "ashr"}), value, count);
 }
@@ -173,7 +187,10 @@ IrValue Expressions::integerIntrinsic(IrType type, unsigned depth) {
   const IrValue notPoison = {{1}, "false"};
   switch (random_.below(8)) {
     case 0: return call(type, random_.among({"abs", "ctlz", "cttz"}), {first, notPoison});
-    case 1: return call(type, random_.among({"ctpop", "bitreverse", type.bits % 16 == 0 ? "bswap" : "ctpop"}), {first});
+    case 1:
+      return call(type,
+                  random_.among({"ctpop", "bitreverse", type.bits % 16 == 0 ? "bswap" : "ctpop"}),
+                  {first});
     case 2: {
       const IrValue second = random_.oneIn(2) ? first : any(type, depth);
       const IrValue count = random_.oneIn(2) ? constant(type) : any(type, depth);
@@ -182,14 +199,18 @@ IrValue Expressions::integerIntrinsic(IrType type, unsigned depth) {
     case 3: {
       const IrValue second = any(type, depth);
       const std::string pair = concat('{', type, ", ", type.flags(), '}');
-      const IrValue both = define({}, "call ", pair, " @llvm.", random_.among({"sadd", "uadd", "ssub", "usub", "smul", "umul"}),
+      const IrValue both = define({}, "call ", pair, " @llvm.",
+                                  random_.among({"sadd", "uadd", "ssub", "usub", "smul", "umul"}),
                                   ".with.overflow(", first, ", ", second, ')');
       const IrValue value = define(type, "extractvalue ", pair, ' ', both.text, ", 0");
-      return select(define(type.flags(), "extractvalue ", pair, ' ', both.text, ", 1"), second, value);
+      return select(define(type.flags(), "extractvalue ", pair, ' ', both.text, ", 1"), second,
+                    value);
     }
     default: {
       const IrValue second = any(type, depth);
-      return call(type, random_.among({"smin", "smax", "umin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"}),
+      return call(type,
+                  random_.among({"smin", "smax", "umin", "umax", "sadd.sat", "uadd.sat", "ssub.sat",
+                                 "usub.sat"}),
                   {first, second});
     }
   }
@@ -211,7 +232,10 @@ IrValue Expressions::real(IrType type, unsigned depth) {
   const unsigned kind = random_.below(10);
   if (kind == 0) return define(type, "fneg ", first);
   if (kind < 3) {
-    return call(type, random_.among({"fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"}), {first});
+    return call(type,
+                random_.among({"fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint",
+                               "round", "roundeven"}),
+                {first});
   }
   const IrValue second = any(type, depth);
   if (kind == 3) return call(type, "copysign", {first, withoutNans(second, "-1.0")});
@@ -277,8 +301,8 @@ IrValue Expressions::maskedLoad(IrType type, unsigned depth) {
   }
   const IrValue indices = binary("and", leaf(type.integers(32)), number(type.integers(32), 31));
   const IrValue addresses = define({}, "getelementptr ", type.element(), ", ", base, ", ", indices);
-  return define(type, "call ", type, " @llvm.masked.gather(<", type.lanes, " x ptr> ", addresses.text,
-                ", ", mask, ", ", others, ')');
+  return define(type, "call ", type, " @llvm.masked.gather(<", type.lanes, " x ptr> ",
+                addresses.text, ", ", mask, ", ", others, ')');
 }
 
 IrValue Expressions::vector(IrType type, unsigned depth) {
@@ -289,20 +313,27 @@ IrValue Expressions::vector(IrType type, unsigned depth) {
   IrValue built = kind == 2 ? IrValue{type, "poison"} : any(type, depth);
   for (unsigned at = 0; at < (kind == 2 ? type.lanes : 1); ++at) {
     const IrValue lane = any(type.element(), kind == 2 ? 0 : depth);
-    built = define(type, "insertelement ", built, ", ", lane, ", ", kind == 2 ? number(kIndex, at) : laneIndex(type.lanes));
+    built = define(type, "insertelement ", built, ", ", lane, ", ",
+                   kind == 2 ? number(kIndex, at) : laneIndex(type.lanes));
   }
   return built;
 }
 
 IrValue Expressions::ofVector(IrType type, unsigned depth) {
-  const IrValue lanes = any(type.withLanes(type.bits > 64 ? 2 : IrType::randomLanes(random_)), depth);
-  if (random_.oneIn(2)) return define(type, "extractelement ", lanes, ", ", laneIndex(lanes.type.lanes));
+  const IrValue lanes =
+      any(type.withLanes(type.bits > 64 ? 2 : IrType::randomLanes(random_)), depth);
+  if (random_.oneIn(2))
+    return define(type, "extractelement ", lanes, ", ", laneIndex(lanes.type.lanes));
   if (!type.isFloat) {
-    return call(type, concat("vector.reduce.", random_.among({"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})), {lanes});
+    return call(type,
+                concat("vector.reduce.", random_.among({"add", "mul", "and", "or", "xor", "smin",
+                                                        "smax", "umin", "umax"})),
+                {lanes});
   }
   if (random_.oneIn(3)) return call(type, "vector.reduce.fadd", {leaf(type), lanes});
   const IrValue extreme =
-      call(type, concat("vector.reduce.", random_.among({"fmin", "fmax", "fminimum", "fmaximum"})), {lanes});
+      call(type, concat("vector.reduce.", random_.among({"fmin", "fmax", "fminimum", "fmaximum"})),
+           {lanes});
   return binary("fadd", extreme, splat(type, "0.0"));
 }
 

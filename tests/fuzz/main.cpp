@@ -26,6 +26,7 @@ tests have an emulator. A function that fails is reduced and written to fuzz-SEE
 )";
 
 constexpr size_t kFunctionsInProgram = 200;
+constexpr bool kHasEmulator = !std::string_view(LATHE_ARM64_LAUNCHER).empty();
 
 Words split(const std::string& text, char separator) {
   Words words;
@@ -55,7 +56,7 @@ std::vector<Way> allWays() {
 #else
   ways.push_back({"-O2"});
 #endif
-  if (!std::string_view(LATHE_ARM64_LAUNCHER).empty()) ways.push_back({"--target aarch64", true});
+  if (kHasEmulator) ways.push_back({"--target aarch64", true});
   return ways;
 }
 
@@ -63,32 +64,58 @@ class Trial {
  public:
   explicit Trial(Functions functions) {
     tools::writeFile(source_, programOf(functions));
-    tools::runToSuccess({LATHE_LLVM_TOOLS "/llc", "-O2", "-relocation-model=pic", "-filetype=obj",
-                         source_, "-o", object_});
+    tools::runToSuccess(llc_);
     tools::runToSuccess({LATHE_C_COMPILER, object_, "-lm", "-o", program_});
-    expected_ = tools::runToSuccess({program_}).output;
+    expected_ = split(tools::runToSuccess({program_}).output, '\n');
   }
 
   /// Empty if there is none.
-  std::string faultOf(const Way& way) const {
-    const Words lathe = {"timeout", "100", LATHE_BINARY_DIR "/lathe"};
+  std::string faultOf(const Way& way) {
+    const Words lathe = {"timeout", "100", concat(LATHE_BINARY_DIR, "/lathe")};
     const Words input = Words{source_, "--verify"} + split(way.options, ' ');
-    tools::ProcessResult result = tools::runProcess(
-        way.isEmulated ? lathe + Words{"compile", "-o", object_} + input : lathe + Words{"run"} + input);
-    if (way.isEmulated && result.status == 0) {
-      tools::runToSuccess(split(LATHE_ARM64_LINKER, ' ') + Words{object_, "-lm", "-o", program_});
-      result = tools::runProcess(Words{"timeout", "100"} + split(LATHE_ARM64_LAUNCHER, ' ') + Words{program_});
-    }
+    tools::ProcessResult result =
+        tools::runProcess(way.isEmulated ? lathe + Words{"compile", "-o", object_} + input
+                                         : lathe + Words{"run"} + input);
+    if (way.isEmulated && result.status == 0) result = emulate();
     if (result.status != 0) return concat("status ", result.status, ": ", result.errors);
-    return result.output == expected_ ? "" : "wrong result\n";
+    const Words lines = split(result.output, '\n');
+    if (lines.size() != expected_.size()) return "wrong number of lines\n";
+    for (size_t at = 0; at < lines.size(); ++at) {
+      if (lines[at] != expected_[at] && lines[at] != secondOpinion(at)) return "wrong result\n";
+    }
+    return "";
   }
 
  private:
+  tools::ProcessResult emulate() const {
+    tools::runToSuccess(split(LATHE_ARM64_LINKER, ' ') + Words{object_, "-lm", "-o", program_});
+    return tools::runProcess(Words{"timeout", "100"} + split(LATHE_ARM64_LAUNCHER, ' ') +
+                             Words{program_});
+  }
+
+  /// LLVM has faults too, as with a bit cast of an i12 to a vector on x86-64. Two of its back ends
+  /// seldom share one.
+  std::string secondOpinion(size_t line) {
+    if (kHasEmulator && onAArch64_.empty()) {
+      tools::runToSuccess(llc_ + Words{"-mtriple=aarch64-linux-gnu"});
+      onAArch64_ = split(emulate().output, '\n');
+    }
+    return line < onAArch64_.size() ? onAArch64_[line] : "";
+  }
+
   tools::ScratchFolder folder_;
   std::string source_ = folder_.pathOf("fuzz.ll");
   std::string object_ = folder_.pathOf("fuzz.o");
   std::string program_ = folder_.pathOf("fuzz");
-  std::string expected_;
+  Words llc_ = {concat(LATHE_LLVM_TOOLS, "/llc"),
+                "-O2",
+                "-relocation-model=pic",
+                "-filetype=obj",
+                source_,
+                "-o",
+                object_};
+  Words expected_;
+  Words onAArch64_;
 };
 
 bool fails(Functions functions, const Way& way) { return !Trial(functions).faultOf(way).empty(); }
@@ -108,7 +135,8 @@ void reduce(Functions functions, const Way& way) {
   }
   const std::string path = concat("fuzz-", least.seed, ".ll");
   tools::writeFile(path, programOf({&least, 1}));
-  std::cout << path << " with " << way.options << ": " << Trial({&least, 1}).faultOf(way) << std::flush;
+  std::cout << path << " with " << way.options << ": " << Trial({&least, 1}).faultOf(way)
+            << std::flush;
 }
 
 int run(uint64_t first, uint64_t count, bool onlyPrints) {
@@ -122,9 +150,10 @@ int run(uint64_t first, uint64_t count, bool onlyPrints) {
       std::cout << programOf(functions);
       return 0;
     }
-    const Trial trial(functions);
+    Trial trial(functions);
     const std::vector<Way> ways = allWays();
-    const auto failing = std::ranges::find_if(ways, [&](const Way& way) { return !trial.faultOf(way).empty(); });
+    const auto failing =
+        std::ranges::find_if(ways, [&](const Way& way) { return !trial.faultOf(way).empty(); });
     if (failing == ways.end()) continue;
     ++failures;
     reduce(functions, *failing);

@@ -112,17 +112,19 @@ class Writer {
     const IrValue result = code_.define(type, "call ", type, ' ', name, '(', passed, ')');
     const std::string caller = code_.take();
     const unsigned seen = random_.below(arguments.size());
-    code_.line("store ", code_.observed({arguments[seen].type, concat("%p", seen)}), ", ptr @scratch");
-    callees_ += concat("define internal ", type, ' ', name, '(', parameters, ") noinline {\n",
-                       code_.take(), "  call void @observe()\n  ret ", type, " %p", returned, "\n}\n");
+    code_.line("store ", code_.observed({arguments[seen].type, concat("%p", seen)}),
+               ", ptr @scratch");
+    callees_ +=
+        concat("define internal ", type, ' ', name, '(', parameters, ") noinline {\n", code_.take(),
+               "  call void @observe()\n  ret ", type, " %p", returned, "\n}\n");
     code_.line(caller.substr(2, caller.size() - 3));
     return result;
   }
 
   void writeStatement() {
     const IrValue& variable = random_.among(variables_);
-    const IrValue value =
-        random_.oneIn(12) ? callWithMany(variable.type) : code_.any(variable.type, 1 + random_.below(3));
+    const IrValue value = random_.oneIn(12) ? callWithMany(variable.type)
+                                            : code_.any(variable.type, 1 + random_.below(3));
     code_.line("store ", value, ", ptr ", variable.text);
     if (random_.oneIn(6)) observe(value);
     add(true);
@@ -146,7 +148,8 @@ class Writer {
       code_.line("switch ", choice, ", label %block", block + 1, " [", cases, " ]");
     } else {
       const IrValue condition = code_.any({1}, 2);
-      code_.line("br ", condition, ", label %block", random_.below(end + 1), ", label %block", block + 1);
+      code_.line("br ", condition, ", label %block", random_.below(end + 1), ", label %block",
+                 block + 1);
     }
     add(false);
   }
@@ -165,7 +168,8 @@ uint64_t randomFloat(Random& random, unsigned exponentBits, unsigned fractionBit
   const uint64_t exponent = random.among<uint64_t>(
       {0, top, random.below(top), top / 2 - 1 + random.below(4), top / 2 + random.below(16),
        std::min<uint64_t>(top / 2 + random.among({7U, 15U, 30U, 31U, 62U, 63U}), top - 1)});
-  uint64_t fraction = random.among<uint64_t>({0, random.bits() << 61, random.bits()}) >> (64 - fractionBits);
+  uint64_t fraction =
+      random.among<uint64_t>({0, random.bits() << 61, random.bits()}) >> (64 - fractionBits);
   if (exponent == top && fraction != 0) fraction = uint64_t{1} << (fractionBits - 1);
   return (random.below(2) << exponentBits | exponent) << fractionBits | fraction;
 }
@@ -188,7 +192,8 @@ std::string inputTables() {
     const uint64_t ones = ~uint64_t{0} / (~uint64_t{0} >> random.among({0, 32, 48, 56}));
     const uint64_t signs = std::rotr(ones, 1);
     return random.among<uint64_t>({0, ~uint64_t{0}, ones, signs, ~signs, random.bits() & 7 * ones,
-                                   random.bits() | signs, random.bits(), random.bits(), random.bits()});
+                                   random.bits() | signs, random.bits(), random.bits(),
+                                   random.bits()});
   });
   text += table("floats16", 2, [&] { return randomFloat(random, 5, 10); });
   text += table("floats32", 4, [&] { return randomFloat(random, 8, 23); });
@@ -196,17 +201,20 @@ std::string inputTables() {
 }
 
 std::string runner() {
-  std::string text = "define internal void @run(ptr %function, i64 %seed) noinline {\n"
- "  call void @observe()\n  store i64 0, ptr @hash\n";
+  std::string text =
+      "define internal void @run(ptr %function, i64 %seed) noinline {\n"
+      "  call void @observe()\n  store i64 0, ptr @hash\n";
   for (unsigned run = 0; run < kRuns; ++run) {
     std::string inputs;
     for (const std::string_view name : {"integers", "floats16", "floats32", "floats64"}) {
-      inputs += concat(inputs.empty() ? "" : ", ", "ptr getelementptr (i8, ptr @", name, ", i32 ", run * kBytesBetweenRuns, ')');
+      inputs += concat(inputs.empty() ? "" : ", ", "ptr getelementptr (i8, ptr @", name, ", i32 ",
+                       run * kBytesBetweenRuns, ')');
     }
     text += concat("  call void %function(", inputs, ")\n");
   }
-  return text + "  %hash = load i64, ptr @hash\n"
-                "  call i32 (ptr, ...) @printf(ptr @format, i64 %seed, i64 %hash)\n  ret void\n}\n";
+  return text +
+         "  %hash = load i64, ptr @hash\n"
+         "  call i32 (ptr, ...) @printf(ptr @format, i64 %seed, i64 %hash)\n  ret void\n}\n";
 }
 
 }  // namespace
@@ -220,7 +228,8 @@ std::string programOf(std::span<const RandomFunction> functions) {
     for (const RandomFunction::Part& part : function.parts) text += part.text;
     calls += concat("  call void @run(ptr @f", function.seed, ", i64 ", function.seed, ")\n");
   }
-  return concat(text, "\ndefine i32 @main() {\n", calls, "  ret i32 0\n}\n", runner(), kRuntime, inputTables());
+  return concat(text, "\ndefine i32 @main() {\n", calls, "  ret i32 0\n}\n", runner(), kRuntime,
+                inputTables());
 }
 
 }  // namespace lathe::fuzz

@@ -1,5 +1,5 @@
-// Random programs in LLVM IR. A function keeps its values in variables, so any of its statements can
-// be left out, and it takes branches at random until its fuel is spent.
+// Random programs in LLVM IR. A function keeps its values in variables, so any of its statements
+// can be left out, and it takes branches at random until its fuel is spent.
 #pragma once
 
 #include <cstdint>

@@ -136,8 +136,8 @@ TEST_F(LegalityRulesTest, SignaturesThatCannotMatchLlvmAreRefused) {
                           return Values();
                         }),
               HasSubstr("same module"));
-  rules = x86::legalityRules({Feature::Avx});
-  EXPECT_THAT(refusalOf({{Type::vector(8, s32)}}, nothing), HasSubstr("256-bit"));
+  rules = x86::legalityRules(applyFeatureList({}, "+avx512f"));
+  EXPECT_THAT(refusalOf({{Type::vector(16, s32)}}, nothing), HasSubstr("512-bit"));
 }
 
 TEST_F(LegalityRulesTest, ALegalFunctionIsLeftAlone) {

@@ -31,7 +31,9 @@ bool VectorRules::isLegal(Features features, const Function& function, Inst inst
   const auto typeOf = [&](Operand operand) {
     return operand.isValue() ? function.typeOf(operand.value()) : Type();
   };
-  const auto fits = [&](Operand each) { return !typeOf(each).isVector() || isRegister(typeOf(each)); };
+  const auto fits = [&](Operand each) {
+    return !typeOf(each).isVector() || isRegister(typeOf(each));
+  };
   if (!std::ranges::all_of(inst.operands(), fits)) return false;
 
   const Type type = typeOf(inst.first[0]);
@@ -42,14 +44,16 @@ bool VectorRules::isLegal(Features features, const Function& function, Inst inst
     case COPY: return true;
     case G_LOAD:
     case G_STORE: return typeOf(inst.first[1]) == p0 && !isAtomic(function, inst);
-    case G_BITCAST: return type.bits() == 128 || (type.isVector() && typeOf(inst.input(0)).isVector());
+    case G_BITCAST:
+      return type.bits() == 128 || (type.isVector() && typeOf(inst.input(0)).isVector());
     case G_BUILD_VECTOR: return type.bits() == 128;
     case G_EXTRACT_VECTOR_ELT: return namesLane(function, inst.use(0), inst.use(1));
     case G_INSERT_VECTOR_ELT:
       return namesLane(function, inst.use(0), inst.use(2)) && !fillsGap(function, inst) &&
              hasInstruction(features, inst.opcode, type);
     default:
-      return std::ranges::all_of(inst.operands(), [&](Operand each) { return typeOf(each) == type; }) &&
+      return std::ranges::all_of(inst.operands(),
+                                 [&](Operand each) { return typeOf(each) == type; }) &&
              hasInstruction(features, inst.opcode, type);
   }
 }

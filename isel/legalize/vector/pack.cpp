@@ -44,7 +44,8 @@ Value packFreeze(Packer& p, Inst inst) {
   for (Value& each : registers) {
     const Type lanes = p.r.typeOf(each);
     each = p.unit.emit(G_FREEZE, lanes, std::array{Operand(each)});
-    if (Packer::isMask(type)) each = p.unit.compare(Predicate::Slt, each, p.unit.constant(lanes, 0));
+    if (Packer::isMask(type))
+      each = p.unit.compare(Predicate::Slt, each, p.unit.constant(lanes, 0));
   }
   return p.assemble(type, registers);
 }
@@ -116,7 +117,8 @@ Value loadRegister(Packer& p, Type type, const Stretch& from) {
 }
 
 void storeRegister(Packer& p, Value value, const Stretch& to) {
-  if (to.bytes >= p.r.typeOf(value).bytes()) return p.r.store(value, to.pointer, to.access, to.offset);
+  if (to.bytes >= p.r.typeOf(value).bytes())
+    return p.r.store(value, to.pointer, to.access, to.offset);
   if (p.unit.isWide(value)) {
     const auto [low, high] = p.unit.halvesOf(value);
     storeRegister(p, low, to);

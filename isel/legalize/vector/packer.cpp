@@ -188,7 +188,8 @@ Registers Packer::registersOfBits(std::span<const Value> values) {
   if (type.isVector()) {
     if (!holds(type) || isMask(type) || r.packedBitsOf(values[0])) return {};
     if (values.size() == 1) return registersOf(values[0]);
-    return r.rules().fitsRegister(type) ? halved(values, values.size() * type.lanes()) : Registers();
+    return r.rules().fitsRegister(type) ? halved(values, values.size() * type.lanes())
+                                        : Registers();
   }
   if (type == s128) {
     const Registers registers = r.scratch(values.size());

@@ -15,7 +15,8 @@ Value VectorUnit::emit(Opcode opcode, Type type, std::span<const Operand> inputs
   return operands[0].value();
 }
 
-Value VectorUnit::emitIntrinsic(IntrinsicId intrinsic, Type type, std::span<const Value> inputs, bool hasEffect) {
+Value VectorUnit::emitIntrinsic(IntrinsicId intrinsic, Type type, std::span<const Value> inputs,
+                                bool hasEffect) {
   const std::span<Operand> operands = r.scratch<Operand>(inputs.size() + 1);
   operands[0] = intrinsic;
   std::ranges::copy(inputs, operands.begin() + 1);
@@ -154,7 +155,8 @@ Halves VectorUnit::halvesOf(Value wide) {
   if (r.isUndefined(wide)) return {r.function().undefined(half), r.function().undefined(half)};
   if (const std::optional<VectorBits> bits = bitsOf(wide)) {
     const auto& [first, second, third, fourth] = bits->words;
-    return {constant(half, VectorBits{{first, second}}), constant(half, VectorBits{{third, fourth}})};
+    return {constant(half, VectorBits{{first, second}}),
+            constant(half, VectorBits{{third, fourth}})};
   }
   const auto [low, high] = cutInHalves(uncast(wide));
   const Value lowLanes = as(laneBits, low);

@@ -1,5 +1,5 @@
-// Builds legal code on whole vector registers, with lanes of 8 to 64 bits. A port derives from it to
-// say what its instructions can do; this class spells out the rest in terms of those.
+// Builds legal code on whole vector registers, with lanes of 8 to 64 bits. A port derives from it
+// to say what its instructions can do; this class spells out the rest in terms of those.
 //
 // A *mask* is a register each of whose lanes is all ones or all zeros.
 #pragma once

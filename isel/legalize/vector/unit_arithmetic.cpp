@@ -73,8 +73,8 @@ Value highProduct(VectorUnit& u, bool isSigned, Value lhs, Value rhs) {
                    Pattern(128 / bits, [](int at) { return 2 * at + 1; }));
 }
 
-// Division by a constant with 2^(l-1) < d <= 2^l. lower_division.cpp explains the reciprocals; these
-// are the ones of n + 1 bits, which serve every divisor.
+// Division by a constant with 2^(l-1) < d <= 2^l. lower_division.cpp explains the reciprocals;
+// these are the ones of n + 1 bits, which serve every divisor.
 
 Value unsignedQuotient(VectorUnit& u, Value x, uint64_t divisor) {
   const unsigned l = std::bit_width(divisor - 1);
@@ -119,13 +119,13 @@ Value divide(VectorUnit& u, Opcode opcode, Value x, int64_t divisor) {
 /// -0 is less than +0. A NaN wins, or else loses unless both are.
 Value floatExtreme(VectorUnit& u, bool isMinimum, bool nanWins, Value lhs, Value rhs) {
   if (u.laneBitsOf(lhs) < 32) return {};
-  const Value ordered = u.blend(u.compare(Predicate::FOeq, lhs, rhs),
-                                u.apply(isMinimum ? G_OR : G_AND, lhs, rhs),
-                                pick(u, isMinimum ? Predicate::FOlt : Predicate::FOgt, lhs, rhs));
+  const Value ordered =
+      u.blend(u.compare(Predicate::FOeq, lhs, rhs), u.apply(isMinimum ? G_OR : G_AND, lhs, rhs),
+              pick(u, isMinimum ? Predicate::FOlt : Predicate::FOgt, lhs, rhs));
   const Value numeric =
       nanWins ? ordered : u.blend(u.compare(Predicate::FUno, rhs, rhs), lhs, ordered);
-  const Value isNan = nanWins ? u.compare(Predicate::FUno, lhs, rhs)
-                              : u.compare(Predicate::FUno, numeric, numeric);
+  const Value isNan =
+      nanWins ? u.compare(Predicate::FUno, lhs, rhs) : u.compare(Predicate::FUno, numeric, numeric);
   return u.blend(isNan, u.apply(G_FADD, lhs, rhs), numeric);
 }
 
