@@ -1,8 +1,8 @@
 add_subdirectory(legalize)
 
 lathe_add_library(isel
-  SOURCES block_layout.cpp code_stream.cpp indirect_jumps.cpp matchers.cpp object_builder.cpp
-          selector.cpp stack_area.cpp
+  SOURCES block_layout.cpp code_stream.cpp exception_table.cpp indirect_jumps.cpp matchers.cpp
+          object_builder.cpp selector.cpp stack_area.cpp
           aarch64/abi.cpp aarch64/backend.cpp aarch64/code_stream.cpp aarch64/emitter.cpp
           aarch64/encoder.cpp aarch64/expander.cpp aarch64/frame.cpp aarch64/legality.cpp
           aarch64/legalize_abi.cpp aarch64/machine.cpp aarch64/matchers.cpp aarch64/select_bits.cpp
@@ -12,6 +12,7 @@ lathe_add_library(isel
           x86/frame.cpp x86/legality.cpp x86/legalize_abi.cpp x86/machine.cpp x86/matchers.cpp
           x86/select_call.cpp x86/select_condition.cpp x86/select_float.cpp x86/select_integer.cpp
           x86/select_memory.cpp
+          aarch64/runtime_support.cpp x86/runtime_support.cpp
   USES lathe_legalize lathe_regalloc lathe_regbank lathe_runtime asmjit::asmjit)
 
 add_subdirectory(amdgpu)

@@ -73,7 +73,10 @@ void BlockLayout::listLinks() {
     const LoopId loop = loopOf(id);
     // Falling through saves a branch only its cost when taken, but saves a jump altogether.
     const float worth = block.successors.size() == 1 ? 2 : 1;
-    for (const Edge& edge : block.successors) {
+    // Nothing falls into a landing pad.
+    const bool isInvoke =
+        function_->personality && function_->terminatorOf(id).opcode == function_->machine().invoke;
+    for (const Edge& edge : block.successors.span().first(isInvoke ? 1 : block.successors.size())) {
       const BlockId to = destination(edge.block);
       // An exit would drag the code after the loop in between the loop's blocks.
       if (loop) {

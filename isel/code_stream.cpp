@@ -23,6 +23,7 @@ void CodeStream::begin(const Function& function) {
   unwindSteps_.clear();
   tables_.clear();
   tableEntries_.clear();
+  guardedCalls_.clear();
 }
 
 void CodeStream::bind(uint32_t offset, BlockId block, bool isAligned) {
@@ -73,6 +74,11 @@ void CodeStream::finish(std::span<const uint8_t> bytes, ObjectBuilder& builder) 
   measure(true);
   const uint32_t size = finalOffset(here(static_cast<uint32_t>(bytes.size())));
 
+  const auto hasLabel = [](const Block& block) { return static_cast<bool>(block.label); };
+  if (!function_->module().symbol(function_->symbol).comdat.empty() &&
+      (!function_->deadLabels.empty() || std::ranges::any_of(function_->blocks, hasLabel))) {
+    builder.keepOutOfGroup(function_->symbol);
+  }
   const runtime::SectionId id = builder.startFunction(function_->symbol, align_, filler_);
   runtime::Object& object = builder.object();
   runtime::Section& section = object.sections[id];
@@ -94,7 +100,18 @@ void CodeStream::finish(std::span<const uint8_t> bytes, ObjectBuilder& builder) 
     object.unwindSteps.push_back(step);
   }
   if (!tables_.empty()) writeTables(builder, id, start);
+  if (!guardedCalls_.empty()) describeHandlers(builder, object.unwindEntries.back());
   defineSymbols(builder, id, start, size);
+}
+
+void CodeStream::describeHandlers(ObjectBuilder& builder, runtime::UnwindEntry& entry) {
+  exceptions_.begin();
+  for (const GuardedCall& call : guardedCalls_) {
+    const uint32_t end = finalOffset(call.end);
+    exceptions_.addCall(end - call.size, end, labels_[call.pad], call.invoke.operands());
+  }
+  entry.handlers = exceptions_.finish(*function_, entry.size, builder);
+  entry.personality = builder.cellFor(function_->personality).place;
 }
 
 void CodeStream::defineSymbols(ObjectBuilder& builder, runtime::SectionId section, uint64_t start,

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "isel/exception_table.h"
 #include "isel/object_builder.h"
 #include "mir/function.h"
 
@@ -29,6 +30,10 @@ class CodeStream {
   /// Starts a jump table, for the instruction that has its field at `offset`.
   void startTable(uint32_t offset);
   void addTableEntry(mir::BlockId target);
+  /// The bytes from `start` to `end` are the call of `invoke`, which throws to `pad`.
+  void guardCall(uint32_t start, uint32_t end, mir::Inst invoke, mir::BlockId pad) {
+    guardedCalls_.push_back({here(end), end - start, invoke, pad});
+  }
 
   /// Adds the finished function to the object.
   void finish(std::span<const uint8_t> bytes, ObjectBuilder& builder);
@@ -90,8 +95,16 @@ class CodeStream {
   std::vector<JumpTable> tables_;
 
  private:
+  struct GuardedCall {
+    Spot end;
+    uint32_t size = 0;
+    mir::Inst invoke;
+    mir::BlockId pad;
+  };
+
   Spot here(uint32_t offset) const { return {offset, static_cast<uint32_t>(marks_.size())}; }
   void measure(bool padsExactly);
+  void describeHandlers(ObjectBuilder& builder, runtime::UnwindEntry& entry);
   void writeCode(std::span<const uint8_t> bytes, uint8_t* out) const;
   void defineSymbols(ObjectBuilder& builder, runtime::SectionId section, uint64_t start,
                      uint32_t size) const;
@@ -102,6 +115,8 @@ class CodeStream {
   std::vector<std::pair<Spot, runtime::Relocation>> relocations_;
   std::vector<std::pair<Spot, runtime::UnwindStep>> unwindSteps_;
   std::vector<mir::BlockId> tableEntries_;
+  std::vector<GuardedCall> guardedCalls_;
+  ExceptionTable exceptions_;
 };
 
 }  // namespace lathe::isel

@@ -1,6 +1,7 @@
 #include "isel/object_builder.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "runtime/architecture.h"
@@ -12,10 +13,18 @@ using namespace runtime;
 
 namespace {
 
+constexpr mir::Symbol kPrivateData = {
+    .kind = SymbolKind::Data, .linkage = Linkage::Internal, .isDefined = true};
+
+bool isZero(const mir::Global& global) {
+  return global.references.empty() &&
+         std::ranges::all_of(global.bytes, [](uint8_t byte) { return byte == 0; });
+}
+
 uint64_t grow(Section& section, Align align, uint64_t size, uint8_t filler = 0) {
   section.align = std::max(section.align, align);
   const uint64_t offset = align.roundUp(section.size());
-  if (section.kind == SectionKind::Zeroed) {
+  if (section.isZeroed()) {
     section.zeroedSize = offset + size;
   } else {
     section.bytes.resize(offset + size, filler);
@@ -25,12 +34,15 @@ uint64_t grow(Section& section, Align align, uint64_t size, uint8_t filler = 0) 
 
 }  // namespace
 
-void ObjectBuilder::begin(mir::Module& module) {
+void ObjectBuilder::begin(mir::Module& module, const ObjectOptions& options) {
   module_ = &module;
+  options_ = options;
   object_ = {.arch = module.machine().arch};
   pool_ = {};
   text_ = {};
   constants_.clear();
+  cells_.clear();
+  groups_.clear();
 }
 
 SectionId ObjectBuilder::startFunction(SymbolId symbol, Align align, uint8_t filler) {
@@ -38,12 +50,12 @@ SectionId ObjectBuilder::startFunction(SymbolId symbol, Align align, uint8_t fil
   align = std::max(align, info.align);
   // A linker can put the stubs for far calls only between sections, so none may grow too large.
   const uint64_t limit = infoOf(object_.arch).callReach / 2;
-  if (info.section.empty() && (!text_ || align.roundUp(object_.sections[text_].size()) > limit)) {
+  const bool isOrdinary = info.section.empty() && !isGrouped(info);
+  if (isOrdinary && (!text_ || align.roundUp(object_.sections[text_].size()) > limit)) {
     const std::string name = text_ ? concat(".text.", object_.sections.size()) : ".text";
     text_ = object_.sectionNamed(name, SectionKind::Code);
   }
-  const SectionId id =
-      info.section.empty() ? text_ : object_.sectionNamed(info.section, SectionKind::Code);
+  const SectionId id = isOrdinary ? text_ : sectionFor(symbol, ".text", SectionKind::Code);
   grow(object_.sections[id], align, 0, filler);
   return id;
 }
@@ -69,8 +81,7 @@ ObjectBuilder::Constant ObjectBuilder::constant(std::span<const uint64_t> words)
 
 ObjectBuilder::Constant ObjectBuilder::reserveConstant(uint64_t size, Align align) {
   if (!pool_) {
-    pool_ = module_->addSymbol(
-        {.kind = SymbolKind::Data, .linkage = Linkage::Internal, .isDefined = true});
+    pool_ = module_->addSymbol(kPrivateData);
     define(pool_, object_.sectionNamed(".rodata", SectionKind::ReadOnly), 0, 0);
   }
   Section& section = object_.sections[object_.symbols[pool_].section];
@@ -81,14 +92,29 @@ uint8_t* ObjectBuilder::bytesOf(Constant constant) {
   return object_.sections[object_.symbols[constant.pool].section].bytes.data() + constant.offset;
 }
 
+Place ObjectBuilder::addWords(std::string_view name, SectionKind kind,
+                              std::initializer_list<uint64_t> words) {
+  const SectionId id = object_.sectionNamed(name, kind);
+  const uint64_t offset = grow(object_.sections[id], Align(8), 8 * words.size());
+  std::memcpy(&object_.sections[id].bytes[offset], words.begin(), 8 * words.size());
+  return {id, offset};
+}
+
+ObjectBuilder::Cell ObjectBuilder::cellFor(SymbolId target) {
+  Cell& cell = cells_[target];
+  if (cell.symbol) return cell;
+  cell = {module_->addSymbol(kPrivateData),
+          addWords(".data.rel.ro", SectionKind::ReadOnlyAfterLoad, {0})};
+  object_.sections[cell.place.section].relocations.push_back({cell.place.offset, 0, target});
+  define(cell.symbol, cell.place.section, cell.place.offset, 0);
+  return cell;
+}
+
 Object ObjectBuilder::finish() {
+  if (options_.emulatesThreadLocals) emulateThreadLocals();
   object_.symbols.resize(module_->symbols().size());
   for (const mir::Global& global : module_->globals) addGlobal(global);
-  for (const mir::Alias& alias : module_->aliases) {
-    const Symbol target = object_.symbols[alias.target];
-    define(alias.symbol, target.section, target.offset + alias.offset,
-           alias.offset == 0 ? target.size : 0);
-  }
+  for (const mir::Alias& alias : module_->aliases) addAlias(alias);
   for (const mir::Global& global : module_->globals) {
     for (const mir::DataReference& reference : global.references) addReference(global, reference);
   }
@@ -98,29 +124,93 @@ Object ObjectBuilder::finish() {
   return std::move(object_);
 }
 
-SectionId ObjectBuilder::sectionFor(const mir::Global& global) {
-  const std::string_view name = module_->symbol(global.symbol).section;
-  if (name.starts_with(".init_array")) return object_.sectionNamed(name, SectionKind::Constructors);
-  if (name.starts_with(".fini_array")) return object_.sectionNamed(name, SectionKind::Destructors);
-  // Constants and variables may share a named section, which must stay in one piece.
-  if (!name.empty()) return object_.sectionNamed(name, SectionKind::Writable);
+/// An internal member may as well stay, since nothing can clash with it. So no other section ever
+/// refers to a part of a dropped group by anything but its name.
+bool ObjectBuilder::isGrouped(const mir::Symbol& symbol) const {
+  return !symbol.comdat.empty() && symbol.linkage != Linkage::Internal && !options_.forJit &&
+         !isGpu(object_.arch);
+}
 
-  if (global.isConstant) {
-    const bool holdsAddress = std::ranges::any_of(
-        global.references,
-        [](const mir::DataReference& reference) { return !reference.relativeTo; });
-    return holdsAddress ? object_.sectionNamed(".data.rel.ro", SectionKind::ReadOnlyAfterLoad)
-                        : object_.sectionNamed(".rodata", SectionKind::ReadOnly);
+SectionId ObjectBuilder::sectionFor(SymbolId symbol, std::string_view name, SectionKind kind) {
+  const mir::Symbol& info = module_->symbol(symbol);
+  if (!info.section.empty()) name = info.section;
+  if (!isGrouped(info)) return object_.sectionNamed(name, kind);
+
+  GroupId& group = groups_[info.comdat];
+  if (!group) group = object_.groups.add({});
+  if (info.comdat == info.name) object_.groups[group].key = symbol;
+  if (!object_.groups[group].key) object_.groups[group].name = info.comdat;
+  return object_.sections.add({.name = std::string(name), .kind = kind, .group = group});
+}
+
+SectionId ObjectBuilder::sectionFor(const mir::Global& global) {
+  using enum SectionKind;
+  const mir::Symbol& symbol = module_->symbol(global.symbol);
+  const std::string_view name = symbol.section;
+  const auto in = [&](std::string_view usual, SectionKind kind) {
+    return sectionFor(global.symbol, usual, kind);
+  };
+  const auto allows = [&](std::string_view usual) {
+    return name.empty() || name.starts_with(usual);
+  };
+  if (symbol.isThreadLocal() && !options_.emulatesThreadLocals) {
+    return allows(".tbss") && isZero(global) ? in(".tbss", ThreadZeroed) : in(".tdata", ThreadData);
   }
-  const bool isZero = global.references.empty() &&
-                      std::ranges::all_of(global.bytes, [](uint8_t byte) { return byte == 0; });
-  return isZero ? object_.sectionNamed(".bss", SectionKind::Zeroed)
-                : object_.sectionNamed(".data", SectionKind::Writable);
+  if (name.starts_with(".init_array")) return in(name, Constructors);
+  if (name.starts_with(".fini_array")) return in(name, Destructors);
+
+  const bool holdsAddress = std::ranges::any_of(
+      global.references, [](const mir::DataReference& reference) { return !reference.relativeTo; });
+  if (global.isConstant && !holdsAddress && allows(".rodata")) return in(".rodata", ReadOnly);
+  if (global.isConstant && name.empty()) return in(".data.rel.ro", ReadOnlyAfterLoad);
+  // Constants and variables may share any other named section, which must stay in one piece.
+  return allows(".bss") && isZero(global) ? in(".bss", Zeroed) : in(".data", Writable);
+}
+
+/// Each variable's symbol comes to stand for its record: its size, its alignment, a word for the
+/// runtime library, and the address of what it starts as, unless that is zero.
+void ObjectBuilder::emulateThreadLocals() {
+  std::vector<mir::Global> images;
+  for (mir::Global& global : module_->globals) {
+    mir::Symbol& variable = module_->symbol(global.symbol);
+    if (!variable.isThreadLocal()) continue;
+    const std::array<uint64_t, 4> words = {std::max<uint64_t>(global.size, 1),
+                                           variable.align.bytes()};
+    mir::Global image = std::exchange(global, {.symbol = global.symbol, .size = sizeof words});
+    global.bytes.resize(sizeof words);
+    std::memcpy(global.bytes.data(), words.data(), sizeof words);
+    variable.align = Align(8);
+    variable.section = {};
+    variable.isCommon = false;
+    if (image.bytes.empty() && image.references.empty()) continue;
+
+    const std::string name = variable.name.empty() ? "" : concat("__emutls_t.", variable.name);
+    mir::Symbol symbol = variable;
+    symbol.name = name;
+    symbol.threadModel = mir::ThreadModel::None;
+    image.symbol = module_->addSymbol(symbol);
+    image.isConstant = true;
+    global.references.push_back({.offset = 3 * sizeof words[0], .symbol = image.symbol});
+    images.push_back(std::move(image));
+  }
+  std::ranges::move(images, std::back_inserter(module_->globals));
+  for (const mir::Alias& alias : module_->aliases) {
+    const mir::Symbol& symbol = module_->symbol(alias.symbol);
+    if (!symbol.isThreadLocal() || alias.offset == 0) continue;
+    fail("'", symbol.name,
+         "' is an alias of a part of a thread-local variable, which a JIT cannot emulate");
+  }
 }
 
 void ObjectBuilder::addGlobal(const mir::Global& global) {
   constexpr uint64_t kReach = uint64_t{1} << 31;
   const mir::Symbol& symbol = module_->symbol(global.symbol);
+  if (symbol.isCommon) {
+    if (!isZero(global)) fail("the common global '", symbol.name, "' is not all zero");
+    object_.symbols[global.symbol].commonAlign = symbol.align;
+    object_.symbols[global.symbol].size = global.size;
+    if (!options_.forJit && !isGpu(object_.arch)) return;
+  }
   const SectionId id = sectionFor(global);
   Section& section = object_.sections[id];
   if (global.size >= kReach || section.size() + global.size >= kReach) {
@@ -129,9 +219,31 @@ void ObjectBuilder::addGlobal(const mir::Global& global) {
   // Distinct globals have distinct addresses, even empty ones.
   const uint64_t size = symbol.section.empty() ? std::max<uint64_t>(global.size, 1) : global.size;
   const uint64_t offset = grow(section, symbol.align, size);
-  if (section.kind != SectionKind::Zeroed)
-    std::ranges::copy(global.bytes, section.bytes.data() + offset);
+  if (!section.isZeroed()) std::ranges::copy(global.bytes, section.bytes.data() + offset);
   define(global.symbol, id, offset, global.size);
+}
+
+void ObjectBuilder::addAlias(const mir::Alias& alias) {
+  if (module_->symbol(alias.symbol).isIndirect && options_.forJit) return addIndirectStub(alias);
+  const Symbol target = object_.symbols[alias.target];
+  define(alias.symbol, target.section, target.offset + alias.offset,
+         alias.offset == 0 ? target.size : 0);
+}
+
+void ObjectBuilder::addIndirectStub(const mir::Alias& alias) {
+  const ArchInfo& arch = infoOf(object_.arch);
+  const Place cell = addWords(".data", SectionKind::Writable, {0});
+  const SymbolId cellSymbol = module_->addSymbol(kPrivateData);
+  define(cellSymbol, cell.section, cell.offset, 0);
+  object_.indirectFunctions.push_back({cell, alias.target});
+
+  const SectionId id = startFunction(alias.symbol, Align(arch.stub.size()), 0);
+  Section& code = object_.sections[id];
+  define(alias.symbol, id, code.size(), arch.stub.size());
+  for (const Relocation& field : arch.stubRelocations) {
+    code.relocations.push_back({code.size() + field.offset, field.addend, cellSymbol, field.kind});
+  }
+  code.bytes.insert(code.bytes.end(), arch.stub.begin(), arch.stub.end());
 }
 
 void ObjectBuilder::addReference(const mir::Global& global, const mir::DataReference& reference) {
@@ -143,6 +255,8 @@ void ObjectBuilder::addReference(const mir::Global& global, const mir::DataRefer
     fail("global '", module_->symbol(global.symbol).name, "' holds at offset ", reference.offset,
          " an expression over addresses that no relocation can express");
   };
+
+  if (module_->symbol(reference.symbol).isThreadLocal()) refuse();
 
   Relocation relocation = {field, reference.addend, reference.symbol,
                            isWord ? RelocationKind::Absolute64 : RelocationKind::Absolute32};
@@ -181,9 +295,14 @@ void ObjectBuilder::describeSymbols() {
   for (const SymbolId id : object_.symbols.ids()) {
     const mir::Symbol& source = module_->symbol(id);
     Symbol& symbol = object_.symbols[id];
-    if (source.isDefined && !symbol.section)
+    if (source.isDefined && !symbol.section && !symbol.commonAlign)
       fail("'", source.name, "' was never given its definition");
     symbol.name = source.name;
+    symbol.isIndirect = source.isIndirect && !options_.forJit;
+    symbol.isThreadLocal = source.isThreadLocal() && !options_.emulatesThreadLocals;
+    if (source.isThreadLocal() && options_.emulatesThreadLocals && !source.name.empty()) {
+      symbol.name.insert(0, kThreadRecordPrefix);
+    }
     symbol.kind = source.kind;
     symbol.linkage = source.linkage;
     symbol.visibility = source.visibility;

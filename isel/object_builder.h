@@ -4,6 +4,7 @@
 
 #include <map>
 #include <span>
+#include <unordered_map>
 #include <utility>
 
 #include "mir/module.h"
@@ -11,13 +12,25 @@
 
 namespace lathe::isel {
 
+struct ObjectOptions {
+  /// No system linker will see it, so it has no groups, and leaves no symbol for one to make.
+  bool forJit = false;
+  /// See `runtime::kThreadRecordPrefix`.
+  bool emulatesThreadLocals = false;
+};
+
 class ObjectBuilder {
  public:
-  void begin(mir::Module& module);
+  void begin(mir::Module& module, const ObjectOptions& options = {});
 
+  mir::Module& module() const { return *module_; }
+  const ObjectOptions& options() const { return options_; }
   runtime::Object& object() { return object_; }
   /// The section for a function's code, padded with `filler` to where the function starts.
   runtime::SectionId startFunction(SymbolId symbol, Align align, uint8_t filler);
+  /// Before `startFunction`, for a function that has labels: the data that points at them would
+  /// outlive its group.
+  void keepOutOfGroup(SymbolId symbol) { module_->symbol(symbol).comdat = {}; }
   void define(SymbolId symbol, runtime::SectionId section, uint64_t offset, uint64_t size);
 
   /// A place in read-only memory.
@@ -32,23 +45,41 @@ class ObjectBuilder {
   /// Good until the object grows.
   uint8_t* bytesOf(Constant constant);
 
+  /// A place that holds the symbol's address once the object is loaded.
+  struct Cell {
+    SymbolId symbol;
+    runtime::Place place;
+  };
+  Cell cellFor(SymbolId target);
+
   /// Lays out the globals, and resolves what does not need a linker.
   runtime::Object finish();
 
  private:
+  bool isGrouped(const mir::Symbol& symbol) const;
+  /// The section of this name that the symbol shares with others, or a new one in its group.
+  runtime::SectionId sectionFor(SymbolId symbol, std::string_view name, runtime::SectionKind kind);
   runtime::SectionId sectionFor(const mir::Global& global);
+  runtime::Place addWords(std::string_view name, runtime::SectionKind kind,
+                          std::initializer_list<uint64_t> words);
+  void emulateThreadLocals();
   void addGlobal(const mir::Global& global);
+  void addAlias(const mir::Alias& alias);
+  void addIndirectStub(const mir::Alias& alias);
   void addReference(const mir::Global& global, const mir::DataReference& reference);
   void addInitializers(std::span<const mir::Initializer> initializers, std::string_view name,
                        runtime::SectionKind kind);
   void describeSymbols();
 
   mir::Module* module_ = nullptr;
+  ObjectOptions options_;
   runtime::Object object_;
   SymbolId pool_;
   /// The section of functions that name none.
   runtime::SectionId text_;
   std::map<std::pair<uint64_t, std::optional<uint64_t>>, int64_t> constants_;
+  std::map<SymbolId, Cell> cells_;
+  std::unordered_map<std::string_view, runtime::GroupId> groups_;
 };
 
 }  // namespace lathe::isel

@@ -28,6 +28,7 @@ void Selector::run(Function& function, bool forJit) {
   flagsSource_ = {};
   pending_.clear();
   needs_.assign(function.values.size());
+  if (function.personality) invokedCalls_.assign(function.blocks.size());
   numberEffects();
   for (uint32_t index = function.blocks.size(); index-- > 0;) {
     block_ = BlockId(index);
@@ -61,6 +62,8 @@ void Selector::selectBlock() {
       continue;
     }
     selectInst(inst);
+    if (inst.variant == static_cast<unsigned>(CallKind::Invoke)) [[unlikely]]
+      noteInvokedCall();
     for (; !pending_.empty(); pending_.pop_back()) selected_.push_back(pending_.back());
   }
 
@@ -96,9 +99,37 @@ void Selector::selectInst(Inst inst) {
   fail("cannot select '", print(*function_, inst), "'");
 }
 
+void Selector::noteInvokedCall() {
+  for (const InstId id : pending_) {
+    if (isCall(function_->insts[id])) invokedCalls_[block_] = id;
+  }
+}
+
+void Selector::adoptInvokedCall(Opcode arrival) {
+  const BlockId successor = function_->blocks[block_].successors[0].block;
+  List<InstId>& insts = function_->blocks[successor].insts;
+  const std::span<InstId> all = insts.span();
+  const auto found = std::ranges::find(all, invokedCalls_[successor]);
+
+  emit(arrival, 0, function_->insts[*found].defCount, function_->insts[*found].defs());
+  const InstId results = pending_.back();
+  pending_.assign(all.begin(), found + 1);
+
+  Inst& call = function_->insts[*found];
+  call.first += call.defCount;
+  call.operandCount -= std::exchange(call.defCount, 0);
+  // The unwinder restores only what the C convention, which has the first set, keeps.
+  const std::span<const ClobberSet> sets = function_->machine().clobberSets;
+  if ((sets[call.operands().back().clobbers()].registers - sets[0].registers).empty()) {
+    call.operands().back() = Operand::ofClobbers(0);
+  }
+  *found = results;
+  insts = List(std::span(found, all.end()));
+}
+
 bool Selector::isNear(SymbolId symbol) const {
   const Symbol& info = function_->module().symbol(symbol);
-  if (!info.isDefined) return false;
+  if (!info.isDefined || info.isIndirect) return false;
   // A JIT may resolve a weak definition to another one anywhere in the process.
   if (forJit_) return info.linkage != Linkage::Weak;
   return info.isFinal || info.linkage == Linkage::Internal || info.visibility == Visibility::Hidden;

@@ -50,6 +50,10 @@ class Selector {
   std::optional<int64_t> constantOf(mir::Value value) const { return function_->constantOf(value); }
   /// Whether the symbol's address is a link-time distance from the code, and needs no GOT.
   bool isNear(SymbolId symbol) const;
+  /// Whether a thread-local variable is at an offset from the thread pointer that a linker knows.
+  bool hasFixedThreadOffset(SymbolId symbol) const {
+    return !forJit_ && function_->module().symbol(symbol).threadModel > mir::ThreadModel::Dynamic;
+  }
 
   // Matching.
 
@@ -117,6 +121,9 @@ class Selector {
   void takeOver(mir::Value value) { needs_[value].isDemanded = false; }
   /// Drops what was selected for the instructions after the current one in its block.
   void dropRestOfBlock() { selected_.clear(); }
+  /// For a G_INVOKE: moves its call here, with all that comes before that in its block. What is
+  /// left there starts with an `arrival`, which defines the call's results.
+  void adoptInvokedCall(mir::Opcode arrival);
 
   /// The value, copied first if it is in the other bank.
   mir::Value inBank(mir::Bank bank, mir::Value value);
@@ -147,6 +154,7 @@ class Selector {
   void demandPhiInputs();
   bool isNeeded(mir::InstId id) const;
   void selectInst(mir::Inst inst);
+  void noteInvokedCall();
   void commit(mir::InstId id);
   mir::Value sourceOfFreeCast(mir::Value value) const;
   mir::Bank bankOf(mir::Reg reg) const;
@@ -166,6 +174,8 @@ class Selector {
   std::vector<mir::InstId> selected_;
   /// Those of the current instruction, in order.
   std::vector<mir::InstId> pending_;
+  /// Of the blocks that a G_INVOKE leads to, the machine call that it guards.
+  Table<mir::BlockId, mir::InstId> invokedCalls_;
 };
 
 }  // namespace lathe::isel

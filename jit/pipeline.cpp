@@ -78,7 +78,7 @@ Pipeline::~Pipeline() = default;
 
 void Pipeline::begin(mir::Module& module, const PipelineOptions& options) {
   state_->options = options;
-  state_->object.begin(module);
+  state_->object.begin(module, {options.forJit, options.forJit && !options.linksThreadLocals});
 }
 
 void Pipeline::compile(mir::Function& function) {

@@ -34,6 +34,8 @@ struct PipelineOptions {
   bool verify = false;
   /// The code is for this process, where no other object can override its definitions.
   bool forJit = false;
+  /// For a JIT whose linker has thread-local storage of its own. Otherwise a JIT emulates it.
+  bool linksThreadLocals = false;
   mir::Stage stopAfter = mir::Stage::Emit;
   /// Where to add the time of each stage, if anywhere. Whoever makes the MIR adds `translate`'s.
   StageTimes* times = nullptr;

@@ -7,7 +7,7 @@ target_sources(
           builder_arithmetic.cpp builder_conversions.cpp control_flow.cpp dominance_frontiers.cpp
           dominators.cpp function_builder.cpp loop_forest.cpp phi_inputs.cpp switch_lowering.cpp
           variables.cpp)
-target_sources(lathe_mir PRIVATE verifier/banks.cpp verifier/generic.cpp verifier/graph.cpp
+target_sources(lathe_mir PRIVATE verifier/banks.cpp verifier/exceptions.cpp verifier/generic.cpp verifier/graph.cpp
                                  verifier/selected.cpp verifier/verifier.cpp)
 target_sources(
   lathe_mir

@@ -11,6 +11,7 @@ constexpr float kColdWeight = 1.0F / 256;
 constexpr double kLoopExitWeight = 1.0 / 31;
 constexpr double kUnlikelyWeight = 3.0 / 5;
 
+constexpr float kThrowProbability = 1.0F / 65536;
 constexpr double kMinProbability = 1e-12;
 
 /// Things are seldom equal, numbers seldom negative, and floats hardly ever NaN.
@@ -63,14 +64,19 @@ void BranchProbabilities::estimate(Function& function, const LoopForest& forest,
   for (const BlockId id : forest.postorder()) {
     const Block& block = function.blocks[id];
     const uint32_t count = block.successors.size();
+    const bool isInvoke =
+        function.personality && count == 2 && function.terminatorOf(id).opcode == G_INVOKE;
     float weight = kNoReturnWeight;
-    for (uint32_t at = 0; at < count; ++at) {
+    for (uint32_t at = 0; at < (isInvoke ? 1 : count); ++at) {
       weight = std::max(weight, weightAhead(forest.arc(id, at)));
     }
     if (count == 0 && function.terminatorOf(id).opcode != G_UNREACHABLE) weight = 1;
     outlooks_[id].weight = block.isCold ? std::min(weight, kColdWeight) : weight;
 
     if (count == 1) block.successors[0].probability = 1;
+    if (isInvoke && block.successors[1].probability == 0) {
+      block.successors[1].probability = kThrowProbability;
+    }
     if (count > 1) estimateBranch(function, forest, id);
   }
 }

@@ -23,6 +23,8 @@ void Function::reset(Module& owner, SymbolId name, SignatureId type) {
   literals.clear();
   deadLabels.clear();
   savedRegisters = {};
+  personality = {};
+  caughtTypes.clear();
 }
 
 void Function::refuseOperandCount() {
@@ -139,6 +141,12 @@ BlockId Function::splitEdge(BlockId from, uint32_t successor) {
   in = {middle, 0};
   out = {middle, 0, out.probability};
   return middle;
+}
+
+int32_t Function::selectorFor(SymbolId type) {
+  auto found = std::ranges::find(caughtTypes, type);
+  if (found == caughtTypes.end()) found = caughtTypes.insert(found, type);
+  return static_cast<int32_t>(found - caughtTypes.begin() + 1);
 }
 
 }  // namespace lathe::mir

@@ -204,6 +204,9 @@ class Function {
   /// Puts a new block with no instructions on an edge. It comes last, outside every loop's run.
   BlockId splitEdge(BlockId from, uint32_t successor);
 
+  /// A type's place among `caughtTypes`, counted from 1. It is added if it is new.
+  int32_t selectorFor(SymbolId type);
+
   SymbolId symbol;
   SignatureId signature;
   FunctionAttributes attributes;
@@ -221,6 +224,10 @@ class Function {
   std::vector<SymbolId> deadLabels;
   /// The callee-saved registers that allocated code writes.
   RegSet savedRegisters;
+  /// What the unwinder asks whether a landing pad wants an exception.
+  SymbolId personality;
+  /// The types that clauses name. None stands for any exception.
+  std::vector<SymbolId> caughtTypes;
 
  private:
   static constexpr unsigned kRecentLeavesLog2 = 9;

@@ -121,6 +121,12 @@ void FunctionBuilder::jumpIndirect(Value address, std::span<const BlockId> targe
   for (const BlockId target : targets) edgeTo(target);
 }
 
+void FunctionBuilder::invoke(BlockId calling, BlockId pad, std::span<const Operand> clauses) {
+  emitInst(G_INVOKE, 0, clauses);
+  function().addEdge(block(), calling);
+  function().addEdge(block(), pad);
+}
+
 void FunctionBuilder::returnValues(std::span<const Value> results) {
   const InstId id = append(G_RETURN, 0, results.size());
   std::ranges::copy(results, function().insts[id].first);

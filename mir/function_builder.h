@@ -48,6 +48,9 @@ class FunctionBuilder : public Builder {
                 uint32_t otherwiseWeight = 0);
   /// `targets` are the labelled blocks that `address` may point to; they may repeat.
   void jumpIndirect(Value address, std::span<const BlockId> targets);
+  /// `calling` must make one call of the kind Invoke, and `pad` start with a G_LANDINGPAD. Nothing
+  /// else may lead to either.
+  void invoke(BlockId calling, BlockId pad, std::span<const Operand> clauses);
   void returnValues(std::span<const Value> results);
   void unreachable();
 

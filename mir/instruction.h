@@ -170,6 +170,8 @@ enum class CallKind : uint8_t {
   Plain,
   /// A G_RETURN of its results follows, and the callee does not touch this frame: it may be a jump.
   Tail,
+  /// If it throws, control goes to the landing pad of the G_INVOKE that leads to its block.
+  Invoke,
 };
 
 struct Inst {
@@ -202,5 +204,10 @@ struct Inst {
   Access access() const { return first[operandCount - 1].access(); }
 };
 static_assert(sizeof(Inst) == 16);
+
+/// Of a machine instruction.
+inline bool isCall(Inst inst) {
+  return inst.operandCount > 0 && inst.operands().back().is(OperandKind::Clobbers);
+}
 
 }  // namespace lathe::mir

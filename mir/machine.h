@@ -72,6 +72,8 @@ struct Machine {
   /// The terminators that go to their one successor, and to the address of a block's label.
   Opcode jump = G_BR;
   Opcode indirectJump = G_BRINDIRECT;
+  /// The terminator that follows a call with a landing pad.
+  Opcode invoke = G_INVOKE;
 
   /// The work-items that run in step; 1 on a CPU.
   unsigned laneCount = 1;

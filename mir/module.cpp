@@ -19,6 +19,7 @@ uint64_t hashOf(const Signature& signature) {
 SymbolId Module::addSymbol(Symbol symbol) {
   symbol.name = names_.copy(symbol.name);
   symbol.section = names_.copy(symbol.section);
+  symbol.comdat = symbol.comdat == symbol.name ? symbol.name : names_.copy(symbol.comdat);
   return symbols_.add(symbol);
 }
 

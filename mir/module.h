@@ -18,6 +18,17 @@
 
 namespace lathe::mir {
 
+/// What code may assume of a thread-local variable, in ELF's terms.
+enum class ThreadModel : uint8_t {
+  /// All threads share the symbol.
+  None,
+  Dynamic,
+  /// It is in the program, or in a library that is loaded with it.
+  InitialExec,
+  /// It is in the program, and so is this module.
+  LocalExec,
+};
+
 struct Symbol {
   /// Empty only for an internal symbol.
   std::string_view name;
@@ -28,11 +39,20 @@ struct Symbol {
   bool isDefined = false;
   /// No other shared object can override it (LLVM's dso_local).
   bool isFinal = false;
+  /// Weak and all zero, and the largest of such definitions wins.
+  bool isCommon = false;
+  /// An ifunc: an alias of the function that its target returns when the program starts.
+  bool isIndirect = false;
+  ThreadModel threadModel = ThreadModel::None;
   Align align;
   /// Empty for the usual section.
   std::string_view section;
+  /// If not empty, the linker keeps only one object's definitions that have this name here.
+  std::string_view comdat;
   /// What a GPU's function, with all that it calls, may read.
   GpuInputs gpuInputs = kGpuRegisterInputs;
+
+  bool isThreadLocal() const { return threadModel != ThreadModel::None; }
 };
 
 /// A field of a global that holds `symbol` + `addend`, less `relativeTo` if there is one.

@@ -63,6 +63,10 @@ enum class Shape : uint8_t {
   Jump,             ///< one successor
   Branch,           ///< s1; successor 0 if it is set, else successor 1
   JumpTable,        ///< s64 index within the table, then for each entry an Imm successor number
+  Invoke,           ///< Imms, as mir/clauses.h has them; successor 0 calls, and 1 is the pad
+  LandingPad,       ///< P exception, s32 selector =
+  SetJump,          ///< s32 = P buffer
+  ThreadAddress,    ///< P = Symbol
   Nullary,          ///< no operands
   Barrier,          ///< any values
   Intrinsic,        ///< any results = Intrinsic, any values

@@ -115,6 +115,10 @@ constexpr OperandForm formOf(Shape shape) {
     case Shape::Barrier: return {"", "V*"};
     case Shape::Branch: return {"", "1"};
     case Shape::JumpTable: return {"", "Wii*"};
+    case Shape::Invoke: return {"", "i*"};
+    case Shape::LandingPad: return {"PT", ""};
+    case Shape::SetJump: return {"T", "P"};
+    case Shape::ThreadAddress: return {"P", "g"};
     case Shape::Jump:
     case Shape::Nullary:
     case Shape::Selected: break;

@@ -153,6 +153,20 @@ class AllocationChecker::Run {
       if (next++ == expected.end()) reject(function_.insts[id], "is out of order");
       runOriginal(before_.insts_[id], function_.insts[id]);
     }
+    if (function_.terminatorOf(block).opcode == function_.machine().invoke) checkInvoke(block);
+  }
+
+  /// A throw skips whatever follows the call, and what arrives in registers must be taken at once.
+  void checkInvoke(BlockId block) const {
+    const List<InstId>& insts = function_.blocks[block].insts;
+    const Inst call = function_.insts[insts.end()[-2]];
+    if (!isCall(call)) reject(call, "lies between a call and its invoke");
+    for (const Edge& edge : function_.blocks[block].successors) {
+      const InstId first = function_.blocks[edge.block].insts[0];
+      if (!before_.blocks_.contains(edge.block) || first != before_.blocks_[edge.block][0]) {
+        reject(function_.insts[first], "runs before the results of an invoke have arrived");
+      }
+    }
   }
 
   void runRemoved(Inst inst) {

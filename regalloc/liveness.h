@@ -63,10 +63,6 @@ struct LoopLoad {
   PerBank<int> pressure{};
 };
 
-inline bool isCall(mir::Inst inst) {
-  return inst.operandCount > 0 && inst.operands().back().is(mir::OperandKind::Clobbers);
-}
-
 class Liveness {
  public:
   /// `stepsPerPosition` sets the budget for following values through blocks.

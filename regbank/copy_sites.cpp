@@ -48,10 +48,11 @@ void CopySites::addSitesOf(BlockId id) {
   }
 }
 
-/// A computed jump lands on its label and nowhere else.
+/// A computed jump lands on its label and nowhere else, and an invoke is tied to its successors.
 bool CopySites::hasEdgeSites(BlockId block) const {
-  return function_->blocks[block].successors.size() > 1 &&
-         function_->terminatorOf(block).opcode != G_BRINDIRECT;
+  if (function_->blocks[block].successors.size() < 2) return false;
+  const Opcode opcode = function_->terminatorOf(block).opcode;
+  return opcode != G_BRINDIRECT && opcode != G_INVOKE;
 }
 
 SiteId CopySites::siteOfEdge(Edge predecessor) const {

@@ -29,10 +29,39 @@ constexpr auto kRelocations = std::to_array<RelocationInfo>({
     {4, false, Via::Symbol, Field::PageOffset, 16},  // A64Access16
     {4, true, Via::Cell, Field::Page},               // A64GotPage
     {4, false, Via::Cell, Field::PageOffset, 8},     // A64GotLoad
+    {4, true, Via::Thread},                          // X86ThreadIndex
+    {4, true, Via::Thread},                          // X86ThreadGotLoad
+    {4, false, Via::Thread},                         // X86ThreadOffset
+    {4, true, Via::Thread, Field::Page},             // A64ThreadPage
+    {4, false, Via::Thread, Field::PageOffset, 8},   // A64ThreadLoad
+    {4, false, Via::Thread, Field::PageOffset},      // A64ThreadAdd
+    {4, false, Via::Thread, Field::Branch},          // A64ThreadCall
+    {4, true, Via::Thread, Field::Page},             // A64ThreadGotPage
+    {4, false, Via::Thread, Field::PageOffset, 8},   // A64ThreadGotLoad
+    {4, false, Via::Thread, Field::PageOffset},      // A64ThreadHigh
+    {4, false, Via::Thread, Field::PageOffset},      // A64ThreadLow
 });
 
-constexpr std::array<uint32_t, kRelocations.size()> kX86RelocationTypes = {
-    R_X86_64_64, R_X86_64_32, R_X86_64_PC32, R_X86_64_PC64, R_X86_64_PLT32, R_X86_64_REX_GOTPCRELX};
+using enum RelocationKind;
+
+/// Indexed by RelocationKind, with 0 for the kinds of another architecture.
+constexpr auto elfTypes(std::initializer_list<std::pair<RelocationKind, uint32_t>> rows) {
+  std::array<uint32_t, kRelocations.size()> types{};
+  for (const auto& [kind, type] : rows) types[static_cast<size_t>(kind)] = type;
+  return types;
+}
+
+constexpr auto kX86RelocationTypes = elfTypes({
+    {Absolute64, R_X86_64_64},
+    {Absolute32, R_X86_64_32},
+    {Relative32, R_X86_64_PC32},
+    {Relative64, R_X86_64_PC64},
+    {X86Call, R_X86_64_PLT32},
+    {X86GotLoad, R_X86_64_REX_GOTPCRELX},
+    {X86ThreadIndex, R_X86_64_TLSGD},
+    {X86ThreadGotLoad, R_X86_64_GOTTPOFF},
+    {X86ThreadOffset, R_X86_64_TPOFF32},
+});
 
 /// jmp *cell(%rip); int3; int3
 constexpr auto kX86Stub = std::to_array<uint8_t>({0xff, 0x25, 0, 0, 0, 0, 0xcc, 0xcc});
@@ -54,24 +83,31 @@ constexpr std::array kX86EntryRules = {
     UnwindStep{.kind = UnwindStep::Kind::FrameAt, .reg = kDwarfRsp, .offset = 8},
     UnwindStep{.kind = UnwindStep::Kind::SavedAt, .reg = kDwarfRip, .offset = -8}};
 
-constexpr std::array<uint32_t, kRelocations.size()> kArmRelocationTypes = {
-    R_AARCH64_ABS64,
-    R_AARCH64_ABS32,
-    R_AARCH64_PREL32,
-    R_AARCH64_PREL64,
-    R_AARCH64_NONE,
-    R_AARCH64_NONE,
-    R_AARCH64_CALL26,
-    R_AARCH64_JUMP26,
-    R_AARCH64_ADR_PREL_PG_HI21,
-    R_AARCH64_ADD_ABS_LO12_NC,
-    R_AARCH64_LDST8_ABS_LO12_NC,
-    R_AARCH64_LDST16_ABS_LO12_NC,
-    R_AARCH64_LDST32_ABS_LO12_NC,
-    R_AARCH64_LDST64_ABS_LO12_NC,
-    R_AARCH64_LDST128_ABS_LO12_NC,
-    R_AARCH64_ADR_GOT_PAGE,
-    R_AARCH64_LD64_GOT_LO12_NC};
+constexpr auto kArmRelocationTypes = elfTypes({
+    {Absolute64, R_AARCH64_ABS64},
+    {Absolute32, R_AARCH64_ABS32},
+    {Relative32, R_AARCH64_PREL32},
+    {Relative64, R_AARCH64_PREL64},
+    {A64Call, R_AARCH64_CALL26},
+    {A64Jump, R_AARCH64_JUMP26},
+    {A64Page, R_AARCH64_ADR_PREL_PG_HI21},
+    {A64Add, R_AARCH64_ADD_ABS_LO12_NC},
+    {A64Access1, R_AARCH64_LDST8_ABS_LO12_NC},
+    {A64Access2, R_AARCH64_LDST16_ABS_LO12_NC},
+    {A64Access4, R_AARCH64_LDST32_ABS_LO12_NC},
+    {A64Access8, R_AARCH64_LDST64_ABS_LO12_NC},
+    {A64Access16, R_AARCH64_LDST128_ABS_LO12_NC},
+    {A64GotPage, R_AARCH64_ADR_GOT_PAGE},
+    {A64GotLoad, R_AARCH64_LD64_GOT_LO12_NC},
+    {A64ThreadPage, R_AARCH64_TLSDESC_ADR_PAGE21},
+    {A64ThreadLoad, R_AARCH64_TLSDESC_LD64_LO12},
+    {A64ThreadAdd, R_AARCH64_TLSDESC_ADD_LO12},
+    {A64ThreadCall, R_AARCH64_TLSDESC_CALL},
+    {A64ThreadGotPage, R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21},
+    {A64ThreadGotLoad, R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC},
+    {A64ThreadHigh, R_AARCH64_TLSLE_ADD_TPREL_HI12},
+    {A64ThreadLow, R_AARCH64_TLSLE_ADD_TPREL_LO12_NC},
+});
 
 /// adrp x16, cell; ldr x16, [x16, :lo12:cell]; br x16; udf
 constexpr auto kArmStub = std::bit_cast<std::array<uint8_t, 16>>(

@@ -18,6 +18,8 @@ struct RelocationInfo {
     Stub,
     /// A cell that holds the address.
     Cell,
+    /// Nothing that Lathe's own linker can make: the symbol is thread-local.
+    Thread,
   };
 
   /// Where the number goes.

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "runtime/architecture.h"
 #include "runtime/code_object/writer.h"
@@ -32,6 +33,8 @@ constexpr auto kSectionTypes = std::to_array<SectionType>({
     {SHT_NOBITS, SHF_ALLOC | SHF_WRITE},
     {SHT_INIT_ARRAY, SHF_ALLOC | SHF_WRITE},
     {SHT_FINI_ARRAY, SHF_ALLOC | SHF_WRITE},
+    {SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
+    {SHT_NOBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
 });
 /// Indexed by Linkage, Visibility and SymbolKind.
 constexpr auto kBindings = std::to_array<uint8_t>({STB_LOCAL, STB_GLOBAL, STB_WEAK});
@@ -43,8 +46,9 @@ constexpr Align kFileAlign{8};
 
 /// Plans the whole file first, so that it is written once into a buffer of the right size.
 ///
-/// The object's sections come first, and each has a section symbol; so one number, `indexOf`, names
-/// a section in both tables. Section names and symbol names share one string table.
+/// Groups come first among the sections, as ELF asks, and then the object's own. Each of those has
+/// a section symbol, and those come first among the symbols. Section names and symbol names share
+/// one string table.
 class ElfWriter {
  public:
   explicit ElfWriter(const Object& object)
@@ -55,6 +59,7 @@ class ElfWriter {
     planSections();
     file_.resize(planFile());
     writeFileHeader();
+    writeGroups();
     writeSections();
     writeUnwindTable();
     writeSymbols();
@@ -67,10 +72,20 @@ class ElfWriter {
   /// How relocations refer to a symbol.
   enum class Use : uint8_t { None, Address, Cell };
 
-  static uint32_t indexOf(SectionId section) { return section.index() + 1; }
+  static uint32_t indexOf(GroupId group) { return group.index() + 1; }
+  uint32_t indexOf(SectionId section) const { return object_.groups.size() + section.index() + 1; }
+  static uint32_t entryOf(SectionId section) { return section.index() + 1; }
+  /// What a field of 16 bits holds for a section. A larger index has a place of its own.
+  static uint16_t shortIndex(uint32_t index) { return index < SHN_LORESERVE ? index : SHN_XINDEX; }
+
+  struct Membership {
+    uint32_t group;
+    size_t row;
+    Elf64_Word section;
+  };
 
   static bool needsEntry(const Symbol& symbol, Use use) {
-    if (!symbol.section) return use != Use::None;
+    if (!symbol.section) return use != Use::None || symbol.commonAlign;
     // An addend moves the place in the cell, not the address in it, so a section symbol is no use.
     return !symbol.name.empty() || use == Use::Cell;
   }
@@ -80,7 +95,7 @@ class ElfWriter {
     uses.assign(object_.symbols.size(), Use::None);
     for (const Section& section : object_.sections) {
       for (const Relocation& relocation : section.relocations) {
-        const bool viaCell = infoOf(relocation.kind).via == RelocationInfo::Via::Cell;
+        const bool viaCell = infoOf(relocation.kind).via >= RelocationInfo::Via::Cell;
         Use& use = uses[relocation.symbol];
         use = std::max(use, viaCell ? Use::Cell : Use::Address);
       }
@@ -104,8 +119,15 @@ class ElfWriter {
       }
     };
     number(true);
+    for (const Group& group : object_.groups) {
+      groupEntries_.add(group.key ? STN_UNDEF : entryCount_++);
+      if (!group.key) symbolNameBytes_ += group.name.size() + 1;
+    }
     firstGlobal_ = entryCount_;
     number(false);
+    for (const GroupId id : object_.groups.ids()) {
+      if (const SymbolId key = object_.groups[id].key) groupEntries_[id] = entries_[key];
+    }
   }
 
   uint32_t addSection(std::string_view name, Elf64_Shdr header, std::string_view prefix = "") {
@@ -113,6 +135,15 @@ class ElfWriter {
     sectionNames_.append(prefix).append(name).push_back('\0');
     headers_.push_back(header);
     return headers_.size() - 1;
+  }
+
+  /// The size of a group's list grows with each member.
+  void join(GroupId group, uint32_t section) {
+    if (!group) return;
+    headers_[section].sh_flags |= SHF_GROUP;
+    memberships_.push_back(
+        {indexOf(group), headers_[indexOf(group)].sh_size / sizeof(Elf64_Word), section});
+    headers_[indexOf(group)].sh_size += sizeof(Elf64_Word);
   }
 
   uint32_t addRelocations(std::string_view name, uint32_t target, size_t count) {
@@ -127,17 +158,24 @@ class ElfWriter {
                       ".rela");
   }
 
-  void planSections() {
-    constexpr size_t kMostOtherSections = 7;
-    headers_.reserve(2 * object_.sections.size() + kMostOtherSections);
-    addSection("", {});
+  void planContents() {
+    for (const uint32_t entry : groupEntries_) {
+      addSection(".group", {.sh_type = SHT_GROUP,
+                            .sh_size = sizeof(Elf64_Word),
+                            .sh_info = entry,
+                            .sh_addralign = alignof(Elf64_Word),
+                            .sh_entsize = sizeof(Elf64_Word)});
+    }
     for (const Section& section : object_.sections) {
       const auto [type, flags] = kSectionTypes[static_cast<size_t>(section.kind)];
-      addSection(section.name, {.sh_type = type,
-                                .sh_flags = flags,
-                                .sh_size = section.size(),
-                                .sh_addralign = section.align.bytes()});
+      join(section.group, addSection(section.name, {.sh_type = type,
+                                                    .sh_flags = flags,
+                                                    .sh_size = section.size(),
+                                                    .sh_addralign = section.align.bytes()}));
     }
+  }
+
+  void planSymbols() {
     stringTable_ = addSection(".strtab", {.sh_type = SHT_STRTAB, .sh_addralign = 1});
     symbolTable_ = addSection(".symtab", {.sh_type = SHT_SYMTAB,
                                           .sh_size = entryCount_ * sizeof(Elf64_Sym),
@@ -145,18 +183,34 @@ class ElfWriter {
                                           .sh_info = firstGlobal_,
                                           .sh_addralign = alignof(Elf64_Sym),
                                           .sh_entsize = sizeof(Elf64_Sym)});
+    for (const GroupId id : object_.groups.ids()) headers_[indexOf(id)].sh_link = symbolTable_;
+    if (stringTable_ < SHN_LORESERVE) return;
+    longIndices_ = addSection(".symtab_shndx", {.sh_type = SHT_SYMTAB_SHNDX,
+                                                .sh_size = entryCount_ * sizeof(Elf64_Word),
+                                                .sh_link = symbolTable_,
+                                                .sh_addralign = alignof(Elf64_Word),
+                                                .sh_entsize = sizeof(Elf64_Word)});
+  }
+
+  void planSections() {
+    constexpr size_t kMostOtherSections = 8;
+    headers_.reserve(object_.groups.size() + 2 * object_.sections.size() + kMostOtherSections);
+    addSection("", {});
+    planContents();
+    planSymbols();
+    relocationTables_.assign(object_.sections.size(), SHN_UNDEF);
     for (const SectionId id : object_.sections.ids()) {
       const Section& section = object_.sections[id];
-      const size_t count = section.relocations.size();
-      relocationTables_.add(count == 0 ? SHN_UNDEF
-                                       : addRelocations(section.name, indexOf(id), count));
+      if (section.relocations.empty()) continue;
+      relocationTables_[id] = addRelocations(section.name, indexOf(id), section.relocations.size());
+      join(section.group, relocationTables_[id]);
     }
     if (!unwind_.bytes.empty()) {
       unwindSection_ = addSection(".eh_frame", {.sh_type = arch_.elfUnwindSectionType,
                                                 .sh_flags = SHF_ALLOC,
                                                 .sh_size = unwind_.bytes.size(),
                                                 .sh_addralign = UnwindTable::kAlign.bytes()});
-      unwindRelocations_ = addRelocations(".eh_frame", unwindSection_, unwind_.startFields.size());
+      unwindRelocations_ = addRelocations(".eh_frame", unwindSection_, unwind_.fields.size());
     }
     comment_ = addSection(".comment", {.sh_type = SHT_PROGBITS,
                                        .sh_flags = SHF_MERGE | SHF_STRINGS,
@@ -166,7 +220,8 @@ class ElfWriter {
     // Without this empty section, the linker would make the stack executable.
     addSection(".note.GNU-stack", {.sh_type = SHT_PROGBITS, .sh_addralign = 1});
     headers_[stringTable_].sh_size = sectionNames_.size() + symbolNameBytes_;
-    if (headers_.size() >= SHN_LORESERVE) fail("too many sections: ", headers_.size());
+    if (headers_.size() >= SHN_LORESERVE) headers_[0].sh_size = headers_.size();
+    if (stringTable_ >= SHN_LORESERVE) headers_[0].sh_link = stringTable_;
   }
 
   /// Gives everything its offset, and returns the size of the file.
@@ -181,17 +236,24 @@ class ElfWriter {
   }
 
   void writeFileHeader() {
+    const uint8_t abi =
+        std::ranges::any_of(object_.symbols, &Symbol::isIndirect) ? ELFOSABI_GNU : ELFOSABI_NONE;
     const Elf64_Ehdr header = {
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, abi},
         .e_type = ET_REL,
         .e_machine = arch_.elfMachine,
         .e_version = EV_CURRENT,
         .e_shoff = headersOffset_,
         .e_ehsize = sizeof(Elf64_Ehdr),
         .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = static_cast<uint16_t>(headers_.size()),
-        .e_shstrndx = static_cast<uint16_t>(stringTable_)};
+        .e_shnum = static_cast<uint16_t>(headers_[0].sh_size == 0 ? headers_.size() : 0),
+        .e_shstrndx = shortIndex(stringTable_)};
     put(0, std::span(&header, 1));
+  }
+
+  void writeGroups() {
+    for (const GroupId id : object_.groups.ids()) setRow(indexOf(id), 0, Elf64_Word{GRP_COMDAT});
+    for (const auto& [group, row, section] : memberships_) setRow(group, row, section);
   }
 
   void writeSections() {
@@ -205,7 +267,7 @@ class ElfWriter {
         setRow(relocationTables_[id], row++,
                entry != STN_UNDEF
                    ? encode(relocation.offset, relocation.kind, entry, relocation.addend)
-                   : encode(relocation.offset, relocation.kind, indexOf(symbol.section),
+                   : encode(relocation.offset, relocation.kind, entryOf(symbol.section),
                             relocation.addend + symbol.offset));
       }
     }
@@ -213,11 +275,10 @@ class ElfWriter {
 
   void writeUnwindTable() {
     copyTo(unwindSection_, unwind_.bytes);
-    for (size_t row = 0; row < unwind_.startFields.size(); ++row) {
-      const UnwindEntry& entry = object_.unwindEntries[row];
-      setRow(unwindRelocations_, row,
-             encode(unwind_.startFields[row], UnwindTable::kStartFieldKind, indexOf(entry.section),
-                    entry.offset));
+    size_t row = 0;
+    for (const auto& [offset, target] : unwind_.fields) {
+      setRow(unwindRelocations_, row++,
+             encode(offset, UnwindTable::kFieldKind, entryOf(target.section), target.offset));
     }
   }
 
@@ -228,31 +289,47 @@ class ElfWriter {
 
   void writeSymbols() {
     for (const SectionId id : object_.sections.ids()) {
-      setRow(symbolTable_, indexOf(id),
-             Elf64_Sym{.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION),
-                       .st_shndx = static_cast<uint16_t>(indexOf(id))});
+      setSymbol(entryOf(id), {.st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION)}, indexOf(id));
     }
     copyTo(stringTable_, sectionNames_);
-    auto nameOffset = static_cast<uint32_t>(sectionNames_.size());
+    nextName_ = static_cast<uint32_t>(sectionNames_.size());
+    for (const GroupId id : object_.groups.ids()) {
+      const Group& group = object_.groups[id];
+      if (!group.key) setSymbol(groupEntries_[id], {.st_name = addName(group.name)}, indexOf(id));
+    }
     for (const SymbolId id : object_.symbols.ids()) {
-      if (entries_[id] == STN_UNDEF) continue;
-      const Symbol& symbol = object_.symbols[id];
-      setRow(symbolTable_, entries_[id], encode(symbol, nameOffset));
-      put(headers_[stringTable_].sh_offset + nameOffset, std::span(symbol.name));
-      nameOffset += symbol.name.size() + 1;
+      if (entries_[id] != STN_UNDEF) writeSymbol(entries_[id], object_.symbols[id]);
     }
   }
 
-  static Elf64_Sym encode(const Symbol& symbol, uint32_t nameOffset) {
-    const uint8_t binding = kBindings[static_cast<size_t>(symbol.linkage)];
-    const uint8_t type =
-        symbol.section ? kSymbolTypes[static_cast<size_t>(symbol.kind)] : STT_NOTYPE;
-    return {.st_name = nameOffset,
-            .st_info = static_cast<uint8_t>(ELF64_ST_INFO(binding, type)),
-            .st_other = kVisibilities[static_cast<size_t>(symbol.visibility)],
-            .st_shndx = static_cast<uint16_t>(symbol.section ? indexOf(symbol.section) : SHN_UNDEF),
-            .st_value = symbol.offset,
-            .st_size = symbol.size};
+  uint32_t addName(const std::string& name) {
+    put(headers_[stringTable_].sh_offset + nextName_, std::span(name));
+    return std::exchange(nextName_, nextName_ + name.size() + 1);
+  }
+
+  static uint8_t typeOf(const Symbol& symbol) {
+    if (symbol.isThreadLocal) return STT_TLS;
+    if (!symbol.section && !symbol.commonAlign) return STT_NOTYPE;
+    return symbol.isIndirect ? STT_GNU_IFUNC : kSymbolTypes[static_cast<size_t>(symbol.kind)];
+  }
+
+  void writeSymbol(uint32_t entry, const Symbol& symbol) {
+    const bool isCommon = symbol.commonAlign && !symbol.section;
+    const uint8_t binding = isCommon ? STB_GLOBAL : kBindings[static_cast<size_t>(symbol.linkage)];
+    const Elf64_Sym row = {.st_name = addName(symbol.name),
+                           .st_info = static_cast<uint8_t>(ELF64_ST_INFO(binding, typeOf(symbol))),
+                           .st_other = kVisibilities[static_cast<size_t>(symbol.visibility)],
+                           .st_shndx = static_cast<uint16_t>(isCommon ? SHN_COMMON : SHN_UNDEF),
+                           .st_value = isCommon ? symbol.commonAlign->bytes() : symbol.offset,
+                           .st_size = symbol.size};
+    symbol.section ? setSymbol(entry, row, indexOf(symbol.section))
+                   : setRow(symbolTable_, entry, row);
+  }
+
+  void setSymbol(uint32_t entry, Elf64_Sym row, Elf64_Word section) {
+    row.st_shndx = shortIndex(section);
+    setRow(symbolTable_, entry, row);
+    if (row.st_shndx == SHN_XINDEX) setRow(longIndices_, entry, section);
   }
 
   template <typename T, size_t kExtent>
@@ -273,6 +350,7 @@ class ElfWriter {
 
   /// Each symbol's row in the symbol table, if it has one.
   Table<SymbolId, uint32_t> entries_;
+  Table<GroupId, uint32_t> groupEntries_;
   uint32_t entryCount_ = 0;
   uint32_t firstGlobal_ = 0;
   size_t symbolNameBytes_ = 0;
@@ -280,10 +358,13 @@ class ElfWriter {
   std::vector<Elf64_Shdr> headers_;
   size_t headersOffset_ = 0;
   std::string sectionNames_;
+  uint32_t nextName_ = 0;
+  std::vector<Membership> memberships_;
   // These are indices into `headers_`.
   Table<SectionId, uint32_t> relocationTables_;
   uint32_t stringTable_ = SHN_UNDEF;
   uint32_t symbolTable_ = SHN_UNDEF;
+  uint32_t longIndices_ = SHN_UNDEF;
   uint32_t unwindSection_ = SHN_UNDEF;
   uint32_t unwindRelocations_ = SHN_UNDEF;
   uint32_t comment_ = SHN_UNDEF;

@@ -77,6 +77,7 @@ void Linker::findDetours(size_t object) {
   for (const Section& section : objects_[object].sections) {
     for (const Relocation& relocation : section.relocations) {
       const Via via = infoOf(relocation.kind).via;
+      if (via == Via::Thread) fail("only a system linker can link native thread-local storage");
       Detour& detour = detours[relocation.symbol];
       const bool isFar = hasIslands_ || !bindings_[object][relocation.symbol].definition;
       detour.hasCell |= via == Via::Cell || (via == Via::Stub && isFar);
@@ -207,10 +208,9 @@ void Linker::fillUnwindTable(Block block, size_t object) const {
   const Plan& plan = plans_[object];
   uint8_t* const table = block.bytes + plan.unwindOffset;
   std::ranges::copy(plan.unwind.bytes, table);
-  for (size_t index = 0; index < plan.unwind.startFields.size(); ++index) {
-    const UnwindEntry& entry = objects_[object].unwindEntries[index];
-    pointAt(block, table + plan.unwind.startFields[index], UnwindTable::kStartFieldKind,
-            block.address + offsetOf(object, entry.section) + entry.offset, "");
+  for (const auto& [offset, target] : plan.unwind.fields) {
+    pointAt(block, table + offset, UnwindTable::kFieldKind,
+            block.address + offsetOf(object, target.section) + target.offset, "");
   }
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/loader.h"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -9,6 +11,7 @@
 #include "runtime/code_pool.h"
 #include "runtime/debugger.h"
 #include "runtime/linker.h"
+#include "runtime/thread_storage.h"
 #include "support/error.h"
 
 // The unwinder and the C library export these under names of their own, and in no header.
@@ -17,6 +20,9 @@ void registerUnwindTables(void* tables) __asm__("__register_frame");
 void deregisterUnwindTables(void* tables) __asm__("__deregister_frame");
 int addExitHandler(void (*handler)(void*), void* argument, void* owner) __asm__("__cxa_atexit");
 void runExitHandlers(void* owner) __asm__("__cxa_finalize");
+int addThreadExitHandler(void (*handler)(void*), void* argument,
+                         void* owner) __asm__("__cxa_thread_atexit");
+extern char thisLibrary __asm__("__dso_handle") __attribute__((visibility("hidden")));
 }
 
 namespace lathe::runtime {
@@ -24,6 +30,8 @@ namespace {
 
 using Constructor = void (*)(int, char**, char**);
 using Destructor = void (*)();
+/// It gets the CPU's capabilities, as from glibc.
+using Resolver = void* (*)(uint64_t);
 
 /// The number that ends a name such as ".init_array.00101". A section without one comes last.
 uint32_t priorityOf(std::string_view section) {
@@ -55,6 +63,14 @@ std::vector<Function> functionsIn(SectionKind kind, std::span<const Object> obje
   functions.reserve(ranked.size());
   for (const auto& [priority, function] : ranked) functions.push_back(function);
   return functions;
+}
+
+constexpr std::string_view kHandle = "__dso_handle";
+
+bool definesHandle(const Object& object) {
+  return std::ranges::any_of(object.symbols, [](const Symbol& symbol) {
+    return symbol.section && symbol.name == kHandle;
+  });
 }
 
 Arch requireHostArch(std::span<const Object> objects) {
@@ -97,7 +113,7 @@ LoadedCode describe(Arch arch, std::span<const Object> objects, const Linker& li
 
 /// Its address is the image's `__dso_handle`: the owner of its exit handlers, as a shared library
 /// is of its own.
-struct Image::State {
+struct Image::State : std::enable_shared_from_this<State> {
   State() = default;
   State(const State&) = delete;
   State& operator=(const State&) = delete;
@@ -111,6 +127,25 @@ struct Image::State {
     std::for_each(all.rbegin(), all.rend(), [](Destructor destructor) { destructor(); });
   }
 
+  /// Stands for `__cxa_thread_atexit`, to keep the destructor's code loaded until it has run.
+  static int destroyAtThreadExit(void (*destructor)(void*), void* object, void* owner) {
+    struct Pending {
+      void (*destructor)(void*);
+      void* object;
+      std::shared_ptr<State> image;
+    };
+    const auto run = [](void* argument) {
+      const std::unique_ptr<Pending> pending(static_cast<Pending*>(argument));
+      pending->destructor(pending->object);
+    };
+    auto image = owner ? static_cast<State*>(owner)->weak_from_this().lock() : nullptr;
+    return addThreadExitHandler(run, new Pending{destructor, object, std::move(image)},
+                                &thisLibrary);
+  }
+
+  /// What a C library's start-up files and its dynamic linker would supply, or else the host.
+  void* supply(const std::string& name, std::span<const Object> objects,
+               const SymbolResolver& resolve);
   /// Fills memory with the block, ready to run, and returns its start.
   uint8_t* place(Linker& linker, const LoadOptions& options);
   uint8_t* placeInRoom(const Linker& linker, CodePool::Room room);
@@ -122,9 +157,25 @@ struct Image::State {
   std::map<std::string, void*> exports;
   std::vector<Constructor> constructors;
   std::vector<Destructor> destructors;
+  /// The cell of each ifunc, and its resolver.
+  std::vector<std::pair<void**, Resolver>> indirectFunctions;
+  ThreadStorage threadStorage;
   void* unwindTables = nullptr;
   bool ownsExitHandlers = false;
 };
+
+void* Image::State::supply(const std::string& name, std::span<const Object> objects,
+                           const SymbolResolver& resolve) {
+  if (name == kHandle) {
+    ownsExitHandlers = true;
+    return this;
+  }
+  if ((name == "__cxa_thread_atexit" || name == "__cxa_thread_atexit_impl") &&
+      std::ranges::none_of(objects, definesHandle)) {
+    return reinterpret_cast<void*>(&destroyAtThreadExit);
+  }
+  return ThreadStorage::supplies(name) ? threadStorage.find(name, resolve) : resolve(name);
+}
 
 uint8_t* Image::State::place(Linker& linker, const LoadOptions& options) {
   // perf reads its map only for pages that no file backs.
@@ -157,13 +208,10 @@ uint8_t* Image::State::placeInRoom(const Linker& linker, CodePool::Room room) {
 
 Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
              const LoadOptions& options)
-    : state_(std::make_unique<State>()) {
+    : state_(std::make_shared<State>()) {
   const Arch arch = requireHostArch(objects);
-  Linker linker(arch, objects, [&](const std::string& name) -> void* {
-    if (name != "__dso_handle") return resolve(name);
-    state_->ownsExitHandlers = true;
-    return state_.get();
-  });
+  Linker linker(arch, objects,
+                [&](const std::string& name) { return state_->supply(name, objects, resolve); });
   uint8_t* const block = state_->place(linker, options);
 
   for (size_t object = 0; object < objects.size(); ++object) {
@@ -171,6 +219,11 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
       const Symbol& symbol = objects[object].symbols[id];
       if (!symbol.section || symbol.linkage == Linkage::Internal) continue;
       state_->exports.emplace(symbol.name, block + linker.offsetOf(object, id));
+    }
+    for (const auto& [cell, resolver] : objects[object].indirectFunctions) {
+      state_->indirectFunctions.emplace_back(
+          reinterpret_cast<void**>(block + linker.offsetOf(object, cell.section) + cell.offset),
+          reinterpret_cast<Resolver>(block + linker.offsetOf(object, resolver)));
     }
   }
   state_->constructors =
@@ -196,6 +249,8 @@ void* Image::find(const std::string& name) const {
 }
 
 void Image::runConstructors(int argc, char** argv, char** environment) {
+  for (const auto& [cell, resolver] : state_->indirectFunctions)
+    *cell = resolver(getauxval(AT_HWCAP));
   // Added first, so that the destructors run after the handlers that the code itself adds.
   if (!state_->destructors.empty()) {
     if (addExitHandler(State::runDestructors, state_.get(), state_.get()) != 0) {

@@ -23,7 +23,7 @@ struct LoadOptions {
 };
 
 /// Loaded code and data. Dropping it runs its destructors, unless the process's exit already has,
-/// and frees everything.
+/// and frees everything. That waits for any thread that has a thread-local object to destroy.
 class Image {
  public:
   /// Runs none of the code, and keeps no reference to the objects.
@@ -36,12 +36,14 @@ class Image {
   /// The address of a symbol that is defined here and not internal, or null.
   void* find(const std::string& name) const;
 
-  /// Call it once. Like glibc, it hands every constructor the arguments of `main`.
+  /// Call it once, before any ifunc. Like glibc, it hands every constructor the arguments of
+  /// `main`.
   void runConstructors(int argc = 0, char** argv = nullptr, char** environment = nullptr);
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  /// Shared with the threads that have yet to run a destructor of its thread-local objects.
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace lathe::runtime

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,12 @@
 namespace lathe::runtime {
 
 using SectionId = Index<struct SectionTag>;
+using GroupId = Index<struct GroupTag>;
+
+/// Emulated thread-local storage, as GCC and LLVM have it: a variable is known by the record with
+/// this prefix, from which the function finds the calling thread's copy.
+inline constexpr std::string_view kThreadRecordPrefix = "__emutls_v.";
+inline constexpr std::string_view kThreadGetter = "__emutls_get_address";
 
 enum class SectionKind : uint8_t {
   Code,
@@ -28,6 +35,9 @@ enum class SectionKind : uint8_t {
   Constructors,
   /// Pointers to the functions that run at exit, in reverse order.
   Destructors,
+  /// What each thread's variables start as.
+  ThreadData,
+  ThreadZeroed,
 };
 
 /// With S the symbol's address, A the addend and P the address of the field.
@@ -49,6 +59,19 @@ enum class RelocationKind : uint8_t {
   A64Access16,
   A64GotPage,  ///< As A64Page to a cell that holds S
   A64GotLoad,  ///< As A64Access8 to that cell
+
+  // Thread-local storage, which only a system linker resolves.
+  X86ThreadIndex,    ///< As Relative32 to the argument of `__tls_get_addr`
+  X86ThreadGotLoad,  ///< As X86GotLoad to a cell that holds S's offset from the thread pointer
+  X86ThreadOffset,   ///< That offset
+  A64ThreadPage,     ///< The `adrp`, `ldr`, `add` and `blr` that go through S's descriptor
+  A64ThreadLoad,
+  A64ThreadAdd,
+  A64ThreadCall,
+  A64ThreadGotPage,  ///< The `adrp` and `ldr` of a cell that holds the offset
+  A64ThreadGotLoad,
+  A64ThreadHigh,  ///< The two `add`s of the offset
+  A64ThreadLow,
 };
 
 struct Relocation {
@@ -65,8 +88,30 @@ struct Section {
   std::vector<uint8_t> bytes;
   uint64_t zeroedSize = 0;
   std::vector<Relocation> relocations;
+  GroupId group;
 
-  uint64_t size() const { return kind == SectionKind::Zeroed ? zeroedSize : bytes.size(); }
+  bool isZeroed() const { return kind == SectionKind::Zeroed || kind == SectionKind::ThreadZeroed; }
+  uint64_t size() const { return isZeroed() ? zeroedSize : bytes.size(); }
+};
+
+struct Place {
+  SectionId section;
+  uint64_t offset = 0;
+
+  bool operator==(const Place&) const = default;
+};
+
+/// Sections that a linker keeps or drops together, and only once for each name.
+struct Group {
+  /// The symbol that has the name, or else the name itself.
+  SymbolId key;
+  std::string name;
+};
+
+/// For the loader, an ifunc is a stub that jumps through a cell, which a call of `resolver` fills.
+struct IndirectFunction {
+  Place cell;
+  SymbolId resolver;
 };
 
 struct Symbol {
@@ -79,6 +124,11 @@ struct Symbol {
   SectionId section;
   uint64_t offset = 0;
   uint64_t size = 0;
+  bool isThreadLocal = false;
+  /// It is the function that chooses the one that the name stands for.
+  bool isIndirect = false;
+  /// Set for a common symbol. If that has no section, the linker makes room for it.
+  std::optional<Align> commonAlign;
 };
 
 /// One change to the rules for finding the caller's frame. Registers have their DWARF numbers.
@@ -105,6 +155,9 @@ struct UnwindEntry {
   uint32_t size = 0;
   uint32_t firstStep = 0;
   uint32_t stepCount = 0;
+  /// If it has landing pads: a cell that points at its personality, and its table of call sites.
+  Place personality;
+  Place handlers;
 };
 
 struct Object {
@@ -115,6 +168,10 @@ struct Object {
   std::vector<UnwindStep> unwindSteps;
   /// On a GPU, one for each function, in the order of their code.
   std::vector<GpuFunction> gpuFunctions;
+  Table<GroupId, Group> groups;
+  std::vector<IndirectFunction> indirectFunctions;
+  /// Those that `sectionNamed` has added. Groups can bring thousands of others.
+  std::vector<SectionId> namedSections;
 
   /// The section of this name, added if it is new.
   SectionId sectionNamed(std::string_view name, SectionKind kind);

@@ -15,6 +15,12 @@ using Exports = std::unordered_map<std::string_view, Binding>;
 
 bool isFinal(const Symbol& symbol) { return symbol.section && symbol.linkage != Linkage::Weak; }
 
+/// A common symbol beats a weak one, and a smaller common one.
+bool outweighs(const Symbol& weak, const Symbol& earlier) {
+  return weak.commonAlign && earlier.linkage == Linkage::Weak &&
+         (!earlier.commonAlign || weak.size > earlier.size);
+}
+
 Exports findExports(std::span<const Object> objects, Names& duplicates) {
   Exports exports;
   for (uint32_t index = 0; index < objects.size(); ++index) {
@@ -22,7 +28,11 @@ Exports findExports(std::span<const Object> objects, Names& duplicates) {
       if (!symbol.section || symbol.linkage == Linkage::Internal) continue;
       const Binding binding = {.definition = &symbol, .object = index};
       const auto [entry, isNew] = exports.try_emplace(symbol.name, binding);
-      if (isNew || symbol.linkage == Linkage::Weak) continue;
+      if (isNew) continue;
+      if (symbol.linkage == Linkage::Weak) {
+        if (outweighs(symbol, *entry->second.definition)) entry->second = binding;
+        continue;
+      }
       if (entry->second.definition->linkage != Linkage::Weak) duplicates.insert(symbol.name);
       entry->second = binding;
     }

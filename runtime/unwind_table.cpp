@@ -1,10 +1,12 @@
 #include "runtime/unwind_table.h"
 
+#include <algorithm>
 #include <cassert>
 #include <cstring>
 #include <span>
 
 #include "runtime/architecture.h"
+#include "runtime/dwarf.h"
 
 namespace lathe::runtime {
 namespace {
@@ -25,8 +27,7 @@ enum CallFrameOpcode : uint8_t {
   kUnsaved = 0xc0,
 };
 constexpr uint32_t kInlineOperandLimit = 64;
-/// DW_EH_PE_pcrel | DW_EH_PE_sdata4
-constexpr uint8_t kRelative32Encoding = 0x1b;
+constexpr unsigned kFieldBytes = 4;
 
 class Encoder {
  public:
@@ -37,34 +38,59 @@ class Encoder {
     constexpr size_t kUsualStepBytes = 4;
     table_.bytes.reserve((object_.unwindEntries.size() + 1) * kUsualEntryBytes +
                          object_.unwindSteps.size() * kUsualStepBytes);
-    table_.startFields.reserve(object_.unwindEntries.size());
-    putCommonEntry();
+    table_.fields.reserve(object_.unwindEntries.size());
     for (const UnwindEntry& entry : object_.unwindEntries) putDescription(entry);
     return std::move(table_);
   }
 
  private:
-  void putCommonEntry() {
+  struct CommonEntry {
+    Place personality;
+    uint32_t start = 0;
+  };
+
+  uint32_t commonEntryFor(Place personality) {
+    const auto known = std::ranges::find(commonEntries_, personality, &CommonEntry::personality);
+    if (known != commonEntries_.end()) return known->start;
+    commonEntries_.push_back({personality, size()});
+    putCommonEntry(personality);
+    return commonEntries_.back().start;
+  }
+
+  /// Each letter after the 'z' stands for an item of data (Linux Standard Base, section 10.6.1).
+  void putCommonEntry(Place personality) {
     const uint32_t start = beginRecord();
     putFixed(0, 4);  // Marks the record as a CIE.
     put(1);          // Version
-    for (const char letter : "zR") put(letter);
+    for (const char letter : std::string_view(personality.section ? "zPLR" : "zR")) put(letter);
+    put(0);
     putUnsigned(arch_.codeUnit);
     putSigned(arch_.stackUnit);
     put(arch_.returnAddress);
-    putUnsigned(sizeof kRelative32Encoding);
-    put(kRelative32Encoding);
+    putUnsigned(personality.section ? 3 + kFieldBytes : 1);
+    if (personality.section) {
+      put(dwarf::kIndirect32);
+      putField(personality);
+      put(dwarf::kRelative32);
+    }
+    put(dwarf::kRelative32);
     putSteps(arch_.entryRules);
     endRecord(start);
   }
 
+  void putField(Place target) {
+    table_.fields.push_back({size(), target});
+    putFixed(0, kFieldBytes);
+  }
+
   void putDescription(const UnwindEntry& entry) {
+    const uint32_t common = commonEntryFor(entry.personality);
     const uint32_t start = beginRecord();
-    putFixed(size(), 4);  // The distance back to the CIE.
-    table_.startFields.push_back(size());
-    putFixed(0, 4);
+    putFixed(size() - common, 4);
+    putField({entry.section, entry.offset});
     putFixed(entry.size, 4);
-    putUnsigned(0);  // No augmentation data.
+    putUnsigned(entry.personality.section ? kFieldBytes : 0);
+    if (entry.personality.section) putField(entry.handlers);
     putSteps(std::span(object_.unwindSteps).subspan(entry.firstStep, entry.stepCount));
     endRecord(start);
   }
@@ -131,17 +157,8 @@ class Encoder {
     putUnsigned(step.reg);
   }
 
-  /// ULEB128
-  void putUnsigned(uint32_t number) {
-    for (; number >= 0x80; number >>= 7) put(number | 0x80);
-    put(number);
-  }
-
-  /// SLEB128
-  void putSigned(int32_t number) {
-    for (; !fitsSigned(number, 7); number >>= 7) put(number | 0x80);
-    put(number & 0x7f);
-  }
+  void putUnsigned(uint32_t number) { dwarf::putUnsigned(table_.bytes, number); }
+  void putSigned(int32_t number) { dwarf::putSigned(table_.bytes, number); }
 
   void putFixed(uint32_t number, unsigned bytes) {
     for (unsigned at = 0; at < bytes; ++at) put(number >> (8 * at));
@@ -153,6 +170,7 @@ class Encoder {
   const Object& object_;
   const ArchInfo& arch_;
   UnwindTable table_;
+  std::vector<CommonEntry> commonEntries_;
 };
 
 }  // namespace

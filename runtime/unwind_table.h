@@ -1,5 +1,5 @@
-// Encodes an Object's unwind steps as an .eh_frame section: one common entry (CIE), then one
-// description (FDE) for each function.
+// Encodes an Object's unwind steps as an .eh_frame section: a description (FDE) for each function,
+// and a common entry (CIE) for each personality and for the functions that have none.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,17 @@ namespace lathe::runtime {
 
 struct UnwindTable {
   static constexpr Align kAlign{8};
-  static constexpr RelocationKind kStartFieldKind = RelocationKind::Relative32;
+  static constexpr RelocationKind kFieldKind = RelocationKind::Relative32;
+
+  /// What the linker must point at a function, a personality's cell or a table of call sites.
+  struct Field {
+    uint32_t offset = 0;
+    Place target;
+  };
 
   /// Without the terminating zero, which is the linker's or the loader's to add.
   std::vector<uint8_t> bytes;
-  /// For each of the object's unwind entries, the field that must point at its function.
-  std::vector<uint32_t> startFields;
+  std::vector<Field> fields;
 };
 
 /// Empty if the object has no unwind entries.

@@ -30,6 +30,7 @@ Options of run, compile and repl:
   --time               Report the time of each stage on standard error (not for repl)
 
 Options of run:
+  --load LIB           Load a shared library for the program to use; it may be repeated
   --executor COMMAND   Run in the ORC executor that COMMAND starts, such as llvm-jitlink-executor
 
 Options of compile:
@@ -161,6 +162,8 @@ Command parseCommandLine(Arguments arguments) {
     if (isRun && arguments.takeIf("--")) break;
     if (const auto executor = isRun ? arguments.takeValueOf("--executor") : std::nullopt) {
       command.executor = *executor;
+    } else if (const auto library = isRun ? arguments.takeValueOf("--load") : std::nullopt) {
+      command.libraries.emplace_back(*library);
     } else {
       command.inputs.push_back(arguments.takeFile());
     }

@@ -26,6 +26,8 @@ struct Command {
   std::string cpu;
   /// The command that runs the program, if this process does not.
   std::string executor;
+  /// Shared libraries in which the program finds what it does not define.
+  std::vector<std::string> libraries;
   bool optimize = true;
   bool verify = false;
   bool reportsTime = false;

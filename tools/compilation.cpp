@@ -12,7 +12,7 @@ jit::CompileOptions optionsFor(const Command& command, Arch arch) {
   return {.features = jit::featuresOf(arch, command.cpu),
           .pipeline = {.optimize = command.optimize,
                        .verify = command.verify,
-                       .forJit = command.action == Action::Run && command.executor.empty(),
+                       .forJit = command.action == Action::Run,
                        .stopAfter = command.stopAfter}};
 }
 

@@ -32,10 +32,22 @@ std::string nameOf(const Object& object, SymbolId id) {
   return name.empty() ? concat(".Lprivate", id.index()) : name;
 }
 
+std::string threadReference(runtime::RelocationKind kind, const std::string& name) {
+  // In the order of the kinds, from X86ThreadIndex on.
+  constexpr auto kMarks = std::to_array<std::string_view>(
+      {"@TLSGD", "@GOTTPOFF", "@TPOFF", ":tlsdesc:", ":tlsdesc_lo12:", ":tlsdesc_lo12:", "",
+       ":gottprel:", ":gottprel_lo12:", ":tprel_hi12:", ":tprel_lo12_nc:"});
+  const std::string_view mark =
+      kMarks[static_cast<size_t>(kind) -
+             static_cast<size_t>(runtime::RelocationKind::X86ThreadIndex)];
+  return mark.starts_with('@') ? concat(name, mark) : concat(mark, name);
+}
+
 std::string referenceTo(const Object& object, const Relocation& relocation, int64_t addend) {
   const RelocationInfo& info = infoOf(relocation.kind);
   const bool viaCell = info.via == RelocationInfo::Via::Cell;
   std::string name = nameOf(object, relocation.symbol);
+  if (info.via == RelocationInfo::Via::Thread) return threadReference(relocation.kind, name);
   if (info.field == Field::PageOffset) name.insert(0, viaCell ? ":got_lo12:" : ":lo12:");
   if (info.field == Field::Page && viaCell) name.insert(0, ":got:");
   if (info.field == Field::Whole && viaCell) name += "@GOTPCREL";
@@ -46,6 +58,9 @@ std::string referenceTo(const Object& object, const Relocation& relocation, int6
 void replaceLastOperand(std::string& instruction, const std::string& operand) {
   instruction.erase(std::min(instruction.size(), instruction.find_first_of("/;")));
   instruction.erase(instruction.find_last_not_of(" \t") + 1);
+  if (constexpr std::string_view kShift = ", lsl #12"; instruction.ends_with(kShift)) {
+    instruction.resize(instruction.size() - kShift.size());
+  }
   if (instruction.ends_with(']')) {
     instruction.insert(instruction.size() - 1, ", " + operand);
   } else {
@@ -140,7 +155,9 @@ class SectionLister {
   /// The relocation that sets some bits of the instruction here, or null.
   const Relocation* relocationWithin(uint64_t at) const {
     const auto found = relocations_.find(at);
-    if (found == relocations_.end()) return nullptr;
+    if (found == relocations_.end() ||
+        found->second->kind == runtime::RelocationKind::A64ThreadCall)
+      return nullptr;
     return infoOf(found->second->kind).field == Field::Whole ? nullptr : found->second;
   }
 
@@ -167,7 +184,7 @@ class SectionLister {
   }
 
   uint64_t countZeros(uint64_t at, uint64_t end) const {
-    if (section_.kind == SectionKind::Zeroed) return end - at;
+    if (section_.isZeroed()) return end - at;
     const auto first = section_.bytes.begin() + at;
     return std::find_if(first, first + (end - at), [](uint8_t byte) { return byte != 0; }) - first;
   }

@@ -130,13 +130,18 @@ Executor::~Executor() = default;
 
 Arch Executor::arch() const { return parseTarget(state_->session->getTargetTriple().str()); }
 
-void Executor::load(std::vector<runtime::Object> objects) {
+void Executor::load(std::vector<runtime::Object> objects,
+                    const std::vector<std::string>& libraries) {
   orc::ExecutionSession& session = *state_->session;
   state_->linker = std::make_unique<orc::ObjectLinkingLayer>(session);
   state_->linker->addPlugin(unwindPlugin(session));
 
   orc::JITDylib& program = session.createBareJITDylib("program");
   program.addGenerator(take(orc::EPCDynamicLibrarySearchGenerator::GetForTargetProcess(session)));
+  for (const std::string& library : libraries) {
+    program.addGenerator(
+        take(orc::EPCDynamicLibrarySearchGenerator::Load(session, library.c_str())));
+  }
   for (const char* library : kSupportLibraries) {
     auto generator =
         llvm::expectedToOptional(orc::EPCDynamicLibrarySearchGenerator::Load(session, library));
@@ -144,6 +149,7 @@ void Executor::load(std::vector<runtime::Object> objects) {
   }
   addStartUp(objects);
   for (const runtime::Object& object : objects) {
+    if (!object.indirectFunctions.empty()) fail("an executor cannot link an ifunc");
     check(state_->linker->add(program,
                               llvm::MemoryBuffer::getMemBufferCopy(runtime::writeElf(object))));
   }

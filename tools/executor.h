@@ -18,8 +18,8 @@ class Executor {
 
   /// The target that the executor says it is.
   Arch arch() const;
-  /// Links the objects against the executor's libraries.
-  void load(std::vector<runtime::Object> objects);
+  /// Links the objects against the executor's libraries, and those named.
+  void load(std::vector<runtime::Object> objects, const std::vector<std::string>& libraries);
   /// Calls `main`, and gives the executor's exit status as a shell would.
   int run(const std::vector<std::string>& words);
 

@@ -1,5 +1,6 @@
 #include "tools/run_command.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,6 +39,17 @@ std::vector<runtime::Object> compileAll(const Command& command) {
   return objects;
 }
 
+/// A name without a slash is a file of the current folder if there is one, and else searched for.
+std::string libraryPath(const std::string& name) {
+  const bool isHere = name.find('/') == std::string::npos && access(name.c_str(), F_OK) == 0;
+  return isHere ? "./" + name : name;
+}
+
+void loadLibrary(const std::string& path) {
+  if (dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr)
+    fail("cannot load a library: ", dlerror());
+}
+
 class LocalProgram {
  public:
   LocalProgram(std::span<const runtime::Object> objects, std::vector<std::string> words)
@@ -71,6 +83,8 @@ Program loadProgram(Command command) {
     }
     command.target = executor->arch();
   }
+  std::ranges::transform(command.libraries, command.libraries.begin(), libraryPath);
+  if (!executor) std::ranges::for_each(command.libraries, loadLibrary);
   std::vector<runtime::Object> objects = compileAll(command);
   std::string names;
   for (const std::string& path : command.inputs) {
@@ -83,7 +97,7 @@ Program loadProgram(Command command) {
       fail("there is no external function 'main' to run");
     }
     if (executor) {
-      executor->load(std::move(objects));
+      executor->load(std::move(objects), command.libraries);
       return [executor, words] { return executor->run(words); };
     }
     // It is never freed, since its exit handlers and threads outlive `main`.

@@ -3,6 +3,7 @@
 #include "isel/aarch64/banks.h"
 #include "isel/aarch64/emitter.h"
 #include "isel/aarch64/legality.h"
+#include "isel/aarch64/runtime_support.h"
 #include "isel/aarch64/select.h"
 #include "isel/cpu_backend.h"
 
@@ -11,7 +12,7 @@ namespace lathe::aarch64 {
 std::unique_ptr<isel::Backend> makeBackend() {
   SelectionRules rules;
   for (const auto add : {addIntegerRules, addBitRules, addConditionRules, addFloatRules,
-                         addMemoryRules, addCallRules}) {
+                         addMemoryRules, addCallRules, addRuntimeRules}) {
     add(rules);
   }
   return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, rules);

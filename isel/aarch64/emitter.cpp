@@ -61,7 +61,8 @@ void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool /*
   emitPrologue();
   layout_.forEachBlock([&](BlockId block, BlockId next) {
     stream_.bind(encoder_.offset(), block, /*isAligned=*/false);
-    emitBody(function.blocks[block].insts.span());
+    function.terminatorOf(block).opcode == Invoke ? emitGuardedBody(block)
+                                                  : emitBody(function.blocks[block].insts.span());
     emitTerminator(block, next);
   });
   stream_.finish(encoder_.bytes(), object);
@@ -131,7 +132,17 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   if (restoresRules) unwind(Step::Restore);
 }
 
-/// All but the terminator.
+/// The last before the terminator is the call that the landing pad guards.
+void Emitter::emitGuardedBody(BlockId block) {
+  const std::span<const InstId> insts = function_->blocks[block].insts.span();
+  emitBody(insts.first(insts.size() - 1));
+  const uint32_t start = encoder_.offset();
+  expander_.expand(function_->insts[insts.end()[-2]]);
+  stream_.guardCall(start, encoder_.offset(), function_->terminatorOf(block),
+                    layout_.destination(block, 1));
+}
+
+/// All but the last.
 void Emitter::emitBody(std::span<const InstId> insts) {
   for (size_t at = 0; at + 1 < insts.size(); ++at) {
     const Inst inst = function_->insts[insts[at]];
@@ -166,6 +177,7 @@ void Emitter::emitTerminator(BlockId block, BlockId next) {
   const Inst inst = function_->terminatorOf(block);
   size_t lastSuccessor = 0;
   switch (rowOf(inst.opcode)) {
+    case Row::Invoke:
     case Row::B: break;
     case Row::Bcc:
     case Row::Cbz:

@@ -17,6 +17,7 @@ class Emitter {
   void emitPrologue();
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
+  void emitGuardedBody(mir::BlockId block);
   bool emitTogether(const Transfer& first, mir::Inst next);
   void emitTerminator(mir::BlockId block, mir::BlockId next);
   void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = sp, int32_t offset = 0);

@@ -5,6 +5,7 @@
 
 #include "isel/aarch64/abi.h"
 #include "isel/aarch64/immediates.h"
+#include "isel/aarch64/runtime_support.h"
 #include "isel/operands.h"
 
 namespace lathe::aarch64 {
@@ -68,6 +69,10 @@ void Expander::expand(Inst inst) {
     case Row::ReadStackPointer: return add(inst.first[0].reg(), sp, 0);
     case Row::WriteStackPointer: return add(sp, inst.first[0].reg(), 0);
     case Row::SaveVarargs: return expandSaveVarargs(inst);
+    case Row::ThreadPointer:
+    case Row::ThreadAddress:
+    case Row::ThreadCall:
+    case Row::Yield: return expandFixed(inst);
     case Row::Call:
     case Row::TailCall: return expandCall(inst);
     case Row::Ret: return encoder_.putWord(kRet);
@@ -219,6 +224,12 @@ void Expander::expandCall(Inst inst) {
   if (!callee.is(OperandKind::Symbol)) return encoder_.put(returns ? Blr : Br, 8, {callee});
   relocate(returns ? RelocationKind::A64Call : RelocationKind::A64Jump, {callee.symbol()});
   encoder_.putWord((returns ? Branch::call() : Branch::always()).to(0));
+}
+
+void Expander::expandFixed(Inst inst) {
+  const isel::FixedCode code = fixedCodeOf(inst, *object_);
+  code.relocateIn(stream_, encoder_.offset());
+  for (size_t at = 0; at < code.bytes.size(); at += 4) encoder_.putWord(code.wordAt(at));
 }
 
 void Expander::expandJumpTable(Inst inst) {

@@ -60,6 +60,7 @@ class Expander {
   void expandAddress(mir::Inst inst);
   void expandLoadGot(mir::Inst inst);
   void expandCall(mir::Inst inst);
+  void expandFixed(mir::Inst inst);
   void expandJumpTable(mir::Inst inst);
   void expandCopyBytes(mir::Inst inst);
   void expandSaveVarargs(mir::Inst inst);

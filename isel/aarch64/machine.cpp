@@ -44,6 +44,7 @@ constexpr Machine machineFor(Arch arch) {
       .instructions = kInstructions,
       .jump = B,
       .indirectJump = Br,
+      .invoke = Invoke,
   };
 }
 

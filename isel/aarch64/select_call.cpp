@@ -111,7 +111,7 @@ bool mayHoldWideValueAcrossCall(const Function& function) {
         if (!input.isValue() || function.typeOf(input.value()) != s128) continue;
         if (definedIn[input.value()] != stretch || inst.opcode == G_PHI) return true;
       }
-      if (inst.opcode == Call) ++stretch;
+      if (isCall(inst)) ++stretch;
       for (const Operand def : inst.defs()) definedIn[def.value()] = stretch;
     }
   }
@@ -125,7 +125,7 @@ void widenClobbersIfNeeded(Function& function) {
   if (std::ranges::none_of(function.values, isWide) || !mayHoldWideValueAcrossCall(function))
     return;
   for (const Inst& inst : function.insts) {
-    if (inst.opcode == Call) inst.operands().back() = kWideCallClobbers;
+    if (isCall(inst)) inst.operands().back() = kWideCallClobbers;
   }
 }
 

@@ -172,8 +172,9 @@ void lowerCall(Rewriter& r, Inst inst) {
 
   // A tail call must be followed by nothing but the return of its results.
   const bool keepsResults = plan.legal.results == signature.results;
+  const bool isTail = inst.variant == static_cast<unsigned>(CallKind::Tail);
   r.emitLegal(G_CALL, defCount, operands,
-              keepsResults ? inst.variant : static_cast<unsigned>(CallKind::Plain));
+              keepsResults || !isTail ? inst.variant : static_cast<unsigned>(CallKind::Plain));
 
   receive(r, resultsOf(signature, plan), operands.first(defCount), inst.defs());
   if (plan.returnsInMemory) {

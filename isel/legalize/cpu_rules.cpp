@@ -92,6 +92,9 @@ void addCpuRules(LegalityRules& rules) {
   addMoveRules(rules);
   addMemoryRules(rules);
   rules.on(G_BR, G_BRCOND, G_BRJT, G_UNREACHABLE, G_TRAP, G_DEBUGTRAP, G_FENCE).legal();
+  rules.on(G_INVOKE, G_SPIN_HINT).legal();
+  rules.on(G_LANDINGPAD, G_THREAD_LOCAL, G_THREAD_POINTER, G_FRAME_ADDRESS, G_CALLER_STACK)
+      .legal(p0);
 }
 
 Pieces piecesOf(const Parameter& parameter, Type packedLane) {

@@ -28,6 +28,7 @@ TypePlaces typePlacesOf(Shape shape) {
     case Shape::Call:
     case Shape::Return:
     case Shape::Jump:
+    case Shape::Invoke:
     case Shape::Nullary:
     case Shape::Intrinsic:
     case Shape::Barrier: return {-1};

@@ -4,6 +4,7 @@
 #include "isel/x86/banks.h"
 #include "isel/x86/emitter.h"
 #include "isel/x86/legality.h"
+#include "isel/x86/runtime_support.h"
 #include "isel/x86/select.h"
 
 namespace lathe::x86 {
@@ -16,6 +17,7 @@ isel::SelectionRules selectionRules() {
   addFloatRules(rules);
   addMemoryRules(rules);
   addCallRules(rules);
+  addRuntimeRules(rules);
   return rules;
 }
 

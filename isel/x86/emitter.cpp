@@ -18,7 +18,8 @@ void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool va
   emitPrologue();
   layout_.forEachBlock([&](BlockId block, BlockId next) {
     stream_.bind(encoder_.offset(), block, layout_.deservesAlignment(block));
-    emitBody(function.blocks[block].insts.span());
+    function.terminatorOf(block).opcode == Invoke ? emitGuardedBody(block)
+                                                  : emitBody(function.blocks[block].insts.span());
     emitTerminator(block, next);
   });
   stream_.finish(encoder_.bytes(), object);
@@ -70,7 +71,17 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   if (restoresRules) unwind(Step::Restore);
 }
 
-/// All but the terminator.
+/// The last before the terminator is the call that the landing pad guards.
+void Emitter::emitGuardedBody(BlockId block) {
+  const std::span<const InstId> insts = function_->blocks[block].insts.span();
+  emitBody(insts.first(insts.size() - 1));
+  const uint32_t start = encoder_.offset();
+  encoder_.encode(function_->insts[insts.end()[-2]]);
+  stream_.guardCall(start, encoder_.offset(), function_->terminatorOf(block),
+                    layout_.destination(block, 1));
+}
+
+/// All but the last.
 void Emitter::emitBody(std::span<const InstId> insts) {
   for (size_t at = 0; at + 1 < insts.size(); ++at) {
     const Inst inst = function_->insts[insts[at]];
@@ -97,6 +108,7 @@ void Emitter::emitTerminator(BlockId block, BlockId next) {
   const Inst inst = function_->terminatorOf(block);
   const auto successor = [&](size_t index) { return layout_.destination(block, index); };
   switch (rowOf(inst.opcode)) {
+    case Row::Invoke:
     case Row::Jmp:
       if (successor(0) != next) stream_.jump(encoder_.offset(), successor(0));
       return;

@@ -15,6 +15,7 @@ class Emitter {
   void emitPrologue();
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
+  void emitGuardedBody(mir::BlockId block);
   bool mayChangeFlags(std::span<const mir::InstId> following) const;
   void emitTerminator(mir::BlockId block, mir::BlockId next);
   void emitBranch(Condition condition, mir::BlockId ifTrue, mir::BlockId ifFalse,

@@ -6,6 +6,7 @@
 #include <asmjit/x86.h>
 
 #include "isel/x86/abi.h"
+#include "isel/x86/runtime_support.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -258,6 +259,11 @@ class Encoder::Assembly {
       case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);
       case Row::WriteStackPointer: return put(Id::kIdMov, aj::rsp, gpr(inst.first[0].reg()));
       case Row::SaveVarargs: return encodeSaveVarargs(inst);
+      case Row::ThreadPointer:
+      case Row::ThreadAddress:
+      case Row::ThreadCall:
+      case Row::SetJump:
+      case Row::LongJump: return putFixed(fixedCodeOf(inst, *object_));
       case Row::Call: return encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
       case Row::TailCall: return encodeTransfer(Id::kIdJmp, 0xe9, &inst.input(0));
       case Row::JmpTable: return encodeJumpTable(inst);
@@ -267,6 +273,11 @@ class Encoder::Assembly {
 
   void putBytes(std::initializer_list<uint8_t> bytes) {
     check(assembler_.embed(bytes.begin(), bytes.size()));
+  }
+
+  void putFixed(const isel::FixedCode& code) {
+    code.relocateIn(stream_, offset());
+    check(assembler_.embed(code.bytes.data(), code.bytes.size()));
   }
 
   void encodeMovImm(Inst inst) {

@@ -69,6 +69,7 @@ LegalityRules legalityRules(Features features) {
   addConversionRules(rules);
   rules.on(G_VAARG).custom(lowerVaArg);
   rules.on(G_VACOPY).custom(lowerVaCopy);
+  rules.on(G_SETJMP, G_LONGJMP).legal();
   rules.calls = systemVCallRules();
   return rules;
 }

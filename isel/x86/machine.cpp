@@ -38,6 +38,7 @@ constexpr Machine kMachine = {
     .instructions = kInstructions,
     .jump = Jmp,
     .indirectJump = JmpIndirect,
+    .invoke = Invoke,
 };
 
 }  // namespace

@@ -150,10 +150,9 @@ class GraphBuilder {
                                       .kind = SectionKind::ReadOnly,
                                       .align = UnwindTable::kAlign,
                                       .bytes = std::move(table.bytes)});
-    for (size_t at = 0; at < table.startFields.size(); ++at) {
-      const runtime::UnwindEntry& entry = object_.unwindEntries[at];
-      addEdge(block, {.offset = table.startFields[at], .kind = UnwindTable::kStartFieldKind},
-              define({.section = entry.section, .offset = entry.offset}));
+    for (const auto& [offset, target] : table.fields) {
+      addEdge(block, {.offset = offset, .kind = UnwindTable::kFieldKind},
+              define({.section = target.section, .offset = target.offset}));
     }
   }
 

@@ -77,7 +77,10 @@ class LinkGraphLayer::State : public OrcCompiler {
     }
     Output output = compile(module);
     const auto* const object = std::get_if<runtime::Object>(&output);
-    if (!object || !jitLinker) return fileOf(std::move(output), module);
+    // JITLink sets native thread-local storage up as it reads a file.
+    if (!object || !jitLinker ||
+        std::ranges::any_of(object->symbols, &runtime::Symbol::isThreadLocal))
+      return fileOf(std::move(output), module);
     return graphOf(*object, module, machine().getTargetTriple(), linker.getExecutionSession());
   }
 

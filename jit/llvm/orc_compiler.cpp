@@ -65,11 +65,13 @@ OrcCompiler::Output OrcCompiler::generate(llvm::Module& module) {
   Result<Compiled> compiled = guarded([&] {
     if (!target_) throw Error(target_.error());
     adoptTarget(module, target_->arch);
+    if (!module.ifunc_empty()) fail("ORC cannot link an ifunc");
     return compilers_.borrow(target_->arch)
         ->compile(module, {.features = target_->features,
                            .pipeline = {.optimize = options_.optLevel != OptLevel::O0,
                                         .verify = options_.verify,
-                                        .forJit = true}});
+                                        .forJit = true,
+                                        .linksThreadLocals = !machine_.getOptions().EmulatedTLS}});
   });
   if (compiled) return std::move(compiled->object);
   if (!options_.fallback) throw Error(compiled.error());

@@ -62,7 +62,7 @@ void EdgeBuilder::addSuccessors(BlockId from, std::span<const WrittenBlock> name
     }
   } else if (terminator.opcode == G_BRCOND && named[0].block == named[1].block) {
     terminator = {.opcode = G_BR};
-  } else if (terminator.opcode == G_BRCOND) {
+  } else if (terminator.opcode == G_BRCOND || terminator.opcode == G_INVOKE) {
     std::swap(edges[0], edges[places_[named[0].block]]);
   }
 

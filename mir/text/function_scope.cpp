@@ -130,6 +130,11 @@ Reg FunctionScope::parseRegister() {
   return static_cast<Reg>(found - names.begin());
 }
 
+SymbolId FunctionScope::parseCaughtType() {
+  if (lexer.accept("null")) return {};
+  return module.symbolNamed(lexer.expect(Token::Kind::Global, "a symbol such as @name, or 'null'"));
+}
+
 InstId FunctionScope::addInst(const Token& start, SizedOpcode opcode,
                               std::span<const WrittenOperand> results,
                               std::span<const WrittenOperand> inputs) {

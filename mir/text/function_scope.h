@@ -51,6 +51,8 @@ class FunctionScope {
   SlotId parseSlot();
 
   Reg parseRegister();
+  /// A symbol, or `null` for any exception.
+  SymbolId parseCaughtType();
 
   /// A linked instruction in no block.
   InstId addInst(const Token& start, SizedOpcode opcode, std::span<const WrittenOperand> results,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "mir/clauses.h"
 #include "mir/operand_form.h"
 #include "mir/text/numbers.h"
 #include "mir/text/spelling.h"
@@ -56,6 +57,24 @@ std::string shuffleMask(std::span<const Operand> lanes) {
 
 bool areImms(std::span<const Operand> operands) {
   return std::ranges::all_of(operands, [](Operand each) { return each.is(OperandKind::Imm); });
+}
+
+/// Each clause follows a comma.
+std::string clausesText(const Function& function, std::span<const Operand> operands) {
+  std::string text;
+  forEachClause(operands, [&](Clause clause) {
+    std::string types;
+    for (const Operand selector : clause.selectors) {
+      const auto at = static_cast<size_t>(selector.imm()) - 1;
+      appendItem(types, at < function.caughtTypes.size()
+                            ? caughtTypeText(function.module(), function.caughtTypes[at])
+                            : "?");
+    }
+    text += clause.kind == Clause::Kind::Catch    ? concat(", catch ", types)
+            : clause.kind == Clause::Kind::Filter ? concat(", filter(", types, ')')
+                                                  : ", cleanup";
+  });
+  return text;
 }
 
 }  // namespace
@@ -218,6 +237,7 @@ std::string InstPrinter::result(Operand def) {
 }
 
 std::string InstPrinter::flagOf(Inst inst) const {
+  if (inst.opcode == G_CALL && inst.variant == unsigned(CallKind::Invoke)) return "invoke";
   if (inst.opcode == G_CALL) return inst.variant == unsigned(CallKind::Tail) ? "tail" : "";
   const bool floats = inst.defCount == 1 && isFloating(inst.defs()[0]);
   const bool wouldFloat =
@@ -255,6 +275,10 @@ std::string InstPrinter::inputs(Inst inst, BlockId block) {
     case Shape::Branch:
       if (successors.size() != 2) break;
       return concat(list(all), ", ", referenceTo(successors[0].block));
+    case Shape::Invoke:
+      if (successors.size() != 2 || !areImms(all)) break;
+      return concat(referenceTo(successors[0].block), ", ", referenceTo(successors[1].block),
+                    clausesText(function_, all));
     case Shape::JumpTable:
       if (!block || all.empty() || !areImms(all.subspan(1))) break;
       return jumpTable(inst, block);

@@ -54,6 +54,7 @@ void ModuleScope::addSymbols() {
     Symbol symbol = entry->symbol;
     symbol.name = name;
     symbol.section = entry->section;
+    if (entry->comdat) symbol.comdat = entry->comdat->empty() ? name : *entry->comdat;
     entry->id = module_.addSymbol(symbol);
   }
 }

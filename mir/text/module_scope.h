@@ -17,6 +17,8 @@ struct Declaration {
   Token name;
   Symbol symbol;
   std::string section;
+  /// Empty for one of its own name.
+  std::optional<std::string> comdat;
   /// Lets a call leave its signature out.
   SignatureId signature;
 };

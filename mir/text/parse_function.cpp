@@ -10,8 +10,8 @@ namespace {
 
 using Kind = Token::Kind;
 
-enum class Flag : uint8_t { None, Tail, Floating, Anchored };
-constexpr Words<Flag, 4> kFlags = {{"", "tail", "floating", "anchored"}};
+enum class Flag : uint8_t { None, Tail, Invoke, Floating, Anchored };
+constexpr Words<Flag, 5> kFlags = {{"", "tail", "invoke", "floating", "anchored"}};
 /// LLVM's promises about an operation. Ignoring one is always safe.
 constexpr Words<size_t, 13> kIgnoredFlags = {{"nuw", "nsw", "nusw", "exact", "disjoint", "nneg",
                                               "nnan", "ninf", "nsz", "arcp", "contract", "afn",
@@ -100,9 +100,13 @@ class FunctionParser {
       parseSuccessors(block_.listed);
     } else if (lexer_.accept("saves")) {
       lexer_.parseList([&] { function_.savedRegisters.insert(scope_.parseRegister()); });
+    } else if (lexer_.accept("personality")) {
+      function_.personality = parseSymbol();
+    } else if (lexer_.accept("catches")) {
+      lexer_.parseList([&] { function_.caughtTypes.push_back(scope_.parseCaughtType()); });
     } else if (lexer_.accept("unreachable")) {
       if (!lexer_.accept("label")) lexer_.failExpecting("'label' (or did you mean G_UNREACHABLE?)");
-      function_.deadLabels.push_back(parseLabelSymbol());
+      function_.deadLabels.push_back(parseSymbol());
     } else if (atSlotDefinition()) {
       parseSlot();
     } else {
@@ -110,7 +114,7 @@ class FunctionParser {
     }
   }
 
-  SymbolId parseLabelSymbol() {
+  SymbolId parseSymbol() {
     return scope_.module.symbolNamed(lexer_.expect(Kind::Global, "a symbol such as @name"));
   }
 
@@ -167,7 +171,7 @@ class FunctionParser {
     if (lexer_.accept("cold")) {
       block.isCold = true;
     } else if (!block.label && lexer_.accept("label")) {
-      block.label = parseLabelSymbol();
+      block.label = parseSymbol();
     } else if (isAllocated && lexer_.accept("frequency")) {
       block.frequency = parseWeight(lexer_);
     } else if (isAllocated && lexer_.accept("loop")) {
@@ -231,9 +235,10 @@ class FunctionParser {
     inst.opcode = *named;
 
     const Opcode opcode = named->opcode;
-    if (flag == Flag::Tail) {
-      if (opcode != G_CALL) lexer_.failAt(inst.name, "only a G_CALL can be 'tail'");
-      inst.opcode.variant = static_cast<unsigned>(CallKind::Tail);
+    if (flag == Flag::Tail || flag == Flag::Invoke) {
+      if (opcode != G_CALL) lexer_.failAt(inst.name, "only a G_CALL can be '", kFlags[flag], '\'');
+      inst.opcode.variant =
+          static_cast<unsigned>(flag == Flag::Tail ? CallKind::Tail : CallKind::Invoke);
     }
     if (function_.machine().info(opcode).shape == Shape::Selected ||
         (opcode == COPY && isSelected())) {

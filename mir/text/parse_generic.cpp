@@ -1,6 +1,7 @@
 // Parses the inputs of a generic instruction, and works out the types that the text leaves out:
 // those of its results, and of the literals that stand for values.
 
+#include "mir/clauses.h"
 #include "mir/operand_form.h"
 #include "mir/text/parse_inst.h"
 #include "mir/text/phrases.h"
@@ -79,6 +80,11 @@ class GenericParser {
           inst_.blocks.push_back(scope_.parseBlock());
         });
       case Shape::Jump: return inst_.blocks.push_back(scope_.parseBlock());
+      case Shape::Invoke: return parseInvoke();
+      case Shape::ThreadAddress: {
+        const Token name = lexer_.expect(Kind::Global, "a symbol such as @name");
+        return add(name, scope_.module.symbolNamed(name));
+      }
       case Shape::Branch:
       case Shape::JumpTable: return parseBranch();
       default:
@@ -124,6 +130,25 @@ class GenericParser {
     if (opcode_ == G_BRCOND && inst_.blocks.size() > 2) {
       lexer_.failAt(inst_.blocks[2].token, "G_BRCOND takes one or two blocks");
     }
+  }
+
+  void parseInvoke() {
+    inst_.blocks.push_back(scope_.parseBlock());
+    lexer_.expect(",");
+    inst_.blocks.push_back(scope_.parseBlock());
+    while (lexer_.accept(",")) parseClause();
+  }
+
+  void parseClause() {
+    const Token start = lexer_.peek();
+    const auto parseType = [&] { addImm(start, function_.selectorFor(scope_.parseCaughtType())); };
+    if (lexer_.accept("cleanup")) return add(start, Clause::kCleanup);
+    if (lexer_.accept("catch")) return parseType();
+    if (!lexer_.accept("filter")) lexer_.failExpecting("'catch', 'filter' or 'cleanup'");
+    const size_t head = inputs_.size();
+    addImm(start, 0);
+    lexer_.parseParenthesized(parseType);
+    inputs_[head].operand = Clause::filterOf(inputs_.size() - head - 1);
   }
 
   void parseConstant() {
@@ -364,6 +389,8 @@ class GenericParser {
           function_.values[result].type = function_.machine().stackPointer;
         }
         return;
+      case Shape::LandingPad:
+      case Shape::SetJump: return suggest(Place::First, s32);
       case Shape::FloatAndInteger: return suggest(Place::Second, s32);
       case Shape::Select: return suggest(Place::Second, s1);
       case Shape::BulkMemory: return suggest(Place::Second, opcode_ == G_MEMSET ? s8 : p0);

@@ -68,8 +68,9 @@ class ModuleParser {
     }
     Declaration declaration{.name = lexer_.take(), .symbol = {.isDefined = true}};
     lexer_.expect("=");
-    parseLinkage(declaration.symbol);
-    if (lexer_.accept("alias")) {
+    parseLinkage(declaration);
+    declaration.symbol.isIndirect = lexer_.accept("ifunc");
+    if (declaration.symbol.isIndirect || lexer_.accept("alias")) {
       parseAlias(declaration.name);
     } else {
       parseGlobal(declaration);
@@ -79,7 +80,8 @@ class ModuleParser {
 
   Token parseSymbol() { return lexer_.expect(Token::Kind::Global, "a symbol such as @name"); }
 
-  void parseLinkage(Symbol& symbol) {
+  void parseLinkage(Declaration& declaration) {
+    Symbol& symbol = declaration.symbol;
     for (;;) {
       if (const auto linkage = lexer_.acceptOneOf(kLinkages)) {
         symbol.linkage = *linkage;
@@ -87,24 +89,42 @@ class ModuleParser {
         symbol.visibility = *visibility;
       } else if (lexer_.accept("dso_local")) {
         symbol.isFinal = true;
+      } else if (lexer_.accept("common")) {
+        symbol.linkage = Linkage::Weak;
+        symbol.isCommon = true;
+      } else if (lexer_.accept("thread_local")) {
+        symbol.threadModel = parseThreadModel();
+      } else if (lexer_.accept("comdat")) {
+        declaration.comdat.emplace();
+        if (!lexer_.accept("(")) continue;
+        declaration.comdat = parseQuotedName("comdat");
+        lexer_.expect(")");
       } else {
         return;
       }
     }
   }
 
-  std::string parseSection() {
-    const Token name = lexer_.expect(String, "a section's name in quotes");
-    std::string section = lexer_.unquote(name);
-    if (section.find('\0') != std::string::npos) {
-      lexer_.failAt(name, "a section's name cannot hold a zero byte");
+  ThreadModel parseThreadModel() {
+    if (!lexer_.accept("(")) return ThreadModel::Dynamic;
+    const std::optional<ThreadModel> model = lexer_.acceptOneOf(kThreadModels);
+    if (!model) lexer_.failExpecting("'initialexec' or 'localexec'");
+    lexer_.expect(")");
+    return *model;
+  }
+
+  std::string parseQuotedName(std::string_view owner) {
+    const Token token = lexer_.expect(String, concat("a ", owner, "'s name in quotes"));
+    std::string name = lexer_.unquote(token);
+    if (name.find('\0') != std::string::npos) {
+      lexer_.failAt(token, "a ", owner, "'s name cannot hold a zero byte");
     }
-    return section;
+    return name;
   }
 
   void parseDeclaration() {
     Declaration declaration;
-    parseLinkage(declaration.symbol);
+    parseLinkage(declaration);
     if (lexer_.accept("global")) declaration.symbol.kind = SymbolKind::Data;
     if (declaration.symbol.kind == SymbolKind::Data || lexer_.at(Token::Kind::Global)) {
       declaration.name = parseSymbol();
@@ -126,7 +146,7 @@ class ModuleParser {
   void parseDefinition() {
     Declaration declaration{.symbol = {.isDefined = true}};
     FunctionOutline outline{.body = lexer_};
-    parseLinkage(declaration.symbol);
+    parseLinkage(declaration);
     Signature signature = parseResults(lexer_);
     outline.name = declaration.name = parseSymbol();
     parseParameters(lexer_, signature, [&] {
@@ -157,7 +177,7 @@ class ModuleParser {
     if (lexer_.accept("align")) {
       declaration.symbol.align = parseAlignment(lexer_);
     } else if (lexer_.accept("section")) {
-      declaration.section = parseSection();
+      declaration.section = parseQuotedName("section");
     } else if (lexer_.accept("groupsize")) {
       outline.attributes.largestGroup = parseInteger(lexer_, 1, kLargestWorkGroup);
     } else if (lexer_.accept("features")) {
@@ -197,6 +217,7 @@ class ModuleParser {
     unresolved_.emplace_back([this, name, target, offset] {
       const Alias alias{scope_.symbolNamed(name), scope_.symbolNamed(target), offset};
       module_.symbol(alias.symbol).kind = module_.symbol(alias.target).kind;
+      module_.symbol(alias.symbol).threadModel = module_.symbol(alias.target).threadModel;
       module_.aliases.push_back(alias);
     });
   }
@@ -228,7 +249,7 @@ class ModuleParser {
       if (lexer_.accept("align")) {
         align = parseAlignment(lexer_);
       } else if (lexer_.accept("section")) {
-        declaration.section = parseSection();
+        declaration.section = parseQuotedName("section");
       } else {
         parseDatum(type);
       }

@@ -75,8 +75,15 @@ class FunctionPrinter {
     function_.savedRegisters.forEach(
         [&](Reg reg) { saved += concat(saved.empty() ? "" : ", ", insts_.nameOf(reg)); });
     if (!saved.empty()) printLine("saves ", saved);
+    const Module& module = function_.module();
+    if (function_.personality) printLine("personality ", nameOf(module, function_.personality));
+    std::string types;
+    for (const SymbolId type : function_.caughtTypes) {
+      types += concat(types.empty() ? "" : ", ", caughtTypeText(module, type));
+    }
+    if (!types.empty()) printLine("catches ", types);
     for (const SymbolId label : function_.deadLabels) {
-      printLine("unreachable label ", nameOf(function_.module(), label));
+      printLine("unreachable label ", nameOf(module, label));
     }
   }
 

@@ -106,7 +106,8 @@ std::string printDeclaration(const Module& module, SymbolId id) {
 
 std::string printAlias(const Module& module, const Alias& alias) {
   return concat(nameOf(module, alias.symbol), " = ", linkageText(module.symbol(alias.symbol)),
-                "alias ", nameOf(module, alias.target), offsetText(alias.offset), '\n');
+                module.symbol(alias.symbol).isIndirect ? "ifunc " : "alias ",
+                nameOf(module, alias.target), offsetText(alias.offset), '\n');
 }
 
 std::string printInitializers(const Module& module, std::string_view word,

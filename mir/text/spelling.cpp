@@ -53,9 +53,18 @@ std::string offsetText(int64_t offset) {
 
 std::string linkageText(const Symbol& symbol) {
   std::string text;
-  for (const std::string_view word : {kLinkages[symbol.linkage], kVisibilities[symbol.visibility],
-                                      std::string_view(symbol.isFinal ? "dso_local" : "")}) {
+  for (const std::string_view word :
+       {symbol.isCommon ? "common" : kLinkages[symbol.linkage], kVisibilities[symbol.visibility],
+        std::string_view(symbol.isFinal ? "dso_local" : "")}) {
     if (!word.empty()) text += concat(word, ' ');
+  }
+  if (symbol.isThreadLocal()) {
+    const std::string_view model = kThreadModels[symbol.threadModel];
+    text += model.empty() ? "thread_local " : concat("thread_local(", model, ") ");
+  }
+  if (!symbol.comdat.empty()) {
+    text +=
+        symbol.comdat == symbol.name ? "comdat " : concat("comdat(", Quoted{symbol.comdat}, ") ");
   }
   return text;
 }

@@ -32,6 +32,7 @@ struct Words {
 
 inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
 inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
+inline constexpr Words<ThreadModel, 4> kThreadModels = {{"", "", "initialexec", "localexec"}};
 inline constexpr Words<CallingConvention, 3> kConventions = {{"", "fastcc", "amdgpu_kernel"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
 inline constexpr Words<Parameter::Role, 6> kRoles = {
@@ -110,6 +111,9 @@ void appendTo(std::string& text, Quoted quoted);
 
 /// `@name`, `@"odd name"`, or for a symbol with no name its index, as in `@7`.
 std::string nameOf(const Module& module, SymbolId symbol);
+inline std::string caughtTypeText(const Module& module, SymbolId type) {
+  return type ? nameOf(module, type) : "null";
+}
 /// " + 8", " - 8" or nothing.
 std::string offsetText(int64_t offset);
 /// The linkage and visibility, each word followed by a blank.

@@ -48,5 +48,7 @@ void checkSignature(const Site& site, const Signature& signature);
 void checkEdges(const Function& function);
 /// Frequencies and probabilities, and before register allocation the order of blocks and loops.
 void checkOrder(const Function& function);
+/// Once every block is known to be well formed.
+void checkExceptions(const Function& function);
 
 }  // namespace lathe::mir::verifier

@@ -51,7 +51,7 @@ class GenericCheck {
 
   void run() {
     site_.require(info_.shape != Shape::Selected, info_.name, " is for selected code only");
-    site_.require(inst_.variant <= (inst_.opcode == G_CALL ? unsigned(CallKind::Tail) : 0),
+    site_.require(inst_.variant <= (inst_.opcode == G_CALL ? unsigned(CallKind::Invoke) : 0),
                   "a generic instruction takes no size");
     checkCount(form_.results, inst_.defCount, "result");
     checkCount(form_.inputs, inst_.inputs().size(), "input");
@@ -276,6 +276,17 @@ class GenericCheck {
         return checkList(inst_.defCount + 2, inst_.operandCount, signature.parameters,
                          " parameter");
       }
+      case G_LANDINGPAD: return expectType(1, s32);
+      case G_SETJMP:
+        site_.require(site_.function.attributes.callsReturnsTwice,
+                      "G_SETJMP needs a function that is marked 'calls_setjmp'");
+        return expectType(0, s32);
+      case G_GLOBAL_VALUE:
+        return site_.require(!module.symbol(inst_.input(0).symbol()).isThreadLocal(),
+                             "only G_THREAD_LOCAL gives the address of a thread-local variable");
+      case G_THREAD_LOCAL:
+        return site_.requireAt(1, module.symbol(inst_.input(0).symbol()).isThreadLocal(),
+                               "expected a thread-local variable");
       case G_VASTART:
         return site_.require(own().isVariadic(), "G_VASTART needs a function that takes '...'");
       case G_BRJT:

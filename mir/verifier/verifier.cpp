@@ -25,6 +25,7 @@ class Verifier {
     checkHeader();
     checkEdges(function_);
     for (const BlockId block : function_.blocks.ids()) checkBlock(block);
+    checkExceptions(function_);
     while (!floating_.empty()) {
       const InstId id = floating_.back();
       floating_.pop_back();
@@ -131,7 +132,7 @@ class Verifier {
         site.require(bool(function_.blocks[edge.block].label),
                      "each successor of G_BRINDIRECT needs a label");
       }
-    } else if (isGeneric(opcode) && opcode != G_BRJT) {
+    } else if (isGeneric(opcode) && opcode != G_BRJT && opcode != G_INVOKE) {
       const size_t wanted = opcode == G_BRCOND ? 2 : opcode == G_BR ? 1 : 0;
       site.require(successors.size() == wanted, site.info().name, " has ", wanted,
                    " successors, not ", successors.size());

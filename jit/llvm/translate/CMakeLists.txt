@@ -2,5 +2,5 @@ lathe_add_library(
   translator
   SOURCES attributes.cpp body.cpp calls.cpp context.cpp data.cpp gpu.cpp inline_asm.cpp intrinsics.cpp
           lane_intrinsics.cpp layouts.cpp memory.cpp operations.cpp signatures.cpp symbols.cpp
-          translator.cpp
+          translator.cpp unwinding.cpp
   USES lathe_mir lathe_llvm_target lathe_llvm)

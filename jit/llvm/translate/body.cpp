@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -15,6 +16,9 @@ using llvm::Instruction;
 
 /// Counting a function's values would take a pass over it, so their table starts from this guess.
 constexpr size_t kValuesInBlock = 6;
+
+constexpr std::string_view kNoFunclets =
+    "exception handling with funclets, as on Windows, is not supported";
 
 /// Asks for the next instruction, and for its operands, which lie just before it.
 void prefetchAfter(const Instruction& instruction) {
@@ -159,6 +163,7 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
       case Instruction::AtomicRMW:
         context.bind(&inst, translateAtomicUpdate(context, cast<llvm::AtomicRMWInst>(inst)));
         break;
+      case Instruction::LandingPad: break;
       case Instruction::Call:
         if (translateCall(context, cast<llvm::CallInst>(inst), allowsTailCalls_) ==
             mir::CallKind::Tail) {
@@ -200,7 +205,9 @@ const llvm::BasicBlock* BodyTranslator::translateTerminator(const Instruction& t
       builder_.jump(reach(*call.getDefaultDest()));
       break;
     }
-    default: fail("exception handling is not supported");
+    case Instruction::Invoke: return translateInvoke(cast<llvm::InvokeInst>(terminator));
+    case Instruction::Resume: translateResume(context_, terminator); break;
+    default: fail(kNoFunclets);
   }
   return nullptr;
 }
@@ -209,6 +216,62 @@ const llvm::BasicBlock* BodyTranslator::translateJump(const llvm::BasicBlock& ta
   if (target.hasOneUse() && !target.hasAddressTaken()) return &target;
   builder_.jump(reach(target));
   return nullptr;
+}
+
+const llvm::BasicBlock* BodyTranslator::translateInvoke(const llvm::InvokeInst& invoke) {
+  mir::Function& function = context_.function();
+  if (function.machine().isGpu()) fail("a GPU has no exceptions");
+  const llvm::BasicBlock& pad = *invoke.getUnwindDest();
+  if (!pad.isLandingPad()) fail(kNoFunclets);
+  // Neither of these has any code that could throw.
+  if (invoke.isInlineAsm() || invoke.getIntrinsicID() == llvm::Intrinsic::donothing) {
+    if (invoke.isInlineAsm()) translateInlineAsm(context_, invoke);
+    return translateJump(*invoke.getNormalDest());
+  }
+  if (invoke.getIntrinsicID() != llvm::Intrinsic::not_intrinsic)
+    fail("this intrinsic is not supported");
+  if (!function.personality) {
+    function.personality =
+        context_.symbols.namedBy(*invoke.getFunction()->getPersonalityFn()->stripPointerCasts());
+    if (!function.personality) fail("the personality must be a function");
+  }
+
+  listClauses(context_, *pad.getLandingPadInst(), clauses_);
+  BlockState& state = stateOf(*invoke.getParent());
+  const mir::BlockId origin = std::exchange(state.last, builder_.addBlock());
+  state.unwinding = addLanding(pad);
+  builder_.setBlock(origin);
+  builder_.invoke(state.last, state.unwinding, clauses_);
+  builder_.setBlock(state.last);
+  translateInvokedCall(context_, invoke);
+  return translateJump(*invoke.getNormalDest());
+}
+
+// Where several invokes share a pad, each gets a block of its own that jumps there. That is where
+// the register allocator can put the moves that the edge needs.
+mir::BlockId BodyTranslator::addLanding(const llvm::BasicBlock& pad) {
+  const llvm::LandingPadInst* source = pad.getLandingPadInst();
+  const mir::BlockId shared = reach(pad);
+  const mir::BlockId landing = pad.hasOneUse() ? shared : builder_.addBlock();
+  const Value exception = context_.function().addValue(mir::p0);
+  const Value selector = context_.function().addValue(mir::s32);
+  builder_.setBlock(landing);
+  builder_.emitInst(G_LANDINGPAD, 2, std::array<mir::Operand, 2>{exception, selector});
+  if (landing == shared) {
+    context_.bindPair(source, exception, selector);
+    return landing;
+  }
+
+  builder_.jump(shared);
+  if (!context_.findBinding(source)) {
+    builder_.setBlock(shared);
+    const Value first = builder_.phi(mir::p0);
+    context_.bindPair(source, first, builder_.phi(mir::s32));
+  }
+  const std::span<Value> phis = context_.leavesOf(source);
+  builder_.addPhiInput(phis[0], landing, exception);
+  builder_.addPhiInput(phis[1], landing, selector);
+  return landing;
 }
 
 void BodyTranslator::translateBranch(const llvm::BranchInst& branch) {
@@ -269,8 +332,10 @@ void BodyTranslator::translatePhi(const llvm::PHINode& phi) {
 void BodyTranslator::addInputs(const llvm::PHINode& phi) {
   current_ = &phi;
   const Binding result = context_.bindingOf(&phi);
+  const bool isInPad = context_.function().personality && phi.getParent()->isLandingPad();
   for (unsigned at = 0; at < phi.getNumIncomingValues(); ++at) {
-    const mir::BlockId from = stateOf(*phi.getIncomingBlock(at)).last;
+    const BlockState& state = stateOf(*phi.getIncomingBlock(at));
+    const mir::BlockId from = isInPad ? state.unwinding : state.last;
     if (!from) continue;
     const Binding input = bindingAtEnd(phi.getIncomingValue(at), from);
     if (result.is(Binding::Kind::Single)) {

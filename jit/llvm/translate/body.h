@@ -13,6 +13,7 @@
 namespace llvm {
 class BranchInst;
 class Instruction;
+class InvokeInst;
 class PHINode;
 class SwitchInst;
 }  // namespace llvm
@@ -33,6 +34,8 @@ class BodyTranslator {
     mir::BlockId first;
     /// Where its terminator is. None until it is translated.
     mir::BlockId last;
+    /// If that is an `invoke`, the block from which it goes on to its landing pad.
+    mir::BlockId unwinding;
     /// The walk came by before any branch to it was made.
     bool wasPassed = false;
   };
@@ -47,6 +50,9 @@ class BodyTranslator {
   const llvm::BasicBlock* translateBlock(const llvm::BasicBlock& block);
   const llvm::BasicBlock* translateTerminator(const llvm::Instruction& terminator);
   const llvm::BasicBlock* translateJump(const llvm::BasicBlock& target);
+  const llvm::BasicBlock* translateInvoke(const llvm::InvokeInst& invoke);
+  /// Makes a block in which an exception arrives for the landing pad.
+  mir::BlockId addLanding(const llvm::BasicBlock& pad);
   void translateBranch(const llvm::BranchInst& branch);
   void translateSwitch(const llvm::SwitchInst& choice);
   void translateIndirectJump(const llvm::Instruction& jump);
@@ -73,6 +79,7 @@ class BodyTranslator {
   std::vector<const llvm::PHINode*> phis_;
   std::vector<mir::SwitchCase> cases_;
   std::vector<mir::BlockId> targets_;
+  std::vector<mir::Operand> clauses_;
   llvm::SmallVector<uint32_t> weights_;
 };
 

@@ -53,7 +53,7 @@ mir::CallKind kindOf(Context& context, const llvm::CallInst& call, const mir::Si
   return isTail ? mir::CallKind::Tail : mir::CallKind::Plain;
 }
 
-mir::CallKind translateFunctionCall(Context& context, const llvm::CallInst& call,
+mir::CallKind translateFunctionCall(Context& context, const llvm::CallBase& call,
                                     bool allowsTailCalls) {
   if (call.hasOperandBundles()) fail("operand bundles are not supported");
   mir::Function& function = context.function();
@@ -73,7 +73,9 @@ mir::CallKind translateFunctionCall(Context& context, const llvm::CallInst& call
     }
   }
   const Value callee = context.valueOf(call.getCalledOperand());
-  const mir::CallKind kind = kindOf(context, call, signature, allowsTailCalls);
+  const auto* plain = llvm::dyn_cast<llvm::CallInst>(&call);
+  const mir::CallKind kind =
+      plain ? kindOf(context, *plain, signature, allowsTailCalls) : mir::CallKind::Invoke;
   const std::span<Value> results = context.allocate(signature.results.size());
   context.builder.call(facts.signature, callee, arguments, results, kind);
   if (!call.use_empty()) context.bindLeaves(&call, results);
@@ -93,6 +95,10 @@ mir::CallKind translateCall(Context& context, const llvm::CallInst& call, bool a
     return translateFunctionCall(context, call, allowsTailCalls);
   }
   return mir::CallKind::Plain;
+}
+
+void translateInvokedCall(Context& context, const llvm::CallBase& invoke) {
+  translateFunctionCall(context, invoke, /*allowsTailCalls=*/false);
 }
 
 }  // namespace lathe::jit::translate

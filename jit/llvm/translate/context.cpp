@@ -142,6 +142,8 @@ Value Context::translateConstant(const llvm::Constant& source, const Layout& lay
   }
   const SymbolId symbol = symbols.namedBy(source);
   if (!symbol) fail("this kind of constant is not supported");
+  if (function().module().symbol(symbol).isThreadLocal())
+    return builder.emit(G_THREAD_LOCAL, type, {symbol});
   return function().addressOf(symbol, 0, type);
 }
 

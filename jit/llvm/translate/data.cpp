@@ -73,19 +73,25 @@ class DataTranslator {
 
   void add(const llvm::GlobalAlias& alias) {
     if (!isEmitted(alias)) return;
+    addAlias(alias, alias);
+  }
+
+  void add(const llvm::GlobalIFunc& function) { addAlias(function, *function.getResolver()); }
+
+ private:
+  void addAlias(const llvm::GlobalValue& alias, const llvm::Constant& target) {
     ExpressionBudget budget;
-    Sum place{.plus = &alias};
+    Sum place = evaluate(target, budget);
     while (const auto* step = llvm::dyn_cast_if_present<llvm::GlobalAlias>(place.plus)) {
       budget.spend();
       place.plus = nullptr;
       place = place + evaluate(*step->getAliasee(), budget);
     }
-    if (!place.plus || place.minus) refuseExpression();
+    if (!place.plus || place.minus || llvm::isa<llvm::GlobalIFunc>(place.plus)) refuseExpression();
     module_.aliases.push_back(
         {symbols_.of(alias), symbolOf(*place.plus), static_cast<int64_t>(place.addend)});
   }
 
- private:
   void addContents(const llvm::GlobalVariable& variable) {
     const Layout& layout = layouts_.of(variable.getValueType());
     global_ = {symbols_.of(variable), variable.isConstant(), layout.size};
@@ -94,6 +100,12 @@ class DataTranslator {
           Align(dataLayout_.getPreferredAlign(&variable).value());
     }
     write(*variable.getInitializer(), layout, 0);
+    // ORC expects an emulated variable to have an image unless it starts as one of these two.
+    const llvm::Constant* start = variable.getInitializer();
+    if (variable.isThreadLocal() && global_.bytes.empty() && global_.size != 0 &&
+        !llvm::isa<llvm::ConstantAggregateZero, llvm::ConstantInt>(start)) {
+      global_.bytes.push_back(0);
+    }
     module_.globals.push_back(std::move(global_));
   }
 
@@ -251,6 +263,7 @@ void translateData(const llvm::Module& source, Layouts& layouts, Symbols& symbol
   };
   addAll(source.globals());
   addAll(source.aliases());
+  addAll(source.ifuncs());
 }
 
 }  // namespace lathe::jit::translate

@@ -16,6 +16,7 @@ class FenceInst;
 class FreezeInst;
 class InsertValueInst;
 class Instruction;
+class LandingPadInst;
 class LoadInst;
 class SelectInst;
 class StoreInst;
@@ -52,6 +53,16 @@ Value translateNextArgument(Context& context, const llvm::Instruction& vaArg);
 
 /// A tail call comes with the function's return, and so ends the block.
 mir::CallKind translateCall(Context& context, const llvm::CallInst& call, bool allowsTailCalls);
+/// The call of an `invoke` that needs its landing pad.
+void translateInvokedCall(Context& context, const llvm::CallBase& invoke);
+
+// unwinding.cpp
+
+void listClauses(Context& context, const llvm::LandingPadInst& pad,
+                 std::vector<mir::Operand>& clauses);
+void translateResume(Context& context, const llvm::Instruction& resume);
+/// Those for exceptions, frames and threads. False if this is not one of them.
+bool translateRuntimeIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
 
 // inline_asm.cpp
 

@@ -359,6 +359,7 @@ void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned i
   if (opcode != kNoOpcode) return translator.translateAs(opcode);
   if (translateLaneIntrinsic(context, call, intrinsic) || translator.expand(intrinsic)) return;
   if (translateTargetIntrinsic(context, call)) return;
+  if (translateRuntimeIntrinsic(context, call, intrinsic)) return;
   fail("the intrinsic '", std::string_view(call.getCalledOperand()->getName()),
        "' is not supported");
 }

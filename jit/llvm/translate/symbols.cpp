@@ -22,6 +22,18 @@ Visibility visibilityOf(const llvm::GlobalValue& global) {
   return global.hasProtectedVisibility() ? Visibility::Protected : Visibility::Default;
 }
 
+/// In a program, as against a library, every variable is at a fixed offset from the thread pointer.
+mir::ThreadModel threadModelOf(const llvm::GlobalValue& global) {
+  using enum mir::ThreadModel;
+  if (!global.isThreadLocal()) return None;
+  if (global.getThreadLocalMode() == llvm::GlobalValue::LocalExecTLSModel) return LocalExec;
+  if (global.getParent()->getPIELevel() != llvm::PIELevel::Default) {
+    return global.isDSOLocal() && !global.isDeclarationForLinker() ? LocalExec : InitialExec;
+  }
+  return global.getThreadLocalMode() == llvm::GlobalValue::InitialExecTLSModel ? InitialExec
+                                                                               : Dynamic;
+}
+
 mir::Symbol describe(const llvm::GlobalValue& global) {
   const bool isFunction = global.getValueType()->isFunctionTy();
   mir::Symbol symbol{.kind = isFunction ? SymbolKind::Function : SymbolKind::Data,
@@ -30,6 +42,9 @@ mir::Symbol describe(const llvm::GlobalValue& global) {
                      .isDefined = !global.isDeclarationForLinker()};
   // A weak reference may be null, which no address relative to the code can express.
   symbol.isFinal = global.isDSOLocal() && !global.hasExternalWeakLinkage();
+  symbol.isCommon = global.hasCommonLinkage();
+  symbol.isIndirect = llvm::isa<llvm::GlobalIFunc>(global);
+  symbol.threadModel = threadModelOf(global);
   // Private data, mostly strings, has no entry in a symbol table. Messages need a function's name.
   if (isFunction || !global.hasPrivateLinkage()) symbol.name = global.getName();
 
@@ -39,16 +54,21 @@ mir::Symbol describe(const llvm::GlobalValue& global) {
     symbol.align = Align(variable->getAlign().valueOrOne().value());
   }
   const auto* object = llvm::dyn_cast<llvm::GlobalObject>(&global);
-  if (object && symbol.isDefined) symbol.section = object->getSection();
+  if (object && symbol.isDefined) {
+    symbol.section = object->getSection();
+    const llvm::Comdat* comdat = object->getComdat();
+    if (comdat && comdat->getSelectionKind() != llvm::Comdat::NoDeduplicate)
+      symbol.comdat = comdat->getName();
+  }
   return symbol;
 }
 
-void checkSupported(const llvm::GlobalValue& global) {
+void checkSupported(const llvm::GlobalValue& global, bool isForGpu) {
   const auto refuse = [&](std::string_view what) {
     fail("'", std::string_view(global.getName()), "' is ", what, ", which is not supported");
   };
-  if (global.isThreadLocal()) refuse("thread-local");
-  if (llvm::isa<llvm::GlobalIFunc>(global)) refuse("an ifunc");
+  if (isForGpu && global.isThreadLocal()) refuse("thread-local on a GPU");
+  if (isForGpu && llvm::isa<llvm::GlobalIFunc>(global)) refuse("an ifunc on a GPU");
   if (global.hasAppendingLinkage()) refuse("an appending array");
   if (!global.hasName() && global.isDeclarationForLinker()) refuse("a declaration with no name");
 }
@@ -107,7 +127,7 @@ SymbolId Symbols::namedBy(const llvm::Constant& constant) {
 }
 
 SymbolId Symbols::add(const llvm::GlobalValue& global) {
-  checkSupported(global);
+  checkSupported(global, module_->machine().isGpu());
   mir::Symbol symbol = describe(global);
   if (module_->machine().isGpu()) describeForGpu(global, symbol);
   if (symbol.name.starts_with(kVerbatimPrefix)) {

@@ -1,0 +1,11 @@
+// Exceptions, thread-local variables and long jumps: their selectors, and the code of their rows.
+#pragma once
+
+#include "isel/runtime_support.h"
+
+namespace lathe::x86 {
+
+void addRuntimeRules(isel::SelectionRules& rules);
+isel::FixedCode fixedCodeOf(mir::Inst inst, isel::ObjectBuilder& object);
+
+}  // namespace lathe::x86

@@ -1,0 +1,35 @@
+// Thread-local variables for loaded code, which knows each by a record. A variable of its own is
+// kept by the compiler's runtime library; one that the process defines stays where it is.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <string>
+
+#include "runtime/symbol_binding.h"
+
+namespace lathe::runtime {
+
+/// It must outlive the code.
+class ThreadStorage {
+ public:
+  static bool supplies(const std::string& name);
+  /// The getter, or a record. For a variable that has none, `resolve` gives this thread's address.
+  void* find(const std::string& name, const SymbolResolver& resolve);
+
+ private:
+  struct HostVariable {
+    /// Where the runtime library's records have their size, which is never 0.
+    uint64_t size = 0;
+    /// `__tls_get_addr`, and the two words of its argument.
+    void* (*locate)(const uint64_t*) = nullptr;
+    uint64_t module = 0;
+    uint64_t offset = 0;
+  };
+
+  static void* addressInThisThread(void* record);
+
+  std::list<HostVariable> hostVariables_;
+};
+
+}  // namespace lathe::runtime
