@@ -39,3 +39,14 @@ function(lathe_add_abi_test name)
                    "-DLAUNCHER=${arg_LAUNCHER}" -DWORK=${PROJECT_BINARY_DIR}/tests/abi/${name}
                    -P ${PROJECT_SOURCE_DIR}/tests/abi/check_abi.cmake)
 endfunction()
+
+# cxx/check_cxx.cmake explains the arguments.
+function(lathe_add_cxx_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TRIPLE" "LINKER;LAUNCHER")
+  add_test(NAME cxx/${name}
+           COMMAND ${CMAKE_COMMAND} -DLATHE=$<TARGET_FILE:lathe>
+                   -DCLANG=${LLVM_TOOLS_BINARY_DIR}/clang -DTRIPLE=${arg_TRIPLE}
+                   "-DLINKER=${arg_LINKER}" "-DLAUNCHER=${arg_LAUNCHER}"
+                   -DWORK=${PROJECT_BINARY_DIR}/tests/cxx/${name}
+                   -P ${PROJECT_SOURCE_DIR}/tests/cxx/check_cxx.cmake)
+endfunction()

@@ -184,6 +184,30 @@ TEST_F(Process, ExceptionsPassThrough) {
   EXPECT_THROW(compile<int(int)>("outer")(1), std::range_error);
 }
 
+TEST_F(Process, CodeStaysUntilItsThreadLocalObjectsAreDestroyed) {
+  module = jit.parse(R"(
+    declare i32 @__cxa_thread_atexit(ptr, ptr, ptr)
+    declare global @__dso_handle
+    @number = thread_local global i32 5
+
+    define internal void @destroy(ptr %result) {
+      %own = G_THREAD_LOCAL @number
+      %number:s32 = G_LOAD %own
+      G_STORE %number, %result
+      G_RETURN
+    }
+    define void @construct(ptr %result) {
+      G_CALL @__cxa_thread_atexit(@destroy, %result, @__dso_handle)
+      G_RETURN
+    })");
+  int result = 0;
+  std::thread([&] {
+    const Code code = valueOf(module.compile());
+    valueOf(code.function<void(int*)>("construct"))(&result);
+  }).join();
+  EXPECT_EQ(result, 5);
+}
+
 TEST_F(Process, GdbStopsInTheCodeAndNamesItsFrames) {
   const tools::ProcessResult gdb = tools::runToSuccess(
       {"gdb", "-batch", "-nx", "-ex", "set breakpoint pending on", "-ex", "break inner", "-ex",

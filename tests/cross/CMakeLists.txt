@@ -7,6 +7,7 @@ endif()
 include(../TargetTests.cmake)
 find_program(LATHE_QEMU qemu-aarch64 REQUIRED)
 find_program(LATHE_ARM64_GCC aarch64-linux-gnu-gcc REQUIRED)
+find_program(LATHE_ARM64_GXX aarch64-linux-gnu-g++ REQUIRED)
 set(launcher ${LATHE_QEMU} -L /usr/aarch64-linux-gnu)
 set(linker ${CMAKE_C_COMPILER} --target=aarch64-linux-gnu -fuse-ld=lld)
 
@@ -21,6 +22,7 @@ lathe_add_abi_test(aarch64 TRIPLE aarch64-linux-gnu REFERENCE ${LATHE_ARM64_GCC}
 lathe_add_abi_test(arm64-apple-macosx TRIPLE arm64-apple-macosx
                    REFERENCE ${LLVM_TOOLS_BINARY_DIR}/clang --target=arm64-apple-macosx-elf
                    LINKER ${linker} LAUNCHER ${launcher})
+lathe_add_cxx_test(aarch64 TRIPLE aarch64-linux-gnu LINKER ${LATHE_ARM64_GXX} LAUNCHER ${launcher})
 
 # Appends the sources of a library, and of those that it uses, to `sources` and `seen`.
 function(lathe_collect_sources library)

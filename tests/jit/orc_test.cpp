@@ -155,6 +155,49 @@ TEST_P(Lljit, LetsAnExceptionThroughItsFrames) {
                std::range_error);
 }
 
+TEST_P(Lljit, CatchesAnExceptionOfItsHost) {
+  start(R"(@_ZTIi = external constant ptr
+           declare i32 @__gxx_personality_v0(...)
+           declare ptr @__cxa_begin_catch(ptr)
+           declare void @__cxa_end_catch()
+           define i32 @guard(ptr %callback, i32 %kept) personality ptr @__gxx_personality_v0 {
+             invoke void %callback() to label %done unwind label %pad
+           done:
+             ret i32 0
+           pad:
+             %thrown = landingpad {ptr, i32} catch ptr @_ZTIi
+             %exception = extractvalue {ptr, i32} %thrown, 0
+             %object = call ptr @__cxa_begin_catch(ptr %exception)
+             %number = load i32, ptr %object
+             call void @__cxa_end_catch()
+             %sum = add i32 %number, %kept
+             ret i32 %sum
+           })");
+  const auto guard = find<int(void (*)(), int)>("guard");
+  EXPECT_EQ(guard([] {}, 2), 0);
+  EXPECT_EQ(guard([] { throw 40; }, 2), 42);
+  EXPECT_THROW(guard([] { throw std::range_error("no int"); }, 2), std::range_error);
+}
+
+TEST_P(Lljit, EmulatesThreadLocalVariables) {
+  start(R"(@counter = thread_local(localexec) global i32 5
+           @zero = thread_local global i32 0
+           @null = thread_local global ptr null)");
+  add(R"(@counter = external thread_local global i32
+         @step = internal thread_local global i32 2
+         define i32 @count() {
+           %old = load i32, ptr @counter
+           %step = load i32, ptr @step
+           %new = add i32 %old, %step
+           store i32 %new, ptr @counter
+           ret i32 %new
+         })");
+  const auto count = find<int()>("count");
+  EXPECT_EQ(count(), 7);
+  std::thread([&] { EXPECT_EQ(count(), 7); }).join();
+  EXPECT_EQ(count(), 9);
+}
+
 TEST_P(Lljit, CompilesOnManyThreads) {
   constexpr int kModules = 32;
   start("define i32 @f0() { ret i32 0 }", 4);

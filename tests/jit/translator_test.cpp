@@ -107,12 +107,12 @@ TEST_F(TranslatorTest, CarriesOnAfterARefusal) {
   parse(R"(define i64 @f(i1 %c) {
              br i1 %c, label %yes, label %no
            yes:
-             ret i64 add (i64 ptrtoint (ptr @local to i64), i64 1)
+             ret i64 add (i64 ptrtoint (ptr @llvm.used to i64), i64 1)
            no:
              ret i64 0
            }
-           @local = external thread_local global i8)");
-  EXPECT_THAT(translate(), HasSubstr("'local' is thread-local"));
+           @llvm.used = appending global [0 x ptr] zeroinitializer)");
+  EXPECT_THAT(translate(), HasSubstr("'llvm.used' is LLVM's metadata"));
   parse("define i64 @f() { ret i64 add (i64 ptrtoint (ptr @f to i64), i64 1) }");
   EXPECT_EQ(translate(), "");
 }

@@ -89,6 +89,20 @@ TEST(Verifier, ChecksPlacesAndDominance) {
         "4:14: no reachable block defines the value"}});
 }
 
+TEST(Verifier, TiesInvokesToTheirCallsAndLandingPads) {
+  expectErrors(
+      kGenericHeader, "G_RETURN",
+      {{"invoke G_CALL void %p()", "2:8: this call must be in the first successor of a G_INVOKE"},
+       {"%e, %s = G_LANDINGPAD",
+        "2:10: G_LANDINGPAD must start the second successor of a G_INVOKE"},
+       {"G_INVOKE %a, %b\na: G_RETURN\nb:",
+        "2:1: an invoke needs its function to have a personality"},
+       {"personality @f\nG_INVOKE %a, %b\na: G_RETURN\nb:",
+        "3:1: its first successor must have one 'invoke G_CALL'"},
+       {"personality @f\nG_INVOKE %a, %b\na: invoke G_CALL void %p()\nG_RETURN\nb:",
+        "3:1: its second successor must start with G_LANDINGPAD"}});
+}
+
 TEST(Verifier, ChecksBanks) {
   expectErrors("define void @f(i32 %i:gpr, float %f:fpr) after regbank", "G_RETURN",
                {{"%x:gpr = COPY %f\n%y:fpr = G_FADD %f, 1.0\n%z:fpr(s32) = G_SITOFP %x", ""},

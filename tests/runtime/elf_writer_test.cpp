@@ -111,6 +111,15 @@ TEST_F(ElfWriter, GivesZeroedDataNoRoomInTheFile) {
   EXPECT_THAT(inspect("--sections"), ContainsRegex(".bss +NOBITS +0+ [0-9a-f]+ 40000000"));
 }
 
+TEST_F(ElfWriter, NumbersMoreSectionsThanSixteenBitsCan) {
+  for (int count = 0; count < 33'000; ++count) {
+    const GroupId group = object.groups.add({.name = concat("group", count)});
+    object.sections.add({.name = ".text", .group = group});
+  }
+  returning("last", 7);
+  EXPECT_EQ(outputWith(R"(extern "C" int last(); int main() { printf("%d", last()); })"), "7");
+}
+
 TEST_F(ElfWriter, RefusesAnUndefinedInternalSymbol) {
   calling("f", declare("lost", Linkage::Internal));
   EXPECT_THROW(writeElf(object), Error);

@@ -72,6 +72,35 @@ TEST_F(RunCommand, LinksSeveralFiles) {
   EXPECT_EQ(lathe({"run", caller, file("b.ll", "define i32 @f() { ret i32 7 }")}).status, 7);
 }
 
+TEST_F(RunCommand, LoadsLibrariesAndReachesTheirThreadLocalVariables) {
+  const std::string library = pathOf("libseven.so");
+  runToSuccess(
+      {kClang, "-shared", "-fPIC", file("seven.c", "_Thread_local int seven = 7;"), "-o", library});
+  const std::string program = file("a.ll", R"(
+    @seven = external thread_local global i32
+    define i32 @main() { %n = load i32, ptr @seven  ret i32 %n })");
+  EXPECT_EQ(lathe({"run", program, "--load", library}).status, 7);
+  EXPECT_THAT(lathe({"run", program}).errors, HasSubstr("unresolved symbol"));
+  EXPECT_THAT(lathe({"run", program, "--load", pathOf("none.so")}).errors,
+              HasSubstr("cannot load a library"));
+}
+
+TEST_F(RunCommand, TakesTheLargestCommonSymbolAsALinkerDoes) {
+  const std::string small = file("a.ll", R"(
+    @shared = common global i32 0
+    @next = global i32 0
+    define i32 @main() {
+      store i32 9, ptr getelementptr (i32, ptr @shared, i64 99999)
+      %n = load i32, ptr @next
+      ret i32 %n
+    })");
+  const std::string large = file("b.ll", "@shared = common global [100000 x i32] zeroinitializer");
+  EXPECT_EQ(lathe({"run", small, large}).status, 0);
+  for (const std::string& path : {small, large}) lathe({"compile", path, "-o", path + ".o"});
+  runToSuccess({kClang, small + ".o", large + ".o", "-o", pathOf("program")});
+  EXPECT_EQ(runProcess({pathOf("program")}).status, 0);
+}
+
 TEST_F(RunCommand, StartsAndEndsAsALinkedProgramDoes) {
   constexpr std::string_view kLifetime = R"(
     @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @a, ptr null}]
@@ -134,6 +163,21 @@ TEST_F(CompileCommand, WritesAnObjectThatLinks) {
   runToSuccess({kClang, pathOf("hello.o"), "-o", pathOf("hello")});
   expectHello(runProcess({pathOf("hello")}));
   EXPECT_EQ(lathe({"compile", "-", "-o", "-"}, kHello).output, readFile(pathOf("hello.o")));
+}
+
+TEST_F(CompileCommand, PutsComdatsInGroupsThatALinkerKeepsOnce) {
+  // Without groups, these strong definitions would clash.
+  const std::string shared = R"(
+    $f = comdat any
+    $pair = comdat any
+    @seven = constant i32 7, comdat($pair)
+    define i32 @f() comdat { %n = load i32, ptr @seven  ret i32 %n })";
+  const std::string first = file("a.ll", shared);
+  const std::string second =
+      file("b.ll", shared + "define i32 @main() { %r = call i32 @f()  ret i32 %r }");
+  for (const std::string& path : {first, second}) lathe({"compile", path, "-o", path + ".o"});
+  runToSuccess({kClang, first + ".o", second + ".o", "-o", pathOf("program")});
+  EXPECT_EQ(runProcess({pathOf("program")}).status, 7);
 }
 
 TEST_F(CompileCommand, WritesThroughLinksAndIntoDevices) {
