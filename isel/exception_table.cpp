@@ -1,5 +1,7 @@
 #include "isel/exception_table.h"
 
+#include <algorithm>
+
 #include "mir/clauses.h"
 #include "runtime/dwarf.h"
 
@@ -57,11 +59,13 @@ uint32_t ExceptionTable::actionFor(std::span<const Operand> clauses) {
 
 /// Gives the filter's selector, which tells where its list is. A list ends with a zero.
 int32_t ExceptionTable::addFilter(std::span<const Operand> selectors) {
-  const auto offset = static_cast<int32_t>(filters_.size());
-  if (selectors.empty() && offset > 0) return -offset;
+  const size_t start = filters_.size();
   for (const Operand selector : selectors) putUnsigned(filters_, selector.imm());
   filters_.push_back(0);
-  return -1 - offset;
+  const size_t earliest =
+      std::ranges::search(filters_, std::span(filters_).subspan(start)).begin() - filters_.begin();
+  if (earliest != start) filters_.resize(start);
+  return -1 - static_cast<int32_t>(earliest);
 }
 
 /// A record is a selector, and the distance from its second field to the next record.

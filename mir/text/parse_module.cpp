@@ -70,6 +70,8 @@ class ModuleParser {
     lexer_.expect("=");
     parseLinkage(declaration);
     declaration.symbol.isIndirect = lexer_.accept("ifunc");
+    if (declaration.symbol.isIndirect && module_.machine().isGpu())
+      lexer_.failAt(declaration.name, "a GPU has no ifuncs");
     if (declaration.symbol.isIndirect || lexer_.accept("alias")) {
       parseAlias(declaration.name);
     } else {
@@ -92,7 +94,7 @@ class ModuleParser {
       } else if (lexer_.accept("common")) {
         symbol.linkage = Linkage::Weak;
         symbol.isCommon = true;
-      } else if (lexer_.accept("thread_local")) {
+      } else if (!module_.machine().isGpu() && lexer_.accept("thread_local")) {
         symbol.threadModel = parseThreadModel();
       } else if (lexer_.accept("comdat")) {
         declaration.comdat.emplace();
@@ -157,6 +159,9 @@ class ModuleParser {
         lexer_.failExpecting("a bank");
       }
     });
+    if (declaration.symbol.isThreadLocal() || declaration.symbol.isCommon) {
+      lexer_.failAt(declaration.name, "a function cannot be thread_local or common");
+    }
     declaration.signature = module_.addSignature(signature);
     lexer_.skipNewline();
     while (!lexer_.accept("{")) {

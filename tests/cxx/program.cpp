@@ -163,6 +163,13 @@ void eachThreadHasItsOwnVariables() {
 
 }  // namespace
 
+void* volatile lastDeleted = nullptr;
+
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  lastDeleted = memory;
+  std::free(memory);
+}
+
 extern "C" {
 static int doubled(int number) { return 2 * number; }
 void* chooseTwice() { return reinterpret_cast<void*>(doubled); }
@@ -180,5 +187,8 @@ int main() {
   framesAreSeen();
   CHECK(nextTicket() == 101 && ticketOfLibrary() == 102);
   CHECK(twice(21 * one) == 42);
+  long* volatile number = new long;
+  delete number;
+  CHECK(lastDeleted == number);
   std::cout << "passed" << std::endl;
 }
