@@ -21,7 +21,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Any stage after `translate`. Only `emit` touches `object`.
+  /// Any stage after `translate`. Only `emit` changes `object`.
   virtual void run(mir::Stage stage, mir::Function& function, const BackendOptions& options,
                    ObjectBuilder& object) = 0;
 };

@@ -31,7 +31,8 @@ class CpuBackend final : public Backend {
         if (options.verify) verifyLegal(function, legalityFor(function));
         return;
       case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
-      case mir::Stage::Select: return selector_.run(function, options.forJit);
+      case mir::Stage::Select:
+        return selector_.run(function, options.forJit, !object.options().forJit);
       case mir::Stage::RegAlloc: return allocator_.run(function, {.check = options.verify});
       case mir::Stage::Emit: return emitter_.run(function, object, options.verify);
     }

@@ -20,9 +20,10 @@ bool isAddressLeaf(Opcode opcode) { return opcode == G_GLOBAL_VALUE || opcode ==
 
 }  // namespace
 
-void Selector::run(Function& function, bool forJit) {
+void Selector::run(Function& function, bool forJit, bool hasSystemLinker) {
   function_ = &function;
   forJit_ = forJit;
+  hasSystemLinker_ = hasSystemLinker;
   outgoing_ = registerSaveSlot = {};
   implicitInputs = {};
   flagsSource_ = {};

@@ -39,8 +39,9 @@ class Selector {
  public:
   explicit Selector(const SelectionRules& rules) : rules_(rules) {}
 
-  /// With `forJit`, no other object can override a strong definition of this module.
-  void run(mir::Function& function, bool forJit);
+  /// With `forJit`, no other object can override a strong definition of this module. The exec
+  /// models of thread-local storage are used only if `hasSystemLinker`.
+  void run(mir::Function& function, bool forJit, bool hasSystemLinker = false);
 
   mir::Function& function() const { return *function_; }
   bool has(Feature feature) const { return function_->attributes.features.contains(feature); }
@@ -52,7 +53,8 @@ class Selector {
   bool isNear(SymbolId symbol) const;
   /// Whether a thread-local variable is at an offset from the thread pointer that a linker knows.
   bool hasFixedThreadOffset(SymbolId symbol) const {
-    return !forJit_ && function_->module().symbol(symbol).threadModel > mir::ThreadModel::Dynamic;
+    return hasSystemLinker_ &&
+           function_->module().symbol(symbol).threadModel > mir::ThreadModel::Dynamic;
   }
 
   // Matching.
@@ -162,6 +164,7 @@ class Selector {
   const SelectionRules& rules_;
   mir::Function* function_ = nullptr;
   bool forJit_ = false;
+  bool hasSystemLinker_ = false;
   Table<mir::InstId, Place> places_;
   Table<mir::Value, Need> needs_;
   mir::SlotId outgoing_;

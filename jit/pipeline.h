@@ -36,6 +36,8 @@ struct PipelineOptions {
   bool forJit = false;
   /// For a JIT whose linker has thread-local storage of its own. Otherwise a JIT emulates it.
   bool linksThreadLocals = false;
+  /// For a JIT that may override definitions after all, as a dynamic linker may.
+  bool allowsOverriding = false;
   mir::Stage stopAfter = mir::Stage::Emit;
   /// Where to add the time of each stage, if anywhere. Whoever makes the MIR adds `translate`'s.
   StageTimes* times = nullptr;

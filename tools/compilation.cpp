@@ -12,7 +12,8 @@ jit::CompileOptions optionsFor(const Command& command, Arch arch) {
   return {.features = jit::featuresOf(arch, command.cpu),
           .pipeline = {.optimize = command.optimize,
                        .verify = command.verify,
-                       .forJit = command.action == Action::Run,
+                       .forJit = command.action != Action::Compile,
+                       .allowsOverriding = command.action == Action::Repl,
                        .stopAfter = command.stopAfter}};
 }
 

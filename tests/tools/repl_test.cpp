@@ -42,6 +42,14 @@ class PipedRepl : public ToolTest {
   std::string errors;
 };
 
+TEST_F(PipedRepl, SharesAThreadLocalVariableBetweenEntries) {
+  EXPECT_EQ(
+      type("@own = thread_local global i32 4\n",
+           "define i32 @f() {\n%p = G_THREAD_LOCAL @own\n%n:s32 = G_LOAD %p\nG_RETURN %n\n}\n",
+           "define i32 @g() {\nstore i32 5, ptr @own\nret i32 0\n}\n", "f()\ng()\nf()\n"),
+      "4\n0\n5\n");
+}
+
 TEST_F(PipedRepl, CompilesAndCallsWithNoPromptOrColour) {
   const ProcessResult result = lathe({"repl"}, concat(kAdd, "add(2, 3)"));
   EXPECT_THAT(result.output, ContainsRegex("^compiled add in [0-9.]+ (µs|ms)\n5\n$"));

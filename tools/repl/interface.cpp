@@ -67,7 +67,10 @@ void addFunction(Interface& interface, const Function& function) {
 void addGlobals(Interface& interface, const Module& module) {
   const auto add = [&](SymbolId id) {
     const Symbol& symbol = module.symbol(id);
-    if (symbol.linkage != Linkage::Internal) interface.globals.emplace(symbol.name, 0);
+    if (symbol.linkage != Linkage::Internal) {
+      interface.globals.emplace(symbol.name,
+                                Name{.isFunction = false, .isThreadLocal = symbol.isThreadLocal()});
+    }
   };
   for (const Global& global : module.globals) add(global.symbol);
   for (const Alias& alias : module.aliases) add(alias.symbol);
@@ -81,7 +84,9 @@ Interface openUp(llvm::Module& source, Arch arch, bool sharesInternals) {
     if (global.isDeclaration()) {
       const auto* const function = llvm::dyn_cast<llvm::Function>(&global);
       interface.declarations[global.getName().str()] = {
-          function != nullptr, function != nullptr ? signatureOf(*function) : std::nullopt};
+          .isFunction = function != nullptr,
+          .signature = function != nullptr ? signatureOf(*function) : std::nullopt,
+          .isThreadLocal = global.isThreadLocal()};
     } else if (!global.hasAvailableExternallyLinkage()) {
       global.setLinkage(llvm::GlobalValue::ExternalLinkage);
     }
@@ -92,9 +97,9 @@ Interface openUp(llvm::Module& source, Arch arch, bool sharesInternals) {
   jit::Translator().translate(source, {}, module,
                               [&](const Function& function) { addFunction(interface, function); });
   addGlobals(interface, module);
-  for (auto& [name, addressSpace] : interface.globals) {
+  for (auto& [name, known] : interface.globals) {
     if (const llvm::GlobalValue* global = source.getNamedValue(name))
-      addressSpace = global->getAddressSpace();
+      known.addressSpace = global->getAddressSpace();
   }
   return interface;
 }
@@ -108,7 +113,9 @@ Interface openUp(Program& program, bool sharesInternals) {
     if (symbol.isDefined) {
       symbol.linkage = Linkage::External;
     } else {
-      interface.declarations[std::string(symbol.name)] = {symbol.kind == SymbolKind::Function};
+      interface.declarations[std::string(symbol.name)] = {
+          .isFunction = symbol.kind == SymbolKind::Function,
+          .isThreadLocal = symbol.isThreadLocal()};
     }
     symbol.visibility = Visibility::Default;
     symbol.isFinal = false;

@@ -16,8 +16,7 @@ struct Interface {
   std::vector<std::pair<std::string, mir::Signature>> functions;
   /// Those of them that no other module can call.
   std::set<std::string> hidden;
-  /// With their address spaces.
-  std::map<std::string, unsigned> globals;
+  Scope::Names globals;
   Scope::Names declarations;
   /// How it calls functions that it does not define.
   std::multimap<std::string, mir::Signature> calls;

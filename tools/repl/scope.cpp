@@ -79,12 +79,14 @@ std::vector<Mention> mentionsIn(std::string_view text) {
 }
 
 std::string declarationOf(const Mention& mention, const Name& name, InputFormat format) {
+  const std::string_view storage = name.isThreadLocal ? "thread_local " : "";
   if (format == InputFormat::Mir) {
     if (name.signature) return "declare " + prototypeOf(mention.name, *name.signature);
-    return concat("declare ", name.isFunction ? "" : "global ", mention.spelling);
+    return concat("declare ", storage, name.isFunction ? "" : "global ", mention.spelling);
   }
   if (!name.isFunction) {
-    return concat(mention.spelling, " = external addrspace(", name.addressSpace, ") global i8");
+    return concat(mention.spelling, " = external ", storage, "addrspace(", name.addressSpace,
+                  ") global i8");
   }
   // A call in IR carries its own type. It is checked later, against the real signature.
   const bool returnsTwice =

@@ -30,6 +30,7 @@ struct Name {
   /// Empty if it can run here.
   std::string obstacle;
   unsigned addressSpace = 0;
+  bool isThreadLocal = false;
 };
 
 class Scope {

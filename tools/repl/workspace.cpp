@@ -136,7 +136,7 @@ void Workspace::link(Build& build, Report& report) {
     unrelated.insert(name);
     report.notes.push_back(concat("earlier callers keep to ", prototypeOf(name, earlier->second)));
   }
-  for (const auto& [name, addressSpace] : interface.globals) {
+  for (const auto& [name, global] : interface.globals) {
     const auto earlier = scope.names.find(name);
     if (earlier != scope.names.end() && earlier->second.unit) {
       report.notes.push_back(concat("earlier code keeps the old '", name, "'"));
@@ -163,8 +163,11 @@ void Workspace::record(const Interface& interface, const std::shared_ptr<const U
     if (known == nullptr || (!known->unit && declaration.signature))
       scope.names[name] = declaration;
   }
-  for (const auto& [name, addressSpace] : interface.globals)
-    scope.names[name] = {false, std::nullopt, unit, obstacle, addressSpace};
+  for (const auto& [name, global] : interface.globals) {
+    Name& known = scope.names[name] = global;
+    known.unit = unit;
+    known.obstacle = obstacle;
+  }
 
   for (const auto& [name, signature] : interface.functions) {
     if (!interface.hidden.contains(name)) {
