@@ -41,8 +41,9 @@ class Selector {
  public:
   explicit Selector(const SelectionRules& rules) : rules_(rules) {}
 
-  /// With `forJit`, no other object can override a strong definition of this module.
-  void run(mir::Function& function, bool forJit);
+  /// With `forJit`, no other object can override a strong definition of this module. The exec
+  /// models of thread-local storage are used only if `hasSystemLinker`.
+  void run(mir::Function& function, bool forJit, bool hasSystemLinker = false);
 
   mir::Function& function() const { return *function_; }
   bool has(Feature feature) const { return function_->attributes.features.contains(feature); }
@@ -52,6 +53,11 @@ class Selector {
   std::optional<int64_t> constantOf(mir::Value value) const { return function_->constantOf(value); }
   /// Whether the symbol's address is a link-time distance from the code, and needs no GOT.
   bool isNear(SymbolId symbol) const;
+  /// Whether a thread-local variable is at an offset from the thread pointer that a linker knows.
+  bool hasFixedThreadOffset(SymbolId symbol) const {
+    return hasSystemLinker_ &&
+           function_->module().symbol(symbol).threadModel > mir::ThreadModel::Dynamic;
+  }
 
   // Matching.
 
@@ -119,6 +125,9 @@ class Selector {
   void takeOver(mir::Value value) { needs_[value].isDemanded = false; }
   /// Drops what was selected for the instructions after the current one in its block.
   void dropRestOfBlock() { selected_.clear(); }
+  /// For a G_INVOKE: moves its call here, with all that comes before that in its block. What is
+  /// left there starts with an `arrival`, which defines the call's results.
+  void adoptInvokedCall(mir::Opcode arrival);
 
   /// The value, copied first if it is in the other bank.
   mir::Value inBank(mir::Bank bank, mir::Value value);
@@ -149,6 +158,7 @@ class Selector {
   void demandPhiInputs();
   bool isNeeded(mir::InstId id) const;
   void selectInst(mir::Inst inst);
+  void noteInvokedCall();
   void commit(mir::InstId id);
   mir::Value sourceOfFreeCast(mir::Value value) const;
   mir::Bank bankOf(mir::Reg reg) const;
@@ -156,6 +166,7 @@ class Selector {
   const SelectionRules& rules_;
   mir::Function* function_ = nullptr;
   bool forJit_ = false;
+  bool hasSystemLinker_ = false;
   Table<mir::InstId, Place> places_;
   Table<mir::Value, Need> needs_;
   mir::SlotId outgoing_;
@@ -168,6 +179,8 @@ class Selector {
   std::vector<mir::InstId> selected_;
   /// Those of the current instruction, in order.
   std::vector<mir::InstId> pending_;
+  /// Of the blocks that a G_INVOKE leads to, the machine call that it guards.
+  Table<mir::BlockId, mir::InstId> invokedCalls_;
 };
 
 }  // namespace lathe::isel

@@ -1,6 +1,7 @@
 #include "runtime/symbol_binding.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <string_view>
 #include <unordered_map>
@@ -15,6 +16,12 @@ using Exports = std::unordered_map<std::string_view, Binding>;
 
 bool isFinal(const Symbol& symbol) { return symbol.section && symbol.linkage != Linkage::Weak; }
 
+/// A common symbol beats a weak one, and a smaller common one.
+bool outweighs(const Symbol& weak, const Symbol& earlier) {
+  return weak.commonAlign && earlier.linkage == Linkage::Weak &&
+         (!earlier.commonAlign || weak.size > earlier.size);
+}
+
 Exports findExports(std::span<const Object> objects, Names& duplicates) {
   Exports exports;
   for (uint32_t index = 0; index < objects.size(); ++index) {
@@ -22,12 +29,28 @@ Exports findExports(std::span<const Object> objects, Names& duplicates) {
       if (!symbol.section || symbol.linkage == Linkage::Internal) continue;
       const Binding binding = {.definition = &symbol, .object = index};
       const auto [entry, isNew] = exports.try_emplace(symbol.name, binding);
-      if (isNew || symbol.linkage == Linkage::Weak) continue;
+      if (isNew) continue;
+      if (symbol.linkage == Linkage::Weak) {
+        if (outweighs(symbol, *entry->second.definition)) entry->second = binding;
+        continue;
+      }
       if (entry->second.definition->linkage != Linkage::Weak) duplicates.insert(symbol.name);
       entry->second = binding;
     }
   }
   return exports;
+}
+
+/// C++ says that each of these forms of `new` and `delete` calls a simpler one, which a program may
+/// replace. The process's library cannot see that it has.
+constexpr auto kSimplerForms = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"_Znam", "_Znwm"}, {"_ZdaPv", "_ZdlPv"}, {"_ZdlPvm", "_ZdlPv"}, {"_ZdaPvm", "_ZdaPv"}});
+
+void addReplacedForms(Exports& exports) {
+  for (const auto& [form, simpler] : kSimplerForms) {
+    const auto replaced = exports.find(simpler);
+    if (replaced != exports.end()) exports.try_emplace(form, Binding(replaced->second));
+  }
 }
 
 std::vector<bool> findUsedSymbols(const Object& object) {
@@ -58,7 +81,8 @@ std::vector<Table<SymbolId, Binding>> bindSymbols(std::span<const Object> object
   // Most small modules are alone and need nothing, and then no name is looked up.
   const bool isSelfContained =
       objects.size() == 1 && std::ranges::all_of(objects[0].symbols, isFinal);
-  const Exports exports = isSelfContained ? Exports() : findExports(objects, duplicates);
+  Exports exports = isSelfContained ? Exports() : findExports(objects, duplicates);
+  addReplacedForms(exports);
 
   std::vector<Table<SymbolId, Binding>> bindings(objects.size());
   for (uint32_t index = 0; index < objects.size(); ++index) {

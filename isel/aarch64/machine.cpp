@@ -50,6 +50,7 @@ constexpr Machine machineFor(Arch arch) {
       .instructions = kInstructions,
       .jump = B,
       .indirectJump = Br,
+      .invoke = Invoke,
       .intrinsics = kIntrinsics,
   };
 }

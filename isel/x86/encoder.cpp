@@ -7,6 +7,7 @@
 
 #include "isel/x86/abi.h"
 #include "isel/x86/vector_rows.h"
+#include "isel/x86/runtime_support.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -326,6 +327,11 @@ class Encoder::Assembly {
       case Row::Call:
         if (inst.variant == kClearsUpperHalves) put(Id::kIdVzeroupper);
         return encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
+      case Row::ThreadPointer:
+      case Row::ThreadAddress:
+      case Row::ThreadCall:
+      case Row::SetJump:
+      case Row::LongJump: return putFixed(fixedCodeOf(inst, *object_));
       case Row::TailCall: return encodeTransfer(Id::kIdJmp, 0xe9, &inst.input(0));
       case Row::JmpTable: return encodeJumpTable(inst);
       default: return;
@@ -334,6 +340,11 @@ class Encoder::Assembly {
 
   void putBytes(std::initializer_list<uint8_t> bytes) {
     check(assembler_.embed(bytes.begin(), bytes.size()));
+  }
+
+  void putFixed(const isel::FixedCode& code) {
+    code.relocateIn(stream_, offset());
+    check(assembler_.embed(code.bytes.data(), code.bytes.size()));
   }
 
   void encodeMovImm(Inst inst) {

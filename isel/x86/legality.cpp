@@ -70,6 +70,7 @@ LegalityRules legalityRules(Features features) {
   addConversionRules(rules);
   rules.on(G_VAARG).custom(lowerVaArg);
   rules.on(G_VACOPY).custom(lowerVaCopy);
+  rules.on(G_SETJMP, G_LONGJMP).legal();
   rules.calls = systemVCallRules();
   rules.vectors = vectorRules(features);
   return rules;

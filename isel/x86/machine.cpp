@@ -47,6 +47,7 @@ constexpr Machine kMachine = {
     .instructions = kInstructions,
     .jump = Jmp,
     .indirectJump = JmpIndirect,
+    .invoke = Invoke,
     .intrinsics = kIntrinsics,
 };
 
