@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "mir/machine.h"
+#include "mir/signature.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -17,6 +18,12 @@ struct ArgumentPlace {
   /// How many bytes from there on are its own.
   uint32_t stackSize = 0;
 };
+
+/// Its place depends on the parameters that follow it.
+inline bool isJoined(const mir::Parameter& parameter) {
+  using Role = mir::Parameter::Role;
+  return parameter.role == Role::Joined || parameter.role == Role::JoinedAligned;
+}
 
 class ArgumentStack {
  public:

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <tuple>
+#include <vector>
 
 #include "isel/argument_place.h"
 #include "isel/matchers.h"
+#include "mir/text.h"
 
 namespace lathe::isel {
 
@@ -17,9 +20,16 @@ class RegisterOperands {
   void add(mir::Operand operand) { items_[count_++] = operand; }
   size_t size() const { return count_; }
   std::span<const mir::Operand> items() const { return {items_.data(), count_}; }
+  mir::RegSet named() const {
+    mir::RegSet registers;
+    for (const mir::Operand item : items()) {
+      if (item.constraint() == mir::Constraint::Fixed) registers.insert(item.fixedReg());
+    }
+    return registers;
+  }
 
  private:
-  std::array<mir::Operand, 40> items_;
+  std::array<mir::Operand, 64> items_;
   size_t count_ = 0;
 };
 
@@ -27,9 +37,33 @@ inline const mir::Signature& ownSignature(const Selector& s) {
   return s.function().module().signature(s.function().signature);
 }
 
+/// The generic instruction, until the entry block has been selected.
+inline mir::Inst ownParameters(const Selector& s) {
+  return s.function().insts[s.function().blocks[mir::Function::kEntry].insts[0]];
+}
+
+/// Hands on what `registers` held on entry, but for those that are among the operands already. The
+/// allocator keeps these values like any others, so the frame need not know of them.
+inline void addEntryValues(Selector& s, const mir::RegSet& registers, RegisterOperands& operands) {
+  const mir::BankInfo& vectors = s.function().machine().bank(mir::Bank::Fpr);
+  const mir::Type vector = mir::Type::scalar(s.has(Feature::Avx) ? vectors.unitBits : 128);
+  (registers - operands.named()).forEach([&](mir::Reg reg) {
+    mir::Value& value = s.implicitInputs[mir::numberOf(reg)];
+    if (!value) {
+      value = vectors.allocatable.contains(reg) ? s.temporary(vector, mir::Bank::Fpr)
+                                                : s.temporary(mir::s64);
+    }
+    operands.add(mir::Operand::fixed(value, reg));
+  });
+}
+
 inline mir::SlotId addIncomingSlot(Selector& s, uint32_t offset, uint64_t size) {
   return s.function().slots.add(
       {size, Align(16).atOffset(offset), mir::StackSlot::Kind::Incoming, offset});
+}
+
+inline size_t namedCount(const mir::Signature& signature) {
+  return signature.fixedCount.value_or(signature.parameters.size());
 }
 
 /// Null if the signature has none.
@@ -44,6 +78,8 @@ inline const mir::Parameter* structReturnOf(const mir::Signature& signature) {
 ///   ResultPlacer              a type whose `place` gives each result's register in turn
 ///   kParameters, kCall, kTailCall, kReturn, kAddressOf    opcodes
 ///   kClobbers, kTailCallee    what a call overwrites, and a register that survives the epilogue
+///   kArgumentRegisters        all that may hold something for a variadic callee
+///   alsoPreservedBy(convention)   what a callee keeps beyond what it does in C; null if nothing
 ///   calleeOperand(value)      how an indirect call reads its target
 ///   extended(s, parameter, value)                 the value as the receiver expects it
 ///   load(s, result, address), store(s, value, address)
@@ -75,16 +111,26 @@ class CallSelector {
 
   static void selectParameters(Selector& s, mir::Inst inst) {
     const mir::Signature& signature = ownSignature(s);
+    mir::FunctionAttributes& attributes = s.function().attributes;
+    if (attributes.stackAlign != Align()) attributes.keepsFramePointer = true;
     if (s.registerSaveSlot) Convention::saveVarargs(s, placeAll(s, signature));
 
     RegisterOperands arrivals;
+    for (unsigned number = 0; number < s.implicitInputs.size(); ++number) {
+      const Value whole = s.implicitInputs[number];
+      if (whole) arrivals.add(Operand::fixed(whole, static_cast<Reg>(number)));
+    }
+    RegisterOperands shared;
     auto placer = Convention::placerFor(s, signature);
     for (size_t at = 0; at < signature.parameters.size(); ++at) {
       const Reg reg = placer.place(signature.parameters[at]).reg;
-      if (reg != Reg::None && s.isDemanded(inst.def(at)))
-        arrivals.add(Operand::fixed(inst.def(at), reg));
+      if (reg == Reg::None || !s.isDemanded(inst.def(at))) continue;
+      (s.implicitInputs[numberOf(reg)] ? shared : arrivals).add(Operand::fixed(inst.def(at), reg));
     }
     s.emit(Convention::kParameters, 0, arrivals.size(), arrivals.items());
+    for (const Operand part : shared.items()) {
+      s.emit(mir::COPY, 0, {part.value()}, {s.implicitInputs[numberOf(part.fixedReg())]});
+    }
     if (placer.stackBytes() != 0) loadStackParameters(s, inst, placer.stackBytes());
   }
 
@@ -106,10 +152,6 @@ class CallSelector {
 
   static void copyByValue(Selector& s, const Address& to, Value from, const Parameter& parameter) {
     constexpr uint32_t kMostInline = 256;
-    Align& align = s.function().slots[to.base.slot()].align;
-    align = std::max(align, parameter.align);
-    if (align > Align(16)) s.function().attributes.keepsFramePointer = true;
-
     if (parameter.size > kMostInline) {
       const Value target = s.temporary(mir::p0);
       s.emit(Convention::kAddressOf, 8, {target}, {to});
@@ -126,6 +168,16 @@ class CallSelector {
     }
   }
 
+  static void storeArgument(Selector& s, mir::SlotId slot, ArgumentPlace place,
+                            const Parameter& parameter, Value argument) {
+    const Address address = Address{slot}.plus(static_cast<int32_t>(place.stackOffset));
+    if (parameter.role == Parameter::Role::ByValue) {
+      copyByValue(s, address, argument, parameter);
+    } else {
+      Convention::storeArgument(s, place, parameter, argument, address);
+    }
+  }
+
   /// Stores the stack arguments, and adds the others to `operands`. Gives the stack bytes used.
   static uint32_t passArguments(Selector& s, mir::Inst call, const mir::Signature& signature,
                                 RegisterOperands& operands) {
@@ -138,28 +190,88 @@ class CallSelector {
         operands.add(Operand::fixed(argument, place.reg));
         continue;
       }
-      const Address address = Address{s.outgoingSlot(placer.stackBytes())}.plus(
-          static_cast<int32_t>(place.stackOffset));
-      if (parameter.role == Parameter::Role::ByValue) {
-        copyByValue(s, address, argument, parameter);
-      } else {
-        Convention::storeArgument(s, place, parameter, argument, address);
-      }
+      const mir::SlotId slot = s.outgoingSlot(placer.stackBytes());
+      Align& align = s.function().slots[slot].align;
+      align = std::max(align, parameter.align);
+      if (align > Align(16)) s.function().attributes.keepsFramePointer = true;
+      storeArgument(s, slot, place, parameter, argument);
     }
     Convention::addHiddenArguments(s, signature, placer, operands);
     return placer.stackBytes();
   }
 
-  /// Whether the call can be a jump: its results are ours as they stand, and it needs no stack.
+  /// The stack arguments of a jump take the place of ours, so all are read before any is stored.
+  static void passInPlace(Selector& s, mir::Inst call, const mir::Signature& signature,
+                          RegisterOperands& operands) {
+    const mir::Signature& own = ownSignature(s);
+    std::vector<std::tuple<ArgumentPlace, Parameter, Value>> stacked;
+    auto placer = Convention::placerFor(s, signature);
+    bool matchesOwn = true;
+    for (size_t at = 0; at < signature.parameters.size(); ++at) {
+      const Parameter& parameter = signature.parameters[at];
+      const ArgumentPlace place = placer.place(parameter);
+      matchesOwn = matchesOwn && at < std::min(namedCount(own), namedCount(signature)) &&
+                   own.parameters[at] == parameter;
+      const bool isUnchanged = matchesOwn && call.use(2 + at) == ownParameters(s).def(at);
+      if (place.reg == Reg::None && isUnchanged && !isJoined(parameter)) continue;
+
+      Value argument = Convention::extended(s, parameter, call.use(2 + at));
+      if (parameter.role == Parameter::Role::ByValue) {
+        const mir::SlotId copy = s.function().slots.add({parameter.size, Align(16)});
+        copyByValue(s, {copy}, std::exchange(argument, s.function().addressOf(copy)), parameter);
+      }
+      if (place.reg == Reg::None) {
+        stacked.emplace_back(place, parameter, argument);
+      } else {
+        operands.add(Operand::fixed(argument, place.reg));
+      }
+    }
+    const mir::SlotId slot =
+        stacked.empty() ? mir::SlotId() : addIncomingSlot(s, 0, placer.stackBytes());
+    for (const auto& [place, parameter, argument] : stacked) {
+      storeArgument(s, slot, place, parameter, argument);
+    }
+    if (isMustTail(call) && own.isVariadic()) {
+      addEntryValues(s, Convention::kArgumentRegisters, operands);
+    } else {
+      Convention::addHiddenArguments(s, signature, placer, operands);
+    }
+  }
+
+  static bool isMustTail(mir::Inst call) {
+    return call.variant == static_cast<unsigned>(mir::CallKind::MustTail);
+  }
+
+  /// Whether the callee returns in the memory that this function must, if there is any.
+  static bool sharesStructReturn(const Selector& s, mir::Inst call, const mir::Signature& callee) {
+    const mir::Signature& own = ownSignature(s);
+    const Parameter* ours = structReturnOf(own);
+    const Parameter* theirs = structReturnOf(callee);
+    if (ours == nullptr || theirs == nullptr) return ours == nullptr;
+    return isMustTail(call) || call.use(2 + (theirs - callee.parameters.data())) ==
+                                   ownParameters(s).def(ours - own.parameters.data());
+  }
+
+  /// Whether the call can be a jump: its results are ours as they stand, and its stack arguments
+  /// fit where ours are.
   static bool isSiblingCall(const Selector& s, mir::Inst call, const mir::Signature& signature) {
-    if (call.variant != static_cast<unsigned>(mir::CallKind::Tail)) return false;
+    if (call.variant == static_cast<unsigned>(mir::CallKind::Plain)) return false;
+    const mir::Signature& own = ownSignature(s);
     const std::optional<mir::Inst> next = s.next();
-    if (!next || next->opcode != mir::G_RETURN || structReturnOf(ownSignature(s)) != nullptr)
+    if (!next || next->opcode != mir::G_RETURN || !sharesStructReturn(s, call, signature) ||
+        Convention::alsoPreservedBy(own.convention) != nullptr) {
       return false;
-    const bool returnsItsResults = signature.results == ownSignature(s).results &&
-                                   std::ranges::equal(call.defs(), next->inputs());
+    }
+    const bool returnsItsResults =
+        signature.results == own.results && std::ranges::equal(call.defs(), next->inputs());
     if (next->operandCount > 0 && !returnsItsResults) return false;
-    return placeAll(s, signature).stackBytes() == 0;
+    if (signature.parameters == own.parameters && signature.fixedCount == own.fixedCount) return true;
+
+    // Only an equal signature has the extra arguments, or more than the stack's alignment, in place.
+    const auto isOveraligned = [](const Parameter& each) { return each.align > Align(16); };
+    return !(isMustTail(call) && own.isVariadic()) &&
+           std::ranges::none_of(signature.parameters, isOveraligned) &&
+           placeAll(s, signature).stackBytes() <= placeAll(s, own).stackBytes();
   }
 
   static void selectCall(Selector& s, mir::Inst inst) {
@@ -169,9 +281,10 @@ class CallSelector {
     if (isSiblingCall(s, inst, signature)) {
       s.dropRestOfBlock();
       operands.add(direct.value_or(Operand::fixed(inst.use(1), Convention::kTailCallee)));
-      passArguments(s, inst, signature, operands);
+      passInPlace(s, inst, signature, operands);
       return s.emit(Convention::kTailCall, 8, 0, operands.items());
     }
+    if (isMustTail(inst)) fail("'", print(s.function(), inst), "' cannot be made a jump");
 
     typename Convention::ResultPlacer results;
     for (size_t at = 0; at < signature.results.size(); ++at) {
@@ -195,6 +308,9 @@ class CallSelector {
           Operand::fixed(Convention::extended(s, result, inst.use(at)), placer.place(result)));
     }
     Convention::addHiddenResults(s, operands);
+    if (const mir::RegSet* preserved = Convention::alsoPreservedBy(signature.convention)) {
+      addEntryValues(s, *preserved, operands);
+    }
     s.emit(Convention::kReturn, 0, 0, operands.items());
   }
 };

@@ -127,7 +127,7 @@ class Selector {
   mir::SlotId registerSaveSlot;
   /// What the function is handed besides its parameters, by the port's own numbers. The entry block
   /// is selected last, and defines those that anything has asked for.
-  std::array<mir::Value, 16> implicitInputs;
+  std::array<mir::Value, 64> implicitInputs;
 
  private:
   struct Place {

@@ -2,17 +2,26 @@
 // they are the outgoing arguments, spill slots, small locals and large locals.
 #pragma once
 
+#include <algorithm>
+
 #include "mir/function.h"
 
 namespace lathe::isel {
 
 inline constexpr Align kStackAlign(16);
+/// A guard page is no smaller. No frame leaves so many bytes in a row untouched.
+inline constexpr int32_t kProbeInterval = 4096;
 
 /// Where a slot is, once the frame around the area is known.
 struct StackLocation {
   mir::Reg base = mir::Reg::None;
   int32_t offset = 0;
 };
+
+inline bool hasAnyOf(const mir::Function& function, auto... opcodes) {
+  return std::ranges::any_of(function.insts,
+                             [&](const mir::Inst& inst) { return ((inst.opcode == opcodes) || ...); });
+}
 
 class StackArea {
  public:
@@ -22,7 +31,8 @@ class StackArea {
   bool makesCalls() const { return makesCalls_; }
   /// The bytes at the stack pointer that a dynamic allocation must leave for calls.
   int32_t outgoingBytes() const { return outgoingBytes_; }
-  /// What the stack pointer is rounded down to, for an argument that is aligned beyond 16 bytes.
+  /// What the stack pointer is rounded down to, if an argument or the function asks for more than
+  /// 16 bytes.
   Align outgoingAlign() const { return outgoingAlign_; }
   /// Where the last slot ends.
   int32_t size() const { return size_; }

@@ -92,6 +92,8 @@ struct FunctionAttributes {
   bool callsReturnsTwice = false;
   /// Nothing may be kept below the stack pointer.
   bool noRedZone = false;
+  /// If above 1, callers may leave the stack less aligned than this, or than the ABI asks.
+  Align stackAlign;
   /// The most work-items that a kernel is launched with in one group.
   uint16_t largestGroup = kLargestWorkGroup;
 };

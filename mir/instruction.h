@@ -170,6 +170,9 @@ enum class CallKind : uint8_t {
   Plain,
   /// A G_RETURN of its results follows, and the callee does not touch this frame: it may be a jump.
   Tail,
+  /// The same, and it is an error if it cannot be one. In a variadic function it passes on the
+  /// extra arguments.
+  MustTail,
 };
 
 struct Inst {

@@ -16,6 +16,10 @@ enum class CallingConvention : uint8_t {
   Fast,
   /// Launched on a GPU, and never called. Its arguments are in memory.
   Kernel,
+  /// These three pass values as C does, and the callee preserves more registers.
+  Cold,
+  PreserveMost,
+  PreserveAll,
 };
 
 /// How the giver widens a narrow integer to 32 bits.
@@ -36,6 +40,10 @@ struct Parameter {
     Joined,
     /// The same, of an array that is aligned to 16 bytes on the stack.
     JoinedAligned,
+    /// The static chain of a nested function, which has a register of its own.
+    Nest,
+    /// It goes on the stack though registers are left, as the legal form of an x86_fp80 does.
+    Stacked,
   };
 
   Type type;

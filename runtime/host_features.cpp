@@ -23,12 +23,15 @@ Features hostFeatures() {
   note("bmi2", __builtin_cpu_supports("bmi2"));
   note("avx", __builtin_cpu_supports("avx"));
   note("fma", __builtin_cpu_supports("fma"));
-  // Not every compiler's builtin knows this one.
+  // Not every compiler's builtin knows these.
   constexpr unsigned kExtendedFeatures = 0x80000001;
   unsigned ignored = 0;
   unsigned flags = 0;
   __get_cpuid(kExtendedFeatures, &ignored, &ignored, &flags, &ignored);
   note("lzcnt", (flags & bit_LZCNT) != 0);
+  __get_cpuid(1, &ignored, &ignored, &flags, &ignored);
+  note("cx16", (flags & bit_CMPXCHG16B) != 0);
+  note("f16c", (flags & bit_F16C) != 0 && __builtin_cpu_supports("avx"));
 #elif defined(__aarch64__)
   const unsigned long capabilities = getauxval(AT_HWCAP);
   note("lse", (capabilities & HWCAP_ATOMICS) != 0);

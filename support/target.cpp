@@ -10,7 +10,7 @@ namespace lathe {
 namespace {
 
 constexpr auto kFeatureNames = std::to_array<std::string_view>(
-    {"sse4.1", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "fma", "lse"});
+    {"sse4.1", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "fma", "lse", "f16c", "cx16"});
 
 /// Indexed by Arch. `parseTarget` reads each back.
 constexpr auto kTargetNames = std::to_array<std::string_view>(

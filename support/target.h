@@ -13,7 +13,7 @@ namespace lathe {
 /// each CPU; the GPUs come last, and have theirs in gpu.h.
 enum class Arch : uint8_t { X86_64, AArch64, AppleArm64, Gfx90a, Gfx942, Gfx1100 };
 
-enum class Feature : uint8_t { Sse41, Popcnt, Lzcnt, Bmi1, Bmi2, Avx, Fma, Lse };
+enum class Feature : uint8_t { Sse41, Popcnt, Lzcnt, Bmi1, Bmi2, Avx, Fma, Lse, F16c, Cx16 };
 using Features = BitSet<Feature, 64>;
 
 std::string_view nameOf(Arch arch);

@@ -44,6 +44,10 @@ add_dependencies(tools-tests lathe lathe-bench)
 
 include(package/Tests.cmake)
 
+add_executable(abi-generate abi/generate.cpp)
+lathe_configure_target(abi-generate)
+set_target_properties(abi-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_subdirectory(amdgpu)
 add_subdirectory(cross)
 add_subdirectory(simulator)

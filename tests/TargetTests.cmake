@@ -34,6 +34,7 @@ function(lathe_add_abi_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TRIPLE" "REFERENCE;LINKER;LAUNCHER")
   add_test(NAME abi/${name}
            COMMAND ${CMAKE_COMMAND} -DLATHE=$<TARGET_FILE:lathe>
+                   -DGENERATOR=$<TARGET_FILE:abi-generate>
                    -DCLANG=${LLVM_TOOLS_BINARY_DIR}/clang -DTRIPLE=${arg_TRIPLE}
                    "-DREFERENCE=${arg_REFERENCE}" "-DLINKER=${arg_LINKER}"
                    "-DLAUNCHER=${arg_LAUNCHER}" -DWORK=${PROJECT_BINARY_DIR}/tests/abi/${name}

@@ -240,7 +240,7 @@ class TextTest {
     compile.insert(compile.end(), {"-o", object});
     outputOf(compile, input);
     Words link = linker_;
-    link.insert(link.end(), {object, "-lm", "-o", program});
+    link.insert(link.end(), {object, "-lm", "-latomic", "-o", program});
     outputOf(link);
     Words run = emulated_ ? emulated_->launcher : Words();
     run.push_back(program);

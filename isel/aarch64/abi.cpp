@@ -7,16 +7,13 @@
 namespace lathe::aarch64 {
 
 using isel::ArgumentPlace;
+using isel::isJoined;
 using mir::Parameter;
 using Role = Parameter::Role;
 
 namespace {
 
 constexpr Align kWord(8);
-
-bool isJoined(const Parameter& parameter) {
-  return parameter.role == Role::Joined || parameter.role == Role::JoinedAligned;
-}
 
 }  // namespace
 
@@ -28,7 +25,8 @@ ArgumentPlace ArgumentPlacer::place(const Parameter& parameter) {
                        std::max(parameter.align, kWord));
   }
   if (parameter.role == Role::StructReturn) return {x8};
-  if (isAppleExtra || continuesArray_) return placeOnStack(parameter, isAppleExtra);
+  if (parameter.role == Role::Nest) return {x15};
+  if (isAppleExtra || continuesArray_ || parameter.role == Role::Stacked) return placeOnStack(parameter, isAppleExtra);
 
   unsigned& used = parameter.isFloat ? vectors_ : gprs_;
   unsigned needed = isJoined(parameter) ? registersForArrayAt(at) : 1;

@@ -11,7 +11,7 @@ namespace lathe::aarch64 {
 std::unique_ptr<isel::Backend> makeBackend() {
   SelectionRules rules;
   for (const auto add : {addIntegerRules, addBitRules, addConditionRules, addFloatRules,
-                         addMemoryRules, addCallRules}) {
+                         addMemoryRules, addAtomicRules, addIntrinsicRules, addCallRules}) {
     add(rules);
   }
   return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, rules);

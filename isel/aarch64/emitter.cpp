@@ -104,7 +104,7 @@ void Emitter::emitPrologue() {
     offset += 16;
   }
   if (frame_.size() > 0) {
-    expander_.add(sp, sp, -frame_.size());
+    expander_.growStack(frame_.size());
     if (!frame_.hasRecord()) unwind(Step::FrameAt, sp, frame_.savedBytes() + frame_.size());
   }
   expander_.alignStackPointer();
@@ -120,7 +120,9 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
     expander_.add(sp, sp, frame_.size());
     unwind(Step::FrameAt, sp, frame_.savedBytes());
   }
-  for (size_t at = pairs.size(); at-- > 0;) transferSaved(Load, at);
+  for (size_t at = pairs.size(); at-- > 0;) {
+    if (!frame_.keepsWholeVectors() || !isVector(pairs[at].first)) transferSaved(Load, at);
+  }
   // There is no red zone, so a signal handler may overwrite what was saved.
   if (!pairs.empty()) unwind(Step::FrameAt, sp, 0);
   for (const auto [first, second] : pairs) {

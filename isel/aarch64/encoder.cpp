@@ -48,11 +48,6 @@ constexpr auto kAccessFamilies = std::to_array<Family>({
     {.whole = Id::kIdStp, .vector = Id::kIdStp_v},
     {Id::kIdLdar, Id::kIdLdarb, Id::kIdLdarh},
     {Id::kIdStlr, Id::kIdStlrb, Id::kIdStlrh},
-    {Id::kIdLdaxr, Id::kIdLdaxrb, Id::kIdLdaxrh},
-    {Id::kIdStlxr, Id::kIdStlxrb, Id::kIdStlxrh},
-    {Id::kIdSwpal, Id::kIdSwpalb, Id::kIdSwpalh},
-    {Id::kIdLdaddal, Id::kIdLdaddalb, Id::kIdLdaddalh},
-    {Id::kIdCasal, Id::kIdCasalb, Id::kIdCasalh},
 });
 
 /// The assembler takes no more than so many operands.

@@ -19,11 +19,9 @@ namespace {
 // Instruction words that lack only their registers.
 constexpr uint32_t kAdrp = 0x9000'0000;
 constexpr uint32_t kAdrHere = 0x1000'0000;
+constexpr uint32_t kMrsCntvct = 0xd53b'e040;
 constexpr uint32_t kPrfm = 0xf980'0000;
 constexpr uint32_t kRet = 0xd65f'03c0;
-
-/// With a base and no index, the start of an address that has nothing else.
-constexpr Operand kAt = Operand::ofAddress(0, 1);
 
 RelocationKind lowBitsFor(unsigned accessBytes) {
   return static_cast<RelocationKind>(static_cast<unsigned>(RelocationKind::A64Access1) +
@@ -59,10 +57,22 @@ void Expander::expand(Inst inst) {
       encoder_.putWord(Branch::on(static_cast<Condition>(inst.input(2).keyword())).to(8));
       return encoder_.put(MovVector, 16, {inst.first[0], inst.input(1)});
     case Row::AtomicSwap:
+    case Row::AtomicClear:
+    case Row::AtomicXor:
+    case Row::AtomicOr:
+    case Row::AtomicMax:
+    case Row::AtomicMin:
+    case Row::AtomicUmax:
+    case Row::AtomicUmin:
     case Row::AtomicAdd: return expandAtomicUpdate(inst);
     case Row::CompareExchange: return expandCompareExchange(inst);
+    case Row::SwapPair:
+    case Row::AddPair:
+    case Row::CompareExchangePair: return expandPairUpdate(inst);
+    case Row::ReadCounter: return encoder_.putWord(kMrsCntvct | codeOf(inst.first[0].reg()));
     case Row::Allocate:
-      encoder_.put(Sub, 8, {sp, sp, inst.input(0)});
+      encoder_.put(Sub, 8, {x17, sp, inst.input(0)});
+      probeDownToScratch();
       alignStackPointer();
       return add(inst.first[0].reg(), sp, frame_.area().outgoingBytes());
     case Row::ReadStackPointer: return add(inst.first[0].reg(), sp, 0);
@@ -139,6 +149,27 @@ void Expander::add(Reg to, Reg base, int64_t offset) {
   for (const int64_t part : {size & 0xfff000, size & 0xfff}) {
     if (part != 0) encoder_.put(opcode, 8, {to, std::exchange(base, to), imm(part)});
   }
+}
+
+void Expander::probe() { transfer({Load, 8, xzr, {sp, 0}}); }
+
+void Expander::probeDownToScratch() {
+  const uint32_t loop = encoder_.offset();
+  probe();
+  add(sp, sp, -isel::kProbeInterval);
+  encoder_.put(Cmp, 8, {sp, x17});
+  putBranchBack(Branch::on(Condition::Hi), loop);
+  add(sp, x17, 0);
+  probe();
+}
+
+void Expander::growStack(int32_t bytes) {
+  if (bytes > Frame::kLargestInOneStep) {
+    add(x17, sp, -bytes);
+    return probeDownToScratch();
+  }
+  add(sp, sp, -bytes);
+  if (bytes > isel::kProbeInterval - Frame::kLargestInOneStep) probe();
 }
 
 void Expander::alignStackPointer() {
@@ -252,46 +283,6 @@ void Expander::expandSaveVarargs(Inst inst) {
   };
   save(x0, inst.input(1).imm(), 8, 0);
   save(v0, inst.input(2).imm(), 16, kSavedGprBytes);
-}
-
-/// Every update both acquires and releases, which serves any ordering.
-void Expander::expandAtomicUpdate(Inst inst) {
-  const unsigned bytes = inst.variant;
-  const bool adds = inst.opcode == AtomicAdd;
-  const Operand old = inst.first[0];
-  const Operand pointer = inst.input(0);
-  const Operand value = inst.input(1);
-  if (function_->attributes.features.contains(Feature::Lse)) {
-    return encoder_.put(adds ? Ldadd : Swp, bytes, {value, old, kAt, pointer, {}});
-  }
-  const uint32_t retry = encoder_.offset();
-  encoder_.put(LoadExclusive, bytes, {old, kAt, pointer, {}});
-  if (adds) encoder_.put(Add, std::max(bytes, 4U), {x16, old, value});
-  encoder_.put(StoreExclusive, bytes, {x17, adds ? x16 : value, kAt, pointer, {}});
-  putBranchBack(Branch::ifZero(x17, 4).inverted(), retry);
-}
-
-/// Leaves the flags equal if it stored.
-void Expander::expandCompareExchange(Inst inst) {
-  const unsigned bytes = inst.variant;
-  const Operand old = inst.first[0];
-  const Operand pointer = inst.input(0);
-  const Operand expected = inst.input(1);
-  const auto compare = [&] {
-    if (bytes >= 4) return encoder_.put(Cmp, bytes, {old, expected});
-    encoder_.put(Cmp, 4, {old, expected, operandFor(extensionOf(bytes, false)), imm(0)});
-  };
-  if (function_->attributes.features.contains(Feature::Lse)) {
-    encoder_.put(Mov, std::max(bytes, 4U), {old, expected});
-    encoder_.put(Cas, bytes, {old, inst.input(2), kAt, pointer, {}});
-    return compare();
-  }
-  const uint32_t retry = encoder_.offset();
-  encoder_.put(LoadExclusive, bytes, {old, kAt, pointer, {}});
-  compare();
-  encoder_.putWord(Branch::on(Condition::Ne).to(12));
-  encoder_.put(StoreExclusive, bytes, {x17, inst.input(2), kAt, pointer, {}});
-  putBranchBack(Branch::ifZero(x17, 4).inverted(), retry);
 }
 
 }  // namespace lathe::aarch64

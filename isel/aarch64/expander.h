@@ -38,6 +38,8 @@ class Expander {
                     std::optional<Modifier> update = std::nullopt);
   /// to = base + offset, where either may be sp.
   void add(mir::Reg to, mir::Reg base, int64_t offset);
+  /// Lowers sp, and reads each page on the way.
+  void growStack(int32_t bytes);
   /// Rounds sp down as far as the outgoing arguments ask.
   void alignStackPointer();
 
@@ -54,6 +56,10 @@ class Expander {
   void putPage(mir::Reg to, runtime::RelocationKind kind, Reference reference);
   void putAddress(mir::Reg to, Reference reference);
   void putBranchBack(Branch branch, uint32_t target);
+  void putCompare(mir::Operand whole, mir::Operand narrow, unsigned bytes, bool isSigned);
+  void probe();
+  /// Lowers sp to the address in x17.
+  void probeDownToScratch();
 
   void expandCopy(mir::Inst inst);
   void expandAccess(mir::Inst inst);
@@ -65,6 +71,7 @@ class Expander {
   void expandSaveVarargs(mir::Inst inst);
   void expandAtomicUpdate(mir::Inst inst);
   void expandCompareExchange(mir::Inst inst);
+  void expandPairUpdate(mir::Inst inst);
 
   const Frame& frame_;
   CodeStream& stream_;

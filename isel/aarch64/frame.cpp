@@ -1,34 +1,24 @@
 #include "isel/aarch64/frame.h"
 
-#include <algorithm>
-
 #include "isel/aarch64/machine.h"
 
 namespace lathe::aarch64 {
 
 using namespace mir;
 
-namespace {
-
-/// Up to here one instruction makes the frame, so the unwind rules can follow sp.
-constexpr int32_t kLargestWithoutRecord = 4080;
-
-bool writesStackPointer(const Function& function) {
-  return std::ranges::any_of(function.insts, [](const Inst& inst) {
-    return inst.opcode == Allocate || inst.opcode == WriteStackPointer;
-  });
+bool Frame::keepsWholeVectors() const {
+  return function_->module().signature(function_->signature).convention ==
+         CallingConvention::PreserveAll;
 }
-
-}  // namespace
 
 void Frame::layOut(const Function& function) {
   function_ = &function;
   area_.layOut(function);
   size_ = static_cast<int32_t>(isel::kStackAlign.roundUp(area_.size()));
   const bool keepsFramePointer = function.attributes.keepsFramePointer;
-  hasRecord_ = keepsFramePointer || area_.makesCalls() || size_ > kLargestWithoutRecord;
+  hasRecord_ = keepsFramePointer || area_.makesCalls() || size_ > kLargestInOneStep || keepsWholeVectors();
   movesStackPointer_ = keepsFramePointer &&
-                       (area_.outgoingAlign() > isel::kStackAlign || writesStackPointer(function));
+                       (area_.outgoingAlign() > isel::kStackAlign || isel::hasAnyOf(function, Allocate, WriteStackPointer));
 
   saved_.clear();
   if (hasRecord_) saved_.push_back({fp, lr});

@@ -17,12 +17,19 @@ class Frame {
     mir::Reg second = mir::Reg::None;
   };
 
+  /// Up to here one instruction makes the frame, so the unwind rules can follow sp. With what the
+  /// caller may have left untouched, it makes one page.
+  static constexpr int32_t kLargestInOneStep = 3072;
+
   void layOut(const mir::Function& function);
 
   /// x29 then points at the first saved pair, which is x29 and x30.
   bool hasRecord() const { return hasRecord_; }
   /// Whether the body changes sp, so that slots are found from x29.
   bool movesStackPointer() const { return movesStackPointer_; }
+  /// The body itself restores all 128 bits of each vector register. Their saved low halves are
+  /// only for the unwinder.
+  bool keepsWholeVectors() const;
   /// From the lowest address up.
   std::span<const SavedPair> savedPairs() const { return saved_; }
   int32_t savedBytes() const { return static_cast<int32_t>(16 * saved_.size()); }

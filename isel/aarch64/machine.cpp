@@ -17,12 +17,18 @@ constexpr auto kRegisterNames = std::to_array<std::string_view>(
 constexpr auto kKeywords = std::to_array<std::string_view>(
     {"eq",   "ne",   "hs",   "lo",   "mi",   "pl",   "vs",  "vc",  "hi",
      "ls",   "ge",   "lt",   "gt",   "le",   "lsl",  "lsr", "asr", "ror",
-     "uxtb", "uxth", "uxtw", "sxtb", "sxth", "sxtw", "pre", "post"});
+     "uxtb", "uxth", "uxtw", "sxtb", "sxth", "sxtw", "pre", "post", "relaxed", "acquire", "release", "acq_rel"});
 
 constexpr auto kInstructions = std::to_array<OpcodeInfo>({
 #define INSTRUCTION(name, sizes, id, traits) {#name, Shape::Selected, traits},
 #include "isel/aarch64/instructions.def"
 #undef INSTRUCTION
+});
+
+constexpr auto kIntrinsics = std::to_array<std::string_view>({
+#define INTRINSIC(name, ...) name,
+#include "isel/aarch64/intrinsics.def"
+#undef INTRINSIC
 });
 
 /// x18 belongs to the platform, and x29 and x30 to the chain of frames.
@@ -44,6 +50,7 @@ constexpr Machine machineFor(Arch arch) {
       .instructions = kInstructions,
       .jump = B,
       .indirectJump = Br,
+      .intrinsics = kIntrinsics,
   };
 }
 

@@ -32,6 +32,14 @@ enum class Modifier : uint8_t {
   PostIndex,
 };
 
+/// What an atomic update orders. These keywords follow those of the modifiers.
+enum class Order : uint8_t {
+  Relaxed = static_cast<uint8_t>(Modifier::PostIndex) + 1,
+  Acquire,
+  Release,
+  Both,
+};
+
 constexpr Condition inverted(Condition condition) {
   return static_cast<Condition>(static_cast<uint8_t>(condition) ^ 1);
 }
@@ -40,6 +48,9 @@ constexpr mir::Operand operandFor(Condition condition) {
 }
 constexpr mir::Operand operandFor(Modifier modifier) {
   return mir::Operand::ofKeyword(static_cast<unsigned>(modifier));
+}
+constexpr mir::Operand operandFor(Order order) {
+  return mir::Operand::ofKeyword(static_cast<unsigned>(order));
 }
 /// The extension of a value of 1, 2 or 4 bytes.
 constexpr Modifier extensionOf(unsigned bytes, bool isSigned) {

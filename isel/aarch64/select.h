@@ -11,6 +11,8 @@ void addBitRules(SelectionRules& rules);
 void addConditionRules(SelectionRules& rules);
 void addFloatRules(SelectionRules& rules);
 void addMemoryRules(SelectionRules& rules);
+void addAtomicRules(SelectionRules& rules);
+void addIntrinsicRules(SelectionRules& rules);
 void addCallRules(SelectionRules& rules);
 
 /// result = value + number, in `bytes`.

@@ -20,9 +20,18 @@ struct Aapcs {
   static constexpr Opcode kAddressOf = AddressOf;
   static constexpr Operand kClobbers = kCallClobbers;
   static constexpr Reg kTailCallee = x9;
+  static constexpr RegSet kArgumentRegisters = RegSet::range(x0, x8) | RegSet::range(v0, v0 + 7);
 
   static constexpr auto load = emitLoad;
   static constexpr auto store = emitStore;
+
+  /// These are LLVM's sets. Its coldcc is the C convention.
+  static const RegSet* alsoPreservedBy(CallingConvention convention) {
+    static constexpr RegSet kMost = RegSet::range(x9, x15);
+    static constexpr RegSet kAll = kMost | RegSet::range(v8, v31);
+    if (convention == CallingConvention::PreserveAll) return &kAll;
+    return convention == CallingConvention::PreserveMost ? &kMost : nullptr;
+  }
 
   static Operand calleeOperand(Value callee) { return callee; }
   static Address sourceAddress(const Selector& /*s*/, Value pointer) { return {pointer}; }

@@ -1,4 +1,4 @@
-// Loads, stores, atomics and the stack, and the constants and addresses that are made where needed.
+// Loads, stores and the stack, and the constants and addresses that are made where needed.
 
 #include <array>
 #include <bit>
@@ -76,25 +76,6 @@ void selectStore(Selector& s, Inst inst) {
   emitStore(s, value, addressOf(s, inst.use(1), bytes));
 }
 
-template <Opcode kOpcode>
-void selectAtomicUpdate(Selector& s, Inst inst) {
-  s.emit(kOpcode, bytesOf(s, inst.def()), {early(inst.def())}, {inst.use(0), inst.use(1)});
-}
-
-void selectCompareExchange(Selector& s, Inst inst) {
-  s.emit(CompareExchange, bytesOf(s, inst.def()), {early(inst.def())},
-         {inst.use(0), inst.use(1), inst.use(2)});
-  emitFlagResult(s, inst);
-}
-
-void selectFence(Selector& s, Inst inst) {
-  constexpr int kInnerShareableLoads = 0b1001;
-  constexpr int kInnerShareable = 0b1011;
-  if (inst.access().scope == Scope::SingleThread) return;
-  const bool onlyAcquires = inst.access().ordering == Ordering::Acquire;
-  s.emit(Dmb, 0, {}, {imm(onlyAcquires ? kInnerShareableLoads : kInnerShareable)});
-}
-
 /// The operation of `prfm` says in bit 4 that it is for a store, in bits 2 and 1 to which level of
 /// the cache, and in bit 0 that the data is used once.
 void selectPrefetch(Selector& s, Inst inst) {
@@ -125,10 +106,6 @@ void addMemoryRules(SelectionRules& rules) {
       materialize<Undefined, AddressOf, LoadGot, materializeNumber, materializeInFloatBank>;
   rules.on({G_LOAD}, selectLoad);
   rules.on({G_STORE}, selectStore);
-  rules.on({G_ATOMICRMW_XCHG}, selectAtomicUpdate<AtomicSwap>);
-  rules.on({G_ATOMICRMW_ADD}, selectAtomicUpdate<AtomicAdd>);
-  rules.on({G_ATOMIC_CMPXCHG_WITH_SUCCESS}, selectCompareExchange);
-  rules.on({G_FENCE}, selectFence);
   rules.on({G_PREFETCH}, selectPrefetch);
   rules.on({G_BARRIER}, selectBarrier<Keep>);
   rules.on({G_DYN_STACKALLOC}, selectStackAllocate<Allocate, emitRoundedDown>);

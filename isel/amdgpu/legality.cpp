@@ -36,7 +36,7 @@ bool isNotInHalves(const Function& function, Inst inst) {
 bool movesWholeWords(const Function& function, Inst access) {
   const Type type = movedBy(function, access);
   return type.isVector() && type.elementBits() % 8 == 0 && type.bits() % 32 == 0 &&
-         type.bits() <= isel::kMaxIntegerBits;
+         type.bits() <= isel::kMaxPackedBits;
 }
 
 /// A scratch buffer interleaves the lanes word by word, and no access may cross a word.

@@ -17,6 +17,12 @@ Outcome lower(Rewriter& r, mir::Inst inst);
 
 Outcome lowerInteger(Rewriter& r, mir::Inst inst);
 mir::Value lowerDivision(Rewriter& r, mir::Inst inst);
+/// Of a power of two that is wider than 128 bits.
+mir::Value lowerLongDivision(Rewriter& r, mir::Inst inst);
+/// A conversion between a float and an integer of more than 128 bits.
+mir::Value lowerWideConversion(Rewriter& r, mir::Inst inst);
+/// An atomic access to 128 bits, or an atomic load or store of a vector.
+mir::Value lowerAtomic(Rewriter& r, mir::Inst inst);
 mir::Value lowerFloat(Rewriter& r, mir::Inst inst);
 /// Lane accesses, shuffles and reductions.
 mir::Value lowerVector(Rewriter& r, mir::Inst inst);
@@ -40,6 +46,11 @@ struct LibraryArgument {
 /// Calls a function of the C library or the compiler's runtime. A `result` with no type is void.
 mir::Value callLibrary(Rewriter& r, std::string_view name, mir::Parameter result,
                        std::initializer_list<LibraryArgument> arguments);
+
+/// Appends one of the machine's intrinsics, with side effects. Its results are in scratch memory.
+std::span<const mir::Value> callIntrinsic(Rewriter& r, std::string_view name,
+                                          std::initializer_list<mir::Type> results,
+                                          std::initializer_list<mir::Value> inputs);
 
 /// The extension that keeps the number, for an opcode that reads its inputs as `isSigned` says.
 constexpr mir::Opcode extensionFor(bool isSigned) { return isSigned ? mir::G_SEXT : mir::G_ZEXT; }

@@ -2,6 +2,7 @@
 // travels; this file cuts values into the planned pieces and puts them together again.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "isel/legalize/actions.h"
 #include "support/error.h"
@@ -63,6 +64,7 @@ void give(Rewriter& r, const Transfer& transfer, std::span<const Operand> values
   size_t next = 0;
   for (size_t at = 0; at < transfer.passings.size(); ++at) {
     const Passing passing = transfer.passings[at];
+    if (passing.pieces == 0) continue;
     const Extension wanted = transfer.original[at].extension;
     const Opcode extension =
         wanted == Extension::None ? G_ANYEXT : extensionFor(wanted == Extension::Sign);
@@ -70,6 +72,9 @@ void give(Rewriter& r, const Transfer& transfer, std::span<const Operand> values
     const std::span<Value> cut = r.scratch(passing.pieces);
     r.recut({&extended, 1}, transfer.legal[next].type, cut);
     for (const Value piece : cut) pieces[next++] = piece;
+  }
+  for (size_t at = transfer.passings.size(); at-- > 0;) {
+    if (transfer.passings[at].pieces == 0) r.rules().calls.pushResult(r, values[at].value());
   }
 }
 
@@ -85,6 +90,10 @@ void receive(Rewriter& r, const Transfer& transfer, std::span<const Operand> pie
   for (size_t at = 0; at < transfer.passings.size(); ++at) {
     const Passing passing = transfer.passings[at];
     const Type type = transfer.original[at].type;
+    if (passing.pieces == 0) {
+      r.replace(values[at].value(), r.rules().calls.popResult(r, type));
+      continue;
+    }
     const std::span<Value> cut = r.scratch(passing.pieces);
     std::ranges::transform(pieces.first(cut.size()), cut.begin(), &Operand::value);
     pieces = pieces.subspan(cut.size());
@@ -115,6 +124,23 @@ bool isDefinedHere(const Function& function, Value callee) {
          function.module().symbol(function.defOf(callee).input(0).symbol()).isDefined;
 }
 
+/// Memory for the results of a call. The callee may be another compiler's, and rely on the full
+/// alignment of a vector.
+Value allocateResults(Rewriter& r, std::span<const Parameter> results) {
+  Align align = kResultAlign;
+  const uint64_t size = layOut(results, [&](size_t at, uint64_t /*offset*/) {
+    align = std::max(align, Align(std::bit_ceil(results[at].type.bytes())));
+  });
+  return r.stackAllocate(align.roundUp(size), align);
+}
+
+/// Whether it is a tail call whose results, as they travel, are just what this function returns.
+bool passesResultsOn(const Rewriter& r, Inst call, const Signature& callee) {
+  const Signature& own = r.function().module().signature(r.function().signature);
+  return call.variant != static_cast<unsigned>(CallKind::Plain) && callee.results == own.results &&
+         r.rules().calls.needsPlan(own);
+}
+
 }  // namespace
 
 void lowerParameters(Rewriter& r, Inst inst) {
@@ -132,7 +158,10 @@ void lowerParameters(Rewriter& r, Inst inst) {
 
 void lowerReturn(Rewriter& r, Inst inst) {
   const Signature& signature = r.function().module().signature(r.function().signature);
-  const CallState& state = r.callState();
+  CallState& state = r.callState();
+  if (const auto results = std::exchange(state.tailResults, std::nullopt)) {
+    return r.emitLegal(G_RETURN, 0, *results);
+  }
   if (state.own.returnsInMemory) {
     layOut(signature.results, [&](size_t at, uint64_t offset) {
       r.store(inst.use(at), state.resultAddress, {}, offset);
@@ -158,22 +187,29 @@ void lowerCall(Rewriter& r, Inst inst) {
   addValues(r, plan.legal.results, operands);
   operands[defCount] = module.addSignature(plan.legal);
   operands[defCount + 1] = inst.input(1);
+  const bool passesOn = passesResultsOn(r, inst, signature);
   Value resultAddress;
   if (plan.returnsInMemory) {
-    // The callee may be another compiler's, and rely on the full alignment of a vector.
-    Align align = kResultAlign;
-    const uint64_t size = layOut(signature.results, [&](size_t at, uint64_t /*offset*/) {
-      align = std::max(align, Align(std::bit_ceil(signature.results[at].type.bytes())));
-    });
-    operands[defCount + 2] = resultAddress = r.stackAllocate(align.roundUp(size), align);
+    resultAddress = passesOn ? r.callState().resultAddress : allocateResults(r, signature.results);
+    operands[defCount + 2] = resultAddress;
   }
   const Transfer parameters = parametersOf(signature, plan);
   give(r, parameters, inst.inputs().subspan(2), operands.last(parameters.legal.size()));
 
   // A tail call must be followed by nothing but the return of its results.
-  const bool keepsResults = plan.legal.results == signature.results;
+  const bool keepsKind = passesOn || plan.legal.results == signature.results;
+  if (!keepsKind && inst.variant == static_cast<unsigned>(CallKind::MustTail)) {
+    r.refuse("a musttail call must have the results of its caller");
+  }
   r.emitLegal(G_CALL, defCount, operands,
-              keepsResults ? inst.variant : static_cast<unsigned>(CallKind::Plain));
+              keepsKind ? inst.variant : static_cast<unsigned>(CallKind::Plain));
+  if (passesOn) {
+    r.callState().tailResults = r.function().arena().copy<Operand>(operands.first(defCount));
+    for (const Operand def : inst.defs()) {
+      r.replace(def.value(), r.function().undefined(r.typeOf(def.value())));
+    }
+    return;
+  }
 
   receive(r, resultsOf(signature, plan), operands.first(defCount), inst.defs());
   if (plan.returnsInMemory) {

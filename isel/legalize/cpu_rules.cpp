@@ -1,6 +1,6 @@
 #include "isel/legalize/cpu_rules.h"
 
-#include "isel/legalize/rewriter.h"
+#include "isel/legalize/actions.h"
 #include "support/error.h"
 
 namespace lathe::isel {
@@ -74,6 +74,9 @@ void addMemoryRules(LegalityRules& rules) {
       .second().legal(p0);
   rules.on(G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMIC_CMPXCHG_WITH_SUCCESS)
       .legal(s8, s16, s32, s64, p0).second().legal(p0);
+  rules.on(G_ATOMICRMW_AND, G_ATOMICRMW_OR, G_ATOMICRMW_XOR, G_ATOMICRMW_MIN, G_ATOMICRMW_UMIN,
+           G_ATOMICRMW_MAX, G_ATOMICRMW_UMAX)
+      .legal(s8, s16, s32, s64).second().legal(p0);
   rules.on(G_MEMCPY, G_MEMMOVE, G_MEMSET).lower(p0);
   rules.bulkMemory = {.widestPiece = s128, .maxCopyPieces = 8, .maxFillPieces = 16};
 
@@ -92,6 +95,33 @@ void addCpuRules(LegalityRules& rules) {
   addMoveRules(rules);
   addMemoryRules(rules);
   rules.on(G_BR, G_BRCOND, G_BRJT, G_UNREACHABLE, G_TRAP, G_DEBUGTRAP, G_FENCE).legal();
+  rules.on(G_INTRINSIC_W_SIDE_EFFECTS).legal();
+  rules.otherwise = lowerOutsize;
+}
+
+Value lowerOutsize(Rewriter& r, Inst inst) {
+  const auto checkWide = [&](Value value) {
+    const Type type = r.typeOf(value);
+    if (!type.isScalar() || type.bits() <= 128 || type.bits() > kMaxIntegerBits) r.refuse();
+  };
+  switch (inst.opcode) {
+    case G_SDIV:
+    case G_UDIV:
+    case G_SREM:
+    case G_UREM: checkWide(inst.def()); return lowerLongDivision(r, inst);
+    case G_FPTOSI:
+    case G_FPTOUI: checkWide(inst.def()); return lowerWideConversion(r, inst);
+    case G_SITOFP:
+    case G_UITOFP: checkWide(inst.use(0)); return lowerWideConversion(r, inst);
+    case G_LOAD:
+    case G_STORE:
+    case G_ATOMICRMW_XCHG:
+    case G_ATOMICRMW_ADD:
+    case G_ATOMIC_CMPXCHG_WITH_SUCCESS:
+      if (isAtomic(r.function(), inst)) return lowerAtomic(r, inst);
+      [[fallthrough]];
+    default: r.refuse();
+  }
 }
 
 Pieces piecesOf(const Parameter& parameter, Type packedLane) {

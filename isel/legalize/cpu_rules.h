@@ -9,6 +9,10 @@ namespace lathe::isel {
 /// A port states the rules of all the other opcodes.
 void addCpuRules(LegalityRules& rules);
 
+/// What those rules do with whatever is too wide for their clauses: division and float conversions
+/// above 128 bits, and atomic accesses above 64. It refuses anything else.
+mir::Value lowerOutsize(Rewriter& r, mir::Inst inst);
+
 /// How a parameter or result travels, and what each of its pieces is.
 struct Pieces {
   Passing passing;

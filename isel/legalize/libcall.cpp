@@ -51,6 +51,7 @@ std::string modeOf(const Rewriter& r, Type type, bool isFloat) {
     case 16: return {'h', kind};
     case 32: return {'s', kind};
     case 64: return {'d', kind};
+    case 80: return {'x', kind};
     case 128: return {'t', kind};
     default: r.refuse();
   }
@@ -58,6 +59,7 @@ std::string modeOf(const Rewriter& r, Type type, bool isFloat) {
 
 std::string_view mathSuffixOf(const Rewriter& r, Type type) {
   if (type == s32) return "f";
+  if (type.bits() == 80) return "l";
   if (type == s128) return "f128";
   if (type != s64) r.refuse();
   return "";
@@ -146,6 +148,20 @@ Value callLibrary(Rewriter& r, std::string_view name, Parameter result,
   return r.replacementOf(def);
 }
 
+std::span<const Value> callIntrinsic(Rewriter& r, std::string_view name,
+                                     std::initializer_list<Type> results,
+                                     std::initializer_list<Value> inputs) {
+  const std::span<Value> defs = r.scratch(results.size());
+  std::ranges::transform(results, defs.begin(),
+                         [&](Type type) { return r.function().addValue(type); });
+  const std::span<Operand> operands = r.scratch<Operand>(defs.size() + 1 + inputs.size());
+  auto next = std::ranges::copy(defs, operands.begin()).out;
+  *next++ = r.function().machine().intrinsicNamed(name);
+  std::ranges::copy(inputs, next);
+  r.emitLegal(G_INTRINSIC_W_SIDE_EFFECTS, defs.size(), operands);
+  return defs;
+}
+
 Outcome libcall(Rewriter& r, Inst inst) {
   const OpcodeInfo& info = infoOf(inst.opcode);
   if (inst.opcode == G_FCMP) return compare(r, inst.input(0).predicate(), inst.use(1), inst.use(2));
@@ -159,6 +175,7 @@ Outcome libcall(Rewriter& r, Inst inst) {
   if (const std::string_view stem = stemOf(kMathRoutines, inst.opcode); !stem.empty()) {
     name = concat(stem, mathSuffixOf(r, result.type));
   } else if (inst.opcode == G_FPOWI) {
+    if (r.typeOf(inst.use(1)).bits() > 32) r.refuse();
     name = concat("__powi", modeOf(r, result.type, true), '2');
   } else if (const std::string_view verb = stemOf(kArithmeticRoutines, inst.opcode);
              !verb.empty()) {

@@ -1,5 +1,5 @@
 // Floating-point operations spelled out with compares, selects and arithmetic on the bits. They
-// hold for every IEEE binary format, in the default rounding mode.
+// hold for every IEEE binary format and for the x87's, in the default rounding mode.
 #include <array>
 
 #include "isel/legalize/actions.h"
@@ -17,20 +17,28 @@ class FloatFormat {
       case 16: fractionBits_ = 10; break;
       case 32: fractionBits_ = 23; break;
       case 64: fractionBits_ = 52; break;
+      case 80: fractionBits_ = 63; break;
       case 128: fractionBits_ = 112; break;
       default: r.refuse();
     }
   }
 
   Uint128 sign() const { return Uint128{1} << (bits_ - 1); }
-  Uint128 leastNormal() const { return Uint128{1} << fractionBits_; }
-  Uint128 infinity() const { return sign() - leastNormal(); }
-  Uint128 leastQuietNan() const { return infinity() + leastNormal() / 2; }
+  /// The x87 stores the bit before the point, which the other formats leave out.
+  Uint128 integerBit() const { return bits_ == 80 ? Uint128{1} << fractionBits_ : 0; }
+  unsigned exponentShift() const { return bits_ == 80 ? 64 : fractionBits_; }
+  unsigned largestExponent() const { return (sign() >> exponentShift()) - 1; }
+  unsigned bias() const { return largestExponent() / 2; }
+
+  Uint128 leastWith(unsigned exponent) const {
+    return Uint128{exponent} << exponentShift() | integerBit();
+  }
+  Uint128 leastNormal() const { return leastWith(1); }
+  Uint128 infinity() const { return leastWith(largestExponent()); }
+  Uint128 leastQuietNan() const { return infinity() + (Uint128{1} << (fractionBits_ - 1)); }
   /// Infinity if it is too large.
   Uint128 powerOfTwo(unsigned exponent) const {
-    const Uint128 one = sign() / 2 - leastNormal();
-    return std::min(one + std::min(Uint128{exponent}, one >> fractionBits_ << 1) * leastNormal(),
-                    infinity());
+    return leastWith(std::min(bias() + exponent, largestExponent()));
   }
 
  private:
@@ -108,7 +116,25 @@ Value testKinds(Rewriter& r, Value result, Value bits, Uint128 sign, unsigned ki
   return result;
 }
 
+/// The field as it is stored, with its bias, in 32 bits.
+Value exponentOf(Rewriter& r, Value value) {
+  const FloatFormat format(r, r.typeOf(value));
+  const Value upper = r.resize(G_ZEXT, s32, r.binary(G_LSHR, value, format.exponentShift()));
+  return r.binary(G_AND, upper, format.largestExponent());
+}
+
+/// An x87 number whose integer bit is at odds with its exponent counts as a signalling NaN.
+Value withoutPseudoNumbers(Rewriter& r, Value value) {
+  const Type type = r.typeOf(value);
+  const FloatFormat format(r, type);
+  if (format.integerBit() == 0) return value;
+  const Value hasBit = r.compare(Predicate::Slt, r.truncate(s64, value), 0);
+  const Value isOdd = r.binary(G_XOR, hasBit, r.compare(Predicate::Ne, exponentOf(r, value), 0));
+  return r.select(isOdd, r.wideConstant(type, format.infinity() + 1), value);
+}
+
 Value testClass(Rewriter& r, Value value, unsigned mask) {
+  value = withoutPseudoNumbers(r, value);
   // The mask has the two NaNs, then the negative kinds from infinity to zero, then the positive.
   const unsigned nans = (mask & 3) << 4;
   const unsigned positive = nans | (mask >> 6 & 15);
@@ -133,12 +159,53 @@ Value fromUnsigned(Rewriter& r, Type type, Value value) {
   return r.select(r.compare(Predicate::Slt, value, 0), doubled, converted);
 }
 
+/// It converts only a number that is in range, so it raises no exception of its own.
 Value toUnsigned(Rewriter& r, Type type, Value value) {
-  const Value top = powerOfTwo(r, r.typeOf(value), type.bits() - 1);
-  const Value small = r.cast(G_FPTOSI, type, value);
-  const Value rest = r.cast(G_FPTOSI, type, r.binary(G_FSUB, value, top));
-  const Value large = r.binary(G_XOR, rest, r.signBit(type));
-  return r.select(r.compare(Predicate::FOge, value, top), large, small);
+  const Type from = r.typeOf(value);
+  const Value top = powerOfTwo(r, from, type.bits() - 1);
+  const Value zero = r.wideConstant(from, 0, G_FCONSTANT);
+  const Value excess = r.select(r.compare(Predicate::FOge, value, top), top, zero);
+  const Value rest = r.cast(G_FPTOSI, type, r.binary(G_FSUB, value, excess));
+  const Value isLarge = r.resize(G_ZEXT, type, r.compare(Predicate::FOge, value, top));
+  return r.binary(G_XOR, rest, r.binary(G_SHL, isLarge, type.bits() - 1));
+}
+
+/// The power of two whose stored exponent is `exponent`.
+Value withExponent(Rewriter& r, Type type, Value exponent) {
+  const FloatFormat format(r, type);
+  const Value field = r.binary(G_SHL, r.resize(G_ZEXT, type, exponent), format.exponentShift());
+  return r.binary(G_OR, field, r.wideConstant(type, format.integerBit()));
+}
+
+/// More than any significand has, with two to spare; and few enough for a signed 128-bit integer.
+constexpr int64_t kKeptBits = 126;
+
+/// Converts the leading bits, the last of them set if any later one is, and scales that.
+Value fromWide(Rewriter& r, bool isSigned, Type type, Value value) {
+  const Type from = r.typeOf(value);
+  const Value significant = isSigned ? r.binary(G_XOR, value, r.signOf(value)) : value;
+  const Value zeros = r.truncate(s32, r.unary(G_CTLZ, significant));
+  const Value excess =
+      r.binary(G_SMAX, r.binary(G_SUB, r.constant(s32, from.bits() - kKeptBits), zeros), 0);
+  const Value isInexact = r.compare(Predicate::Ult, r.truncate(s32, r.unary(G_CTTZ, value)), excess);
+  const Value leading = r.binary(isSigned ? G_ASHR : G_LSHR, value, r.resize(G_ZEXT, from, excess));
+  const Value odd = r.binary(G_OR, r.truncate(s128, leading), r.resize(G_ZEXT, s128, isInexact));
+
+  const unsigned bias = FloatFormat(r, type).bias();
+  const Value scale = withExponent(r, type, r.binary(G_ADD, r.binary(G_SMIN, excess, bias), bias));
+  return r.binary(G_FMUL, r.cast(G_SITOFP, type, odd), scale);
+}
+
+/// Scales a large number down, which loses nothing, and shifts the integer back up.
+Value toWide(Rewriter& r, Type type, Value value) {
+  const Type from = r.typeOf(value);
+  const unsigned bias = FloatFormat(r, from).bias();
+  const Value excess =
+      r.binary(G_SMAX, r.binary(G_SUB, exponentOf(r, value), bias + kKeptBits - 1), 0);
+  const Value scale = withExponent(r, from, r.binary(G_SUB, r.constant(s32, bias), excess));
+  const Value leading = r.cast(G_FPTOSI, s128, r.binary(G_FMUL, value, scale));
+  const Value extended = r.resize(G_SEXT, type, leading);
+  return r.binary(G_SHL, extended, r.resize(G_ZEXT, type, excess));
 }
 
 Value toSaturated(Rewriter& r, bool isSigned, Type type, Value value) {
@@ -159,6 +226,16 @@ Value toSaturated(Rewriter& r, bool isSigned, Type type, Value value) {
 }
 
 }  // namespace
+
+Value lowerWideConversion(Rewriter& r, Inst inst) {
+  const Type type = r.typeOf(inst.def());
+  const Value value = inst.use(0);
+  const auto atLeastFloat = [](Type real) { return real == s16 ? s32 : real; };
+  if (infoOf(inst.opcode).has(kFloatInputs)) {
+    return toWide(r, type, r.cast(G_FPEXT, atLeastFloat(r.typeOf(value)), value));
+  }
+  return r.cast(G_FPTRUNC, type, fromWide(r, inst.opcode == G_SITOFP, atLeastFloat(type), value));
+}
 
 Value lowerFloat(Rewriter& r, Inst inst) {
   const Type type = r.typeOf(inst.def());

@@ -49,7 +49,7 @@ void storeScalar(Rewriter& r, Value value, Value pointer, Access access) {
 
 /// Whether lanes cannot be accessed one by one: they share bytes, or the access must stay whole.
 bool mustBePacked(Type type, Access access) {
-  return type.elementBits() % 8 != 0 || (!access.isPlain() && type.bits() <= kMaxIntegerBits);
+  return type.elementBits() % 8 != 0 || (!access.isPlain() && type.bits() <= kMaxPackedBits);
 }
 
 /// Whether all the users of a vector are close by and want its bits, not its lanes.
@@ -68,7 +68,7 @@ bool isOnlyMoved(const Rewriter& r, Value vector) {
 Value loadVector(Rewriter& r, Value original, Value pointer, Access access) {
   const Type type = r.typeOf(original);
   const auto loadBits = [&] { return r.load(Type::scalar(type.bits()), pointer, access); };
-  if (type.bits() <= kMaxIntegerBits && isOnlyMoved(r, original)) {
+  if (type.bits() <= kMaxPackedBits && isOnlyMoved(r, original)) {
     return r.packedVector(type, loadBits());
   }
   if (mustBePacked(type, access)) return r.reinterpret(type, loadBits());
@@ -87,7 +87,7 @@ void storeVector(Rewriter& r, Value vector, Value pointer, Access access) {
   const std::span<const Value> lanes = r.lanesOf(vector);
   const bool isConstant =
       std::ranges::all_of(lanes, [&](Value lane) { return r.isConstantOrUndefined(lane); });
-  if (mustBePacked(type, access) || (isConstant && type.bits() <= kMaxIntegerBits)) {
+  if (mustBePacked(type, access) || (isConstant && type.bits() <= kMaxPackedBits)) {
     return r.store(r.reinterpret(Type::scalar(type.bits()), vector), pointer, access);
   }
   for (size_t at = 0; at < lanes.size(); ++at) {

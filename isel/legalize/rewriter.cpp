@@ -16,6 +16,8 @@ void Rewriter::begin(Function& function, const LegalityRules& rules) {
   rules_ = &rules;
   depth_ = 0;
   staleUses_ = 0;
+  scratchSlot_ = {};
+  callState_.tailResults.reset();
   replacements_.clear();
   twins_.clear();
 }
@@ -110,7 +112,9 @@ Outcome Rewriter::apply(const Decision& decision, Inst inst) {
     case Action::Libcall: return libcall(*this, inst);
     case Action::Custom: return decision.custom(*this, inst);
     case Action::Lower: return lower(*this, inst);
-    default: refuse();
+    default:
+      if (rules_->otherwise == nullptr) refuse();
+      return rules_->otherwise(*this, inst);
   }
 }
 
@@ -151,6 +155,11 @@ Value Rewriter::load(Type type, Value base, Access access, uint64_t offset) {
 void Rewriter::store(Value value, Value base, Access access, uint64_t offset) {
   builder_.store(value, pointerAdd(base, static_cast<int64_t>(offset)), access.atOffset(offset));
   settle();
+}
+
+Value Rewriter::scratchSlot() {
+  if (!scratchSlot_) scratchSlot_ = stackAllocate(16, Align(16));
+  return scratchSlot_;
 }
 
 Outcome Rewriter::build(Opcode opcode, Type type, std::span<const Operand> inputs) {

@@ -38,6 +38,8 @@ struct CallState {
   mir::Signature library;
   /// Where this function's results go, if they travel in memory.
   mir::Value resultAddress;
+  /// The legal results of a tail call, for the return that follows it.
+  std::optional<std::span<const mir::Operand>> tailResults;
 };
 
 class Rewriter {
@@ -131,6 +133,8 @@ class Rewriter {
   Value stackAllocate(uint64_t size, Align align) {
     return settled(builder_.stackAllocate(size, align));
   }
+  /// The address of 16 aligned bytes, which no lowering needs for longer than its own code.
+  Value scratchSlot();
   /// Any opcode that works lane by lane. A phi gets no inputs; the walk gives it them at its end.
   Outcome build(mir::Opcode opcode, Type type, std::span<const mir::Operand> inputs);
   /// Appends an instruction for the rules to judge. The first `defCount` operands are its results.
@@ -221,6 +225,7 @@ class Rewriter {
   uint64_t staleUses_ = 0;
   Arena scratch_;
   CallState callState_;
+  Value scratchSlot_;
 };
 
 }  // namespace lathe::isel

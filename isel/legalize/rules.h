@@ -20,7 +20,9 @@ namespace lathe::isel {
 class Rewriter;
 
 /// The widest integer that the legalizer takes apart.
-inline constexpr unsigned kMaxIntegerBits = 1024;
+inline constexpr unsigned kMaxIntegerBits = 32768;
+/// The widest vector that it treats as one integer when that saves work.
+inline constexpr unsigned kMaxPackedBits = 1024;
 
 /// Where an instruction's two types ask for different actions, the earlier one here is taken.
 enum class Action : uint8_t {
@@ -58,7 +60,8 @@ bool hasConstantOutcome(const mir::Function& function, mir::Inst inst);
 bool isAtomic(const mir::Function& function, mir::Inst inst);
 
 /// How one parameter or result travels: its lanes are extended to `lane`, laid side by side, and
-/// cut into the next `pieces` parameters or results of the legal signature.
+/// cut into the next `pieces` parameters or results of the legal signature. A result in no pieces
+/// travels on the target's own stack of registers.
 struct Passing {
   mir::Type lane;
   uint32_t pieces = 1;
@@ -90,6 +93,9 @@ struct CallRules {
   bool (*needsPlan)(const mir::Signature&) = nullptr;
   /// Fills an empty plan but for the convention and the fixed count, or fails.
   void (*plan)(const mir::Signature&, Features, SignaturePlan&) = nullptr;
+  /// For the results that travel in no pieces. The first is pushed last.
+  void (*pushResult)(Rewriter&, mir::Value) = nullptr;
+  mir::Value (*popResult)(Rewriter&, mir::Type) = nullptr;
 };
 
 /// A copy or fill of constant size becomes loads and stores if it takes no more than so many.
@@ -134,6 +140,9 @@ class LegalityRules {
 
   CallRules calls;
   BulkMemoryRules bulkMemory;
+  /// Gets what no clause covers, and refuses that unless it is of a type that all opcodes treat
+  /// alike: an x86_fp80, say.
+  CustomLowering otherwise = nullptr;
 
  private:
   /// Types that every rule treats alike share a class. A power of two up to 128 bits is a class,

@@ -14,8 +14,10 @@ ArgumentPlace ArgumentPlacer::place(const Parameter& parameter) {
   if (parameter.role == Parameter::Role::ByValue) {
     return stack_.push(std::max(parameter.size, 1U), std::max(parameter.align, kEightbyte));
   }
-  if (parameter.isFloat) {
-    if (xmms_ < kArgumentXmms) return {xmm0 + xmms_++};
+  if (parameter.role == Parameter::Role::Nest) return {r10};
+  const bool isStacked = parameter.role == Parameter::Role::Stacked;
+  if (parameter.isFloat || isStacked) {
+    if (!isStacked && xmms_ < kArgumentXmms) return {xmm0 + xmms_++};
     return stack_.push(parameter.type.bytes(), std::max(Align(parameter.type.bytes()), kEightbyte));
   }
   // An __int128 is never split between a register and the stack, and leaves that register free.

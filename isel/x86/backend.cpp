@@ -15,6 +15,8 @@ isel::SelectionRules selectionRules() {
   addConditionRules(rules);
   addFloatRules(rules);
   addMemoryRules(rules);
+  addAtomicRules(rules);
+  addIntrinsicRules(rules);
   addCallRules(rules);
   return rules;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/error.h"
+
 namespace lathe::x86 {
 
 using namespace mir;
@@ -44,10 +46,24 @@ void Emitter::emitPrologue() {
     unwind(Step::FrameAt, rbp, depth);
   }
   if (frame_.size() > 0) {
-    encoder_.add(rsp, rsp, -frame_.size());
+    frame_.size() < isel::kProbeInterval ? encoder_.add(rsp, rsp, -frame_.size())
+                                         : emitLargeFrame(depth);
     if (!frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth + frame_.size());
   }
-  if (frame_.outgoingAlign() > Align(16)) encoder_.alignStackPointer(frame_.outgoingAlign());
+  if (frame_.isRealigned() || frame_.outgoingAlign() > Align(16)) {
+    encoder_.alignStackPointer(frame_.outgoingAlign());
+  }
+}
+
+/// `depth` is what has been pushed. While rsp moves, the unwinder finds the frame from its goal.
+void Emitter::emitLargeFrame(int32_t depth) {
+  const Signature& signature = function_->module().signature(function_->signature);
+  // No convention needs both on entry, but for a variadic one that preserves r11.
+  const Reg goal = signature.convention == CallingConvention::Cold ? rax : r11;
+  if (goal == rax && signature.isVariadic()) fail("a variadic coldcc function has a large frame");
+  encoder_.add(goal, rsp, -frame_.size());
+  if (!frame_.hasFramePointer()) unwind(Step::FrameAt, goal, depth + frame_.size());
+  expander_.probeDownTo(goal);
 }
 
 void Emitter::emitExit(Inst terminator, bool isLastBlock) {
@@ -78,7 +94,7 @@ void Emitter::emitBody(std::span<const InstId> insts) {
         mayChangeFlags(insts.subspan(at + 1))) {
       encoder_.clear(inst.first[0].reg());
     } else {
-      encoder_.encode(inst);
+      expander_.expand(inst);
     }
   }
 }

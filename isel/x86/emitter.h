@@ -3,7 +3,7 @@
 #pragma once
 
 #include "isel/block_layout.h"
-#include "isel/x86/encoder.h"
+#include "isel/x86/expander.h"
 
 namespace lathe::x86 {
 
@@ -13,6 +13,7 @@ class Emitter {
 
  private:
   void emitPrologue();
+  void emitLargeFrame(int32_t depth);
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
   bool mayChangeFlags(std::span<const mir::InstId> following) const;
@@ -26,6 +27,7 @@ class Emitter {
   Frame frame_;
   CodeStream stream_;
   Encoder encoder_{frame_, stream_};
+  Expander expander_{frame_, encoder_};
 };
 
 }  // namespace lathe::x86

@@ -26,6 +26,7 @@ enum class Form : uint8_t {
   Modify,        ///< The same, but the result is its first input and is written once
   Accumulate,    ///< Only the last operand; the others are rax and rdx
   Locked,        ///< The address and the last operand, atomically
+  LockedAddress,  ///< The address alone, atomically
   LowLane,       ///< Plain, but it keeps the rest of its result's register, and so waits for that
   FloatMove,     ///< Plain, with the move that fits the size
   ZeroExtend,    ///< From the variant's size to the whole register
@@ -36,6 +37,7 @@ enum class Form : uint8_t {
   ToInt32,       ///< Its result has 32 bits
   ToInt64,       ///< Its result has 64 bits
   Pseudo,        ///< Code of its own, in `encodePseudo`
+  Expanded,      ///< Other rows, which the expander puts in its place
 };
 
 struct Encoding {
@@ -105,6 +107,10 @@ class Encoder::Assembly {
     if (reference_.symbol) relocateReference(start);
   }
 
+  void putBytes(std::initializer_list<uint8_t> bytes) {
+    check(assembler_.embed(bytes.begin(), bytes.size()));
+  }
+
   void encode(Inst inst) {
     current_ = inst;
     if (inst.opcode == COPY) return encodeCopy(inst);
@@ -117,7 +123,8 @@ class Encoder::Assembly {
       case Form::Accumulate: return encodeAccumulate(id, inst);
       case Form::Locked:
         if (id != Id::kIdXchg) assembler_.lock();
-        return put(id, convert(&inst.input(0), bytes), gpr(inst.operands().back().reg(), bytes));
+        return put(id, convert(&inst.input(0), bytes), convert(&inst.operands().back(), bytes));
+      case Form::LockedAddress: assembler_.lock(); return put(id, convert(&inst.input(0), bytes));
       case Form::LowLane: breakDependency(inst); return putAll(id, inst.operands(), bytes);
       case Form::FloatMove: return putAll(floatMoveFor(bytes), inst.operands(), bytes);
       case Form::ZeroExtend:
@@ -129,6 +136,7 @@ class Encoder::Assembly {
       case Form::ToInt32: return putResized(id, inst, 4, bytes);
       case Form::ToInt64: return putResized(id, inst, 8, bytes);
       case Form::Pseudo: return encodePseudo(inst);
+      case Form::Expanded: return check(asmjit::kErrorInvalidInstruction);
     }
   }
 
@@ -254,7 +262,6 @@ class Encoder::Assembly {
       case Row::FCmov: return encodeFloatCmov(inst);
       case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
       case Row::CopyBytes: return putBytes({0xf3, 0xa4});
-      case Row::Allocate: return encodeAllocate(inst);
       case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);
       case Row::WriteStackPointer: return put(Id::kIdMov, aj::rsp, gpr(inst.first[0].reg()));
       case Row::SaveVarargs: return encodeSaveVarargs(inst);
@@ -263,10 +270,6 @@ class Encoder::Assembly {
       case Row::JmpTable: return encodeJumpTable(inst);
       default: return;
     }
-  }
-
-  void putBytes(std::initializer_list<uint8_t> bytes) {
-    check(assembler_.embed(bytes.begin(), bytes.size()));
   }
 
   void encodeMovImm(Inst inst) {
@@ -328,14 +331,6 @@ class Encoder::Assembly {
     putIf(Condition::Parity, move);
   }
 
-  void encodeAllocate(Inst inst) {
-    put(Id::kIdSub, aj::rsp, gpr(inst.input(0).reg()));
-    if (frame_.outgoingAlign() > Align(16)) {
-      put(Id::kIdAnd, aj::rsp, asmjit::Imm(-static_cast<int64_t>(frame_.outgoingAlign().bytes())));
-    }
-    put(Id::kIdLea, gpr(inst.first[0].reg()), aj::ptr(aj::rsp, frame_.outgoingBytes()));
-  }
-
   void encodeSaveVarargs(Inst inst) {
     const SlotId area = inst.input(0).slot();
     for (size_t at = inst.input(1).imm(); at < kArgumentGprs.size(); ++at) {
@@ -387,6 +382,7 @@ void Encoder::begin(const Function& function, isel::ObjectBuilder& object, bool 
 uint32_t Encoder::offset() const { return assembly_->offset(); }
 std::span<const uint8_t> Encoder::bytes() const { return {assembly_->data(), offset()}; }
 void Encoder::encode(Inst inst) { assembly_->encode(inst); }
+void Encoder::putBytes(std::initializer_list<uint8_t> bytes) { assembly_->putBytes(bytes); }
 void Encoder::clear(Reg reg) { assembly_->put(Id::kIdXor, gpr(reg, 4), gpr(reg, 4)); }
 void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
 void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }

@@ -1,6 +1,7 @@
 #include "isel/x86/frame.h"
 
 #include "isel/x86/machine.h"
+#include "support/error.h"
 
 namespace lathe::x86 {
 
@@ -15,6 +16,10 @@ constexpr int32_t kRedZoneBytes = 128;
 
 void Frame::layOut(const Function& function) {
   hasFramePointer_ = function.attributes.keepsFramePointer;
+  isRealigned_ = function.attributes.stackAlign != Align();
+  if (isRealigned_ && isel::hasAnyOf(function, Allocate, WriteStackPointer)) {
+    fail("a function that realigns its stack cannot also allocate on it at run time");
+  }
   pushed_.clear();
   if (hasFramePointer_) pushed_.push_back(rbp);
   function.savedRegisters.forEach([&](Reg reg) { pushed_.push_back(reg); });
@@ -32,8 +37,9 @@ void Frame::layOut(const Function& function) {
   locations_.assign(function.slots.size());
   for (const SlotId id : function.slots.ids()) {
     const StackSlot& slot = function.slots[id];
-    if (slot.kind == StackSlot::Kind::Outgoing) {
-      locations_[id] = {rsp, 0};
+    if (slot.kind == StackSlot::Kind::Outgoing ||
+        (isRealigned_ && slot.kind != StackSlot::Kind::Incoming)) {
+      locations_[id] = {rsp, area_.offsetOf(id)};
       continue;
     }
     const int32_t fromCallersRsp = slot.kind == StackSlot::Kind::Incoming

@@ -17,6 +17,8 @@ class Frame {
   void layOut(const mir::Function& function);
 
   bool hasFramePointer() const { return hasFramePointer_; }
+  /// The caller may have left rsp unaligned, so slots are found from it once it has been rounded.
+  bool isRealigned() const { return isRealigned_; }
   /// In the order in which they are pushed; rbp is first if it is the frame pointer.
   std::span<const mir::Reg> pushedRegisters() const { return pushed_; }
   /// What the prologue subtracts from rsp after the pushes.
@@ -28,6 +30,7 @@ class Frame {
  private:
   isel::StackArea area_;
   bool hasFramePointer_ = false;
+  bool isRealigned_ = false;
   std::vector<mir::Reg> pushed_;
   int32_t size_ = 0;
   Table<mir::SlotId, Location> locations_;

@@ -2,6 +2,7 @@
 
 #include "isel/legalize/cpu_rules.h"
 #include "isel/x86/legalize_abi.h"
+#include "isel/x86/legalize_float.h"
 
 namespace lathe::x86 {
 
@@ -45,10 +46,10 @@ void addFloatRules(LegalityRules& rules, Features features) {
 }
 
 void addConversionRules(LegalityRules& rules) {
-  rules.on(G_FPEXT).legal(s64).libcall(s32, s128).scalarize()
-      .second().legal(s32).libcall(s16, s64).scalarize();
-  rules.on(G_FPTRUNC).legal(s32).libcall(s16, s64).scalarize()
-      .second().legal(s64).libcall(s32, s128).scalarize();
+  rules.on(G_FPEXT).legal(s64).customIf(hasF16c, extendHalf, s32).libcall(s32, s128).scalarize()
+      .second().legal(s32).customIf(hasF16c, extendHalf, s16).libcall(s16, s64).scalarize();
+  rules.on(G_FPTRUNC).legal(s32).customIf(hasF16c, truncateToHalf, s16).libcall(s16, s64).scalarize()
+      .second().legal(s64).customIf(hasF16c, truncateToHalf, s32).libcall(s32, s128).scalarize();
   rules.on(G_UITOFP).legal(s32, s64).widen(s16, s32).libcall(s128).scalarize()
       .second().lower(s64).widen(s32, s64).libcall(s128).widenTo(s32).scalarize();
   rules.on(G_FPTOUI).lower(s64).widen(s32, s64).libcall(s128).widenTo(s32).scalarize()
@@ -69,6 +70,7 @@ LegalityRules legalityRules(Features features) {
   addConversionRules(rules);
   rules.on(G_VAARG).custom(lowerVaArg);
   rules.on(G_VACOPY).custom(lowerVaCopy);
+  rules.otherwise = lowerExtended;
   rules.calls = systemVCallRules();
   return rules;
 }

@@ -5,6 +5,7 @@
 
 #include "isel/legalize/actions.h"
 #include "isel/legalize/cpu_rules.h"
+#include "isel/x86/legalize_float.h"
 #include "support/error.h"
 
 namespace lathe::x86 {
@@ -71,7 +72,7 @@ Type packedLaneOf(const Parameter& parameter, Features features) {
 }
 
 /// What decides where a piece in a vector register goes once the first two are taken.
-enum class PieceKind : uint8_t { Integer, FloatOrDouble, Quad, VectorOrHalf };
+enum class PieceKind : uint8_t { Integer, FloatOrDouble, Quad, VectorOrHalf, Extended };
 
 struct Pieces {
   Passing passing;
@@ -82,6 +83,10 @@ struct Pieces {
 Pieces piecesOf(const Parameter& parameter, Features features) {
   const Type type = parameter.type;
   if (!parameter.isFloat && takesOneRegister(parameter)) return {{type}, parameter};
+  if (parameter.isFloat && type.element() == kExtended) {
+    const Parameter piece = {.type = s128, .isFloat = true, .role = Parameter::Role::Stacked};
+    return {{s128, type.lanes()}, piece, PieceKind::Extended};
+  }
   const Type packedLane = packedLaneOf(parameter, features);
   const auto [passing, piece] = isel::piecesOf(parameter, packedLane);
   if (!piece.isFloat) return {passing, piece};
@@ -99,7 +104,7 @@ void planParameters(const Signature& signature, Features features, SignaturePlan
         floats >= kVectorArgumentRegisters) {
       piece.type = s128;
     }
-    floats += piece.isFloat ? passing.pieces : 0;
+    floats += piece.isFloat && kind != PieceKind::Extended ? passing.pieces : 0;
     plan.parameters.push_back(passing);
     legal.insert(legal.end(), passing.pieces, piece);
     if (parameter.type == s128 && !parameter.isFloat)
@@ -107,21 +112,31 @@ void planParameters(const Signature& signature, Features features, SignaturePlan
   }
 }
 
-/// False if the results do not all come back in general and vector registers.
+/// False if the results do not all come back in registers.
 bool planResults(const Signature& signature, Features features, SignaturePlan& plan) {
   std::vector<Parameter>& legal = plan.legal.results;
   unsigned integers = 0;
   unsigned vectors = 0;
   unsigned onX87 = 0;
+  unsigned lanesOnX87 = 0;
   for (const Parameter& result : signature.results) {
     const auto [passing, piece, kind] = piecesOf(result, features);
+    // LLVM also returns a third and a fourth float on the x87's stack.
+    const bool overflows = kind == PieceKind::FloatOrDouble && vectors >= kScalarFloatResultRegisters;
+    if (result.type.isScalar() && (kind == PieceKind::Extended || overflows)) {
+      plan.results.push_back({result.type, 0});
+      ++onX87;
+      continue;
+    }
     for (unsigned at = 0; at < passing.pieces; ++at) {
       if (kind == PieceKind::Integer) {
         ++integers;
+      } else if (kind == PieceKind::Extended) {
+        ++lanesOnX87;
       } else if (kind == PieceKind::VectorOrHalf || vectors < kScalarFloatResultRegisters) {
         ++vectors;
       } else if (kind == PieceKind::FloatOrDouble) {
-        ++onX87;
+        ++lanesOnX87;
       } else {
         return false;
       }
@@ -130,15 +145,16 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
     legal.insert(legal.end(), passing.pieces, piece);
   }
   if (integers > kIntegerResultRegisters || vectors > kVectorResultRegisters) return false;
-  // LLVM returns a third and a fourth float on the x87 stack. No C function does; we use memory.
-  plan.isPrivate = onX87 != 0 && onX87 <= kX87ResultRegisters;
-  if (onX87 != 0) return false;
+  if (onX87 + lanesOnX87 > kX87ResultRegisters) return false;
+  // LLVM would put some lanes of a vector on the x87's stack. No C function does; we use memory.
+  plan.isPrivate = lanesOnX87 != 0;
+  if (plan.isPrivate) return false;
 
   if (vectors > kScalarFloatResultRegisters) {
     auto piece = legal.begin();
     for (Passing& passing : plan.results) {
       // Scalars, each in a register of its own, must fill it now.
-      if (piece->isFloat && piece->type == passing.lane) passing.lane = s128;
+      if (passing.pieces != 0 && piece->isFloat && piece->type == passing.lane) passing.lane = s128;
       piece += passing.pieces;
     }
     for (Parameter& each : legal) each.type = each.isFloat ? s128 : each.type;
@@ -161,13 +177,21 @@ constexpr Access kVaListAccess = {Align(8)};
 constexpr unsigned kIntegerAreaEnd = 8 * kIntegerArgumentRegisters;
 constexpr unsigned kVectorAreaEnd = kIntegerAreaEnd + 16 * kVectorArgumentRegisters;
 
+/// An x86_fp80 is always on the stack.
+Value readExtended(Rewriter& r, Value list) {
+  const Value address = isel::alignedUp(r, r.load(p0, list, kVaListAccess, kStackAreaField), Align(16));
+  r.store(r.pointerAdd(address, 16), list, kVaListAccess, kStackAreaField);
+  return r.load(kExtended, address, kVaListAccess);
+}
+
 }  // namespace
 
-isel::CallRules systemVCallRules() { return {isLegal, needsPlan, planSignature}; }
+isel::CallRules systemVCallRules() { return {isLegal, needsPlan, planSignature, pushOnX87, popFromX87}; }
 
 Value lowerVaArg(Rewriter& r, Inst inst) {
   const Parameter argument = {r.typeOf(inst.def()), inst.input(1).imm() != 0};
   const Type type = argument.type;
+  if (argument.isFloat && type == kExtended) return readExtended(r, inst.use(0));
   isel::checkVaArg(r, argument, packedLaneOf(argument, {}));
 
   const bool inVector = argument.isFloat || type.isVector();

@@ -22,6 +22,12 @@ constexpr auto kInstructions = std::to_array<OpcodeInfo>({
 #undef INSTRUCTION
 });
 
+constexpr auto kIntrinsics = std::to_array<std::string_view>({
+#define INTRINSIC(name, ...) name,
+#include "isel/x86/intrinsics.def"
+#undef INTRINSIC
+});
+
 constexpr RegSet kGprs = RegSet::range(rax, r15) - RegSet{rsp};
 constexpr RegSet kXmms = RegSet::range(xmm0, xmm15);
 constexpr RegSet kCalleeSaved = {rbx, rbp, r12, r13, r14, r15};
@@ -38,6 +44,7 @@ constexpr Machine kMachine = {
     .instructions = kInstructions,
     .jump = Jmp,
     .indirectJump = JmpIndirect,
+    .intrinsics = kIntrinsics,
 };
 
 }  // namespace

@@ -10,6 +10,8 @@ void addIntegerRules(isel::SelectionRules& rules);
 void addConditionRules(isel::SelectionRules& rules);
 void addFloatRules(isel::SelectionRules& rules);
 void addMemoryRules(isel::SelectionRules& rules);
+void addAtomicRules(isel::SelectionRules& rules);
+void addIntrinsicRules(isel::SelectionRules& rules);
 void addCallRules(isel::SelectionRules& rules);
 
 /// Zero-extends or sign-extends a narrower value into `result`.
@@ -18,6 +20,9 @@ void emitExtension(Selector& s, mir::Opcode extension, mir::Value result, mir::V
 mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
+/// `opcode` is Xchg or Xadd.
+void emitExchange(Selector& s, mir::Opcode opcode, mir::Value old, mir::Value pointer,
+                  mir::Value value);
 /// Selects a float by a float compare without a branch, if it can.
 bool selectFloatByMask(Selector& s, mir::Inst select);
 /// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its

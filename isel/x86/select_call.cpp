@@ -20,11 +20,26 @@ struct SystemV {
   static constexpr Opcode kAddressOf = Lea;
   static constexpr Operand kClobbers = kCallClobbers;
   static constexpr Reg kTailCallee = r11;
+  static constexpr RegSet kArgumentRegisters =
+      RegSet{rax, rdi, rsi, rdx, rcx, r8, r9} | RegSet::range(xmm0, xmm0 + (kArgumentXmms - 1));
 
   static constexpr auto calleeOperand = registerOrSlot;
   static constexpr auto load = emitLoad;
   static constexpr auto store = emitStore;
   static constexpr auto sourceAddress = addressOf;
+
+  /// These are LLVM's sets. A register that holds a result is never preserved.
+  static const RegSet* alsoPreservedBy(CallingConvention convention) {
+    static constexpr RegSet kMost = {rax, rcx, rdx, rsi, rdi, r8, r9, r10};
+    static constexpr RegSet kAll = kMost | RegSet::range(xmm0, xmm15);
+    static constexpr RegSet kCold = (kAll | RegSet{r11}) - RegSet{rax};
+    switch (convention) {
+      case CallingConvention::PreserveMost: return &kMost;
+      case CallingConvention::PreserveAll: return &kAll;
+      case CallingConvention::Cold: return &kCold;
+      default: return nullptr;
+    }
+  }
 
   static ArgumentPlacer placerFor(const Selector& /*s*/, const Signature& /*signature*/) {
     return {};
@@ -69,8 +84,7 @@ struct SystemV {
     const Signature& signature = ownSignature(s);
     const Parameter* hidden = structReturnOf(signature);
     if (hidden == nullptr || !signature.results.empty()) return;
-    const Inst parameters = s.function().insts[s.function().blocks[Function::kEntry].insts[0]];
-    operands.add(Operand::fixed(parameters.def(hidden - signature.parameters.data()), rax));
+    operands.add(Operand::fixed(ownParameters(s).def(hidden - signature.parameters.data()), rax));
   }
 };
 

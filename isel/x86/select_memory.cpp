@@ -1,4 +1,4 @@
-// Loads, stores, atomics and the stack, and the constants and addresses that are made where needed.
+// Loads, stores and the stack, and the constants and addresses that are made where needed.
 
 #include <array>
 #include <vector>
@@ -54,11 +54,6 @@ bool selectUpdate(Selector& s, Value stored, Value pointer) {
   return false;
 }
 
-/// After the result come the address's three operands, and then the value.
-void emitExchange(Selector& s, Opcode opcode, Value old, Value pointer, Value value) {
-  s.emit(opcode, bytesOf(s, value), {tied(old, 3)}, {addressOf(s, pointer), value});
-}
-
 void selectStore(Selector& s, Inst inst) {
   const Value value = inst.use(0);
   const Value pointer = inst.use(1);
@@ -70,23 +65,6 @@ void selectStore(Selector& s, Inst inst) {
   }
   if (inst.access().isPlain() && selectUpdate(s, value, pointer)) return;
   emitStore(s, value, addressOf(s, pointer));
-}
-
-template <Opcode kOpcode>
-void selectAtomicUpdate(Selector& s, Inst inst) {
-  emitExchange(s, kOpcode, inst.def(), inst.use(0), inst.use(1));
-}
-
-void selectCompareExchange(Selector& s, Inst inst) {
-  s.emit(Cmpxchg, bytesOf(s, inst.def()), {Operand::fixed(inst.def(), rax)},
-         {addressOf(s, inst.use(0)), Operand::fixed(inst.use(1), rax), inst.use(2)});
-  emitFlagResult(s, inst);
-}
-
-/// The CPU keeps every order but that of a store before a load.
-void selectFence(Selector& s, Inst inst) {
-  if (inst.access().ordering == Ordering::SeqCst && inst.access().scope != Scope::SingleThread)
-    s.emit(Mfence, 0, {}, {});
 }
 
 void selectPrefetch(Selector& s, Inst inst) {
@@ -117,10 +95,6 @@ void addMemoryRules(isel::SelectionRules& rules) {
       materialize<Undefined, Lea, LoadGot, materializeNumber, materializeInFloatBank>;
   rules.on({G_LOAD}, selectLoad);
   rules.on({G_STORE}, selectStore);
-  rules.on({G_ATOMICRMW_XCHG}, selectAtomicUpdate<Xchg>);
-  rules.on({G_ATOMICRMW_ADD}, selectAtomicUpdate<Xadd>);
-  rules.on({G_ATOMIC_CMPXCHG_WITH_SUCCESS}, selectCompareExchange);
-  rules.on({G_FENCE}, selectFence);
   rules.on({G_PREFETCH}, selectPrefetch);
   rules.on({G_BARRIER}, selectBarrier<Keep>);
   rules.on({G_DYN_STACKALLOC}, selectStackAllocate<Allocate, emitRoundedDown>);

@@ -218,7 +218,7 @@ std::string InstPrinter::result(Operand def) {
 }
 
 std::string InstPrinter::flagOf(Inst inst) const {
-  if (inst.opcode == G_CALL) return inst.variant == unsigned(CallKind::Tail) ? "tail" : "";
+  if (inst.opcode == G_CALL) return std::string(kCallKinds[static_cast<CallKind>(inst.variant)]);
   const bool floats = inst.defCount == 1 && isFloating(inst.defs()[0]);
   const bool wouldFloat =
       isLeaf(inst.opcode) ||

@@ -10,8 +10,8 @@ namespace {
 
 using Kind = Token::Kind;
 
-enum class Flag : uint8_t { None, Tail, Floating, Anchored };
-constexpr Words<Flag, 4> kFlags = {{"", "tail", "floating", "anchored"}};
+enum class Flag : uint8_t { None, Floating, Anchored };
+constexpr Words<Flag, 3> kFlags = {{"", "floating", "anchored"}};
 /// LLVM's promises about an operation. Ignoring one is always safe.
 constexpr Words<size_t, 13> kIgnoredFlags = {{"nuw", "nsw", "nusw", "exact", "disjoint", "nneg",
                                               "nnan", "ninf", "nsz", "arcp", "contract", "afn",
@@ -223,6 +223,7 @@ class FunctionParser {
       lexer_.parseList([&] { inst.results.push_back(parseResult()); });
       lexer_.expect("=");
     }
+    const std::optional<CallKind> kind = lexer_.acceptOneOf(kCallKinds);
     const Flag flag = lexer_.acceptOneOf(kFlags).value_or(Flag::None);
     while (lexer_.acceptOneOf(kIgnoredFlags)) continue;
     inst.name = lexer_.expect(Kind::Word, "an opcode");
@@ -231,9 +232,9 @@ class FunctionParser {
     inst.opcode = *named;
 
     const Opcode opcode = named->opcode;
-    if (flag == Flag::Tail) {
-      if (opcode != G_CALL) lexer_.failAt(inst.name, "only a G_CALL can be 'tail'");
-      inst.opcode.variant = static_cast<unsigned>(CallKind::Tail);
+    if (kind) {
+      if (opcode != G_CALL) lexer_.failAt(inst.name, "only a G_CALL can be '", kCallKinds[*kind], "'");
+      inst.opcode.variant = static_cast<unsigned>(*kind);
     }
     if (function_.machine().info(opcode).shape == Shape::Selected ||
         (opcode == COPY && isSelected())) {

@@ -158,6 +158,8 @@ class ModuleParser {
       declaration.symbol.align = parseAlignment(lexer_);
     } else if (lexer_.accept("section")) {
       declaration.section = parseSection();
+    } else if (lexer_.accept("alignstack")) {
+      outline.attributes.stackAlign = parseAlignment(lexer_);
     } else if (lexer_.accept("groupsize")) {
       outline.attributes.largestGroup = parseInteger(lexer_, 1, kLargestWorkGroup);
     } else if (lexer_.accept("features")) {

@@ -54,6 +54,9 @@ class FunctionPrinter {
       if (function_.attributes.*attribute.field != attribute.value) continue;
       text_ += concat(' ', attribute.word);
     }
+    if (function_.attributes.stackAlign != Align()) {
+      text_ += concat(" alignstack ", function_.attributes.stackAlign.bytes());
+    }
     if (function_.attributes.largestGroup != kLargestWorkGroup) {
       text_ += concat(" groupsize ", function_.attributes.largestGroup);
     }

@@ -32,10 +32,12 @@ struct Words {
 
 inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
 inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
-inline constexpr Words<CallingConvention, 3> kConventions = {{"", "fastcc", "amdgpu_kernel"}};
+inline constexpr Words<CallingConvention, 6> kConventions = {
+    {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc"}};
+inline constexpr Words<CallKind, 3> kCallKinds = {{"", "tail", "musttail"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
-inline constexpr Words<Parameter::Role, 6> kRoles = {
-    {"", "byval", "sret", "pair", "joined", "joined16"}};
+inline constexpr Words<Parameter::Role, 8> kRoles = {
+    {"", "byval", "sret", "pair", "joined", "joined16", "nest", "stacked"}};
 inline constexpr Words<Bank, 4> kBanks = {{"_", "gpr", "fpr"}};
 inline constexpr Words<Bank, 4> kGpuBanks = {{"_", "sgpr", "vgpr", "vcc"}};
 inline const Words<Bank, 4>& banksOf(const Machine& machine) {

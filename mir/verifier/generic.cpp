@@ -51,7 +51,7 @@ class GenericCheck {
 
   void run() {
     site_.require(info_.shape != Shape::Selected, info_.name, " is for selected code only");
-    site_.require(inst_.variant <= (inst_.opcode == G_CALL ? unsigned(CallKind::Tail) : 0),
+    site_.require(inst_.variant <= (inst_.opcode == G_CALL ? unsigned(CallKind::MustTail) : 0),
                   "a generic instruction takes no size");
     checkCount(form_.results, inst_.defCount, "result");
     checkCount(form_.inputs, inst_.inputs().size(), "input");
@@ -308,6 +308,9 @@ void checkParameter(const Site& site, const Parameter& parameter) {
   } else if (parameter.role == Parameter::Role::ByValue ||
              parameter.role == Parameter::Role::StructReturn) {
     site.require(type.isPointer(), "only a pointer can be byval or sret");
+  } else if (parameter.role == Parameter::Role::Nest || parameter.role == Parameter::Role::Stacked) {
+    site.require(!site.function.machine().isGpu(), "a GPU has no nest or stacked parameters");
+    site.require(parameter.role != Parameter::Role::Nest || type == p0, "only a pointer can be nest");
   }
 }
 

@@ -110,7 +110,7 @@ class Verifier {
       site.require(site.block != Function::kEntry, "the entry block cannot have a phi");
     }
     // Later stages may convert the results on their way from the call to the return.
-    if (inst.opcode == G_CALL && inst.variant == unsigned(CallKind::Tail) &&
+    if (inst.opcode == G_CALL && inst.variant != unsigned(CallKind::Plain) &&
         function_.stage == Stage::Translate) {
       site.require(returnsResultsOf(block.insts[place + 1], inst),
                    "a G_RETURN of its results must follow a tail call");

@@ -1,20 +1,42 @@
-# Builds calls.c with Lathe and with another compiler, links the two halves and runs the program.
+# Builds calls.c, conventions.c and programs of random signatures with Lathe and with another
+# compiler, links the two halves of each and runs it. The environment variable LATHE_ABI_SEEDS asks
+# for more than one random program.
 #   LATHE, CLANG   the two commands; clang makes Lathe's IR
+#   GENERATOR      the command that writes a program for a seed
 #   TRIPLE         the convention under test
-#   REFERENCE      the command that compiles the other half
+#   REFERENCE      the command that compiles the other half of calls.c
 #   LINKER         the command that links, and LAUNCHER, if set, the one that runs the program
 #   WORK           a folder for the files
 function(run)
   execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${WORK} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-set(source ${CMAKE_CURRENT_LIST_DIR}/calls.c)
-set(flags -fPIC -ffp-contract=off -ffreestanding -fno-stack-protector -w)
+# The arguments after the source are the command for the other half.
+function(check source)
+  message(STATUS ${source})
+  set(flags -fPIC -ffp-contract=off -ffreestanding -fno-stack-protector -w)
+  run(${ARGN} ${flags} -DREFERENCE -c ${source} -o reference.o)
+  foreach(level -O0 -O2)
+    run(${CLANG} --target=${TRIPLE} ${flags} ${level} -emit-llvm -c ${source} -o calls.bc)
+    run(${LATHE} compile --verify calls.bc -o lathe.o)
+    run(${LINKER} reference.o lathe.o -o calls)
+    run(${LAUNCHER} ./calls)
+  endforeach()
+endfunction()
+
 file(MAKE_DIRECTORY ${WORK})
-run(${REFERENCE} ${flags} -O1 -DREFERENCE -c ${source} -o reference.o)
-foreach(level -O0 -O2)
-  run(${CLANG} --target=${TRIPLE} ${flags} ${level} -emit-llvm -c ${source} -o calls.bc)
-  run(${LATHE} compile --verify calls.bc -o lathe.o)
-  run(${LINKER} reference.o lathe.o -o calls)
-  run(${LAUNCHER} ./calls)
+check(${CMAKE_CURRENT_LIST_DIR}/calls.c ${REFERENCE} -O1)
+
+set(seeds 1)
+if(DEFINED ENV{LATHE_ABI_SEEDS})
+  set(seeds $ENV{LATHE_ABI_SEEDS})
+endif()
+# GCC and clang disagree on some unions and over-aligned structures, and the IR is clang's. With
+# "-elf" clang follows Apple's convention but writes ELF.
+string(REPLACE macosx macosx-elf elf_triple ${TRIPLE})
+check(${CMAKE_CURRENT_LIST_DIR}/conventions.c ${CLANG} --target=${elf_triple} -O2)
+foreach(seed RANGE 1 ${seeds})
+  run(${GENERATOR} ${seed} 30 OUTPUT_FILE ${WORK}/seed${seed}.c)
+  check(${WORK}/seed${seed}.c ${CLANG} --target=${elf_triple})
+  file(REMOVE ${WORK}/seed${seed}.c)
 endforeach()

@@ -510,6 +510,16 @@ class Interpreter::Frame {
     return {lanes[0]};
   }
 
+  /// The only intrinsics that it knows push a float or a double on the x87's stack, or pop one.
+  void moveThroughX87(Inst inst, Bits address) {
+    const std::string_view name = function_.machine().intrinsics[inst.input(0).intrinsic().index()];
+    const Type type = name.ends_with("32") ? s32 : s64;
+    std::vector<Lanes>& stack = owner_.x87_;
+    if (name.starts_with("x87.push")) return stack.push_back(load(type, address));
+    store(type, stack.back(), address);
+    stack.pop_back();
+  }
+
   void execute(Inst inst) {
     const OpcodeInfo& info = infoOf(inst.opcode);
     if (info.has(kTerminator) || isOneOf(inst.opcode, {G_PHI, G_PARAMETERS, G_BARRIER})) return;
@@ -522,6 +532,7 @@ class Interpreter::Frame {
       case Shape::Store: return store(function_.typeOf(inst.use(0)), in[0], in[1][0]);
       case Shape::BulkMemory: return bulk(inst.opcode, in[0][0], in[1][0], in[2][0]);
       case Shape::Call: return define(inst, call(inst));
+      case Shape::Intrinsic: return moveThroughX87(inst, in.back()[0]);
       case Shape::ExtractElement:
       case Shape::InsertElement:
       case Shape::Shuffle:

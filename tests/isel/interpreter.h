@@ -38,6 +38,7 @@ class Interpreter {
  private:
   class Frame;
 
+  std::vector<Lanes> x87_;
   std::mt19937_64 junk_{5489};  // NOLINT(bugprone-random-generator-seed): tests must repeat.
 };
 

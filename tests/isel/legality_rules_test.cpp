@@ -107,10 +107,9 @@ TEST_F(LegalityRulesTest, RulesThatGoRoundInACircleAreReported) {
 }
 
 TEST_F(LegalityRulesTest, RefusalsNameTheInstruction) {
-  EXPECT_THAT(refusalOf(G_FADD, Type::scalar(80)), AllOf(HasSubstr("G_FADD"), HasSubstr("s80")));
-  EXPECT_THAT(refusalOf(G_UDIV, Type::scalar(256)), AllOf(HasSubstr("G_UDIV"), HasSubstr("s256")));
-  EXPECT_THAT(refusalOf(G_ADD, Type::scalar(1025)), HasSubstr("s1025"));
-  EXPECT_EQ(refusalOf(G_MUL, Type::scalar(1024)), "");
+  EXPECT_THAT(refusalOf(G_UDIV, Type::scalar(40000)),
+              AllOf(HasSubstr("G_UDIV"), HasSubstr("s40000")));
+  EXPECT_EQ(refusalOf(G_ADD, Type::scalar(isel::kMaxIntegerBits)), "");
 }
 
 TEST_F(LegalityRulesTest, WideAtomicsAndOtherAddressSpacesAreRefused) {
@@ -120,18 +119,17 @@ TEST_F(LegalityRulesTest, WideAtomicsAndOtherAddressSpacesAreRefused) {
       return Values();
     });
   };
-  EXPECT_THAT(loadOf(s128, p0, {Align(16), false, Ordering::Acquire}), HasSubstr("G_LOAD"));
+  EXPECT_THAT(loadOf(Type::scalar(256), p0, {Align(32), false, Ordering::Acquire}), HasSubstr("G_LOAD"));
   EXPECT_THAT(loadOf(s64, Type::pointer(1), {}), HasSubstr("G_LOAD"));
   EXPECT_EQ(loadOf(s64, p0, {Align(8), false, Ordering::Acquire}), "");
 }
 
 TEST_F(LegalityRulesTest, SignaturesThatCannotMatchLlvmAreRefused) {
   const auto nothing = [](FunctionBuilder&, const Values&) { return Values(); };
-  EXPECT_THAT(refusalOf({{Type::scalar(80), true}}, nothing), HasSubstr("float of 80 bits"));
   EXPECT_THAT(refusalOf({{p0}},
                         [&](FunctionBuilder& b, const Values& in) {
-                          Values results(3);
-                          const Signature threeFloats = {{}, Parameters(3, {s64, true})};
+                          Values results(1);
+                          const Signature threeFloats = {{}, {{Type::vector(3, s64), true}}};
                           b.call(module.addSignature(threeFloats), in[0], {}, results);
                           return Values();
                         }),

@@ -8,12 +8,12 @@
 namespace lathe::jit::translate {
 namespace {
 
-constexpr std::array kRefusedKinds = {llvm::Attribute::Naked, llvm::Attribute::StackAlignment,
+constexpr std::array kRefusedKinds = {llvm::Attribute::Naked, 
                                       llvm::Attribute::SafeStack, llvm::Attribute::ShadowCallStack,
                                       llvm::Attribute::FnRetThunkExtern};
 
 constexpr std::array<std::string_view, 8> kRefusedNames = {
-    "use-soft-float", "no_caller_saved_registers",       "stackrealign",
+    "use-soft-float", "no_caller_saved_registers",      
     "split-stack",    "patchable-function-entry",        "instrument-function-entry-inlined",
     "fentry-call",    "instrument-function-exit-inlined"};
 
@@ -51,11 +51,17 @@ FunctionSettings AttributeReader::read(llvm::AttributeSet set) {
   FunctionSettings settings;
   std::string_view cpu;
   std::string_view list;
+  const auto realign = [&](llvm::Attribute attribute, uint64_t bytes) {
+    if (isGpu(arch_)) refuse(attribute);
+    Align& align = settings.attributes.stackAlign;
+    align = std::max({align, Align(bytes), Align(16)});
+  };
   for (const llvm::Attribute attribute : set) {
     if (!attribute.isStringAttribute()) {
       const llvm::Attribute::AttrKind kind = attribute.getKindAsEnum();
       if (std::ranges::count(kRefusedKinds, kind) != 0) refuse(attribute);
       if (kind == llvm::Attribute::OptimizeNone) settings.attributes.optimize = false;
+      if (kind == llvm::Attribute::StackAlignment) realign(attribute, attribute.getValueAsInt());
       if (kind == llvm::Attribute::NoRedZone) settings.attributes.noRedZone = true;
       continue;
     }
@@ -63,6 +69,7 @@ FunctionSettings AttributeReader::read(llvm::AttributeSet set) {
     const std::string_view value = attribute.getValueAsString();
     if (value == "false" || value == "none" || value == "0") continue;
     if (std::ranges::count(kRefusedNames, name) != 0) refuse(attribute);
+    if (name == "stackrealign") realign(attribute, 16);
     if (name == "target-cpu") cpu = value;
     if (name == "target-features") list = value;
     // On AArch64 every function that calls has a frame record anyway.

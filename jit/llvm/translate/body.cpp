@@ -142,7 +142,7 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
       case Instruction::Select: translateSelect(context, cast<llvm::SelectInst>(inst)); break;
       case Instruction::Freeze: translateFreeze(context, cast<llvm::FreezeInst>(inst)); break;
       case Instruction::Fence: translateFence(context, cast<llvm::FenceInst>(inst)); break;
-      case Instruction::VAArg: context.bind(&inst, translateNextArgument(context, inst)); break;
+      case Instruction::VAArg: translateNextArgument(context, inst); break;
       case Instruction::ICmp:
       case Instruction::FCmp:
         context.bind(&inst, translateCompare(context, cast<llvm::CmpInst>(inst)));
@@ -160,8 +160,8 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
         context.bind(&inst, translateAtomicUpdate(context, cast<llvm::AtomicRMWInst>(inst)));
         break;
       case Instruction::Call:
-        if (translateCall(context, cast<llvm::CallInst>(inst), allowsTailCalls_) ==
-            mir::CallKind::Tail) {
+        if (translateCall(context, cast<llvm::CallInst>(inst), allowsTailCalls_) !=
+            mir::CallKind::Plain) {
           return nullptr;
         }
         break;

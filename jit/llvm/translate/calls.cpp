@@ -38,18 +38,15 @@ mir::CallKind kindOf(Context& context, const llvm::CallInst& call, const mir::Si
   const mir::Function& function = context.function();
   const mir::Signature& caller = function.module().signature(function.signature);
   const auto canJump = [&] {
-    return !function.attributes.callsReturnsTwice && caller.results == callee.results &&
-           !hasRole(callee, ByValue);
+    return !function.attributes.callsReturnsTwice && caller.results == callee.results;
   };
   if (call.isMustTailCall()) {
-    if (caller.isVariadic() || !canJump()) {
-      fail("musttail with byval or variadic arguments, or beside setjmp, is not supported");
-    }
-    return mir::CallKind::Tail;
+    if (!canJump()) fail("musttail beside setjmp, or with other results, is not supported");
+    return mir::CallKind::MustTail;
   }
   // A function with an sret parameter has that pointer to return, after the call.
   const bool isTail = call.isTailCall() && allowsTailCalls && isInTailPosition(call) && canJump() &&
-                      !hasRole(caller, StructReturn);
+                      !hasRole(callee, ByValue) && !hasRole(caller, StructReturn);
   return isTail ? mir::CallKind::Tail : mir::CallKind::Plain;
 }
 
@@ -77,7 +74,7 @@ mir::CallKind translateFunctionCall(Context& context, const llvm::CallInst& call
   const std::span<Value> results = context.allocate(signature.results.size());
   context.builder.call(facts.signature, callee, arguments, results, kind);
   if (!call.use_empty()) context.bindLeaves(&call, results);
-  if (kind == mir::CallKind::Tail) context.builder.returnValues(results);
+  if (kind != mir::CallKind::Plain) context.builder.returnValues(results);
   return kind;
 }
 

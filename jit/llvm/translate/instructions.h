@@ -33,8 +33,8 @@ void translateSelect(Context& context, const llvm::SelectInst& select);
 void translateFreeze(Context& context, const llvm::FreezeInst& freeze);
 void translateExtractValue(Context& context, const llvm::ExtractValueInst& extract);
 void translateInsertValue(Context& context, const llvm::InsertValueInst& insert);
-/// Fails for bfloat, which a float opcode would read as half.
-void checkFloatFormat(const llvm::Value& value);
+/// Of the first two operands.
+Value translateFloatCompare(Context& context, const llvm::User& compare, mir::Predicate predicate);
 
 // memory.cpp
 
@@ -43,10 +43,15 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca);
 Binding translateSpaceCast(Context& context, const llvm::Instruction& cast);
 void translateLoad(Context& context, const llvm::LoadInst& load);
 void translateStore(Context& context, const llvm::StoreInst& store);
+void translateNextArgument(Context& context, const llvm::Instruction& vaArg);
+
+// atomics.cpp
+
+Value translateAtomicLoad(Context& context, const llvm::LoadInst& load);
+void translateAtomicStore(Context& context, const llvm::StoreInst& store);
 void translateFence(Context& context, const llvm::FenceInst& fence);
 void translateCompareExchange(Context& context, const llvm::AtomicCmpXchgInst& exchange);
 Value translateAtomicUpdate(Context& context, const llvm::AtomicRMWInst& update);
-Value translateNextArgument(Context& context, const llvm::Instruction& vaArg);
 
 // calls.cpp
 
@@ -60,6 +65,17 @@ void translateInlineAsm(Context& context, const llvm::CallBase& call);
 // intrinsics.cpp
 
 void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+
+// float_environment.cpp
+
+/// The constrained intrinsics, and those for the rounding mode. False if this is not one of them.
+bool translateFloatEnvironment(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+
+// library.cpp
+
+/// For integers and pointers. With no `result` it is void.
+Value callLibrary(Context& context, std::string_view name, Type result,
+                  std::initializer_list<Value> arguments);
 
 // lane_intrinsics.cpp
 

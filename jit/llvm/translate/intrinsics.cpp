@@ -5,6 +5,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 
+#include "jit/llvm/translate/bfloat.h"
 #include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
 
@@ -160,7 +161,9 @@ class IntrinsicCall {
 
   void translateAs(mir::Opcode opcode) {
     const mir::OpcodeInfo& info = mir::infoOf(opcode);
-    if (info.has(mir::kFloatInputs)) checkFloatFormat(*call_.getOperand(0));
+    if (info.has(mir::kFloatInputs) && isBfloat(*call_.getOperand(0))) {
+      return context_.bind(&call_, computeOnBfloats(opcode));
+    }
     if (opcode == G_STACKSAVE || opcode == G_STACKRESTORE) {
       context_.function().attributes.keepsFramePointer = true;
     }
@@ -181,12 +184,11 @@ class IntrinsicCall {
 
   /// For an intrinsic without a row. False if it is unknown.
   bool expand(id::ID intrinsic) {
-    if (call_.arg_size() != 0) checkFloatFormat(*call_.getOperand(0));
 #if LLVM_VERSION_MAJOR >= 20
     if (intrinsic == id::sincos) {
-      const Value angle = argument(0);
+      const Value angle = number(0);
       const Value sine = builder_.unary(G_FSIN, angle);
-      context_.bindPair(&call_, sine, builder_.unary(G_FCOS, angle));
+      bindNumbers(sine, builder_.unary(G_FCOS, angle));
       return true;
     }
 #endif
@@ -206,6 +208,13 @@ class IntrinsicCall {
 
  private:
   Value argument(unsigned at) { return context_.valueOf(call_.getOperand(at)); }
+  /// The same, but a bfloat becomes a float. `rounded` takes a result back to the first one's type.
+  Value number(unsigned at) { return operandOf(context_, call_.getOperand(at)); }
+  Value rounded(Value result) { return resultFor(context_, *call_.getOperand(0), result); }
+  void bindNumbers(Value first, Value second) {
+    first = rounded(first);
+    context_.bindPair(&call_, first, rounded(second));
+  }
   /// In order, so that the output does not depend on which compiler built Lathe.
   template <unsigned kCount>
   std::array<Value, kCount> arguments() {
@@ -248,6 +257,35 @@ class IntrinsicCall {
     }
   }
 
+  Value computeOnBfloats(mir::Opcode opcode) {
+    // These only touch the sign, which a half has in the same place.
+    if (opcode == G_FABS || opcode == G_FCOPYSIGN) return compute(opcode);
+    const Shape shape = mir::infoOf(opcode).shape;
+    const Value first = number(0);
+    const Type floats = builder_.typeOf(first);
+    switch (shape) {
+      case Shape::Unary: return rounded(builder_.unary(opcode, first));
+      case Shape::Convert: return builder_.cast(opcode, resultType(), first);
+      case Shape::ClassTest:
+        return builder_.emit(opcode, resultType(), {first, Operand::ofImm(immediate(1))});
+      case Shape::Ternary: {
+        const Value second = number(1);
+        return fusedBfloat(builder_, first, second, number(2));
+      }
+      case Shape::Reduce:
+        return rounded(floats.isVector() ? builder_.emit(opcode, mir::s32, {first}) : first);
+      case Shape::OrderedReduce: {
+        Value total = argument(0);
+        for (const Value lane : context_.lanesOf(number(1))) {
+          total = rounded(builder_.binary(opcode == G_VECREDUCE_SEQ_FADD ? G_FADD : G_FMUL,
+                                          widenBfloat(builder_, total), lane));
+        }
+        return total;
+      }
+      default: return rounded(builder_.emit(opcode, floats, {first, number(1)}));
+    }
+  }
+
   Value expandValue(id::ID intrinsic) {
     switch (intrinsic) {
       case id::ctlz: return compute(immediate(1) != 0 ? G_CTLZ_ZERO_UNDEF : G_CTLZ);
@@ -261,6 +299,7 @@ class IntrinsicCall {
       case id::lrint:
       case id::llrint: return roundToInteger(G_FRINT);
       case id::load_relative: return loadRelative();
+      case id::readcyclecounter: return readCycleCounter();
 
       case id::expect:
       case id::expect_with_probability:
@@ -296,31 +335,40 @@ class IntrinsicCall {
         isArm(function.machine().arch) || function.attributes.features.contains(Feature::Fma);
     const Type element = resultType().element();
     if (canFuse && (element == mir::s32 || element == mir::s64)) return compute(G_FMA);
-    const Value product = compute(G_FMUL);
-    return builder_.binary(G_FADD, product, argument(2));
+    const Value factor = number(0);
+    Value product = builder_.binary(G_FMUL, factor, number(1));
+    if (isBfloat(call_)) product = widenBfloat(builder_, rounded(product));
+    return rounded(builder_.binary(G_FADD, product, number(2)));
   }
 
   /// A product with 1 makes a signalling NaN quiet, and changes no other number.
   Value canonical() {
-    const Type type = resultType();
-    if (type.element() != mir::s32 && type.element() != mir::s64) return {};
-    return builder_.binary(G_FMUL, argument(0), builder_.floatConstant(type, 1));
+    if (isBfloat(call_)) return rounded(number(0));
+    const llvm::APFloat one(call_.getType()->getScalarType()->getFltSemantics(), 1);
+    const Value factor = context_.constant(resultType(), one.bitcastToAPInt(), G_FCONSTANT);
+    return builder_.binary(G_FMUL, argument(0), factor);
+  }
+
+  Value readCycleCounter() {
+    const mir::IntrinsicId intrinsic =
+        context_.function().machine().intrinsicNamed("llvm.readcyclecounter");
+    return intrinsic ? builder_.emit(G_INTRINSIC_W_SIDE_EFFECTS, mir::s64, {intrinsic}) : Value();
   }
 
   Value roundToInteger(mir::Opcode rounding) {
-    const Value whole = builder_.unary(rounding, argument(0));
+    const Value whole = builder_.unary(rounding, number(0));
     return builder_.cast(G_FPTOSI, resultType(), whole);
   }
 
   /// `modf`. The fraction has the sign of the input, and is zero for an infinity.
   void splitAtPoint() {
-    const Value number = argument(0);
-    const Value whole = builder_.unary(G_INTRINSIC_TRUNC, number);
-    const Value rest = builder_.binary(G_FSUB, number, whole);
-    const Value zero = context_.zero(builder_.typeOf(number), /*isFloat=*/true);
-    const Value isWhole = builder_.compare(mir::Predicate::FOeq, number, whole);
+    const Value input = number(0);
+    const Value whole = builder_.unary(G_INTRINSIC_TRUNC, input);
+    const Value rest = builder_.binary(G_FSUB, input, whole);
+    const Value zero = context_.zero(builder_.typeOf(input), /*isFloat=*/true);
+    const Value isWhole = builder_.compare(mir::Predicate::FOeq, input, whole);
     const Value fraction = builder_.select(isWhole, zero, rest);
-    context_.bindPair(&call_, builder_.binary(G_FCOPYSIGN, fraction, number), whole);
+    bindNumbers(builder_.binary(G_FCOPYSIGN, fraction, input), whole);
   }
 
   Value loadRelative() {
@@ -358,6 +406,7 @@ void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned i
   const mir::Opcode opcode = intrinsic < kOpcodes.size() ? kOpcodes[intrinsic] : kNoOpcode;
   if (opcode != kNoOpcode) return translator.translateAs(opcode);
   if (translateLaneIntrinsic(context, call, intrinsic) || translator.expand(intrinsic)) return;
+  if (translateFloatEnvironment(context, call, intrinsic)) return;
   if (translateTargetIntrinsic(context, call)) return;
   fail("the intrinsic '", std::string_view(call.getCalledOperand()->getName()),
        "' is not supported");

@@ -4,6 +4,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 
+#include "jit/llvm/translate/bfloat.h"
 #include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
 
@@ -124,14 +125,22 @@ Value reverseLanes(Context& context, const llvm::CallInst& call) {
 std::pair<Value, Value> fractionAndExponent(Context& context, Value number) {
   mir::Builder& builder = context.builder;
   const Type real = builder.typeOf(number);
-  if (real != mir::s32 && real != mir::s64) fail("frexp is supported for float and double only");
+  if (real == mir::s16) {
+    const auto [fraction, exponent] =
+        fractionAndExponent(context, builder.cast(G_FPEXT, mir::s32, number));
+    return {builder.cast(G_FPTRUNC, real, fraction), exponent};
+  }
   if (context.function().machine().isGpu()) {
+    if (real.bits() > 64) fail("a GPU has no floats of ", real.bits(), " bits");
     return {emitTargetIntrinsic(context, "llvm.amdgcn.frexp.mant", real, number),
             emitTargetIntrinsic(context, "llvm.amdgcn.frexp.exp", mir::s32, number)};
   }
   mir::Module& module = context.function().module();
-  const Value callee =
-      context.function().addressOf(module.libraryFunction(real == mir::s32 ? "frexpf" : "frexp"));
+  const std::string_view name = real == mir::s32    ? "frexpf"
+                                : real == mir::s64  ? "frexp"
+                                : real == mir::s128 ? "frexpf128"
+                                                    : "frexpl";
+  const Value callee = context.function().addressOf(module.libraryFunction(name));
   const mir::SignatureId signature =
       module.addSignature({.parameters = {{real, true}, {mir::p0}}, .results = {{real, true}}});
   const Align align(mir::s32.bytes());
@@ -144,11 +153,11 @@ std::pair<Value, Value> fractionAndExponent(Context& context, Value number) {
 void splitExponent(Context& context, const llvm::CallInst& call) {
   const std::span<const Leaf> results =
       context.layouts.leavesOf(context.layouts.of(call.getType()));
-  const std::span<Value> fractions = lanesOfArgument(context, call, 0);
+  const std::span<Value> fractions = context.lanesOf(operandOf(context, call.getOperand(0)));
   const std::span<Value> exponents = context.allocate(fractions.size());
   for (size_t at = 0; at < fractions.size(); ++at) {
     const auto [fraction, exponent] = fractionAndExponent(context, fractions[at]);
-    fractions[at] = fraction;
+    fractions[at] = resultFor(context, *call.getOperand(0), fraction);
     exponents[at] = context.builder.resize(G_SEXT, results[1].type.element(), exponent);
   }
   const Value fraction = context.fromLanes(results[0].type, fractions);

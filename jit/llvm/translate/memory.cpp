@@ -1,18 +1,14 @@
-// Addresses, allocas, loads, stores and atomics.
+// Addresses, allocas, loads and stores.
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Operator.h>
 
-#include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
 
 namespace lathe::jit::translate {
 namespace {
-
-using Update = llvm::AtomicRMWInst;
 
 /// Adds `index` times `stride` to a pointer, or to each of a vector of them.
 Value addScaled(mir::Builder& builder, Value pointer, Value index, uint64_t stride) {
@@ -81,123 +77,8 @@ Type variableTypeOf(Context& context, const llvm::AllocaInst& alloca) {
   return common ? common : mir::s8;
 }
 
-mir::Ordering orderingOf(llvm::AtomicOrdering ordering) {
-  switch (ordering) {
-    case llvm::AtomicOrdering::NotAtomic: return mir::Ordering::NotAtomic;
-    case llvm::AtomicOrdering::Unordered:
-    case llvm::AtomicOrdering::Monotonic: return mir::Ordering::Monotonic;
-    case llvm::AtomicOrdering::Acquire: return mir::Ordering::Acquire;
-    case llvm::AtomicOrdering::Release: return mir::Ordering::Release;
-    case llvm::AtomicOrdering::AcquireRelease: return mir::Ordering::AcqRel;
-    default: return mir::Ordering::SeqCst;
-  }
-}
-
-/// `moved` is the value that the instruction reads or writes.
-template <typename Inst>
-mir::Access accessOf(Context& context, const Inst& inst, llvm::AtomicOrdering ordering,
-                     const llvm::Value& moved) {
-  mir::Access access{Align(inst.getAlign().value()), inst.isVolatile()};
-  if (ordering == llvm::AtomicOrdering::NotAtomic) return access;
-  if (access.align.bytes() < context.layouts.typeOf(moved.getType()).bytes()) {
-    fail("an atomic access that is not aligned to its size is not supported");
-  }
-  access.ordering = orderingOf(ordering);
-  access.scope = scopeOf(inst.getContext(), inst.getSyncScopeID());
-  return access;
-}
-
-mir::Flagged compareExchange(Context& context, Value pointer, Value expected, Value replacement,
-                             mir::Access access) {
-  mir::Function& function = context.function();
-  const mir::Flagged found{function.addValue(function.typeOf(expected)),
-                           function.addValue(mir::s1)};
-  const std::array<mir::Operand, 6> operands = {found.value, found.flag,  pointer,
-                                                expected,    replacement, access};
-  context.builder.emitInst(G_ATOMIC_CMPXCHG_WITH_SUCCESS, 2, operands);
-  return found;
-}
-
-/// What an `atomicrmw` writes over `old`.
-Value updated(mir::Builder& builder, Update::BinOp kind, Value old, Value operand) {
-  using enum mir::Predicate;
-  const auto apply = [&](mir::Opcode opcode) { return builder.binary(opcode, old, operand); };
-  switch (kind) {
-    case Update::And: return apply(G_AND);
-    case Update::Or: return apply(G_OR);
-    case Update::Xor: return apply(G_XOR);
-    case Update::Max: return apply(G_SMAX);
-    case Update::Min: return apply(G_SMIN);
-    case Update::UMax: return apply(G_UMAX);
-    case Update::UMin: return apply(G_UMIN);
-    case Update::FAdd: return apply(G_FADD);
-    case Update::FSub: return apply(G_FSUB);
-    case Update::FMax: return apply(G_FMAXNUM);
-    case Update::FMin: return apply(G_FMINNUM);
-#if LLVM_VERSION_MAJOR >= 21
-    case Update::FMaximum: return apply(G_FMAXIMUM);
-    case Update::FMinimum: return apply(G_FMINIMUM);
-#endif
-    case Update::Nand: return builder.binary(G_XOR, apply(G_AND), -1);
-#if LLVM_VERSION_MAJOR >= 20
-    case Update::USubSat: return apply(G_USUBSAT);
-    case Update::USubCond: {
-      const Value fits = builder.compare(Uge, old, operand);
-      return builder.select(fits, apply(G_SUB), old);
-    }
-#endif
-    case Update::UIncWrap: {
-      const Value next = builder.binary(G_ADD, old, 1);
-      const Value zero = builder.constant(builder.typeOf(old), 0);
-      return builder.select(builder.compare(Uge, old, operand), zero, next);
-    }
-    case Update::UDecWrap: {
-      // Zero wraps to the largest number, so one compare finds it and all above the limit.
-      const Value next = builder.binary(G_ADD, old, -1);
-      return builder.select(builder.compare(Uge, next, operand), operand, next);
-    }
-    default: fail("this atomic operation is not supported");
-  }
-}
-
-/// The updates that a GPU does in one instruction, and a CPU in a loop.
-std::optional<mir::Opcode> gpuOpcodeFor(Update::BinOp kind) {
-  switch (kind) {
-    case Update::And: return G_ATOMICRMW_AND;
-    case Update::Or: return G_ATOMICRMW_OR;
-    case Update::Xor: return G_ATOMICRMW_XOR;
-    case Update::Min: return G_ATOMICRMW_MIN;
-    case Update::UMin: return G_ATOMICRMW_UMIN;
-    case Update::Max: return G_ATOMICRMW_MAX;
-    case Update::UMax: return G_ATOMICRMW_UMAX;
-    default: return std::nullopt;
-  }
-}
-
-Value updateInLoop(Context& context, Update::BinOp kind, Value pointer, Value operand,
-                   mir::Access access) {
-  mir::FunctionBuilder& builder = context.builder;
-  const Type type = builder.typeOf(operand);
-  const Type bits = Type::scalar(type.bits());
-  mir::Access firstLook = access;
-  firstLook.ordering = mir::Ordering::Monotonic;
-  const Value first = builder.load(bits, pointer, firstLook);
-  const mir::BlockId before = builder.block();
-  const mir::BlockId retry = builder.addBlock();
-  const mir::BlockId after = builder.addBlock();
-  builder.jump(retry);
-
-  builder.setBlock(retry);
-  const Value expected = builder.phi(bits);
-  const Value old = context.reinterpret(type, expected);
-  const Value replacement = context.reinterpret(bits, updated(builder, kind, old, operand));
-  const mir::Flagged found = compareExchange(context, pointer, expected, replacement, access);
-  builder.addPhiInput(expected, before, first);
-  builder.addPhiInput(expected, retry, found.value);
-  constexpr uint32_t kSuccessesForEachRetry = 16;
-  builder.branch(found.flag, after, retry, kSuccessesForEachRetry, 1);
-  builder.setBlock(after);
-  return old;
+mir::Access accessOf(const auto& loadOrStore) {
+  return {Align(loadOrStore.getAlign().value()), loadOrStore.isVolatile()};
 }
 
 }  // namespace
@@ -265,6 +146,7 @@ Binding translateSpaceCast(Context& context, const llvm::Instruction& cast) {
 }
 
 void translateLoad(Context& context, const llvm::LoadInst& load) {
+  if (load.isAtomic()) return context.bind(&load, translateAtomicLoad(context, load));
   mir::FunctionBuilder& builder = context.builder;
   const Binding place = context.bindingOf(load.getPointerOperand());
   const Layout& layout = context.layouts.of(load.getType());
@@ -272,7 +154,7 @@ void translateLoad(Context& context, const llvm::LoadInst& load) {
     const Value held = builder.read(context.promoted(place).variable);
     return context.bind(&load, context.reinterpret(layout.type, held));
   }
-  const mir::Access access = accessOf(context, load, load.getOrdering(), load);
+  const mir::Access access = accessOf(load);
   if (layout.type) return context.bind(&load, builder.load(layout.type, place.value(), access));
 
   const std::span<const Leaf> leaves = context.layouts.leavesOf(layout);
@@ -285,6 +167,7 @@ void translateLoad(Context& context, const llvm::LoadInst& load) {
 }
 
 void translateStore(Context& context, const llvm::StoreInst& store) {
+  if (store.isAtomic()) return translateAtomicStore(context, store);
   mir::FunctionBuilder& builder = context.builder;
   const llvm::Value& source = *store.getValueOperand();
   const Binding stored = context.bindingOf(&source);
@@ -293,7 +176,7 @@ void translateStore(Context& context, const llvm::StoreInst& store) {
     const Promoted& promoted = context.promoted(place);
     return builder.write(promoted.variable, context.reinterpret(promoted.type, stored.value()));
   }
-  const mir::Access access = accessOf(context, store, store.getOrdering(), source);
+  const mir::Access access = accessOf(store);
   if (stored.is(Binding::Kind::Single)) return builder.store(stored.value(), place.value(), access);
 
   const Value* next = context.leavesOf(stored).data();
@@ -303,50 +186,18 @@ void translateStore(Context& context, const llvm::StoreInst& store) {
   }
 }
 
-void translateFence(Context& context, const llvm::FenceInst& fence) {
-  const mir::Access access{.ordering = orderingOf(fence.getOrdering()),
-                           .scope = scopeOf(fence.getContext(), fence.getSyncScopeID())};
-  context.builder.emitEffect(G_FENCE, {access});
-}
-
-void translateCompareExchange(Context& context, const llvm::AtomicCmpXchgInst& exchange) {
-  const Value pointer = context.valueOf(exchange.getPointerOperand());
-  const Value expected = context.valueOf(exchange.getCompareOperand());
-  const Value replacement = context.valueOf(exchange.getNewValOperand());
-  const mir::Flagged found = compareExchange(
-      context, pointer, expected, replacement,
-      accessOf(context, exchange, exchange.getMergedOrdering(), *exchange.getCompareOperand()));
-  context.bindPair(&exchange, found.value, found.flag);
-}
-
-Value translateAtomicUpdate(Context& context, const Update& update) {
-  mir::Builder& builder = context.builder;
-  const Value pointer = context.valueOf(update.getPointerOperand());
-  const Value operand = context.valueOf(update.getValOperand());
-  const Type type = builder.typeOf(operand);
-  const mir::Access access = accessOf(context, update, update.getOrdering(), update);
-  switch (update.getOperation()) {
-    case Update::Xchg: return builder.emit(G_ATOMICRMW_XCHG, type, {pointer, operand, access});
-    case Update::Add: return builder.emit(G_ATOMICRMW_ADD, type, {pointer, operand, access});
-    case Update::Sub: {
-      const Value negated = builder.binary(G_SUB, context.zero(type), operand);
-      return builder.emit(G_ATOMICRMW_ADD, type, {pointer, negated, access});
-    }
-    default: break;
+// A call passes an aggregate as its leaves, so it is read as those.
+void translateNextArgument(Context& context, const llvm::Instruction& vaArg) {
+  if (vaArg.getType()->isArrayTy() && isArm(context.function().machine().arch)) {
+    fail("va_arg of an array is not supported on AArch64");
   }
-  if (const auto opcode = gpuOpcodeFor(update.getOperation());
-      opcode && context.function().machine().isGpu()) {
-    return builder.emit(*opcode, type, {pointer, operand, access});
-  }
-  checkFloatFormat(update);
-  return updateInLoop(context, update.getOperation(), pointer, operand, access);
-}
-
-Value translateNextArgument(Context& context, const llvm::Instruction& vaArg) {
-  const Layout& layout = context.layouts.of(vaArg.getType());
-  return context.builder.emit(
-      G_VAARG, Layouts::typeOf(layout),
-      {context.valueOf(vaArg.getOperand(0)), mir::Operand::ofImm(layout.isFloat ? 1 : 0)});
+  const Value list = context.valueOf(vaArg.getOperand(0));
+  const std::span<const Leaf> leaves = context.layouts.leavesOf(context.layouts.of(vaArg.getType()));
+  const std::span<Value> results = context.allocate(leaves.size());
+  std::ranges::transform(leaves, results.begin(), [&](const Leaf& leaf) {
+    return context.builder.emit(G_VAARG, leaf.type, {list, mir::Operand::ofImm(leaf.isFloat ? 1 : 0)});
+  });
+  context.bindLeaves(&vaArg, results);
 }
 
 }  // namespace lathe::jit::translate

@@ -4,6 +4,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
+#include "jit/llvm/translate/bfloat.h"
 #include "jit/llvm/translate/instructions.h"
 
 namespace lathe::jit::translate {
@@ -54,7 +55,11 @@ constexpr std::array kIntegerPredicates = {
     mir::Predicate::Slt, mir::Predicate::Sle};
 
 Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode opcode) {
-  if (mir::infoOf(opcode).has(mir::kFloat)) checkFloatFormat(operation);
+  if (mir::infoOf(opcode).has(mir::kFloat)) {
+    const Value lhs = operandOf(context, operation.getOperand(0));
+    const Value rhs = operandOf(context, operation.getOperand(1));
+    return resultFor(context, operation, context.builder.binary(opcode, lhs, rhs));
+  }
   const Value lhs = context.valueOf(operation.getOperand(0));
   const Value rhs = context.valueOf(operation.getOperand(1));
   // An addition folds into addresses, and need not overwrite its input.
@@ -81,11 +86,12 @@ Value translateCast(Context& context, const llvm::User& cast, unsigned llvmOpcod
     return builder.resize(G_ZEXT, type, address);
   }
   const mir::Opcode opcode = kDirectOpcodes[llvmOpcode];
-  if (mir::infoOf(opcode).has(mir::kFloat)) {
-    checkFloatFormat(cast);
-    checkFloatFormat(*cast.getOperand(0));
+  if (!mir::infoOf(opcode).has(mir::kFloat)) return builder.cast(opcode, type, input);
+  if (isBfloat(cast)) {
+    return opcode == G_FPTRUNC ? roundToBfloat(builder, input)
+                               : integerToBfloat(builder, input, opcode == G_SITOFP);
   }
-  return builder.cast(opcode, type, input);
+  return builder.cast(opcode, type, operandOf(context, cast.getOperand(0)));
 }
 
 /// None for a constant past the last lane, which makes the result poison.
@@ -153,10 +159,6 @@ std::span<Value> memberOf(const Layout& aggregate, std::span<Value> leaves,
 
 }  // namespace
 
-void checkFloatFormat(const llvm::Value& value) {
-  if (value.getType()->getScalarType()->isBFloatTy()) fail("bfloat arithmetic is not supported");
-}
-
 Value translateOperation(Context& context, const llvm::User& operation, unsigned llvmOpcode) {
   if (Instruction::isBinaryOp(llvmOpcode)) {
     return translateBinary(context, operation, kDirectOpcodes[llvmOpcode]);
@@ -168,7 +170,6 @@ Value translateOperation(Context& context, const llvm::User& operation, unsigned
     case Instruction::InsertElement: return translateInsertElement(context, operation);
     case Instruction::ShuffleVector: return translateShuffle(context, operation);
     case Instruction::FNeg:
-      checkFloatFormat(operation);
       return context.builder.unary(kDirectOpcodes[llvmOpcode],
                                    context.valueOf(operation.getOperand(0)));
     default: fail("this instruction is not supported");
@@ -176,15 +177,19 @@ Value translateOperation(Context& context, const llvm::User& operation, unsigned
 }
 
 Value translateCompare(Context& context, const llvm::CmpInst& compare) {
+  const llvm::CmpInst::Predicate predicate = compare.getPredicate();
+  if (!compare.isIntPredicate()) {
+    return translateFloatCompare(context, compare, static_cast<mir::Predicate>(predicate));
+  }
   const Value lhs = context.valueOf(compare.getOperand(0));
   const Value rhs = context.valueOf(compare.getOperand(1));
-  const llvm::CmpInst::Predicate predicate = compare.getPredicate();
-  if (compare.isIntPredicate()) {
-    return context.builder.compare(
-        kIntegerPredicates[predicate - llvm::CmpInst::FIRST_ICMP_PREDICATE], lhs, rhs);
-  }
-  checkFloatFormat(*compare.getOperand(0));
-  return context.builder.compare(static_cast<mir::Predicate>(predicate), lhs, rhs);
+  return context.builder.compare(
+      kIntegerPredicates[predicate - llvm::CmpInst::FIRST_ICMP_PREDICATE], lhs, rhs);
+}
+
+Value translateFloatCompare(Context& context, const llvm::User& compare, mir::Predicate predicate) {
+  const Value lhs = operandOf(context, compare.getOperand(0));
+  return context.builder.compare(predicate, lhs, operandOf(context, compare.getOperand(1)));
 }
 
 void translateSelect(Context& context, const llvm::SelectInst& select) {

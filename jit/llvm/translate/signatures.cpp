@@ -10,26 +10,37 @@ namespace {
 
 using Kind = llvm::Attribute::AttrKind;
 
-constexpr std::array kAbiKinds = {Kind::ZExt, Kind::SExt, Kind::ByVal, Kind::ByRef,
-                                  Kind::StructRet};
-constexpr std::array kRefusedAbiKinds = {Kind::InReg,        Kind::Nest,          Kind::SwiftSelf,
-                                         Kind::SwiftError,   Kind::SwiftAsync,    Kind::InAlloca,
-                                         Kind::Preallocated, Kind::StackAlignment};
+constexpr std::array kAbiKinds = {Kind::ZExt,      Kind::SExt, Kind::ByVal, Kind::ByRef,
+                                  Kind::StructRet, Kind::Nest, Kind::InReg};
+constexpr std::array kRefusedAbiKinds = {Kind::SwiftSelf, Kind::SwiftError,   Kind::SwiftAsync,
+                                         Kind::InAlloca,  Kind::Preallocated, Kind::StackAlignment};
 
 /// Front ends other than clang often declare these without `returns_twice`.
 constexpr std::array<std::string_view, 7> kSetjmpFamily = {
     "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "vfork", "getcontext"};
 
-/// `coldcc` is the C convention with more registers preserved, so a caller may treat it as C.
-mir::CallingConvention conventionOf(llvm::CallingConv::ID convention) {
+mir::CallingConvention conventionOf(llvm::CallingConv::ID convention, const mir::Machine& machine) {
   switch (convention) {
     case llvm::CallingConv::C:
-    case llvm::CallingConv::X86_64_SysV:
-    case llvm::CallingConv::Cold: return mir::CallingConvention::C;
+    case llvm::CallingConv::X86_64_SysV: return mir::CallingConvention::C;
     case llvm::CallingConv::Fast: return mir::CallingConvention::Fast;
     case llvm::CallingConv::AMDGPU_KERNEL: return mir::CallingConvention::Kernel;
-    default: fail("calling convention ", convention, " is not supported");
+    case llvm::CallingConv::Cold:
+      return machine.isGpu() ? mir::CallingConvention::C : mir::CallingConvention::Cold;
+    case llvm::CallingConv::PreserveMost:
+      if (machine.isGpu()) break;
+      return mir::CallingConvention::PreserveMost;
+    case llvm::CallingConv::PreserveAll:
+      if (machine.isGpu()) break;
+      return mir::CallingConvention::PreserveAll;
+    default: break;
   }
+  fail("calling convention ", convention, " is not supported");
+}
+
+bool preservesMore(mir::CallingConvention convention) {
+  using enum mir::CallingConvention;
+  return convention == Cold || convention == PreserveMost || convention == PreserveAll;
 }
 
 /// AAPCS64 passes a vector of one lane in a vector register, and an array of floats, of vectors or
@@ -92,18 +103,19 @@ void Signatures::begin(Layouts& layouts, mir::Module& module) {
 }
 
 mir::SignatureId Signatures::of(const llvm::Function& definition) {
-  const bool isCold = definition.getCallingConv() == llvm::CallingConv::Cold;
-  if (isCold && (!definition.hasLocalLinkage() || definition.hasAddressTaken())) {
-    fail("a coldcc function that other modules can call is not supported");
-  }
   if (definition.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL &&
       !module_->machine().isGpu()) {
     fail("only a GPU has kernels");
   }
   Attributes attributes;
   if (summaryOf(definition).shapesAbi) attributes.ofCallee = definition.getAttributes();
-  return lookUp(definition.getFunctionType(), attributes, conventionOf(definition.getCallingConv()),
-                nullptr);
+  mir::CallingConvention convention = conventionOf(definition.getCallingConv(), module_->machine());
+  // Lathe's own calls count on no more than C preserves, so only other callers need the rest.
+  if (preservesMore(convention) && definition.hasLocalLinkage() &&
+      !definition.hasAddressTaken()) {
+    convention = mir::CallingConvention::C;
+  }
+  return lookUp(definition.getFunctionType(), attributes, convention, nullptr);
 }
 
 CallFacts Signatures::of(const llvm::CallBase& call) {
@@ -118,7 +130,7 @@ CallFacts Signatures::of(const llvm::CallBase& call) {
     attributes.ofCallee = callee->getAttributes();
   }
   const bool hasExtraArguments = type->isVarArg() && call.arg_size() > type->getNumParams();
-  return {lookUp(type, attributes, conventionOf(call.getCallingConv()),
+  return {lookUp(type, attributes, conventionOf(call.getCallingConv(), module_->machine()),
                  hasExtraArguments ? &call : nullptr),
           ofCall.isCold || ofCallee.isCold, ofCall.returnsTwice || ofCallee.returnsTwice};
 }
@@ -191,12 +203,19 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
   const bool isNarrow = type->isIntegerTy() && layout.type.bits() < 64 && layout.type != mir::s32;
   attributes.forEach(index, [&](llvm::Attribute attribute, Kind kind) {
     if (kind == Kind::StackAlignment && followsAapcs && type->isArrayTy()) return;
-    if (std::ranges::count(kRefusedAbiKinds, kind) != 0) {
+    // On a CPU, `inreg` only says that an sret pointer is passed as Windows does.
+    const bool isForeign = kind == Kind::InReg && (module_->machine().isGpu() ||
+                                                   (followsAapcs && attributes.find(index, Kind::StructRet).isValid()));
+    if (isForeign || std::ranges::count(kRefusedAbiKinds, kind) != 0) {
       fail("the attribute ", attribute.getAsString(), " is not supported");
     }
     if (kind == Kind::ZExt && isNarrow) described[first].extension = mir::Extension::Zero;
     if (kind == Kind::SExt && isNarrow) described[first].extension = mir::Extension::Sign;
     if (kind == Kind::StructRet) described[first].role = mir::Parameter::Role::StructReturn;
+    if (kind == Kind::Nest) {
+      if (layout.type != mir::p0 || module_->machine().isGpu()) fail("only a CPU's pointer can be nest");
+      described[first].role = mir::Parameter::Role::Nest;
+    }
     // A kernel's `byref` argument is a copy among its arguments. Elsewhere it is only a pointer.
     if (kind != (isKernel ? Kind::ByRef : Kind::ByVal)) return;
 
