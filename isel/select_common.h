@@ -87,6 +87,25 @@ inline mir::Value takeTwin(Selector& s, mir::Opcode opcode, mir::Inst inst) {
   return twin->def();
 }
 
+/// The legalizer compares wide signed numbers as unsigned ones with their signs flipped. For the
+/// last link of such a subtraction, this is the link without the flips: its "less" is that borrow.
+inline std::optional<Binary> asSignedDifference(const Selector& s, mir::Inst inst) {
+  if (inst.opcode != mir::G_USUBE) return std::nullopt;
+  const auto unflipped = [&](mir::Value value) -> mir::Value {
+    if (const std::optional<int64_t> number = s.constantOf(value)) {
+      return s.function().constant(mir::s64, *number ^ INT64_MIN);
+    }
+    const std::optional<mir::Inst> flip = s.match(value, mir::G_XOR);
+    return flip && s.constantOf(flip->use(1)) == INT64_MIN ? flip->use(0) : mir::Value();
+  };
+  Binary link(inst);
+  const bool hasFlip = s.match(link.lhs, mir::G_XOR) || s.match(link.rhs, mir::G_XOR);
+  if (!hasFlip || s.typeOf(link.result) != mir::s64) return std::nullopt;
+  link.lhs = unflipped(link.lhs);
+  link.rhs = unflipped(link.rhs);
+  return link.lhs && link.rhs ? std::optional(link) : std::nullopt;
+}
+
 /// The two results of one division; either is none if it is not needed.
 struct Division {
   Division(Selector& s, mir::Inst inst)

@@ -131,6 +131,23 @@ std::optional<Inst> Selector::next() const {
   return function_->insts[generic_[at_ + 1]];
 }
 
+/// A select on the same flag only reads it, a small step of a pointer is taken without flags, and
+/// a negation right before the branch that alone reads it takes no code.
+bool Selector::keepsFlagsOf(Value flag, Inst between) const {
+  if (function_->machine().isGpu()) return false;
+  switch (between.opcode) {
+    case G_SELECT: return between.use(0) == flag && typeOf(between.def()) != s1;
+    case G_PTR_ADD: return fitsInt32(constantOf(between.use(1)).value_or(INT64_MAX));
+    case G_XOR: {
+      const Inst current = function_->insts[generic_[at_]];
+      return current.opcode == G_BRCOND && current.use(0) == between.def() &&
+             previous()->first == between.first && hasOneUse(between.def()) &&
+             between.use(0) == flag && constantOf(between.use(1)) == -1;
+    }
+    default: return false;
+  }
+}
+
 bool Selector::flagsReach(Value value) const {
   constexpr size_t kFarthest = 8;
   for (size_t at = at_; at-- > at_ - std::min(at_, kFarthest);) {
@@ -142,7 +159,7 @@ bool Selector::flagsReach(Value value) const {
         });
     const bool onlyMoves = keepsBits(between.opcode) || between.opcode == G_TRUNC ||
                            between.opcode == G_ANYEXT || between.opcode == G_STORE;
-    if (!isDead && !onlyMoves) return false;
+    if (!isDead && !onlyMoves && !keepsFlagsOf(value, between)) return false;
   }
   return false;
 }

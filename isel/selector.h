@@ -146,6 +146,7 @@ class Selector {
   void selectBlock();
   void demandPhiInputs();
   bool isNeeded(mir::InstId id) const;
+  bool keepsFlagsOf(mir::Value flag, mir::Inst between) const;
   void selectInst(mir::Inst inst);
   void commit(mir::InstId id);
   mir::Value sourceOfFreeCast(mir::Value value) const;

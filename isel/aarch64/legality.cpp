@@ -20,7 +20,7 @@ bool hasVariableCount(const Function& function, Inst inst) {
 void addIntegerRules(LegalityRules& rules) {
   rules.on(G_SADDO, G_UADDO, G_SSUBO, G_USUBO, G_SADDE, G_UADDE, G_SSUBE, G_USUBE)
       .legal(s32, s64).widenTo(s32).splitTo(s64).scalarize();
-  rules.on(G_SMULO, G_UMULO).widen(s32, s64).widenTo(s32).scalarize().lower();
+  rules.on(G_SMULO, G_UMULO).widen(s32, s64).widenTo(s32).splitTo(s64).scalarize().lower();
   rules.on(G_SMULH).legal(s64).widenTo(s64).scalarize().lower();
   rules.on(G_ROTL, G_ROTR, G_ABS).legal(s32, s64).scalarize().lower();
   rules.on(G_FSHL, G_FSHR).scalarize().lowerIf(hasVariableCount).legal(s32, s64).lower();

@@ -208,7 +208,7 @@ std::optional<Condition> emitFlags(Selector& s, const BareFlag& flag, int room) 
   if (const auto both = room > 0 ? asFoldedConjunction(s, flag) : std::nullopt) {
     return emitConjunction(s, *both, room);
   }
-  const std::optional<Condition> set = flagConditionOf(opcode);
+  const std::optional<Condition> set = flagConditionOf(s, s.function().defOf(flag.value));
   if (!set || !s.flagsReach(flag.value)) return std::nullopt;
   s.readFlagsOf(flag.value);
   return set;
@@ -336,8 +336,9 @@ bool selectConjunction(Selector& s, Inst inst) {
   return both.has_value();
 }
 
-std::optional<Condition> flagConditionOf(Opcode opcode) {
-  switch (opcode) {
+std::optional<Condition> flagConditionOf(const Selector& s, Inst inst) {
+  if (asSignedDifference(s, inst)) return Condition::Lt;
+  switch (inst.opcode) {
     case G_UADDO:
     case G_UADDE: return Condition::Hs;
     case G_USUBO:
@@ -352,7 +353,7 @@ std::optional<Condition> flagConditionOf(Opcode opcode) {
 }
 
 void emitFlagResult(Selector& s, Inst inst) {
-  if (s.isDemanded(inst.def(1))) emitSet(s, inst.def(1), *flagConditionOf(inst.opcode));
+  if (s.isDemanded(inst.def(1))) emitSet(s, inst.def(1), *flagConditionOf(s, inst));
 }
 
 void addConditionRules(SelectionRules& rules) {

@@ -124,7 +124,7 @@ void selectWithCarryOut(Selector& s, Inst inst) {
 
 /// The carry flag is set by a carry, but cleared by a borrow.
 void emitCarryIn(Selector& s, Value carry, bool isBorrow) {
-  if (flagConditionOf(s.opcodeOf(carry)) == (isBorrow ? Condition::Lo : Condition::Hs) &&
+  if (flagConditionOf(s, s.function().defOf(carry)) == (isBorrow ? Condition::Lo : Condition::Hs) &&
       s.flagsReach(carry)) {
     return s.readFlagsOf(carry);
   }
@@ -134,7 +134,7 @@ void emitCarryIn(Selector& s, Value carry, bool isBorrow) {
 
 template <Opcode kOpcode>
 void selectWithCarryIn(Selector& s, Inst inst) {
-  const Binary op(inst);
+  const Binary op = asSignedDifference(s, inst).value_or(Binary(inst));
   emitCarryIn(s, inst.use(2), kOpcode == Sbcs);
   s.emit(kOpcode, bytesOf(s, op.result), {op.result},
          {registerOrZero(s, op.lhs), registerOrZero(s, op.rhs)});

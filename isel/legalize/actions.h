@@ -16,6 +16,8 @@ Outcome libcall(Rewriter& r, mir::Inst inst);
 Outcome lower(Rewriter& r, mir::Inst inst);
 
 Outcome lowerInteger(Rewriter& r, mir::Inst inst);
+/// The high half of a signed product, from that of the unsigned one.
+mir::Value signedHighProduct(Rewriter& r, mir::Value unsignedHigh, mir::Value lhs, mir::Value rhs);
 mir::Value lowerDivision(Rewriter& r, mir::Inst inst);
 /// Of a power of two that is wider than 128 bits.
 mir::Value lowerLongDivision(Rewriter& r, mir::Inst inst);

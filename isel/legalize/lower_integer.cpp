@@ -70,7 +70,9 @@ Value funnelShift(Rewriter& r, bool isLeft, Value high, Value low, Value anyCoun
     entering = r.binary(back, entering, type.bits() - *known);
   } else {
     // Two steps, as one by the whole width would not give zero.
-    const Value rest = r.binary(G_SUB, r.constant(type, type.bits() - 1), count);
+    const Value rest = std::has_single_bit(type.bits())
+                           ? reduceCount(r, r.binary(G_XOR, anyCount, -1))
+                           : r.binary(G_SUB, r.constant(type, type.bits() - 1), count);
     entering = r.binary(back, r.binary(back, entering, 1), rest);
   }
   return r.binary(G_OR, r.binary(isLeft ? G_SHL : G_LSHR, kept, count), entering);
@@ -109,13 +111,6 @@ Value countZeros(Rewriter& r, Opcode unlessZero, Value value) {
   return r.select(r.compare(Predicate::Eq, value, 0), r.constant(type, type.bits()), count);
 }
 
-/// Read as unsigned, a negative factor is too large by 2^width, so by the other in the high half.
-Value signedHighProduct(Rewriter& r, Value lhs, Value rhs) {
-  Value high = r.binary(G_UMULH, lhs, rhs);
-  high = r.binary(G_SUB, high, r.binary(G_AND, r.signOf(lhs), rhs));
-  return r.binary(G_SUB, high, r.binary(G_AND, r.signOf(rhs), lhs));
-}
-
 Outcome checkedProduct(Rewriter& r, bool isSigned, Value lhs, Value rhs) {
   const Value high = r.binary(isSigned ? G_SMULH : G_UMULH, lhs, rhs);
   const Value low = r.binary(G_MUL, lhs, rhs);
@@ -129,6 +124,12 @@ Value threeWay(Rewriter& r, Predicate greater, Type type, Value lhs, Value rhs) 
 }
 
 }  // namespace
+
+// Read as unsigned, a negative factor is too large by 2^width, so by the other in the high half.
+Value signedHighProduct(Rewriter& r, Value unsignedHigh, Value lhs, Value rhs) {
+  const Value high = r.binary(G_SUB, unsignedHigh, r.binary(G_AND, r.signOf(lhs), rhs));
+  return r.binary(G_SUB, high, r.binary(G_AND, r.signOf(rhs), lhs));
+}
 
 Outcome lowerInteger(Rewriter& r, Inst inst) {
   const Value lhs = inst.use(0);
@@ -159,7 +160,7 @@ Outcome lowerInteger(Rewriter& r, Inst inst) {
     case G_CTPOP: return countOnes(r, lhs);
     case G_CTLZ: return countZeros(r, G_CTLZ_ZERO_UNDEF, lhs);
     case G_CTTZ: return countZeros(r, G_CTTZ_ZERO_UNDEF, lhs);
-    case G_SMULH: return signedHighProduct(r, lhs, rhs);
+    case G_SMULH: return signedHighProduct(r, r.binary(G_UMULH, lhs, rhs), lhs, rhs);
     case G_SMULO:
     case G_UMULO: return checkedProduct(r, inst.opcode == G_SMULO, lhs, rhs);
     case G_SCMP: return threeWay(r, Predicate::Sgt, r.typeOf(inst.def()), lhs, rhs);

@@ -74,17 +74,50 @@ Value splitMultiplication(Rewriter& r, Halves lhs, Halves rhs) {
 }
 
 /// Long multiplication. A product of two halves plus two more halves cannot overflow.
-Value splitHighProduct(Rewriter& r, Halves lhs, Halves rhs) {
+Halves longProduct(Rewriter& r, Halves lhs, Halves rhs) {
   const Value zero = r.constant(r.typeOf(lhs.low), 0);
   const auto plus = [&](Value sum, Value half) { return r.binary(G_ADD, sum, r.join(half, zero)); };
   const auto product = [&](Value first, Value second) {
     const Halves halves = fullProduct(r, G_UMULH, first, second);
     return r.join(halves.low, halves.high);
   };
-  const Value carried = r.binary(G_UMULH, lhs.low, rhs.low);
-  const Halves first = r.halvesOf(plus(product(lhs.high, rhs.low), carried));
+  const Halves lowest = fullProduct(r, G_UMULH, lhs.low, rhs.low);
+  const Halves first = r.halvesOf(plus(product(lhs.high, rhs.low), lowest.high));
   const Halves second = r.halvesOf(plus(product(lhs.low, rhs.high), first.low));
-  return plus(plus(product(lhs.high, rhs.high), first.high), second.high);
+  return {r.join(lowest.low, second.low),
+          plus(plus(product(lhs.high, rhs.high), first.high), second.high)};
+}
+
+/// The product of the high halves is never needed: it overflows unless it is zero.
+Outcome splitUnsignedChecked(Rewriter& r, Halves lhs, Halves rhs) {
+  const Value lhsIsWide = r.compare(Predicate::Ne, lhs.high, 0);
+  Value overflows = r.binary(G_AND, lhsIsWide, r.compare(Predicate::Ne, rhs.high, 0));
+  const auto checked = [&](Opcode opcode, Value first, Value second) {
+    const Outcome outcome = r.withOverflow(opcode, first, second);
+    overflows = r.binary(G_OR, overflows, outcome.flag);
+    return outcome.value;
+  };
+  const Value first = checked(G_UMULO, lhs.high, rhs.low);
+  const Value cross = r.binary(G_ADD, first, checked(G_UMULO, lhs.low, rhs.high));
+  const Halves product = fullProduct(r, G_UMULH, lhs.low, rhs.low);
+  const Value high = checked(G_UADDO, product.high, cross);
+  return {r.join(product.low, high), overflows};
+}
+
+Outcome splitCheckedProduct(Rewriter& r, Inst inst) {
+  const Halves lhs = r.halvesOf(inst.use(0));
+  const Halves rhs = r.halvesOf(inst.use(1));
+  if (inst.opcode == G_UMULO) return splitUnsignedChecked(r, lhs, rhs);
+  const Halves product = longProduct(r, lhs, rhs);
+  const Value high = signedHighProduct(r, product.high, inst.use(0), inst.use(1));
+  return {product.low, r.compare(Predicate::Ne, high, r.signOf(product.low))};
+}
+
+/// Whether a shift count is plainly less than `limit`, which is a power of two.
+bool isMaskedBelow(const Function& function, Value count, unsigned limit) {
+  if (function.values[count].opcode == G_ZEXT) count = function.defOf(count).use(0);
+  if (function.values[count].opcode != G_AND) return false;
+  return static_cast<uint64_t>(function.constantOf(function.defOf(count).use(1)).value_or(-1)) < limit;
 }
 
 /// The half that takes bits from both, in a shift by less than a half.
@@ -107,13 +140,17 @@ Value splitShift(Rewriter& r, Inst inst) {
   const Value count = r.halvesOf(inst.use(1)).low;
   const Type half = r.typeOf(count);
   const Value within = r.binary(G_AND, count, half.bits() - 1);
-  const Value crosses = r.compare(Predicate::Ne, r.binary(G_AND, count, half.bits()), 0);
+  const Value crosses = isMaskedBelow(r.function(), count, half.bits())
+                            ? r.constant(s1, 0)
+                            : r.compare(Predicate::Ne, r.binary(G_AND, count, half.bits()), 0);
   const std::optional<int64_t> known = r.function().constantOf(crosses);
 
   // Bits leave the `source` half for the `sink` half, and `fill` takes their place.
   const Value shifted = r.binary(inst.opcode, isLeft ? value.low : value.high, within);
-  const Value fill =
-      inst.opcode == G_ASHR && known != 0 ? r.signOf(value.high) : r.constant(half, 0);
+  Value fill = r.constant(half, 0);
+  if (inst.opcode == G_ASHR && known != 0) {
+    fill = r.function().constantOf(within) == half.bits() - 1 ? shifted : r.signOf(value.high);
+  }
   const Value across = known == -1 ? shifted : shiftAcross(r, isLeft, value, within);
   const Value sink = r.select(crosses, shifted, across);
   const Value source = r.select(crosses, fill, shifted);
@@ -178,8 +215,10 @@ Outcome split(Rewriter& r, Inst inst) {
       const Halves lhs = r.halvesOf(inst.use(0));
       const Halves rhs = r.halvesOf(inst.use(1));
       return inst.opcode == G_MUL ? splitMultiplication(r, lhs, rhs)
-                                  : splitHighProduct(r, lhs, rhs);
+                                  : longProduct(r, lhs, rhs).high;
     }
+    case G_SMULO:
+    case G_UMULO: return splitCheckedProduct(r, inst);
     case G_SHL:
     case G_LSHR:
     case G_ASHR: return splitShift(r, inst);

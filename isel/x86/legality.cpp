@@ -17,7 +17,7 @@ void addIntegerRules(LegalityRules& rules, Features features) {
   rules.on(G_SADDO, G_UADDO, G_SSUBO, G_USUBO, G_SADDE, G_UADDE, G_SSUBE, G_USUBE)
       .legal(s8, s16, s32, s64).widenTo(s32).splitTo(s64).scalarize();
   rules.on(G_SMULH).legal(s64).widenTo(s64).scalarize().lower();
-  rules.on(G_SMULO, G_UMULO).legal(s32, s64).widenTo(s32).scalarize().lower();
+  rules.on(G_SMULO, G_UMULO).legal(s32, s64).widenTo(s32).splitTo(s64).scalarize();
   rules.on(G_ROTL, G_ROTR).legal(s8, s16, s32, s64).scalarize().lower();
   rules.on(G_FSHL, G_FSHR).legal(s32, s64).scalarize().lower();
   rules.on(G_ABS).scalarize().lower();

@@ -27,7 +27,7 @@ void emitExchange(Selector& s, mir::Opcode opcode, mir::Value old, mir::Value po
 bool selectFloatByMask(Selector& s, mir::Inst select);
 /// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its
 /// flag.
-std::optional<Condition> flagConditionOf(mir::Opcode opcode);
+std::optional<Condition> flagConditionOf(const Selector& s, mir::Inst inst);
 /// Defines that flag as a value too, if it is needed as one.
 void emitFlagResult(Selector& s, mir::Inst inst);
 

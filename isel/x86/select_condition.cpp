@@ -130,7 +130,7 @@ Condition emitCondition(Selector& s, Value flag) {
     Comparison compare(s, s.function().defOf(condition));
     compare.foldsInputs = isSole;
     holds = opcode == G_ICMP ? emitIntegerCompare(s, compare) : emitFloatCompare(s, compare);
-  } else if (const std::optional<Condition> set = flagConditionOf(opcode);
+  } else if (const std::optional<Condition> set = flagConditionOf(s, s.function().defOf(condition));
              set && s.flagsReach(condition)) {
     s.readFlagsOf(condition);
     holds = *set;
@@ -188,8 +188,9 @@ void selectJumpTable(Selector& s, Inst inst) {
 
 }  // namespace
 
-std::optional<Condition> flagConditionOf(Opcode opcode) {
-  switch (opcode) {
+std::optional<Condition> flagConditionOf(const Selector& s, Inst inst) {
+  if (asSignedDifference(s, inst)) return Condition::Less;
+  switch (inst.opcode) {
     case G_UADDO:
     case G_UADDE:
     case G_USUBO:
@@ -206,7 +207,7 @@ std::optional<Condition> flagConditionOf(Opcode opcode) {
 }
 
 void emitFlagResult(Selector& s, Inst inst) {
-  if (s.isDemanded(inst.def(1))) emitSet(s, inst.def(1), *flagConditionOf(inst.opcode));
+  if (s.isDemanded(inst.def(1))) emitSet(s, inst.def(1), *flagConditionOf(s, inst));
 }
 
 void addConditionRules(isel::SelectionRules& rules) {

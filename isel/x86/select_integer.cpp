@@ -17,6 +17,9 @@ void emitModify(Selector& s, Opcode opcode, unsigned bytes, Binary op) {
 void selectAdd(Selector& s, Inst inst) {
   const Binary add = Binary(inst).commuted(s);
   const unsigned bytes = wideBytesOf(s, add.result);
+  if (s.mustKeepFlags()) {
+    return s.emit(Lea, bytes, {add.result}, {Address{add.lhs}.plus(asImm32(s, add.rhs)->imm())});
+  }
   if (bytesOf(s, add.rhs) == bytes && s.matchLoad(add.rhs)) return emitModify(s, Add, bytes, add);
   if (const auto sum = asFoldedSum(s, add.lhs, add.rhs))
     return s.emit(Lea, bytes, {add.result}, {*sum});
@@ -165,7 +168,7 @@ void selectByteSwap(Selector& s, Inst inst) {
 }
 
 void emitCarryIn(Selector& s, Value carry) {
-  if (flagConditionOf(s.opcodeOf(carry)) == Condition::Below && s.typeOf(carry) == s1 &&
+  if (flagConditionOf(s, s.function().defOf(carry)) == Condition::Below && s.typeOf(carry) == s1 &&
       s.flagsReach(carry)) {
     return s.readFlagsOf(carry);
   }
@@ -174,10 +177,16 @@ void emitCarryIn(Selector& s, Value carry) {
 
 template <Opcode kOperation>
 void selectWithCarryOut(Selector& s, Inst inst) {
-  const Binary op =
-      kOperation == Add || kOperation == Adc ? Binary(inst).commuted(s) : Binary(inst);
+  const Binary op = kOperation == Add || kOperation == Adc
+                        ? Binary(inst).commuted(s)
+                        : asSignedDifference(s, inst).value_or(Binary(inst));
+  const unsigned bytes = bytesOf(s, op.result);
   if (kOperation == Adc || kOperation == Sbb) emitCarryIn(s, inst.use(2));
-  emitModify(s, kOperation, bytesOf(s, op.result), op);
+  if (kOperation == Sub && !s.isDemanded(op.result)) {
+    s.emit(Cmp, bytes, {}, {op.lhs, anyInteger(s, op.rhs, bytes)});
+  } else {
+    emitModify(s, kOperation, bytes, op);
+  }
   emitFlagResult(s, inst);
 }
 

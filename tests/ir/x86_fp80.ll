@@ -2,7 +2,7 @@
 ; targets: x86_64
 ; prints: -4
 ; prints: 0.428571428571428571436
-; prints: 0
+; prints: 10.4285714285714285711
 ; prints: 220
 ; prints: 154
 ; prints: 53
@@ -19,7 +19,7 @@
 ; prints: 3.75
 ; prints: 3.75000000000000000022
 ; prints: 3.75
-; prints: -nan
+; prints: -73
 ; prints: 0.875
 
 define { x86_fp80, i32, x86_fp80 } @both(double %skipped, x86_fp80 %a, i32 %n, x86_fp80 %b) {
