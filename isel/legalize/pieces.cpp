@@ -9,6 +9,13 @@ namespace lathe::isel {
 
 using namespace mir;
 
+namespace {
+
+/// A shift for each word takes quadratic time, so a wider integer is cut and joined by halves.
+constexpr unsigned kWidestByShifts = 256;
+
+}  // namespace
+
 Value Rewriter::artifact(Opcode opcode, Type type, std::span<const Value> inputs) {
   const InstId id = function_->allocateInst(opcode, 1, inputs.size() + 1, kArtifact);
   const Value result =
@@ -197,7 +204,18 @@ void Rewriter::regroup(std::span<const Value> scalars, Type type, std::span<Valu
   // Going by way of words keeps the shifts of wide types to whole words, which cost nothing.
   const unsigned fromBits = typeOf(scalars[0]).bits();
   const unsigned wordBits = rules_->word().bits();
-  if (std::min(fromBits, type.bits()) < wordBits && std::max(fromBits, type.bits()) > wordBits) {
+  if (scalars.size() == 1 && fromBits > kWidestByShifts && type.bits() == wordBits) {
+    const std::span<Value> words = scratch(std::bit_ceil(fromBits) / wordBits);
+    words[0] = resize(G_ANYEXT, Type::scalar(std::bit_ceil(fromBits)), scalars[0]);
+    for (size_t step = words.size(); step > 1; step /= 2) {
+      for (size_t at = 0; at < words.size(); at += step) {
+        const Halves halves = halvesOf(words[at]);
+        words[at] = halves.low;
+        words[at + step / 2] = halves.high;
+      }
+    }
+    scalars = words;
+  } else if (std::min(fromBits, type.bits()) < wordBits && std::max(fromBits, type.bits()) > wordBits) {
     const std::span<Value> words = scratch((scalars.size() * fromBits + wordBits - 1) / wordBits);
     regroup(scalars, rules_->word(), words);
     scalars = words;
@@ -210,6 +228,11 @@ void Rewriter::regroup(std::span<const Value> scalars, Type type, std::span<Valu
 /// The bits from `first` up of scalars that lie side by side.
 Value Rewriter::bitField(std::span<const Value> scalars, size_t first, Type type) {
   const size_t width = typeOf(scalars[0]).bits();
+  if (type.bits() > kWidestByShifts && width <= rules_->word().bits()) {
+    const Type half = Type::scalar(std::bit_ceil(type.bits()) / 2);
+    const Value low = bitField(scalars, first, half);
+    return truncate(type, join(low, bitField(scalars, first + half.bits(), half)));
+  }
   const size_t end = std::min(scalars.size(), (first + type.bits() + width - 1) / width);
   Value field;
   for (size_t at = first / width; at < end; ++at) {

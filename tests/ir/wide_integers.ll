@@ -9,6 +9,7 @@
 ; prints: eeb3fe0000000000
 ; prints: 0000000000003039
 ; prints: 0000000000003039
+; prints: 46ba3c4bb344d9cc
 
 define void @divide200(i200 %a, i200 %b) {
   %udiv = udiv i200 %a, %b
@@ -36,6 +37,20 @@ define void @divide512(i512 %a, i512 %b) {
   ret void
 }
 
+; Above 1,024 bits these are loops.
+define void @divide1100(i1100 %a, i1100 %b) {
+  %udiv = udiv i1100 %a, %b
+  %urem = urem i1100 %a, %b
+  %sdiv = sdiv i1100 %a, %b
+  %srem = srem i1100 %a, %b
+  %unsigned = mul i1100 %udiv, %urem
+  %signed = xor i1100 %sdiv, %srem
+  %all = add i1100 %unsigned, %signed
+  %extended = zext i1100 %all to i2048
+  call void @show(i2048 %extended)
+  ret void
+}
+
 define void @convert(i300 %x) {
   %double = sitofp i300 %x to double
   %signed = fptosi double %double to i2048
@@ -57,6 +72,7 @@ define i32 @main() {
   call void @convert(i300 u0x100000000000008000000000000000000000000000000000000000001)
   call void @convert(i300 -369988485035126972924700782451696644186473100389722973815184405301748249)
   call void @convert(i300 12345)
+  call void @divide1100(i1100 -12157665459056928801, i1100 1798465042647412146620280340569649349251249)
   ret i32 0
 }
 

@@ -71,6 +71,11 @@ void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned i
 /// The constrained intrinsics, and those for the rounding mode. False if this is not one of them.
 bool translateFloatEnvironment(Context& context, const llvm::CallInst& call, unsigned intrinsic);
 
+// huge_integers.cpp
+
+/// A product, quotient or remainder of scalars.
+Value translateInLoop(Context& context, mir::Opcode opcode, Value lhs, Value rhs);
+
 // library.cpp
 
 /// For integers and pointers. With no `result` it is void.

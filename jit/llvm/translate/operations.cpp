@@ -54,6 +54,8 @@ constexpr std::array kIntegerPredicates = {
     mir::Predicate::Ult, mir::Predicate::Ule, mir::Predicate::Sgt, mir::Predicate::Sge,
     mir::Predicate::Slt, mir::Predicate::Sle};
 
+bool isHuge(Type type) { return type.isScalar() && type.bits() > 1024; }
+
 Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode opcode) {
   if (mir::infoOf(opcode).has(mir::kFloat)) {
     const Value lhs = operandOf(context, operation.getOperand(0));
@@ -62,6 +64,10 @@ Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode
   }
   const Value lhs = context.valueOf(operation.getOperand(0));
   const Value rhs = context.valueOf(operation.getOperand(1));
+  if (opcode >= G_MUL && opcode <= G_UREM && isHuge(context.builder.typeOf(lhs)) &&
+      llvm::isa<Instruction>(operation)) {
+    return translateInLoop(context, opcode, lhs, rhs);
+  }
   // An addition folds into addresses, and need not overwrite its input.
   if (opcode == G_OR && context.function().isConstant(rhs) &&
       context.builder.typeOf(rhs) != mir::s1) {
