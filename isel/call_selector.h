@@ -265,9 +265,11 @@ class CallSelector {
     const bool returnsItsResults =
         signature.results == own.results && std::ranges::equal(call.defs(), next->inputs());
     if (next->operandCount > 0 && !returnsItsResults) return false;
-    if (signature.parameters == own.parameters && signature.fixedCount == own.fixedCount) return true;
+    if (signature.parameters == own.parameters && signature.fixedCount == own.fixedCount)
+      return true;
 
-    // Only an equal signature has the extra arguments, or more than the stack's alignment, in place.
+    // Only an equal signature has the extra arguments, or more than the stack's alignment, in
+    // place.
     const auto isOveraligned = [](const Parameter& each) { return each.align > Align(16); };
     return !(isMustTail(call) && own.isVariadic()) &&
            std::ranges::none_of(signature.parameters, isOveraligned) &&

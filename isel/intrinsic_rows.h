@@ -1,5 +1,5 @@
-// The intrinsics of a CPU port, which its intrinsics.def lists. Text may misuse one, so its operands
-// are checked against its row before it is selected.
+// The intrinsics of a CPU port, which its intrinsics.def lists. Text may misuse one, so its
+// operands are checked against its row before it is selected.
 #pragma once
 
 #include <algorithm>

@@ -26,7 +26,8 @@ void StackArea::layOut(const Function& function) {
   const auto outgoing =
       std::ranges::find(function.slots, StackSlot::Kind::Outgoing, &StackSlot::kind);
   makesCalls_ = outgoing != function.slots.end();
-  outgoingAlign_ = std::max(makesCalls_ ? outgoing->align : kStackAlign, function.attributes.stackAlign);
+  outgoingAlign_ =
+      std::max(makesCalls_ ? outgoing->align : kStackAlign, function.attributes.stackAlign);
   outgoingBytes_ = makesCalls_ ? static_cast<int32_t>(kStackAlign.roundUp(outgoing->size)) : 0;
 
   offsets_.assign(function.slots.size());

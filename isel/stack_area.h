@@ -19,8 +19,8 @@ struct StackLocation {
 };
 
 inline bool hasAnyOf(const mir::Function& function, auto... opcodes) {
-  return std::ranges::any_of(function.insts,
-                             [&](const mir::Inst& inst) { return ((inst.opcode == opcodes) || ...); });
+  return std::ranges::any_of(
+      function.insts, [&](const mir::Inst& inst) { return ((inst.opcode == opcodes) || ...); });
 }
 
 class StackArea {

@@ -26,7 +26,8 @@ ArgumentPlace ArgumentPlacer::place(const Parameter& parameter) {
   }
   if (parameter.role == Role::StructReturn) return {x8};
   if (parameter.role == Role::Nest) return {x15};
-  if (isAppleExtra || continuesArray_ || parameter.role == Role::Stacked) return placeOnStack(parameter, isAppleExtra);
+  if (isAppleExtra || continuesArray_ || parameter.role == Role::Stacked)
+    return placeOnStack(parameter, isAppleExtra);
 
   unsigned& used = parameter.isFloat ? vectors_ : gprs_;
   unsigned needed = isJoined(parameter) ? registersForArrayAt(at) : 1;

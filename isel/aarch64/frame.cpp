@@ -16,9 +16,10 @@ void Frame::layOut(const Function& function) {
   area_.layOut(function);
   size_ = static_cast<int32_t>(isel::kStackAlign.roundUp(area_.size()));
   const bool keepsFramePointer = function.attributes.keepsFramePointer;
-  hasRecord_ = keepsFramePointer || area_.makesCalls() || size_ > kLargestInOneStep || keepsWholeVectors();
-  movesStackPointer_ = keepsFramePointer &&
-                       (area_.outgoingAlign() > isel::kStackAlign || isel::hasAnyOf(function, Allocate, WriteStackPointer));
+  hasRecord_ =
+      keepsFramePointer || area_.makesCalls() || size_ > kLargestInOneStep || keepsWholeVectors();
+  movesStackPointer_ = keepsFramePointer && (area_.outgoingAlign() > isel::kStackAlign ||
+                                             isel::hasAnyOf(function, Allocate, WriteStackPointer));
 
   saved_.clear();
   if (hasRecord_) saved_.push_back({fp, lr});

@@ -15,9 +15,9 @@ constexpr auto kRegisterNames = std::to_array<std::string_view>(
      "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v30", "v31", "xzr"});
 
 constexpr auto kKeywords = std::to_array<std::string_view>(
-    {"eq",   "ne",   "hs",   "lo",   "mi",   "pl",   "vs",  "vc",  "hi",
-     "ls",   "ge",   "lt",   "gt",   "le",   "lsl",  "lsr", "asr", "ror",
-     "uxtb", "uxth", "uxtw", "sxtb", "sxth", "sxtw", "pre", "post", "relaxed", "acquire", "release", "acq_rel"});
+    {"eq",   "ne",   "hs",   "lo",   "mi",  "pl",   "vs",      "vc",      "hi",      "ls",
+     "ge",   "lt",   "gt",   "le",   "lsl", "lsr",  "asr",     "ror",     "uxtb",    "uxth",
+     "uxtw", "sxtb", "sxth", "sxtw", "pre", "post", "relaxed", "acquire", "release", "acq_rel"});
 
 constexpr auto kInstructions = std::to_array<OpcodeInfo>({
 #define INSTRUCTION(name, sizes, id, traits) {#name, Shape::Selected, traits},

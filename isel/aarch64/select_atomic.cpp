@@ -18,7 +18,8 @@ Operand orderOf(Inst inst) {
 }
 
 void emitUpdate(Selector& s, Opcode opcode, Inst inst, Value operand) {
-  s.emit(opcode, bytesOf(s, inst.def()), {early(inst.def())}, {inst.use(0), operand, orderOf(inst)});
+  s.emit(opcode, bytesOf(s, inst.def()), {early(inst.def())},
+         {inst.use(0), operand, orderOf(inst)});
 }
 
 template <Opcode kOpcode>

@@ -187,7 +187,8 @@ Value fromWide(Rewriter& r, bool isSigned, Type type, Value value) {
   const Value zeros = r.truncate(s32, r.unary(G_CTLZ, significant));
   const Value excess =
       r.binary(G_SMAX, r.binary(G_SUB, r.constant(s32, from.bits() - kKeptBits), zeros), 0);
-  const Value isInexact = r.compare(Predicate::Ult, r.truncate(s32, r.unary(G_CTTZ, value)), excess);
+  const Value isInexact =
+      r.compare(Predicate::Ult, r.truncate(s32, r.unary(G_CTTZ, value)), excess);
   const Value leading = r.binary(isSigned ? G_ASHR : G_LSHR, value, r.resize(G_ZEXT, from, excess));
   const Value odd = r.binary(G_OR, r.truncate(s128, leading), r.resize(G_ZEXT, s128, isInexact));
 

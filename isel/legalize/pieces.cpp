@@ -215,7 +215,8 @@ void Rewriter::regroup(std::span<const Value> scalars, Type type, std::span<Valu
       }
     }
     scalars = words;
-  } else if (std::min(fromBits, type.bits()) < wordBits && std::max(fromBits, type.bits()) > wordBits) {
+  } else if (std::min(fromBits, type.bits()) < wordBits &&
+             std::max(fromBits, type.bits()) > wordBits) {
     const std::span<Value> words = scratch((scalars.size() * fromBits + wordBits - 1) / wordBits);
     regroup(scalars, rules_->word(), words);
     scalars = words;

@@ -117,7 +117,8 @@ Outcome splitCheckedProduct(Rewriter& r, Inst inst) {
 bool isMaskedBelow(const Function& function, Value count, unsigned limit) {
   if (function.values[count].opcode == G_ZEXT) count = function.defOf(count).use(0);
   if (function.values[count].opcode != G_AND) return false;
-  return static_cast<uint64_t>(function.constantOf(function.defOf(count).use(1)).value_or(-1)) < limit;
+  return static_cast<uint64_t>(function.constantOf(function.defOf(count).use(1)).value_or(-1)) <
+         limit;
 }
 
 /// The half that takes bits from both, in a shift by less than a half.

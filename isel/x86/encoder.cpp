@@ -22,22 +22,22 @@ using Id = aj::Inst::Id;
 /// How a row's operands become the assembler's. Unless a form says otherwise, all have the size
 /// that the instruction's variant gives.
 enum class Form : uint8_t {
-  Plain,         ///< Each operand in turn
-  Modify,        ///< The same, but the result is its first input and is written once
-  Accumulate,    ///< Only the last operand; the others are rax and rdx
-  Locked,        ///< The address and the last operand, atomically
+  Plain,          ///< Each operand in turn
+  Modify,         ///< The same, but the result is its first input and is written once
+  Accumulate,     ///< Only the last operand; the others are rax and rdx
+  Locked,         ///< The address and the last operand, atomically
   LockedAddress,  ///< The address alone, atomically
-  LowLane,       ///< Plain, but it keeps the rest of its result's register, and so waits for that
-  FloatMove,     ///< Plain, with the move that fits the size
-  ZeroExtend,    ///< From the variant's size to the whole register
-  SignExtend32,  ///< From the variant's size to 32 bits
-  SignExtend64,  ///< From the variant's size to 64 bits
-  FromInt32,     ///< A LowLane whose input has 32 bits
-  FromInt64,     ///< A LowLane whose input has 64 bits
-  ToInt32,       ///< Its result has 32 bits
-  ToInt64,       ///< Its result has 64 bits
-  Pseudo,        ///< Code of its own, in `encodePseudo`
-  Expanded,      ///< Other rows, which the expander puts in its place
+  LowLane,        ///< Plain, but it keeps the rest of its result's register, and so waits for that
+  FloatMove,      ///< Plain, with the move that fits the size
+  ZeroExtend,     ///< From the variant's size to the whole register
+  SignExtend32,   ///< From the variant's size to 32 bits
+  SignExtend64,   ///< From the variant's size to 64 bits
+  FromInt32,      ///< A LowLane whose input has 32 bits
+  FromInt64,      ///< A LowLane whose input has 64 bits
+  ToInt32,        ///< Its result has 32 bits
+  ToInt64,        ///< Its result has 64 bits
+  Pseudo,         ///< Code of its own, in `encodePseudo`
+  Expanded,       ///< Other rows, which the expander puts in its place
 };
 
 struct Encoding {

@@ -21,8 +21,8 @@ class Encoder {
   uint32_t offset() const;
   std::span<const uint8_t> bytes() const;
 
-  /// Any allocated instruction but a return, a jump to a block or what the expander takes. A tail call is just its jump, and
-  /// a jump table's entries are left to the caller.
+  /// Any allocated instruction but a return, a jump to a block or what the expander takes. A tail
+  /// call is just its jump, and a jump table's entries are left to the caller.
   void encode(mir::Inst inst);
   void putBytes(std::initializer_list<uint8_t> bytes);
   /// Shorter than moving a zero, but it changes the flags.

@@ -56,7 +56,8 @@ void Expander::expandAllocate(Inst inst) {
   put(Neg, 8, {result}, {result});
   put(Add, 8, {result}, {result, rsp});
   probeDownTo(result);
-  if (frame_.outgoingAlign() > isel::kStackAlign) encoder_.alignStackPointer(frame_.outgoingAlign());
+  if (frame_.outgoingAlign() > isel::kStackAlign)
+    encoder_.alignStackPointer(frame_.outgoingAlign());
   encoder_.add(result, rsp, frame_.outgoingBytes());
 }
 

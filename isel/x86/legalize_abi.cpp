@@ -122,7 +122,8 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
   for (const Parameter& result : signature.results) {
     const auto [passing, piece, kind] = piecesOf(result, features);
     // LLVM also returns a third and a fourth float on the x87's stack.
-    const bool overflows = kind == PieceKind::FloatOrDouble && vectors >= kScalarFloatResultRegisters;
+    const bool overflows =
+        kind == PieceKind::FloatOrDouble && vectors >= kScalarFloatResultRegisters;
     if (result.type.isScalar() && (kind == PieceKind::Extended || overflows)) {
       plan.results.push_back({result.type, 0});
       ++onX87;
@@ -179,14 +180,17 @@ constexpr unsigned kVectorAreaEnd = kIntegerAreaEnd + 16 * kVectorArgumentRegist
 
 /// An x86_fp80 is always on the stack.
 Value readExtended(Rewriter& r, Value list) {
-  const Value address = isel::alignedUp(r, r.load(p0, list, kVaListAccess, kStackAreaField), Align(16));
+  const Value address =
+      isel::alignedUp(r, r.load(p0, list, kVaListAccess, kStackAreaField), Align(16));
   r.store(r.pointerAdd(address, 16), list, kVaListAccess, kStackAreaField);
   return r.load(kExtended, address, kVaListAccess);
 }
 
 }  // namespace
 
-isel::CallRules systemVCallRules() { return {isLegal, needsPlan, planSignature, pushOnX87, popFromX87}; }
+isel::CallRules systemVCallRules() {
+  return {isLegal, needsPlan, planSignature, pushOnX87, popFromX87};
+}
 
 Value lowerVaArg(Rewriter& r, Inst inst) {
   const Parameter argument = {r.typeOf(inst.def()), inst.input(1).imm() != 0};

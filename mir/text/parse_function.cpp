@@ -233,7 +233,8 @@ class FunctionParser {
 
     const Opcode opcode = named->opcode;
     if (kind) {
-      if (opcode != G_CALL) lexer_.failAt(inst.name, "only a G_CALL can be '", kCallKinds[*kind], "'");
+      if (opcode != G_CALL)
+        lexer_.failAt(inst.name, "only a G_CALL can be '", kCallKinds[*kind], "'");
       inst.opcode.variant = static_cast<unsigned>(*kind);
     }
     if (function_.machine().info(opcode).shape == Shape::Selected ||

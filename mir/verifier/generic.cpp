@@ -308,9 +308,11 @@ void checkParameter(const Site& site, const Parameter& parameter) {
   } else if (parameter.role == Parameter::Role::ByValue ||
              parameter.role == Parameter::Role::StructReturn) {
     site.require(type.isPointer(), "only a pointer can be byval or sret");
-  } else if (parameter.role == Parameter::Role::Nest || parameter.role == Parameter::Role::Stacked) {
+  } else if (parameter.role == Parameter::Role::Nest ||
+             parameter.role == Parameter::Role::Stacked) {
     site.require(!site.function.machine().isGpu(), "a GPU has no nest or stacked parameters");
-    site.require(parameter.role != Parameter::Role::Nest || type == p0, "only a pointer can be nest");
+    site.require(parameter.role != Parameter::Role::Nest || type == p0,
+                 "only a pointer can be nest");
   }
 }
 

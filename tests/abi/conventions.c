@@ -15,7 +15,7 @@ typedef long Pair __attribute__((vector_size(16)));
 #define EACH(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) \
   DO(13) DO(14) DO(15) DO(16) DO(17) DO(18) DO(19) DO(20) DO(21) DO(22) DO(23) DO(24) DO(25)
 // clang-format on
-#define READ(at)              \
+#define READ(at)                  \
   const long word##at = at + one; \
   const Pair pair##at = ones + at;
 #define COMPARE(at) \
@@ -32,14 +32,14 @@ __attribute__((noinline)) static long churn(void) {
   return wrong;
 }
 
-#define CONVENTION(name)                                                     \
-  __attribute__((name)) long OTHER(name)(int, long);                         \
+#define CONVENTION(name)                                                          \
+  __attribute__((name)) long OTHER(name)(int, long);                              \
   __attribute__((name)) long OWN(name)(int x, long y) { return churn() + x - y; } \
-  long OWN(call_##name)(void) {                                              \
-    EACH(READ)                                                               \
-    long wrong = OTHER(name)(word3, word3);                                  \
-    EACH(COMPARE)                                                            \
-    return wrong;                                                            \
+  long OWN(call_##name)(void) {                                                   \
+    EACH(READ)                                                                    \
+    long wrong = OTHER(name)(word3, word3);                                       \
+    EACH(COMPARE)                                                                 \
+    return wrong;                                                                 \
   }
 
 CONVENTION(preserve_most)

@@ -143,7 +143,8 @@ class Generator {
   }
 
   /// Of an array, the first and the last element stand for all.
-  static void addScalars(Type& whole, const Type& member, const std::string& path, unsigned length) {
+  static void addScalars(Type& whole, const Type& member, const std::string& path,
+                         unsigned length) {
     for (unsigned at = 0; at == 0 || at < length; at = std::max(at + 1, length - (length > 0))) {
       const std::string element = length == 0 ? path : concat(path, '[', at, ']');
       for (const Scalar& scalar : member.scalars) {

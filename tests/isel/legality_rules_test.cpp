@@ -119,7 +119,8 @@ TEST_F(LegalityRulesTest, WideAtomicsAndOtherAddressSpacesAreRefused) {
       return Values();
     });
   };
-  EXPECT_THAT(loadOf(Type::scalar(256), p0, {Align(32), false, Ordering::Acquire}), HasSubstr("G_LOAD"));
+  EXPECT_THAT(loadOf(Type::scalar(256), p0, {Align(32), false, Ordering::Acquire}),
+              HasSubstr("G_LOAD"));
   EXPECT_THAT(loadOf(s64, Type::pointer(1), {}), HasSubstr("G_LOAD"));
   EXPECT_EQ(loadOf(s64, p0, {Align(8), false, Ordering::Acquire}), "");
 }

@@ -209,7 +209,8 @@ void translateFence(Context& context, const llvm::FenceInst& fence) {
 }
 
 void translateCompareExchange(Context& context, const llvm::AtomicCmpXchgInst& exchange) {
-  Cell cell(context, exchange, exchange.getMergedOrdering(), exchange.getCompareOperand()->getType());
+  Cell cell(context, exchange, exchange.getMergedOrdering(),
+            exchange.getCompareOperand()->getType());
   const Value expected = context.valueOf(exchange.getCompareOperand());
   const mir::Flagged found =
       cell.compareExchange(expected, context.valueOf(exchange.getNewValOperand()));

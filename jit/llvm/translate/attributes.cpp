@@ -8,14 +8,17 @@
 namespace lathe::jit::translate {
 namespace {
 
-constexpr std::array kRefusedKinds = {llvm::Attribute::Naked, 
-                                      llvm::Attribute::SafeStack, llvm::Attribute::ShadowCallStack,
+constexpr std::array kRefusedKinds = {llvm::Attribute::Naked, llvm::Attribute::SafeStack,
+                                      llvm::Attribute::ShadowCallStack,
                                       llvm::Attribute::FnRetThunkExtern};
 
-constexpr std::array<std::string_view, 8> kRefusedNames = {
-    "use-soft-float", "no_caller_saved_registers",      
-    "split-stack",    "patchable-function-entry",        "instrument-function-entry-inlined",
-    "fentry-call",    "instrument-function-exit-inlined"};
+constexpr std::array<std::string_view, 8> kRefusedNames = {"use-soft-float",
+                                                           "no_caller_saved_registers",
+                                                           "split-stack",
+                                                           "patchable-function-entry",
+                                                           "instrument-function-entry-inlined",
+                                                           "fentry-call",
+                                                           "instrument-function-exit-inlined"};
 
 [[noreturn]] void refuse(llvm::Attribute attribute) {
   fail("the attribute ", attribute.getAsString(), " is not supported");

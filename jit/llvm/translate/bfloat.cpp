@@ -43,7 +43,8 @@ Value resultFor(Context& context, const llvm::Value& operation, Value computed) 
 }
 
 Value widenBfloat(mir::Builder& builder, Value bits) {
-  return builder.binary(G_SHL, builder.cast(G_ANYEXT, lanesLike(builder, bits, mir::s32), bits), 16);
+  return builder.binary(G_SHL, builder.cast(G_ANYEXT, lanesLike(builder, bits, mir::s32), bits),
+                        16);
 }
 
 Value roundToBfloat(mir::Builder& builder, Value number) {
@@ -54,7 +55,8 @@ Value roundToBfloat(mir::Builder& builder, Value number) {
   const Value rounded = builder.binary(G_ADD, builder.binary(G_ADD, number, kJustUnderHalf), isOdd);
   const Value quiet = builder.binary(G_OR, number, kQuietBit);
   const Value bits = builder.select(builder.compare(FUno, number, number), quiet, rounded);
-  return builder.cast(G_TRUNC, lanesLike(builder, bits, mir::s16), builder.binary(G_LSHR, bits, 16));
+  return builder.cast(G_TRUNC, lanesLike(builder, bits, mir::s16),
+                      builder.binary(G_LSHR, bits, 16));
 }
 
 // Rounding the integer to odd first leaves so few bits that a float holds it exactly.
@@ -86,7 +88,8 @@ Value fusedBfloat(mir::Builder& builder, Value lhs, Value rhs, Value addend) {
   const Value sum = builder.binary(G_FADD, product, addend);
   const Value ofAddend = builder.binary(G_FSUB, sum, product);
   const Value productError = builder.binary(G_FSUB, product, builder.binary(G_FSUB, sum, ofAddend));
-  const Value error = builder.binary(G_FADD, productError, builder.binary(G_FSUB, addend, ofAddend));
+  const Value error =
+      builder.binary(G_FADD, productError, builder.binary(G_FSUB, addend, ofAddend));
   const Value isInexact = builder.compare(FOne, error, builder.floatConstant(wide, 0));
   const Value isTooLarge = builder.compare(Slt, builder.binary(G_XOR, sum, error), 0);
   return roundToBfloat(builder, toOdd(builder, sum, isInexact, isTooLarge));

@@ -26,7 +26,8 @@ RoundingField roundingFieldOf(const Context& context) {
 
 Value lookUp(mir::Builder& builder, int64_t table, Value index) {
   const Value offset = builder.binary(G_SHL, index, 1);
-  return builder.binary(G_AND, builder.binary(G_LSHR, builder.constant(mir::s32, table), offset), 3);
+  return builder.binary(G_AND, builder.binary(G_LSHR, builder.constant(mir::s32, table), offset),
+                        3);
 }
 
 Value getRounding(Context& context) {
@@ -53,7 +54,8 @@ void signalIfUnordered(Context& context, const llvm::CallInst& compare) {
 void translateUnconstrained(Context& context, const llvm::CallInst& call, id::ID intrinsic) {
   switch (intrinsic) {
 #define INSTRUCTION(name, count, rounds, constrained) \
-  case id::constrained: return context.bind(&call, translateOperation(context, call, llvm::Instruction::name));
+  case id::constrained:                               \
+    return context.bind(&call, translateOperation(context, call, llvm::Instruction::name));
 #define FUNCTION(name, count, rounds, constrained) \
   case id::constrained: return translateIntrinsic(context, call, id::name);
 #define CMP_INSTRUCTION(...)

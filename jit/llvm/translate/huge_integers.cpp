@@ -16,7 +16,8 @@ Pair repeat(mir::FunctionBuilder& builder, unsigned count, Pair start, auto step
   builder.jump(loop);
   builder.setBlock(loop);
   const Value left = builder.phi(mir::s32);
-  const Pair current = {builder.phi(builder.typeOf(start[0])), builder.phi(builder.typeOf(start[1]))};
+  const Pair current = {builder.phi(builder.typeOf(start[0])),
+                        builder.phi(builder.typeOf(start[1]))};
   const Pair next = step(current[0], current[1]);
   const Value less = builder.binary(G_ADD, left, -1);
   const auto connect = [&](Value phi, Value first, Value later) {
@@ -35,7 +36,8 @@ Pair repeat(mir::FunctionBuilder& builder, unsigned count, Pair start, auto step
 Value multiply(mir::FunctionBuilder& builder, Value lhs, Value rhs) {
   const Type type = builder.typeOf(lhs);
   const unsigned words = (type.bits() + 63) / 64;
-  const Pair start = {builder.constant(type, 0), builder.resize(G_ZEXT, Type::scalar(64 * words), rhs)};
+  const Pair start = {builder.constant(type, 0),
+                      builder.resize(G_ZEXT, Type::scalar(64 * words), rhs)};
   return repeat(builder, words, start, [&](Value sum, Value rest) {
     const Value word = builder.resize(G_ZEXT, type, builder.binary(G_LSHR, rest, 64 * (words - 1)));
     const Value product = builder.binary(G_MUL, lhs, word);

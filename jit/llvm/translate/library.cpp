@@ -9,7 +9,8 @@ Value callLibrary(Context& context, std::string_view name, Type result,
   mir::Function& function = context.function();
   if (function.machine().isGpu()) fail("this needs '", name, "', and a GPU has no such library");
   mir::Signature signature;
-  for (const Value argument : arguments) signature.parameters.push_back({function.typeOf(argument)});
+  for (const Value argument : arguments)
+    signature.parameters.push_back({function.typeOf(argument)});
   if (result) signature.results.push_back({result});
 
   mir::Module& module = function.module();

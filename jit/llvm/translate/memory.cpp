@@ -192,10 +192,12 @@ void translateNextArgument(Context& context, const llvm::Instruction& vaArg) {
     fail("va_arg of an array is not supported on AArch64");
   }
   const Value list = context.valueOf(vaArg.getOperand(0));
-  const std::span<const Leaf> leaves = context.layouts.leavesOf(context.layouts.of(vaArg.getType()));
+  const std::span<const Leaf> leaves =
+      context.layouts.leavesOf(context.layouts.of(vaArg.getType()));
   const std::span<Value> results = context.allocate(leaves.size());
   std::ranges::transform(leaves, results.begin(), [&](const Leaf& leaf) {
-    return context.builder.emit(G_VAARG, leaf.type, {list, mir::Operand::ofImm(leaf.isFloat ? 1 : 0)});
+    return context.builder.emit(G_VAARG, leaf.type,
+                                {list, mir::Operand::ofImm(leaf.isFloat ? 1 : 0)});
   });
   context.bindLeaves(&vaArg, results);
 }

@@ -111,8 +111,7 @@ mir::SignatureId Signatures::of(const llvm::Function& definition) {
   if (summaryOf(definition).shapesAbi) attributes.ofCallee = definition.getAttributes();
   mir::CallingConvention convention = conventionOf(definition.getCallingConv(), module_->machine());
   // Lathe's own calls count on no more than C preserves, so only other callers need the rest.
-  if (preservesMore(convention) && definition.hasLocalLinkage() &&
-      !definition.hasAddressTaken()) {
+  if (preservesMore(convention) && definition.hasLocalLinkage() && !definition.hasAddressTaken()) {
     convention = mir::CallingConvention::C;
   }
   return lookUp(definition.getFunctionType(), attributes, convention, nullptr);
@@ -204,8 +203,9 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
   attributes.forEach(index, [&](llvm::Attribute attribute, Kind kind) {
     if (kind == Kind::StackAlignment && followsAapcs && type->isArrayTy()) return;
     // On a CPU, `inreg` only says that an sret pointer is passed as Windows does.
-    const bool isForeign = kind == Kind::InReg && (module_->machine().isGpu() ||
-                                                   (followsAapcs && attributes.find(index, Kind::StructRet).isValid()));
+    const bool isForeign = kind == Kind::InReg &&
+                           (module_->machine().isGpu() ||
+                            (followsAapcs && attributes.find(index, Kind::StructRet).isValid()));
     if (isForeign || std::ranges::count(kRefusedAbiKinds, kind) != 0) {
       fail("the attribute ", attribute.getAsString(), " is not supported");
     }
@@ -213,7 +213,8 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
     if (kind == Kind::SExt && isNarrow) described[first].extension = mir::Extension::Sign;
     if (kind == Kind::StructRet) described[first].role = mir::Parameter::Role::StructReturn;
     if (kind == Kind::Nest) {
-      if (layout.type != mir::p0 || module_->machine().isGpu()) fail("only a CPU's pointer can be nest");
+      if (layout.type != mir::p0 || module_->machine().isGpu())
+        fail("only a CPU's pointer can be nest");
       described[first].role = mir::Parameter::Role::Nest;
     }
     // A kernel's `byref` argument is a copy among its arguments. Elsewhere it is only a pointer.
