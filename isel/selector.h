@@ -138,7 +138,7 @@ class Selector {
   mir::SlotId registerSaveSlot;
   /// What the function is handed besides its parameters, by the port's own numbers. The entry block
   /// is selected last, and defines those that anything has asked for.
-  std::array<mir::Value, 16> implicitInputs;
+  std::array<mir::Value, 64> implicitInputs;
 
  private:
   struct Place {
@@ -157,6 +157,7 @@ class Selector {
   void selectBlock();
   void demandPhiInputs();
   bool isNeeded(mir::InstId id) const;
+  bool keepsFlagsOf(mir::Value flag, mir::Inst between) const;
   void selectInst(mir::Inst inst);
   void noteInvokedCall();
   void commit(mir::InstId id);

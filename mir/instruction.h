@@ -170,6 +170,9 @@ enum class CallKind : uint8_t {
   Plain,
   /// A G_RETURN of its results follows, and the callee does not touch this frame: it may be a jump.
   Tail,
+  /// The same, and it is an error if it cannot be one. In a variadic function it passes on the
+  /// extra arguments.
+  MustTail,
   /// If it throws, control goes to the landing pad of the G_INVOKE that leads to its block.
   Invoke,
 };
@@ -204,6 +207,12 @@ struct Inst {
   Access access() const { return first[operandCount - 1].access(); }
 };
 static_assert(sizeof(Inst) == 16);
+
+/// Of a G_CALL.
+inline bool isTailCall(Inst inst) {
+  const auto kind = static_cast<CallKind>(inst.variant);
+  return kind == CallKind::Tail || kind == CallKind::MustTail;
+}
 
 /// Of a machine instruction.
 inline bool isCall(Inst inst) {

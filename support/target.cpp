@@ -11,7 +11,7 @@ namespace {
 
 constexpr auto kFeatureNames =
     std::to_array<std::string_view>({"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "bmi2",
-                                     "avx", "avx2", "avx512f", "fma", "lse"});
+                                     "avx", "avx2", "avx512f", "fma", "lse", "f16c", "cx16"});
 
 /// Indexed by Arch. `parseTarget` reads each back.
 constexpr auto kTargetNames = std::to_array<std::string_view>(

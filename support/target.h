@@ -25,7 +25,9 @@ enum class Feature : uint8_t {
   Avx2,
   Avx512,
   Fma,
-  Lse
+  Lse,
+  F16c,
+  Cx16,
 };
 using Features = BitSet<Feature, 64>;
 

@@ -11,6 +11,8 @@ void addBitRules(SelectionRules& rules);
 void addConditionRules(SelectionRules& rules);
 void addFloatRules(SelectionRules& rules);
 void addMemoryRules(SelectionRules& rules);
+void addAtomicRules(SelectionRules& rules);
+void addIntrinsicRules(SelectionRules& rules);
 void addCallRules(SelectionRules& rules);
 void addVectorRules(SelectionRules& rules);
 
@@ -19,6 +21,8 @@ void emitAddNumber(Selector& s, unsigned bytes, mir::Value result, mir::Value va
                    int64_t number);
 /// The value extended to 32 bits, if it is narrower.
 mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
+/// An intrinsic that names a row of vector_instructions.def.
+void selectVectorIntrinsic(Selector& s, mir::Inst inst);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
 /// The floating machine value for a 128-bit constant whose bytes are all equal; else none.
@@ -31,7 +35,7 @@ Condition emitCondition(Selector& s, mir::Value flag);
 bool selectConjunction(Selector& s, mir::Inst inst);
 /// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its
 /// flag.
-std::optional<Condition> flagConditionOf(mir::Opcode opcode);
+std::optional<Condition> flagConditionOf(const Selector& s, mir::Inst inst);
 /// Defines that flag as a value too, if it is needed as one.
 void emitFlagResult(Selector& s, mir::Inst inst);
 

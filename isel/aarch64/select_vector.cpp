@@ -13,17 +13,6 @@ using namespace mir;
 
 namespace {
 
-void selectIntrinsic(Selector& s, Inst inst) {
-  const Opcode opcode = kVectorTable.opcodeOf(inst.input(0).intrinsic());
-  const VectorRow& row = kVectorTable[opcode];
-  std::array<Operand, 5> operands = {row.replacesInput() ? tied(inst.def()) : inst.def()};
-  for (size_t at = 1; at < row.letters.size(); ++at) {
-    operands[at] = row.takesImmediate(at - 1) ? imm(*s.constantOf(inst.use(at))) : inst.input(at);
-  }
-  s.emit(opcode, narrowestLanesOf(s.function(), inst) / 8, 1,
-         std::span(operands).first(row.letters.size()));
-}
-
 bool isAllOnes(const Selector& s, Value vector) {
   const Value lane = splatOf(s.function(), vector);
   return lane && s.constantOf(lane) == -1;
@@ -99,6 +88,17 @@ void selectBuild(Selector& s, Inst inst) {
 
 }  // namespace
 
+void selectVectorIntrinsic(Selector& s, Inst inst) {
+  const Opcode opcode = kVectorTable.opcodeOf(inst.input(0).intrinsic());
+  const VectorRow& row = kVectorTable[opcode];
+  std::array<Operand, 5> operands = {row.replacesInput() ? tied(inst.def()) : inst.def()};
+  for (size_t at = 1; at < row.letters.size(); ++at) {
+    operands[at] = row.takesImmediate(at - 1) ? imm(*s.constantOf(inst.use(at))) : inst.input(at);
+  }
+  s.emit(opcode, narrowestLanesOf(s.function(), inst) / 8, 1,
+         std::span(operands).first(row.letters.size()));
+}
+
 Value materializeRepeatedByte(Selector& s, Value constant) {
   const std::array<uint64_t, 2> words = wordsOf(s, constant);
   if (words[0] != words[1] || words[0] != ~uint64_t{0} / 0xff * (words[0] & 0xff)) return {};
@@ -108,7 +108,6 @@ Value materializeRepeatedByte(Selector& s, Value constant) {
 
 void addVectorRules(SelectionRules& rules) {
   rules.onVectors = selectOnVectors;
-  rules.on({G_INTRINSIC, G_INTRINSIC_W_SIDE_EFFECTS}, selectIntrinsic);
   rules.on({G_BUILD_VECTOR}, selectBuild);
   rules.on({G_INSERT_VECTOR_ELT}, selectInsert);
   rules.on({G_EXTRACT_VECTOR_ELT}, selectExtract);

@@ -32,8 +32,14 @@ inline constexpr auto kVectorRows = std::to_array<VectorRow>({
 #undef VECTOR
 });
 
-/// The machine has an intrinsic for each row.
-inline constexpr isel::VectorTable kVectorTable(kVectorRows, VAdd);
+/// Among the machine's intrinsics, those of vectors come last.
+inline constexpr unsigned kFirstVectorIntrinsic = std::initializer_list<std::string_view>{
+#define INTRINSIC(name, ...) name,
+#include "isel/aarch64/intrinsics.def"
+#undef INTRINSIC
+}.size();
+
+inline constexpr isel::VectorTable kVectorTable(kVectorRows, VAdd, kFirstVectorIntrinsic);
 
 /// In bits, among the vectors that an instruction reads and writes.
 inline unsigned narrowestLanesOf(const mir::Function& function, mir::Inst inst) {

@@ -22,7 +22,9 @@ class Rewriter;
 class VectorUnit;
 
 /// The widest integer that the legalizer takes apart.
-inline constexpr unsigned kMaxIntegerBits = 1024;
+inline constexpr unsigned kMaxIntegerBits = 32768;
+/// The widest vector that it treats as one integer when that saves work.
+inline constexpr unsigned kMaxPackedBits = 1024;
 
 /// Where an instruction's two types ask for different actions, the earlier one here is taken.
 enum class Action : uint8_t {
@@ -61,7 +63,8 @@ bool hasConstantOutcome(const mir::Function& function, mir::Inst inst);
 bool isAtomic(const mir::Function& function, mir::Inst inst);
 
 /// How one parameter or result travels: its lanes are extended to `lane`, laid side by side, and
-/// cut into the next `pieces` parameters or results of the legal signature.
+/// cut into the next `pieces` parameters or results of the legal signature. A result in no pieces
+/// travels on the target's own stack of registers.
 struct Passing {
   mir::Type lane;
   uint32_t pieces = 1;
@@ -93,6 +96,9 @@ struct CallRules {
   bool (*needsPlan)(const mir::Signature&) = nullptr;
   /// Fills an empty plan but for the convention and the fixed count, or fails.
   void (*plan)(const mir::Signature&, Features, SignaturePlan&) = nullptr;
+  /// For the results that travel in no pieces. The first is pushed last.
+  void (*pushResult)(Rewriter&, mir::Value) = nullptr;
+  mir::Value (*popResult)(Rewriter&, mir::Type) = nullptr;
 };
 
 /// A copy or fill of constant size becomes loads and stores if it takes no more than so many.
@@ -109,6 +115,8 @@ struct BulkMemoryRules {
 struct VectorRules {
   /// 128 or 256; 0 without such registers.
   unsigned widestBits = 0;
+  /// The intrinsics from here on are the VectorUnit's.
+  unsigned firstIntrinsic = 0;
   /// Whether an opcode whose vectors all have this type, that of a register, can be selected.
   bool (*hasInstruction)(Features, mir::Opcode, mir::Type) = nullptr;
   bool (*isSelectableIntrinsic)(Features, const mir::Function&, mir::Inst) = nullptr;
@@ -162,6 +170,9 @@ class LegalityRules {
   CallRules calls;
   BulkMemoryRules bulkMemory;
   VectorRules vectors;
+  /// Gets what no clause covers, and refuses that unless it is of a type that all opcodes treat
+  /// alike: an x86_fp80, say.
+  CustomLowering otherwise = nullptr;
 
  private:
   /// Types that every rule treats alike share a class. A power of two up to 128 bits is a class,

@@ -16,6 +16,8 @@ isel::SelectionRules selectionRules() {
   addConditionRules(rules);
   addFloatRules(rules);
   addMemoryRules(rules);
+  addAtomicRules(rules);
+  addIntrinsicRules(rules);
   addCallRules(rules);
   addVectorRules(rules);
   addRuntimeRules(rules);

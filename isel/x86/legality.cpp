@@ -2,6 +2,7 @@
 
 #include "isel/legalize/cpu_rules.h"
 #include "isel/x86/legalize_abi.h"
+#include "isel/x86/legalize_float.h"
 #include "isel/x86/vector_unit.h"
 
 namespace lathe::x86 {
@@ -17,7 +18,7 @@ void addIntegerRules(LegalityRules& rules, Features features) {
   rules.on(G_SADDO, G_UADDO, G_SSUBO, G_USUBO, G_SADDE, G_UADDE, G_SSUBE, G_USUBE)
       .legal(s8, s16, s32, s64).widenTo(s32).splitTo(s64).scalarize();
   rules.on(G_SMULH).legal(s64).widenTo(s64).scalarize().lower();
-  rules.on(G_SMULO, G_UMULO).legal(s32, s64).widenTo(s32).scalarize().lower();
+  rules.on(G_SMULO, G_UMULO).legal(s32, s64).widenTo(s32).splitTo(s64).scalarize();
   rules.on(G_ROTL, G_ROTR).legal(s8, s16, s32, s64).scalarize().lower();
   rules.on(G_FSHL, G_FSHR).legal(s32, s64).scalarize().lower();
   rules.on(G_ABS).scalarize().lower();
@@ -46,10 +47,10 @@ void addFloatRules(LegalityRules& rules, Features features) {
 }
 
 void addConversionRules(LegalityRules& rules) {
-  rules.on(G_FPEXT).legal(s64).libcall(s32, s128).scalarize()
-      .second().legal(s32).libcall(s16, s64).scalarize();
-  rules.on(G_FPTRUNC).legal(s32).libcall(s16, s64).scalarize()
-      .second().legal(s64).libcall(s32, s128).scalarize();
+  rules.on(G_FPEXT).legal(s64).customIf(hasF16c, extendHalf, s32).libcall(s32, s128).scalarize()
+      .second().legal(s32).customIf(hasF16c, extendHalf, s16).libcall(s16, s64).scalarize();
+  rules.on(G_FPTRUNC).legal(s32).customIf(hasF16c, truncateToHalf, s16).libcall(s16, s64).scalarize()
+      .second().legal(s64).customIf(hasF16c, truncateToHalf, s32).libcall(s32, s128).scalarize();
   rules.on(G_UITOFP).legal(s32, s64).widen(s16, s32).libcall(s128).scalarize()
       .second().lower(s64).widen(s32, s64).libcall(s128).widenTo(s32).scalarize();
   rules.on(G_FPTOUI).lower(s64).widen(s32, s64).libcall(s128).widenTo(s32).scalarize()
@@ -71,6 +72,7 @@ LegalityRules legalityRules(Features features) {
   rules.on(G_VAARG).custom(lowerVaArg);
   rules.on(G_VACOPY).custom(lowerVaCopy);
   rules.on(G_SETJMP, G_LONGJMP).legal();
+  rules.otherwise = lowerExtended;
   rules.calls = systemVCallRules();
   rules.vectors = vectorRules(features);
   return rules;

@@ -23,11 +23,12 @@ constexpr auto kInstructions = std::to_array<OpcodeInfo>({
 });
 
 constexpr auto kIntrinsics = std::to_array<std::string_view>({
+#define INTRINSIC(name, ...) name,
+#include "isel/x86/intrinsics.def"
 #define VECTOR(name, ...) "x86." #name,
 #include "isel/x86/vector_instructions.def"
 #undef VECTOR
-#define INTRINSIC(name, ...) name,
-#include "isel/x86/intrinsics.def"
+#include "isel/x86/vector_intrinsics.def"
 #undef INTRINSIC
 });
 

@@ -10,6 +10,8 @@ void addIntegerRules(isel::SelectionRules& rules);
 void addConditionRules(isel::SelectionRules& rules);
 void addFloatRules(isel::SelectionRules& rules);
 void addMemoryRules(isel::SelectionRules& rules);
+void addAtomicRules(isel::SelectionRules& rules);
+void addIntrinsicRules(isel::SelectionRules& rules);
 void addCallRules(isel::SelectionRules& rules);
 void addVectorRules(isel::SelectionRules& rules);
 
@@ -17,15 +19,20 @@ void addVectorRules(isel::SelectionRules& rules);
 void emitExtension(Selector& s, mir::Opcode extension, mir::Value result, mir::Value narrow);
 /// The value extended to 32 bits, if it is narrower.
 mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
+/// An intrinsic that names a row of vector_instructions.def.
+void selectVectorIntrinsic(Selector& s, mir::Inst inst);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
+/// `opcode` is Xchg or Xadd.
+void emitExchange(Selector& s, mir::Opcode opcode, mir::Value old, mir::Value pointer,
+                  mir::Value value);
 /// The floating machine value for a constant of 128 bits or more.
 mir::Value materializeVector(Selector& s, mir::Value constant);
 /// Selects a float by a float compare without a branch, if it can.
 bool selectFloatByMask(Selector& s, mir::Inst select);
 /// The condition that tells that G_UADDO or one of its kin, or a compare-exchange, has set its
 /// flag.
-std::optional<Condition> flagConditionOf(mir::Opcode opcode);
+std::optional<Condition> flagConditionOf(const Selector& s, mir::Inst inst);
 /// Defines that flag as a value too, if it is needed as one.
 void emitFlagResult(Selector& s, mir::Inst inst);
 

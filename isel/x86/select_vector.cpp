@@ -91,19 +91,6 @@ Value computeRow(Selector& s, Opcode opcode, std::initializer_list<Value> inputs
 
 Value number(const Selector& s, int64_t immediate) { return s.function().constant(s32, immediate); }
 
-void selectIntrinsic(Selector& s, Inst inst) {
-  const Opcode opcode = kVectorTable.opcodeOf(inst.input(0).intrinsic());
-  // The low half of a register needs no instruction.
-  if ((opcode == Vextractf128 && s.constantOf(inst.use(2)) == 0) ||
-      (opcode == Vinsertf128 && s.opcodeOf(inst.use(2)) == G_IMPLICIT_DEF)) {
-    return s.emit(COPY, 0, {inst.def()}, {inst.use(1)});
-  }
-  std::array<Value, 3> inputs;
-  const size_t count = inst.inputs().size() - 1;
-  std::ranges::transform(inst.inputs().subspan(1), inputs.begin(), &Operand::value);
-  emitRow(s, opcode, inst.defCount == 1 ? inst.def() : Value(), std::span(inputs).first(count));
-}
-
 void selectArithmetic(Selector& s, Inst inst, Opcode opcode) {
   if (inst.inputs().size() == 1) return emitRow(s, opcode, inst.def(), {inst.use(0)});
   Value lhs = inst.use(0);
@@ -246,6 +233,19 @@ void markExitsToClearUpperHalves(Function& function) {
 
 }  // namespace
 
+void selectVectorIntrinsic(Selector& s, Inst inst) {
+  const Opcode opcode = kVectorTable.opcodeOf(inst.input(0).intrinsic());
+  // The low half of a register needs no instruction.
+  if ((opcode == Vextractf128 && s.constantOf(inst.use(2)) == 0) ||
+      (opcode == Vinsertf128 && s.opcodeOf(inst.use(2)) == G_IMPLICIT_DEF)) {
+    return s.emit(COPY, 0, {inst.def()}, {inst.use(1)});
+  }
+  std::array<Value, 3> inputs;
+  const size_t count = inst.inputs().size() - 1;
+  std::ranges::transform(inst.inputs().subspan(1), inputs.begin(), &Operand::value);
+  emitRow(s, opcode, inst.defCount == 1 ? inst.def() : Value(), std::span(inputs).first(count));
+}
+
 Value materializeVector(Selector& s, Value constant) {
   const Type type = s.typeOf(constant);
   const VectorBits bits = contentsOf(s, constant);
@@ -260,7 +260,6 @@ Value materializeVector(Selector& s, Value constant) {
 void addVectorRules(isel::SelectionRules& rules) {
   rules.onVectors = selectOnVectors;
   rules.finish = markExitsToClearUpperHalves;
-  rules.on({G_INTRINSIC, G_INTRINSIC_W_SIDE_EFFECTS}, selectIntrinsic);
   rules.on({G_BUILD_VECTOR}, selectBuild);
   rules.on({G_INSERT_VECTOR_ELT}, selectInsert);
   rules.on({G_EXTRACT_VECTOR_ELT}, selectExtract);

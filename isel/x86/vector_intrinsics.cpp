@@ -41,7 +41,7 @@ struct Intrinsic {
 /// These follow the rows among the machine's intrinsics.
 constexpr auto kIntrinsics = std::to_array<Intrinsic>({
 #define INTRINSIC(name, handling, row) {Handling::handling, row},
-#include "isel/x86/intrinsics.def"
+#include "isel/x86/vector_intrinsics.def"
 #undef INTRINSIC
 });
 
@@ -88,7 +88,7 @@ bool operandsFit(const Function& function, const VectorRow& row, Inst inst) {
 
 bool isSelectableIntrinsic(Features features, const Function& function, Inst inst) {
   const IntrinsicId intrinsic = inst.input(0).intrinsic();
-  if (intrinsic.index() >= kVectorRows.size()) return false;
+  if (intrinsic.index() >= kFirstVectorIntrinsic + kVectorRows.size()) return false;
   const Opcode opcode = kVectorTable.opcodeOf(intrinsic);
   const VectorRow& row = kVectorTable[opcode];
   if (!row.isThere(features, widestOperandOf(function, inst)) ||
@@ -138,7 +138,7 @@ Value VectorUnit::lowerMasked(Inst inst, bool isLoad) {
 }
 
 Value VectorUnit::lowerIntrinsic(Inst inst) {
-  const size_t index = inst.input(0).intrinsic().index();
+  const size_t index = inst.input(0).intrinsic().index() - kFirstVectorIntrinsic;
   const std::string_view unfit = "the CPU's features lack it, or its operands do not fit it";
   if (index < kVectorRows.size() || inst.defCount > 1) r.refuse(unfit);
   const auto [handling, row] = kIntrinsics[index - kVectorRows.size()];

@@ -61,7 +61,14 @@ inline constexpr auto kVectorRows = std::to_array<VectorRow>({
 #undef VECTOR
 });
 
-inline constexpr isel::VectorTable kVectorTable(kVectorRows, Paddb);
+/// Among the machine's intrinsics, those of vectors come last.
+inline constexpr unsigned kFirstVectorIntrinsic = std::initializer_list<std::string_view>{
+#define INTRINSIC(name, ...) name,
+#include "isel/x86/intrinsics.def"
+#undef INTRINSIC
+}.size();
+
+inline constexpr isel::VectorTable kVectorTable(kVectorRows, Paddb, kFirstVectorIntrinsic);
 
 /// Of rows that follow each other for lanes of `firstBits`, twice that and so on.
 constexpr mir::Opcode forLanes(mir::Opcode first, unsigned firstBits, unsigned laneBits) {

@@ -33,7 +33,7 @@ Opcode wideningRow(Resize resize, unsigned laneBits) {
 }  // namespace
 
 isel::VectorRules vectorRules(Features features) {
-  return {features.contains(Feature::Avx) ? 256U : 128U, hasInstruction, isSelectableIntrinsic,
+  return {features.contains(Feature::Avx) ? 256U : 128U, kFirstVectorIntrinsic, hasInstruction, isSelectableIntrinsic,
           makeUnit};
 }
 
