@@ -1,0 +1,51 @@
+#include "isel/aarch64/inline_asm.h"
+
+#include <charconv>
+
+#include "isel/aarch64/machine.h"
+
+namespace lathe::aarch64 {
+
+using namespace mir;
+
+namespace {
+
+Reg registerNamed(std::string_view name) {
+  if (name == "sp" || name == "fp" || name == "lr") return name == "sp" ? sp : name == "fp" ? fp : lr;
+  unsigned number = 0;
+  const char* const end = name.data() + name.size();
+  if (name.size() < 2 || std::from_chars(name.data() + 1, end, number).ptr != end || number > 31) return Reg::None;
+  if (std::string_view("vqdshbz").find(name[0]) != std::string_view::npos) return v0 + number;
+  return std::string_view("xwr").find(name[0]) != std::string_view::npos ? x0 + number : Reg::None;
+}
+
+bool addCode(std::string_view code, AsmChoices& choices) {
+  if (code == "w" || code == "x" || code == "y") {
+    if (choices.bank != Bank::None) return true;
+    choices.bank = Bank::Fpr;
+    if (code != "w") choices.among = RegSet::range(v0, code == "x" ? v15 : v0 + 7);
+  } else if (code == "Q") {
+    choices.memory = true;
+  } else if (code == "S") {
+    choices.symbol = true;
+  } else if (code == "I" || code == "J") {
+    code == "I" ? choices.allowNumbers(0, 4095) : choices.allowNumbers(-4095, 0);
+  } else if (code.size() == 1 && std::string_view("KLMNZz").find(code[0]) != std::string_view::npos) {
+    choices.number = true;
+  } else if (code == "sp") {
+    choices.name = code;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+std::string_view conditionNamed(std::string_view name) {
+  return name == "cc" ? "lo" : name == "cs" ? "hs" : name.size() == 2 ? name : "";
+}
+
+}  // namespace
+
+const AsmSyntax kAsmSyntax = {registerNamed, addCode, conditionNamed};
+
+}  // namespace lathe::aarch64

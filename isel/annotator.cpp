@@ -1,0 +1,229 @@
+#include "isel/annotator.h"
+
+#include <algorithm>
+
+#include "isel/debug/dwarf_writer.h"
+#include "mir/inline_asm.h"
+#include "support/error.h"
+
+namespace lathe::isel {
+
+using namespace mir;
+using runtime::RelocationKind;
+using runtime::StackMap;
+using runtime::ValueLocation;
+
+namespace {
+
+/// Reads operands in turn. Allocated code may come from text, so none is taken on trust.
+class Reader {
+ public:
+  explicit Reader(std::span<const Operand> operands) : rest_(operands) {}
+
+  bool isAtEnd() const { return rest_.empty() || rest_[0].is(OperandKind::Clobbers); }
+  bool at(OperandKind kind) const { return !rest_.empty() && rest_[0].is(kind); }
+  Operand take() {
+    if (rest_.empty()) refuse();
+    return std::exchange(rest_, rest_.subspan(1))[0];
+  }
+  Operand take(OperandKind kind) {
+    if (!at(kind)) refuse();
+    return take();
+  }
+  std::span<const Operand> rest() const { return rest_; }
+
+  [[noreturn]] static void refuse() { fail("inline asm or a stack map has the wrong operands"); }
+
+ private:
+  std::span<const Operand> rest_;
+};
+
+}  // namespace
+
+void Annotator::begin(const Function& function, ObjectBuilder& object, FrameView frame, uint64_t frameSize) {
+  function_ = &function;
+  object_ = &object;
+  frame_ = frame;
+  frameSize_ = frameSize;
+  isNeeded_ = function.debug || function.attributes.isPatchable || function.module().hasInlineAsm();
+  shadowEnd_ = 0;
+  labels_.clear();
+  maps_.clear();
+  insts_.clear();
+}
+
+std::span<const uint8_t> Annotator::before(InstId id, uint32_t offset) {
+  const Inst inst = function_->insts[id];
+  start_ = offset;
+  code_.clear();
+  if (shadowEnd_ > offset &&
+      (handles(inst) || isCall(inst) || function_->machine().info(inst.opcode).has(kTerminator))) {
+    runtime::appendNops(function_->machine().arch, shadowEnd_ - offset, code_);
+  }
+  if (function_->debug) insts_.emplace_back(stream_.note(here()), id);
+  if (handles(inst)) inst.opcode == INLINEASM ? addAsm(inst) : addSite(inst);
+  return code_;
+}
+
+int64_t Annotator::numberIn(Operand operand) const {
+  if (operand.is(OperandKind::Imm)) return operand.imm();
+  if (!operand.is(OperandKind::Literal)) Reader::refuse();
+  return static_cast<int64_t>(function_->literals[operand.literal()][0]);
+}
+
+std::vector<AsmPlace> Annotator::placesOf(Inst inst, const InlineAsm& assembly) const {
+  using enum AsmPlace::Kind;
+  std::vector<AsmPlace> places(assembly.operands.size());
+  Reader inputs(inst.inputs().subspan(1));
+  for (AsmPlace& place : places) place.bytes = inputs.take(OperandKind::Imm).imm();
+  Reader results(inst.defs());
+  for (const uint8_t at : assembly.results) {
+    if (assembly.operands[at].condition) continue;
+    places[at].kind = Register;
+    places[at].reg = results.take(OperandKind::Reg).reg();
+  }
+  for (const uint8_t at : assembly.arguments) {
+    const Operand first = inputs.take();
+    if (first.is(OperandKind::Reg)) {
+      places[at] = {Register, first.reg(), places[at].bytes};
+    } else if (!first.is(OperandKind::Address)) {
+      places[at] = {.kind = Number, .number = numberIn(first)};
+    } else if (inputs.at(OperandKind::Symbol)) {
+      places[at] = {.kind = Symbol, .number = first.displacement(), .symbol = inputs.take().symbol()};
+    } else {
+      const StackLocation base = inputs.at(OperandKind::Slot)
+                                     ? frame_.locate(inputs.take().slot())
+                                     : StackLocation{inputs.take(OperandKind::Reg).reg(), 0};
+      places[at] = {Memory, base.base, 0, int64_t{base.offset} + first.displacement()};
+    }
+    if (first.is(OperandKind::Address)) inputs.take(OperandKind::None);
+  }
+  return places;
+}
+
+void Annotator::addAsm(Inst inst) {
+  const InlineAsm& assembly =
+      function_->module().inlineAsm(Reader(inst.inputs()).take(OperandKind::Asm).inlineAsm());
+  const std::vector<AsmPlace> places = placesOf(inst, assembly);
+  ObjectBuilder::Fragment fragment = assembly.emit ? ObjectBuilder::Fragment{assembly.emit(places)}
+                                                   : object_->assemble(assembly, places, *function_);
+  if (function_->machine().arch != Arch::X86_64 && fragment.bytes.size() % 4 != 0) {
+    fail("inline asm on AArch64 must be a multiple of 4 bytes long");
+  }
+  for (const auto& [symbol, offset, size] : fragment.labels) {
+    labels_.push_back({symbol, stream_.note(here() + offset), size});
+    // What refers to it would outlive a group that the linker drops.
+    object_->keepOutOfGroup(function_->symbol);
+  }
+  for (const runtime::Relocation& each : fragment.relocations) {
+    stream_.relocate(here() + each.offset, each.kind, each.symbol, each.addend);
+  }
+  code_.insert(code_.end(), fragment.bytes.begin(), fragment.bytes.end());
+}
+
+std::vector<ValueLocation> Annotator::locationsOf(std::span<const Operand> recorded) const {
+  using enum ValueLocation::Kind;
+  std::vector<ValueLocation> locations;
+  for (Reader reader(recorded); !reader.isAtEnd();) {
+    const auto bytes = static_cast<uint16_t>(reader.take(OperandKind::Imm).imm());
+    const Operand first = reader.take();
+    if (first.is(OperandKind::Reg)) {
+      locations.push_back({Register, bytes, frame_.dwarfNumberOf(first.reg())});
+    } else if (first.is(OperandKind::Slot) || first.is(OperandKind::Address)) {
+      const bool isAddress = first.is(OperandKind::Address);
+      const StackLocation place = frame_.locate((isAddress ? reader.take(OperandKind::Slot) : first).slot());
+      locations.push_back({bytes == 0 ? Address : InMemory, bytes == 0 ? uint16_t{8} : bytes,
+                           frame_.dwarfNumberOf(place.base),
+                           int64_t{place.offset} + (isAddress ? first.displacement() : 0)});
+      if (isAddress) reader.take(OperandKind::None);
+    } else {
+      locations.push_back({Constant, bytes, 0, numberIn(first)});
+    }
+  }
+  return locations;
+}
+
+/// Allocated code no longer says what is live, so these are all that the convention keeps.
+std::vector<ValueLocation> Annotator::liveOutsOf(Inst patchPoint) const {
+  const Machine& machine = function_->machine();
+  const RegSet vectors = machine.bank(Bank::Fpr).allocatable;
+  RegSet kept = machine.bank(Bank::Gpr).allocatable | vectors;
+  if (isCall(patchPoint)) kept -= machine.clobberSets[patchPoint.operands().back().clobbers()].registers;
+  if (machine.patchScratch != Reg::None) kept.erase(machine.patchScratch);
+  for (const Operand result : patchPoint.defs()) kept.insert(result.reg());
+  const uint16_t vectorBytes = function_->attributes.features.contains(Feature::Avx) ? 32 : 16;
+  std::vector<ValueLocation> live;
+  kept.forEach([&](Reg reg) {
+    live.push_back({ValueLocation::Kind::Register, vectors.contains(reg) ? vectorBytes : uint16_t{8},
+                    frame_.dwarfNumberOf(reg)});
+  });
+  std::ranges::sort(live, {}, &ValueLocation::reg);
+  return live;
+}
+
+/// A call of a symbol is as long as one of an address, so that either can replace the other while a
+/// thread is in the callee.
+void Annotator::addPatchPointCode(Operand target, uint32_t bytes) {
+  const Arch arch = function_->machine().arch;
+  std::vector<uint8_t> call;
+  if (!target.is(OperandKind::Symbol)) {
+    if (numberIn(target) != 0) call = runtime::callThroughScratch(arch, numberIn(target));
+  } else if (arch == Arch::X86_64) {
+    // nop; mov r11, [rip + cell]; call r11
+    call = {0x0f, 0x1f, 0x00, 0x4c, 0x8b, 0x1d, 0, 0, 0, 0, 0x41, 0xff, 0xd3};
+    stream_.relocate(here() + 6, RelocationKind::X86GotLoad, target.symbol(), -4);
+  } else {
+    // nop; adrp x16, cell; ldr x16, [x16, cell]; blr x16
+    call = {0x1f, 0x20, 0x03, 0xd5, 0x10, 0, 0, 0x90, 0x10, 0x02, 0x40, 0xf9, 0x00, 0x02, 0x3f, 0xd6};
+    stream_.relocate(here() + 4, RelocationKind::A64GotPage, target.symbol(), 0);
+    stream_.relocate(here() + 8, RelocationKind::A64GotLoad, target.symbol(), 0);
+  }
+  call = runtime::paddedTo(arch, bytes, std::move(call));
+  code_.insert(code_.end(), call.begin(), call.end());
+}
+
+void Annotator::addSite(Inst inst) {
+  Reader reader(inst.inputs());
+  StackMap map = {.id = static_cast<uint64_t>(numberIn(reader.take())), .function = function_->symbol};
+  map.bytes = reader.take(OperandKind::Imm).imm();
+  map.frameSize = frameSize_;
+  if (map.bytes > kLargestSite) Reader::refuse();
+  const CodeStream::NoteId place = stream_.note(here());
+  if (inst.opcode == STACKMAP) {
+    shadowEnd_ = here() + map.bytes;
+  } else {
+    addPatchPointCode(reader.take(), map.bytes);
+    for (int32_t skipped = reader.take(OperandKind::Imm).imm(); skipped > 0; --skipped) reader.take();
+    map.kind = isCall(inst) ? StackMap::Kind::PatchPoint : StackMap::Kind::AnyRegisterPatchPoint;
+    map.recordsResult = !isCall(inst) && inst.defCount != 0;
+    map.liveOuts = liveOutsOf(inst);
+  }
+  map.locations = locationsOf(reader.rest());
+  if (map.recordsResult) {
+    map.locations.insert(map.locations.begin(),
+                         {ValueLocation::Kind::Register, 8, frame_.dwarfNumberOf(inst.first[0].reg())});
+  }
+  object_->keepOutOfGroup(function_->symbol);
+  maps_.emplace_back(place, std::move(map));
+}
+
+void Annotator::finish() {
+  if (!isNeeded_) return;
+  runtime::Object& object = object_->object();
+  const runtime::UnwindEntry code = object.unwindEntries.back();
+  for (const Label& label : labels_) {
+    object_->define(label.symbol, code.section, code.offset + stream_.offsetOf(label.place), label.size);
+  }
+  for (auto& [place, map] : maps_) {
+    map.offset = stream_.offsetOf(place);
+    map.unwindEntry = object.unwindEntries.size() - 1;
+    object.stackMaps.push_back(std::move(map));
+  }
+  if (!function_->debug) return;
+  std::vector<PlacedInst> placed;
+  placed.reserve(insts_.size());
+  for (const auto& [place, id] : insts_) placed.push_back({stream_.offsetOf(place), id});
+  object_->dwarf().addFunction(*function_, code, placed, findRanges(*function_, placed, code.size, frame_));
+}
+
+}  // namespace lathe::isel

@@ -1,0 +1,89 @@
+// The part of the ObjectBuilder that takes in what an assembler makes of inline or module-level asm.
+#include "isel/object_builder.h"
+#include "mir/function.h"
+#include "mir/inline_asm.h"
+#include "support/error.h"
+
+namespace lathe::isel {
+
+using namespace runtime;
+
+namespace {
+
+const Assembler& required(const Assembler* assembler) {
+  if (assembler == nullptr) fail("the text of inline asm needs LLVM's assembler, which lathe::orc has");
+  return *assembler;
+}
+
+}  // namespace
+
+std::string assemblyNameOf(const mir::Module& module, SymbolId symbol) {
+  const std::string_view name = module.symbol(symbol).name;
+  return name.empty() ? concat(kUnnamedPrefix, symbol.index()) : std::string(name);
+}
+
+/// Labels are local to their statement unless the module declares them, since a function that is
+/// inlined or unrolled has them several times.
+SymbolId ObjectBuilder::adopt(const Symbol& symbol, bool isInline) {
+  const std::string_view name = symbol.name;
+  if (!symbol.section && name.starts_with(kUnnamedPrefix)) {
+    const SymbolId id(std::strtoul(symbol.name.c_str() + kUnnamedPrefix.size(), nullptr, 10));
+    if (module_->symbols().contains(id)) return id;
+  }
+  SymbolId id = name.empty() ? SymbolId() : module_->findSymbol(name);
+  if (!symbol.section) {
+    return id ? id : module_->addSymbol({.name = name, .kind = symbol.kind, .linkage = symbol.linkage});
+  }
+  const bool isPrivate = symbol.linkage == Linkage::Internal && (name.empty() || (isInline && !id));
+  if (id && module_->symbol(id).isDefined) fail("asm defines '", name, "', which is defined already");
+  if (!id) id = module_->addSymbol({.name = isPrivate ? "" : name});
+  mir::Symbol& entry = module_->symbol(id);
+  entry.kind = symbol.kind;
+  entry.linkage = symbol.linkage;
+  entry.visibility = symbol.visibility;
+  entry.isDefined = true;
+  return id;
+}
+
+ObjectBuilder::Fragment ObjectBuilder::absorb(const Object& assembled, bool isInline) {
+  Fragment fragment;
+  const auto staysInline = [&](SectionId id) { return isInline && assembled.sections[id].name == ".text"; };
+  Table<SectionId, Place> starts;
+  for (const SectionId id : assembled.sections.ids()) {
+    const Section& source = assembled.sections[id];
+    if (staysInline(id)) fragment.bytes = source.bytes;
+    starts.add(staysInline(id) ? Place() : append(source));
+  }
+  Table<SymbolId, SymbolId> symbols;
+  for (const Symbol& symbol : assembled.symbols) {
+    const SymbolId id = symbols[symbols.add(adopt(symbol, isInline))];
+    if (!symbol.section) continue;
+    if (staysInline(symbol.section)) {
+      fragment.labels.push_back({id, static_cast<uint32_t>(symbol.offset), symbol.size});
+    } else {
+      define(id, starts[symbol.section].section, starts[symbol.section].offset + symbol.offset, symbol.size);
+    }
+  }
+  for (const SectionId id : assembled.sections.ids()) {
+    for (Relocation relocation : assembled.sections[id].relocations) {
+      relocation.offset += starts[id].offset;
+      relocation.symbol = symbols[relocation.symbol];
+      (staysInline(id) ? fragment.relocations : object_.sections[starts[id].section].relocations)
+          .push_back(relocation);
+    }
+  }
+  return fragment;
+}
+
+ObjectBuilder::Fragment ObjectBuilder::assemble(const mir::InlineAsm& assembly,
+                                                std::span<const mir::AsmPlace> places,
+                                                const mir::Function& function) {
+  return absorb(required(options_.assembler).assemble(*module_, assembly, places, function.attributes.features),
+                true);
+}
+
+void ObjectBuilder::addModuleAsm() {
+  if (!module_->assembly.empty()) absorb(required(options_.assembler).assemble(*module_), false);
+}
+
+}  // namespace lathe::isel

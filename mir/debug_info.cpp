@@ -1,0 +1,88 @@
+#include "mir/debug_info.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace lathe::mir {
+
+FileId ModuleDebugInfo::fileNamed(std::string_view path) {
+  const auto found = std::ranges::find(files, path);
+  return found != files.end() ? FileId(found - files.begin()) : files.add(std::string(path));
+}
+
+DebugTypeId ModuleDebugInfo::plainType(DebugType::Kind kind, uint64_t bytes) {
+  using enum DebugType::Kind;
+  const std::string name = kind == Pointer   ? ""
+                           : kind == Boolean ? "bool"
+                                             : concat(kind == Float      ? 'f'
+                                                      : kind == Unsigned ? 'u'
+                                                                         : 'i',
+                                                      8 * bytes);
+  const auto found = std::ranges::find_if(types, [&](const DebugType& type) {
+    return type.kind == kind && type.name == name && !type.base;
+  });
+  return found != types.end() ? DebugTypeId(found - types.begin()) : types.add({kind, name, bytes});
+}
+
+FunctionDebugInfo& FunctionDebugInfo::of(Function& function) {
+  Module& module = function.module();
+  if (!module.debug) module.debug = std::make_shared<ModuleDebugInfo>();
+  if (!function.debug) {
+    function.debug = std::make_shared<FunctionDebugInfo>(function);
+    function.debug->scopes.add({.name = std::string(module.symbol(function.symbol).name)});
+  }
+  return *function.debug;
+}
+
+void FunctionDebugInfo::locate(PointId point) {
+  while (pointsOf_.size() < function_.insts.size()) pointsOf_.add(current_);
+  current_ = point;
+}
+
+DebugVariableId FunctionDebugInfo::variableNamed(std::string_view name, DebugTypeId type,
+                                                 uint32_t argument) {
+  const auto found = std::ranges::find_if(variables, [&](const DebugVariable& each) {
+    return each.name == name && each.type == type && each.argument == argument;
+  });
+  if (found != variables.end()) return DebugVariableId(found - variables.begin());
+  return variables.add({std::string(name), kOutermost, type, argument});
+}
+
+void FunctionDebugInfo::add(DebugValue value) {
+  moveTo(current_ ? points[current_] : DebugPoint{.scope = kOutermost});
+  value.point = current_;
+  value.before = function_.blocks[value.block].insts.size();
+  if (value.place.isValue()) setPlace(value, value.place.value());
+  values.push_back(value);
+}
+
+/// A floating value is never in any one register, so a constant or a slot stands for itself.
+void FunctionDebugInfo::setPlace(DebugValue& value, Value held) const {
+  value.place = held ? held : Operand();
+  if (!held || !function_.values[held].isFloating) return;
+  const Inst def = function_.defOf(held);
+  const bool isNumber = function_.constantOf(held).has_value();
+  value.place = isNumber || def.opcode == G_FRAME_INDEX ? def.input(0) : Operand();
+  if (def.opcode == G_FRAME_INDEX) value.offset = def.input(1).imm();
+}
+
+void FunctionDebugInfo::renumberBlocks(const Table<BlockId, BlockId>& numbers) {
+  for (DebugValue& value : values) value.block = numbers[value.block];
+  std::erase_if(values, [](const DebugValue& value) { return !value.block; });
+  std::ranges::stable_sort(values, {}, &DebugValue::block);
+}
+
+std::span<DebugValue> FunctionDebugInfo::valuesIn(BlockId block) {
+  return std::ranges::equal_range(values, block, {}, &DebugValue::block);
+}
+
+bool FunctionDebugInfo::isDue(const DebugValue& value, size_t index) const {
+  const List<InstId>& insts = function_.blocks[value.block].insts;
+  if (index + 1 == insts.size()) return true;
+  if (function_.stage >= Stage::RegAlloc) return value.before <= index;
+  const PointId point = pointOf(insts[index]);
+  return point && point >= value.point && function_.insts[insts[index]].opcode != G_PHI;
+}
+
+}  // namespace lathe::mir
