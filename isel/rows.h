@@ -18,18 +18,21 @@ constexpr Row rowOfOpcode(mir::Opcode opcode) {
   return static_cast<Row>(opcode - mir::kFirstMachineOpcode);
 }
 
-/// A port's vector instructions, whose opcodes start at `first`, and the intrinsics that name them at
-/// `firstIntrinsic`. A row has the `generic` opcode that it is, and says whether it `hasLanes` so wide.
+/// A port's vector instructions, whose opcodes start at `first`, and the intrinsics that name them
+/// at `firstIntrinsic`. A row has the `generic` opcode that it is, and says whether it `hasLanes`
+/// so wide.
 template <typename Row, size_t kSize>
 class VectorTable {
  public:
-  constexpr VectorTable(const std::array<Row, kSize>& rows, mir::Opcode first, unsigned firstIntrinsic)
+  constexpr VectorTable(const std::array<Row, kSize>& rows, mir::Opcode first,
+                        unsigned firstIntrinsic)
       : rows_(rows), first_(first), firstIntrinsic_(firstIntrinsic) {
     for (auto& byWidth : byGeneric_) byWidth.fill(mir::kNoOpcode);
     for (size_t at = 0; at < kSize; ++at) {
       for (unsigned bits = 8; bits <= 64; bits *= 2) {
         if (rows[at].generic == mir::kNoOpcode || !rows[at].hasLanes(bits)) continue;
-        byGeneric_[rows[at].generic][std::countr_zero(bits / 8)] = static_cast<mir::Opcode>(first + at);
+        byGeneric_[rows[at].generic][std::countr_zero(bits / 8)] =
+            static_cast<mir::Opcode>(first + at);
       }
     }
   }

@@ -11,8 +11,9 @@ namespace lathe::aarch64 {
 
 std::unique_ptr<isel::Backend> makeBackend() {
   SelectionRules rules;
-  for (const auto add : {addIntegerRules, addBitRules, addConditionRules, addFloatRules,
-addMemoryRules, addAtomicRules, addIntrinsicRules, addCallRules, addVectorRules, addRuntimeRules}) {
+  for (const auto add :
+       {addIntegerRules, addBitRules, addConditionRules, addFloatRules, addMemoryRules,
+        addAtomicRules, addIntrinsicRules, addCallRules, addVectorRules, addRuntimeRules}) {
     add(rules);
   }
   return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, rules);

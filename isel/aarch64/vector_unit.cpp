@@ -248,6 +248,8 @@ std::unique_ptr<isel::VectorUnit> makeUnit(isel::Rewriter& rewriter) {
 
 }  // namespace
 
-isel::VectorRules vectorRules() { return {128, kFirstVectorIntrinsic, hasInstruction, isSelectableIntrinsic, makeUnit}; }
+isel::VectorRules vectorRules() {
+  return {128, kFirstVectorIntrinsic, hasInstruction, isSelectableIntrinsic, makeUnit};
+}
 
 }  // namespace lathe::aarch64

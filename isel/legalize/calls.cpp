@@ -137,8 +137,7 @@ Value allocateResults(Rewriter& r, std::span<const Parameter> results) {
 /// Whether it is a tail call whose results, as they travel, are just what this function returns.
 bool passesResultsOn(const Rewriter& r, Inst call, const Signature& callee) {
   const Signature& own = r.function().module().signature(r.function().signature);
-  return isTailCall(call) && callee.results == own.results &&
-         r.rules().calls.needsPlan(own);
+  return isTailCall(call) && callee.results == own.results && r.rules().calls.needsPlan(own);
 }
 
 }  // namespace

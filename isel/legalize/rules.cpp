@@ -97,8 +97,9 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
   const auto isVector = [&](Operand operand) {
     return operand.isValue() && function.typeOf(operand.value()).isVector();
   };
-  if (vectors && (infoOf(inst.opcode).shape == Shape::Intrinsic ? inst.input(0).intrinsic().index() >= vectors.firstIntrinsic :
-                  std::ranges::any_of(inst.operands(), isVector))) {
+  if (vectors && (infoOf(inst.opcode).shape == Shape::Intrinsic
+                      ? inst.input(0).intrinsic().index() >= vectors.firstIntrinsic
+                      : std::ranges::any_of(inst.operands(), isVector))) {
     return {vectors.isLegal(features_, function, inst) ? Action::Legal : Action::Pack};
   }
   return decideByClauses(function, inst);

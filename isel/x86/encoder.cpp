@@ -6,8 +6,8 @@
 #include <asmjit/x86.h>
 
 #include "isel/x86/abi.h"
-#include "isel/x86/vector_rows.h"
 #include "isel/x86/runtime_support.h"
+#include "isel/x86/vector_rows.h"
 #include "mir/text.h"
 #include "support/error.h"
 

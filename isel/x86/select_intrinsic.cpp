@@ -90,7 +90,8 @@ constexpr auto kRows = std::to_array<IntrinsicRow>({
 }  // namespace
 
 void addIntrinsicRules(SelectionRules& rules) {
-  rules.on({G_INTRINSIC, G_INTRINSIC_W_SIDE_EFFECTS}, selectIntrinsic<kRows, selectVectorIntrinsic>);
+  rules.on({G_INTRINSIC, G_INTRINSIC_W_SIDE_EFFECTS},
+           selectIntrinsic<kRows, selectVectorIntrinsic>);
 }
 
 }  // namespace lathe::x86

@@ -62,11 +62,13 @@ inline constexpr auto kVectorRows = std::to_array<VectorRow>({
 });
 
 /// Among the machine's intrinsics, those of vectors come last.
-inline constexpr unsigned kFirstVectorIntrinsic = std::initializer_list<std::string_view>{
+inline constexpr unsigned kFirstVectorIntrinsic =
+    std::initializer_list<std::string_view>{
 #define INTRINSIC(name, ...) name,
 #include "isel/x86/intrinsics.def"
 #undef INTRINSIC
-}.size();
+    }
+        .size();
 
 inline constexpr isel::VectorTable kVectorTable(kVectorRows, Paddb, kFirstVectorIntrinsic);
 

@@ -33,8 +33,8 @@ Opcode wideningRow(Resize resize, unsigned laneBits) {
 }  // namespace
 
 isel::VectorRules vectorRules(Features features) {
-  return {features.contains(Feature::Avx) ? 256U : 128U, kFirstVectorIntrinsic, hasInstruction, isSelectableIntrinsic,
-          makeUnit};
+  return {features.contains(Feature::Avx) ? 256U : 128U, kFirstVectorIntrinsic, hasInstruction,
+          isSelectableIntrinsic, makeUnit};
 }
 
 /// A row that the CPU has only for 128 bits is done on each half.

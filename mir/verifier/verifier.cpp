@@ -111,8 +111,7 @@ class Verifier {
       site.require(site.block != Function::kEntry, "the entry block cannot have a phi");
     }
     // Later stages may convert the results on their way from the call to the return.
-    if (inst.opcode == G_CALL && isTailCall(inst) &&
-        function_.stage == Stage::Translate) {
+    if (inst.opcode == G_CALL && isTailCall(inst) && function_.stage == Stage::Translate) {
       site.require(returnsResultsOf(block.insts[place + 1], inst),
                    "a G_RETURN of its results must follow a tail call");
     }
