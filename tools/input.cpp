@@ -11,6 +11,7 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/TargetParser/Triple.h>
 
+#include "jit/llvm/import/importer.h"
 #include "jit/llvm/target.h"
 #include "jit/llvm/verify.h"
 #include "jit/pipeline.h"
@@ -95,6 +96,10 @@ Source readSource(const std::string& path) {
 
 Input::Input(const Source& source, std::optional<Arch> target) {
   const auto& [contents, format] = source;
+  if (format == InputFormat::LlvmMir) {
+    readLlvmMir(contents, target);
+    return;
+  }
   if (format != InputFormat::Mir) {
     readIr(contents, format == InputFormat::Bitcode, target);
     return;
@@ -123,6 +128,19 @@ void Input::readIr(const std::string& contents, bool isBitcode, std::optional<Ar
   arch_ = target || !namesTarget ? chooseTarget(target, "") : jit::targetOf(*ir_);
   jit::adoptTarget(*ir_, arch_);
   jit::verifyIr(*ir_);
+}
+
+void Input::readLlvmMir(const std::string& contents, std::optional<Arch> target) {
+  const jit::llvm_mir::Documents documents = jit::llvm_mir::readDocuments(contents);
+  try {
+    readIr(documents.ir.text, /*isBitcode=*/false, target);
+  } catch (const Error& error) {
+    if (!error.position()) throw;
+    const TextPosition start = documents.ir.start;
+    throw Error(error.message(), TextPosition{start.line + error.position()->line - 1,
+                                              start.column + error.position()->column - 1});
+  }
+  mir_ = jit::llvm_mir::importProgram(*ir_, documents.functions, jit::machineFor(arch_));
 }
 
 }  // namespace lathe::tools

@@ -1,4 +1,4 @@
-// Reads a file of MIR, LLVM IR or bitcode. What comes out is verified, and set up for its target.
+// Reads a file of MIR, LLVM IR, bitcode or LLVM's MIR. What comes out is verified, and set up for its target.
 #pragma once
 
 #include <memory>
@@ -31,12 +31,13 @@ class Input {
   ~Input();
 
   Arch arch() const { return arch_; }
-  /// Null if the file held MIR.
-  llvm::Module* ir() const { return ir_.get(); }
+  /// Null if the file held MIR, of either kind.
+  llvm::Module* ir() const { return mir_.module ? nullptr : ir_.get(); }
   mir::Program& mir() { return mir_; }
 
  private:
   void readIr(const std::string& contents, bool isBitcode, std::optional<Arch> target);
+  void readLlvmMir(const std::string& contents, std::optional<Arch> target);
 
   Arch arch_ = Arch::X86_64;
   std::unique_ptr<llvm::LLVMContext> context_;

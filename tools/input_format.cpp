@@ -58,6 +58,15 @@ bool hasGenericOpcode(std::string_view line) {
   return startsWord && !isLabel;
 }
 
+/// LLVM's own tests start with YAML's comments.
+bool isYaml(std::string_view text) {
+  while (text.starts_with('#')) {
+    text = from(text, text.find('\n'));
+    text = from(text, text.find_first_not_of(kBlanks));
+  }
+  return text.starts_with("---");
+}
+
 /// MIR without its opening lines still has generic opcodes, which IR has not.
 bool isMir(std::string_view text) {
   if (text.starts_with("mir ") || text.starts_with("mir\t")) return true;
@@ -90,6 +99,7 @@ InputFormat formatOf(std::string_view contents) {
   const std::string_view text = skipBlanksAndComments(withoutByteOrderMark(contents));
   if (text.empty())
     fail("the file is empty", contents.empty() ? "" : " but for blanks and comments");
+  if (isYaml(text)) return InputFormat::LlvmMir;
   if (startsWithAny(text, kCOpenings)) {
     fail("this looks like C or C++ source; make LLVM IR of it with 'clang -S -emit-llvm'");
   }
@@ -97,8 +107,6 @@ InputFormat formatOf(std::string_view contents) {
       withoutStringsAndComments(text).find('\033') != std::string::npos) {
     fail("the text holds a terminal's colour codes; write it again without colour");
   }
-  if (text.starts_with("---"))
-    fail("this looks like LLVM's YAML form of MIR, which Lathe does not read");
   return isMir(text) ? InputFormat::Mir : InputFormat::IrText;
 }
 

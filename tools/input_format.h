@@ -7,7 +7,7 @@
 
 namespace lathe::tools {
 
-enum class InputFormat : uint8_t { Mir, IrText, Bitcode };
+enum class InputFormat : uint8_t { Mir, IrText, Bitcode, LlvmMir };
 
 /// Fails, saying what the file looks like, if it is clearly none of them.
 InputFormat formatOf(std::string_view contents);

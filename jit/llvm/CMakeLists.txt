@@ -1,4 +1,5 @@
 add_subdirectory(translate)
+add_subdirectory(import)
 
 lathe_add_library(llvm_target SOURCES target.cpp USES lathe_runtime lathe_llvm)
 lathe_add_library(module_compiler SOURCES module_compiler.cpp verify.cpp

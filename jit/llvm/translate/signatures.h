@@ -30,14 +30,15 @@ class Signatures {
   mir::SignatureId of(const llvm::Function& definition);
   CallFacts of(const llvm::CallBase& call);
 
- private:
   struct Summary {
     /// Some attribute changes how a parameter or the result is passed.
     bool shapesAbi = false;
     bool isCold = false;
     bool returnsTwice = false;
   };
+  Summary summaryOf(const llvm::Function& function);
 
+ private:
   /// All that a signature without extra arguments depends on. A list that has no say is left out,
   /// so that calls which differ in `nonnull` and the like share an entry.
   struct Key {
@@ -53,7 +54,6 @@ class Signatures {
   class Attributes;
 
   Summary summaryOf(llvm::AttributeList list);
-  Summary summaryOf(const llvm::Function& function);
   /// `call` gives the types of the extra arguments, and is null if there are none.
   mir::SignatureId lookUp(llvm::FunctionType* type, const Attributes& attributes,
                           mir::CallingConvention convention, const llvm::CallBase* call);

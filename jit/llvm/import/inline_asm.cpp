@@ -1,0 +1,32 @@
+// Inline asm with no text. It holds back loads, and each output is the input that is tied to it.
+
+#include "jit/llvm/import/scope.h"
+
+namespace lathe::jit::llvm_mir {
+
+bool importInlineAsm(Scope& scope, const Instruction& inst) {
+  if (inst.opcode != "INLINEASM") return false;
+  if (!Text(unquoted(inst.input(0).ltrim('&'))).trim().empty()) {
+    fail("inline asm in LLVM's MIR is supported only if it is empty");
+  }
+  std::vector<Value> outputs(inst.inputs.size(), scope.builder.constant(mir::s64, 0));
+  std::vector<mir::Operand> used;
+  for (const Operand& operand : inst.inputs) {
+    if (operand.isDef || !operand.text.starts_with("%")) continue;
+    const Value value = scope.use(operand.text);
+    if (!scope.function().values[value].isFloating) used.emplace_back(value);
+    const size_t tie = operand.text.find("(tied-def ");
+    if (tie == Text::npos) continue;
+    const uint32_t output = numberAfter("(tied-def ", operand.text.substr(tie).split(')').first);
+    if (output >= outputs.size()) failExpecting("a tie to an output", operand.text);
+    outputs[output] = value;
+  }
+  scope.builder.emitInst(G_BARRIER, 0, used);
+  for (size_t at = 0; at < inst.inputs.size(); ++at) {
+    const Operand& operand = inst.inputs[at];
+    if (operand.isDef && !operand.isPhysical()) scope.define(operand.text, outputs[at]);
+  }
+  return true;
+}
+
+}  // namespace lathe::jit::llvm_mir
