@@ -7,7 +7,6 @@ namespace lathe::x86 {
 
 using namespace mir;
 using isel::Address;
-using isel::imm;
 
 void Expander::expand(Inst inst) {
   switch (rowOf(inst.opcode)) {

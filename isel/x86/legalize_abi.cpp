@@ -132,11 +132,10 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
     for (unsigned at = 0; at < passing.pieces; ++at) {
       if (kind == PieceKind::Integer) {
         ++integers;
-      } else if (kind == PieceKind::Extended) {
-        ++lanesOnX87;
-      } else if (kind == PieceKind::VectorOrHalf || vectors < kScalarFloatResultRegisters) {
+      } else if (kind == PieceKind::VectorOrHalf ||
+                 (kind != PieceKind::Extended && vectors < kScalarFloatResultRegisters)) {
         ++vectors;
-      } else if (kind == PieceKind::FloatOrDouble) {
+      } else if (kind != PieceKind::Quad) {
         ++lanesOnX87;
       } else {
         return false;

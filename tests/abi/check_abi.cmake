@@ -7,6 +7,8 @@
 #   REFERENCE      the command that compiles the other half of calls.c
 #   LINKER         the command that links, and LAUNCHER, if set, the one that runs the program
 #   WORK           a folder for the files
+set(flags -fPIC -ffp-contract=off -ffreestanding -fno-stack-protector -w)
+
 function(run)
   execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${WORK} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
@@ -14,7 +16,6 @@ endfunction()
 # The arguments after the source are the command for the other half.
 function(check source)
   message(STATUS ${source})
-  set(flags -fPIC -ffp-contract=off -ffreestanding -fno-stack-protector -w)
   run(${ARGN} ${flags} -DREFERENCE -c ${source} -o reference.o)
   foreach(level -O0 -O2)
     run(${CLANG} --target=${TRIPLE} ${flags} ${level} -emit-llvm -c ${source} -o calls.bc)
@@ -22,6 +23,21 @@ function(check source)
     run(${LINKER} reference.o lathe.o -o calls)
     run(${LAUNCHER} ./calls)
   endforeach()
+endfunction()
+
+# Clang's own callers and callees disagree on some of Apple's extra arguments. A program that has
+# such a call can tell nothing about Lathe.
+function(check_if_sound source)
+  run(${ARGN} ${flags} -DREFERENCE -c ${source} -o reference.o)
+  run(${ARGN} ${flags} -c ${source} -o clang.o)
+  run(${LINKER} reference.o clang.o -o calls)
+  execute_process(COMMAND ${LAUNCHER} ./calls WORKING_DIRECTORY ${WORK} RESULT_VARIABLE status
+                  OUTPUT_QUIET)
+  if(status EQUAL 0)
+    check(${source} ${ARGN})
+  else()
+    message(STATUS "clang disagrees with itself on ${source}")
+  endif()
 endfunction()
 
 file(MAKE_DIRECTORY ${WORK})
@@ -37,6 +53,10 @@ string(REPLACE macosx macosx-elf elf_triple ${TRIPLE})
 check(${CMAKE_CURRENT_LIST_DIR}/conventions.c ${CLANG} --target=${elf_triple} -O2)
 foreach(seed RANGE 1 ${seeds})
   run(${GENERATOR} ${seed} 30 OUTPUT_FILE ${WORK}/seed${seed}.c)
-  check(${WORK}/seed${seed}.c ${CLANG} --target=${elf_triple})
+  if(seed EQUAL 1)
+    check(${WORK}/seed${seed}.c ${CLANG} --target=${elf_triple})
+  else()
+    check_if_sound(${WORK}/seed${seed}.c ${CLANG} --target=${elf_triple})
+  endif()
   file(REMOVE ${WORK}/seed${seed}.c)
 endforeach()

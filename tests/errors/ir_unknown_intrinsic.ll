@@ -1,5 +1,5 @@
-; error: the intrinsic 'llvm.readcyclecounter' is not supported
-define i64 @f() {
-  %now = call i64 @llvm.readcyclecounter()
-  ret i64 %now
+; error: the intrinsic 'llvm.coro.frame' is not supported
+define ptr @f() {
+  %frame = call ptr @llvm.coro.frame()
+  ret ptr %frame
 }
