@@ -53,7 +53,7 @@ unsigned ArgumentPlacer::registersForArrayAt(size_t first) const {
 }
 
 ArgumentPlace ArgumentPlacer::placeOnStack(const Parameter& parameter, bool isAppleExtra) {
-  const bool isInArray = continuesArray_ || isJoined(parameter);
+  const bool isInArray = continuesArray_ || isJoined(parameter) || parameter.role == Role::Stacked;
   const unsigned bytes = parameter.type.bytes();
   Align align(bytes);
   if (!continuesArray_) {

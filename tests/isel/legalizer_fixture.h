@@ -10,6 +10,7 @@
 
 #include "isel/legalize/legalizer.h"
 #include "isel/x86/legality.h"
+#include "isel/x86/machine.h"
 #include "mir/function_builder.h"
 #include "tests/isel/interpreter.h"
 
@@ -46,7 +47,7 @@ class LegalizerTest : public testing::Test {
   Bits interestingInteger(unsigned width);
   Bits interestingFloat(unsigned width);
 
-  mir::Machine machine;
+  mir::Machine machine{.intrinsics = x86::machine().intrinsics};
   mir::Module module{machine};
   isel::LegalityRules rules = x86::legalityRules({});
   bool optimize = true;

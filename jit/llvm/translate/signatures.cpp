@@ -163,6 +163,7 @@ mir::SignatureId Signatures::lookUp(llvm::FunctionType* type, const Attributes& 
   const auto make = [&] {
     scratch_.parameters.clear();
     scratch_.results.clear();
+    scratch_.fixedCount.reset();
     scratch_.convention = convention;
     describe(type->getReturnType(), attributes, llvm::AttributeList::ReturnIndex, scratch_.results);
     const auto addParameter = [&](unsigned at, llvm::Type* parameter) {
@@ -170,7 +171,6 @@ mir::SignatureId Signatures::lookUp(llvm::FunctionType* type, const Attributes& 
     };
     unsigned at = 0;
     for (; at < type->getNumParams(); ++at) addParameter(at, type->getParamType(at));
-    scratch_.fixedCount.reset();
     if (type->isVarArg()) scratch_.fixedCount = scratch_.parameters.size();
     for (; call && at < call->arg_size(); ++at) addParameter(at, call->getOperand(at)->getType());
     return module_->addSignature(scratch_);
@@ -195,6 +195,13 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
     markForAapcs(type, std::span(described).subspan(first),
                  index != llvm::AttributeList::ReturnIndex,
                  align.isValid() && align.getValueAsInt() >= 16);
+  }
+  // Among Apple's extra arguments a narrow float becomes a double, unless it is in an array.
+  if (scratch_.isVariadic() && module_->machine().arch == Arch::AppleArm64) {
+    if (type->isBFloatTy()) fail("a bfloat cannot be an extra argument in Apple's convention");
+    if (type->isArrayTy() && layout.leafCount == 1 && described[first].isFloat) {
+      described[first].role = mir::Parameter::Role::Stacked;
+    }
   }
   if (attributes.isEmpty()) return;
 
