@@ -1,7 +1,10 @@
 add_subdirectory(legalize)
 
 lathe_add_library(isel
-  SOURCES block_layout.cpp code_stream.cpp exception_table.cpp indirect_jumps.cpp matchers.cpp
+  SOURCES annotator.cpp object_assembly.cpp select_asm.cpp select_stack_maps.cpp slot_sharing.cpp
+          debug/dwarf_writer.cpp debug/entries.cpp debug/variable_ranges.cpp
+          aarch64/inline_asm.cpp x86/inline_asm.cpp
+          block_layout.cpp code_stream.cpp exception_table.cpp indirect_jumps.cpp matchers.cpp
           object_builder.cpp selector.cpp stack_area.cpp
           aarch64/abi.cpp aarch64/backend.cpp aarch64/code_stream.cpp aarch64/emitter.cpp
           aarch64/encoder.cpp aarch64/expand_atomic.cpp aarch64/expander.cpp aarch64/frame.cpp

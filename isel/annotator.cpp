@@ -40,7 +40,8 @@ class Reader {
 
 }  // namespace
 
-void Annotator::begin(const Function& function, ObjectBuilder& object, FrameView frame, uint64_t frameSize) {
+void Annotator::begin(const Function& function, ObjectBuilder& object, FrameView frame,
+                      uint64_t frameSize) {
   function_ = &function;
   object_ = &object;
   frame_ = frame;
@@ -89,7 +90,8 @@ std::vector<AsmPlace> Annotator::placesOf(Inst inst, const InlineAsm& assembly) 
     } else if (!first.is(OperandKind::Address)) {
       places[at] = {.kind = Number, .number = numberIn(first)};
     } else if (inputs.at(OperandKind::Symbol)) {
-      places[at] = {.kind = Symbol, .number = first.displacement(), .symbol = inputs.take().symbol()};
+      places[at] = {
+          .kind = Symbol, .number = first.displacement(), .symbol = inputs.take().symbol()};
     } else {
       const StackLocation base = inputs.at(OperandKind::Slot)
                                      ? frame_.locate(inputs.take().slot())
@@ -106,7 +108,7 @@ void Annotator::addAsm(Inst inst) {
       function_->module().inlineAsm(Reader(inst.inputs()).take(OperandKind::Asm).inlineAsm());
   const std::vector<AsmPlace> places = placesOf(inst, assembly);
   ObjectBuilder::Fragment fragment = assembly.emit ? ObjectBuilder::Fragment{assembly.emit(places)}
-                                                   : object_->assemble(assembly, places, *function_);
+                                                   : object_->assemble(assembly, places);
   if (function_->machine().arch != Arch::X86_64 && fragment.bytes.size() % 4 != 0) {
     fail("inline asm on AArch64 must be a multiple of 4 bytes long");
   }
@@ -131,7 +133,8 @@ std::vector<ValueLocation> Annotator::locationsOf(std::span<const Operand> recor
       locations.push_back({Register, bytes, frame_.dwarfNumberOf(first.reg())});
     } else if (first.is(OperandKind::Slot) || first.is(OperandKind::Address)) {
       const bool isAddress = first.is(OperandKind::Address);
-      const StackLocation place = frame_.locate((isAddress ? reader.take(OperandKind::Slot) : first).slot());
+      const StackLocation place =
+          frame_.locate((isAddress ? reader.take(OperandKind::Slot) : first).slot());
       locations.push_back({bytes == 0 ? Address : InMemory, bytes == 0 ? uint16_t{8} : bytes,
                            frame_.dwarfNumberOf(place.base),
                            int64_t{place.offset} + (isAddress ? first.displacement() : 0)});
@@ -148,14 +151,15 @@ std::vector<ValueLocation> Annotator::liveOutsOf(Inst patchPoint) const {
   const Machine& machine = function_->machine();
   const RegSet vectors = machine.bank(Bank::Fpr).allocatable;
   RegSet kept = machine.bank(Bank::Gpr).allocatable | vectors;
-  if (isCall(patchPoint)) kept -= machine.clobberSets[patchPoint.operands().back().clobbers()].registers;
+  if (isCall(patchPoint))
+    kept -= machine.clobberSets[patchPoint.operands().back().clobbers()].registers;
   if (machine.patchScratch != Reg::None) kept.erase(machine.patchScratch);
   for (const Operand result : patchPoint.defs()) kept.insert(result.reg());
   const uint16_t vectorBytes = function_->attributes.features.contains(Feature::Avx) ? 32 : 16;
   std::vector<ValueLocation> live;
   kept.forEach([&](Reg reg) {
-    live.push_back({ValueLocation::Kind::Register, vectors.contains(reg) ? vectorBytes : uint16_t{8},
-                    frame_.dwarfNumberOf(reg)});
+    live.push_back({ValueLocation::Kind::Register,
+                    vectors.contains(reg) ? vectorBytes : uint16_t{8}, frame_.dwarfNumberOf(reg)});
   });
   std::ranges::sort(live, {}, &ValueLocation::reg);
   return live;
@@ -174,7 +178,8 @@ void Annotator::addPatchPointCode(Operand target, uint32_t bytes) {
     stream_.relocate(here() + 6, RelocationKind::X86GotLoad, target.symbol(), -4);
   } else {
     // nop; adrp x16, cell; ldr x16, [x16, cell]; blr x16
-    call = {0x1f, 0x20, 0x03, 0xd5, 0x10, 0, 0, 0x90, 0x10, 0x02, 0x40, 0xf9, 0x00, 0x02, 0x3f, 0xd6};
+    call = {0x1f, 0x20, 0x03, 0xd5, 0x10, 0,    0,    0x90,
+            0x10, 0x02, 0x40, 0xf9, 0x00, 0x02, 0x3f, 0xd6};
     stream_.relocate(here() + 4, RelocationKind::A64GotPage, target.symbol(), 0);
     stream_.relocate(here() + 8, RelocationKind::A64GotLoad, target.symbol(), 0);
   }
@@ -184,7 +189,8 @@ void Annotator::addPatchPointCode(Operand target, uint32_t bytes) {
 
 void Annotator::addSite(Inst inst) {
   Reader reader(inst.inputs());
-  StackMap map = {.id = static_cast<uint64_t>(numberIn(reader.take())), .function = function_->symbol};
+  StackMap map = {.id = static_cast<uint64_t>(numberIn(reader.take())),
+                  .function = function_->symbol};
   map.bytes = reader.take(OperandKind::Imm).imm();
   map.frameSize = frameSize_;
   if (map.bytes > kLargestSite) Reader::refuse();
@@ -193,15 +199,16 @@ void Annotator::addSite(Inst inst) {
     shadowEnd_ = here() + map.bytes;
   } else {
     addPatchPointCode(reader.take(), map.bytes);
-    for (int32_t skipped = reader.take(OperandKind::Imm).imm(); skipped > 0; --skipped) reader.take();
+    for (int32_t skipped = reader.take(OperandKind::Imm).imm(); skipped > 0; --skipped)
+      reader.take();
     map.kind = isCall(inst) ? StackMap::Kind::PatchPoint : StackMap::Kind::AnyRegisterPatchPoint;
     map.recordsResult = !isCall(inst) && inst.defCount != 0;
     map.liveOuts = liveOutsOf(inst);
   }
   map.locations = locationsOf(reader.rest());
   if (map.recordsResult) {
-    map.locations.insert(map.locations.begin(),
-                         {ValueLocation::Kind::Register, 8, frame_.dwarfNumberOf(inst.first[0].reg())});
+    map.locations.insert(map.locations.begin(), {ValueLocation::Kind::Register, 8,
+                                                 frame_.dwarfNumberOf(inst.first[0].reg())});
   }
   object_->keepOutOfGroup(function_->symbol);
   maps_.emplace_back(place, std::move(map));
@@ -212,7 +219,8 @@ void Annotator::finish() {
   runtime::Object& object = object_->object();
   const runtime::UnwindEntry code = object.unwindEntries.back();
   for (const Label& label : labels_) {
-    object_->define(label.symbol, code.section, code.offset + stream_.offsetOf(label.place), label.size);
+    object_->define(label.symbol, code.section, code.offset + stream_.offsetOf(label.place),
+                    label.size);
   }
   for (auto& [place, map] : maps_) {
     map.offset = stream_.offsetOf(place);
@@ -223,7 +231,8 @@ void Annotator::finish() {
   std::vector<PlacedInst> placed;
   placed.reserve(insts_.size());
   for (const auto& [place, id] : insts_) placed.push_back({stream_.offsetOf(place), id});
-  object_->dwarf().addFunction(*function_, code, placed, findRanges(*function_, placed, code.size, frame_));
+  object_->dwarf().addFunction(*function_, code, placed,
+                               findRanges(*function_, placed, code.size, frame_));
 }
 
 }  // namespace lathe::isel

@@ -1,4 +1,5 @@
-// What turns the text of inline asm into bytes. The core has none; jit/llvm/ has one that uses LLVM's.
+// What turns the text of inline asm into bytes. The core has none; jit/llvm/ has one that uses
+// LLVM's.
 #pragma once
 
 #include <span>
@@ -22,7 +23,7 @@ class Assembler {
 
   /// The instructions themselves are the section ".text".
   virtual runtime::Object assemble(const mir::Module& module, const mir::InlineAsm& assembly,
-                                   std::span<const mir::AsmPlace> places, Features features) const = 0;
+                                   std::span<const mir::AsmPlace> places) const = 0;
   /// The module's own text.
   virtual runtime::Object assemble(const mir::Module& module) const = 0;
 };

@@ -10,6 +10,7 @@
 
 #include "isel/argument_place.h"
 #include "isel/matchers.h"
+#include "isel/select_stack_maps.h"
 #include "mir/text.h"
 
 namespace lathe::isel {
@@ -99,6 +100,7 @@ class CallSelector {
     rules.on({mir::G_PARAMETERS}, selectParameters);
     rules.on({mir::G_CALL}, selectCall);
     rules.on({mir::G_RETURN}, selectReturn);
+    rules.on({mir::G_STACKMAP, mir::G_PATCHPOINT}, selectStackMap);
   }
 
   /// The placer once it has been through all the parameters.
@@ -117,6 +119,8 @@ class CallSelector {
   static void selectParameters(Selector& s, mir::Inst inst) {
     const mir::Signature& signature = ownSignature(s);
     mir::FunctionAttributes& attributes = s.function().attributes;
+    if (signature.convention == mir::CallingConvention::AnyRegister)
+      fail("no function can be anyregcc");
     if (attributes.stackAlign != Align()) attributes.keepsFramePointer = true;
     if (s.registerSaveSlot) Convention::saveVarargs(s, placeAll(s, signature));
 
@@ -283,6 +287,8 @@ class CallSelector {
 
   static void selectCall(Selector& s, mir::Inst inst) {
     const mir::Signature& signature = s.function().module().signature(inst.input(0).signature());
+    if (signature.convention == mir::CallingConvention::AnyRegister)
+      return selectAnyRegisterPatchPoint(s, inst);
     const std::optional<Operand> direct = asDirectCallee(s, inst.use(1));
     RegisterOperands operands;
     if (isSiblingCall(s, inst, signature)) {
@@ -299,6 +305,12 @@ class CallSelector {
       if (s.isDemanded(inst.def(at))) operands.add(Operand::fixed(inst.def(at), reg));
     }
     const size_t defCount = operands.size();
+    if (inst.variant == static_cast<unsigned>(mir::CallKind::Patchable)) {
+      s.outgoingSlot(passArguments(s, inst, signature, operands));
+      return selectPatchPoint(s, inst, operands.items().first(defCount),
+                              operands.items().subspan(defCount), Convention::kClobbers,
+                              Convention::store);
+    }
     operands.add(direct.value_or(Convention::calleeOperand(inst.use(1))));
     s.outgoingSlot(passArguments(s, inst, signature, operands));
     operands.add(Convention::kClobbers);

@@ -23,6 +23,7 @@ void CodeStream::begin(const Function& function) {
   unwindSteps_.clear();
   tables_.clear();
   tableEntries_.clear();
+  notes_.clear();
   guardedCalls_.clear();
 }
 

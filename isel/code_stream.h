@@ -27,6 +27,10 @@ class CodeStream {
   void unwind(uint32_t offset, runtime::UnwindStep step) {
     unwindSteps_.emplace_back(here(offset), step);
   }
+  /// A place whose offset in the function is wanted once that is finished.
+  using NoteId = Index<struct NoteTag>;
+  NoteId note(uint32_t offset) { return notes_.add(here(offset)); }
+  uint32_t offsetOf(NoteId note) const { return finalOffset(notes_[note]); }
   /// Starts a jump table, for the instruction that has its field at `offset`.
   void startTable(uint32_t offset);
   void addTableEntry(mir::BlockId target);
@@ -114,6 +118,7 @@ class CodeStream {
   const mir::Function* function_ = nullptr;
   std::vector<std::pair<Spot, runtime::Relocation>> relocations_;
   std::vector<std::pair<Spot, runtime::UnwindStep>> unwindSteps_;
+  Table<NoteId, Spot> notes_;
   std::vector<mir::BlockId> tableEntries_;
   std::vector<GuardedCall> guardedCalls_;
   ExceptionTable exceptions_;

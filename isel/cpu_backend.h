@@ -7,6 +7,7 @@
 #include "isel/indirect_jumps.h"
 #include "isel/legalize/legalizer.h"
 #include "isel/selector.h"
+#include "isel/slot_sharing.h"
 #include "regalloc/allocator.h"
 #include "regbank/bank_selector.h"
 
@@ -26,6 +27,7 @@ class CpuBackend final : public Backend {
     switch (stage) {
       case mir::Stage::Translate: return;
       case mir::Stage::Legalize:
+        slotSharing_.run(function);
         separateIndirectJumps(function);
         legalizer_.run(function, legalityFor(function));
         if (options.verify) verifyLegal(function, legalityFor(function));
@@ -50,6 +52,7 @@ class CpuBackend final : public Backend {
   std::optional<LegalityRules> legality_;
   const SelectionRules selection_;
 
+  SlotSharing slotSharing_;
   Legalizer legalizer_;
   regbank::BankSelector bankSelector_;
   Selector selector_{selection_};

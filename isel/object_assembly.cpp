@@ -1,7 +1,7 @@
-// The part of the ObjectBuilder that takes in what an assembler makes of inline or module-level asm.
+// The part of the ObjectBuilder that takes in what an assembler makes of inline or module-level
+// asm.
+#include "isel/assembler.h"
 #include "isel/object_builder.h"
-#include "mir/function.h"
-#include "mir/inline_asm.h"
 #include "support/error.h"
 
 namespace lathe::isel {
@@ -11,7 +11,8 @@ using namespace runtime;
 namespace {
 
 const Assembler& required(const Assembler* assembler) {
-  if (assembler == nullptr) fail("the text of inline asm needs LLVM's assembler, which lathe::orc has");
+  if (assembler == nullptr)
+    fail("the text of inline asm needs LLVM's assembler, which lathe::orc has");
   return *assembler;
 }
 
@@ -32,10 +33,13 @@ SymbolId ObjectBuilder::adopt(const Symbol& symbol, bool isInline) {
   }
   SymbolId id = name.empty() ? SymbolId() : module_->findSymbol(name);
   if (!symbol.section) {
-    return id ? id : module_->addSymbol({.name = name, .kind = symbol.kind, .linkage = symbol.linkage});
+    if (id && symbol.linkage == Linkage::Weak) module_->symbol(id).linkage = Linkage::Weak;
+    return id ? id
+              : module_->addSymbol({.name = name, .kind = symbol.kind, .linkage = symbol.linkage});
   }
   const bool isPrivate = symbol.linkage == Linkage::Internal && (name.empty() || (isInline && !id));
-  if (id && module_->symbol(id).isDefined) fail("asm defines '", name, "', which is defined already");
+  if (id && module_->symbol(id).isDefined)
+    fail("asm defines '", name, "', which is defined already");
   if (!id) id = module_->addSymbol({.name = isPrivate ? "" : name});
   mir::Symbol& entry = module_->symbol(id);
   entry.kind = symbol.kind;
@@ -47,7 +51,9 @@ SymbolId ObjectBuilder::adopt(const Symbol& symbol, bool isInline) {
 
 ObjectBuilder::Fragment ObjectBuilder::absorb(const Object& assembled, bool isInline) {
   Fragment fragment;
-  const auto staysInline = [&](SectionId id) { return isInline && assembled.sections[id].name == ".text"; };
+  const auto staysInline = [&](SectionId id) {
+    return isInline && assembled.sections[id].name == ".text";
+  };
   Table<SectionId, Place> starts;
   for (const SectionId id : assembled.sections.ids()) {
     const Section& source = assembled.sections[id];
@@ -61,13 +67,19 @@ ObjectBuilder::Fragment ObjectBuilder::absorb(const Object& assembled, bool isIn
     if (staysInline(symbol.section)) {
       fragment.labels.push_back({id, static_cast<uint32_t>(symbol.offset), symbol.size});
     } else {
-      define(id, starts[symbol.section].section, starts[symbol.section].offset + symbol.offset, symbol.size);
+      define(id, starts[symbol.section].section, starts[symbol.section].offset + symbol.offset,
+             symbol.size);
     }
   }
   for (const SectionId id : assembled.sections.ids()) {
     for (Relocation relocation : assembled.sections[id].relocations) {
       relocation.offset += starts[id].offset;
       relocation.symbol = symbols[relocation.symbol];
+      // A linker may rewrite a load from its own table, but this may be any instruction.
+      if (relocation.kind == RelocationKind::X86GotLoad) {
+        relocation.kind = RelocationKind::Relative32;
+        relocation.symbol = cellFor(relocation.symbol).symbol;
+      }
       (staysInline(id) ? fragment.relocations : object_.sections[starts[id].section].relocations)
           .push_back(relocation);
     }
@@ -76,10 +88,8 @@ ObjectBuilder::Fragment ObjectBuilder::absorb(const Object& assembled, bool isIn
 }
 
 ObjectBuilder::Fragment ObjectBuilder::assemble(const mir::InlineAsm& assembly,
-                                                std::span<const mir::AsmPlace> places,
-                                                const mir::Function& function) {
-  return absorb(required(options_.assembler).assemble(*module_, assembly, places, function.attributes.features),
-                true);
+                                                std::span<const mir::AsmPlace> places) {
+  return absorb(required(options_.assembler).assemble(*module_, assembly, places), true);
 }
 
 void ObjectBuilder::addModuleAsm() {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "isel/debug/dwarf_writer.h"
 #include "runtime/architecture.h"
 #include "support/error.h"
 
@@ -43,6 +44,7 @@ void ObjectBuilder::begin(mir::Module& module, const ObjectOptions& options) {
   constants_.clear();
   cells_.clear();
   groups_.clear();
+  dwarf_.reset();
 }
 
 SectionId ObjectBuilder::startFunction(SymbolId symbol, Align align, uint8_t filler) {
@@ -107,14 +109,33 @@ Place ObjectBuilder::addWords(std::string_view name, SectionKind kind,
 ObjectBuilder::Cell ObjectBuilder::cellFor(SymbolId target) {
   Cell& cell = cells_[target];
   if (cell.symbol) return cell;
-  cell = {module_->addSymbol(kPrivateData),
-          addWords(".data.rel.ro", SectionKind::ReadOnlyAfterLoad, {0})};
+  cell.place = addWords(".data.rel.ro", SectionKind::ReadOnlyAfterLoad, {0});
+  cell.symbol = addPrivateSymbol(cell.place);
   object_.sections[cell.place.section].relocations.push_back({cell.place.offset, 0, target});
-  define(cell.symbol, cell.place.section, cell.place.offset, 0);
   return cell;
 }
 
+SymbolId ObjectBuilder::addPrivateSymbol(Place place) {
+  const SymbolId symbol = module_->addSymbol(kPrivateData);
+  define(symbol, place.section, place.offset, 0);
+  return symbol;
+}
+
+Place ObjectBuilder::append(const Section& source) {
+  const SectionId id = object_.sectionNamed(source.name, source.kind);
+  const uint64_t offset = grow(object_.sections[id], source.align, source.size());
+  std::ranges::copy(source.bytes,
+                    object_.sections[id].bytes.data() + (source.bytes.empty() ? 0 : offset));
+  return {id, offset};
+}
+
+DwarfWriter& ObjectBuilder::dwarf() {
+  if (!dwarf_) dwarf_ = std::make_shared<DwarfWriter>();
+  return *dwarf_;
+}
+
 Object ObjectBuilder::finish() {
+  addModuleAsm();
   if (options_.emulatesThreadLocals) emulateThreadLocals();
   object_.symbols.resize(module_->symbols().size());
   for (const mir::Global& global : module_->globals) addGlobal(global);
@@ -124,6 +145,13 @@ Object ObjectBuilder::finish() {
   }
   addInitializers(module_->constructors, ".init_array", SectionKind::Constructors);
   addInitializers(module_->destructors, ".fini_array", SectionKind::Destructors);
+  if (!object_.stackMaps.empty()) {
+    const SectionId id = object_.sectionNamed(".llvm_stackmaps", SectionKind::ReadOnlyAfterLoad);
+    encodeStackMaps(object_.stackMaps, object_.sections[id]);
+    define(module_->addSymbol({"__LLVM_StackMaps", SymbolKind::Data, Linkage::Internal}), id, 0, 0);
+  }
+  if (dwarf_) dwarf_->finish(*this);
+  object_.symbols.resize(module_->symbols().size());
   describeSymbols();
   return std::move(object_);
 }
@@ -237,8 +265,7 @@ void ObjectBuilder::addAlias(const mir::Alias& alias) {
 void ObjectBuilder::addIndirectStub(const mir::Alias& alias) {
   const ArchInfo& arch = infoOf(object_.arch);
   const Place cell = addWords(".data", SectionKind::Writable, {0});
-  const SymbolId cellSymbol = module_->addSymbol(kPrivateData);
-  define(cellSymbol, cell.section, cell.offset, 0);
+  const SymbolId cellSymbol = addPrivateSymbol(cell);
   object_.indirectFunctions.push_back({cell, alias.target});
 
   const SectionId id = startFunction(alias.symbol, Align(arch.stub.size()), 0);

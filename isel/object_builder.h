@@ -10,13 +10,22 @@
 #include "mir/module.h"
 #include "runtime/object.h"
 
+namespace lathe::mir {
+struct AsmPlace;
+}
+
 namespace lathe::isel {
+
+class Assembler;
+class DwarfWriter;
 
 struct ObjectOptions {
   /// No system linker will see it, so it has no groups, and leaves no symbol for one to make.
   bool forJit = false;
   /// See `runtime::kThreadRecordPrefix`.
   bool emulatesThreadLocals = false;
+  /// Without one, asm that has text is refused.
+  const Assembler* assembler = nullptr;
 };
 
 class ObjectBuilder {
@@ -52,6 +61,26 @@ class ObjectBuilder {
   };
   Cell cellFor(SymbolId target);
 
+  SymbolId addPrivateSymbol(runtime::Place place);
+
+  /// Instructions for the middle of a function. Offsets count from their start.
+  struct Fragment {
+    struct Label {
+      SymbolId symbol;
+      uint32_t offset = 0;
+      uint64_t size = 0;
+    };
+
+    std::vector<uint8_t> bytes;
+    std::vector<runtime::Relocation> relocations;
+    /// For the caller to define.
+    std::vector<Label> labels;
+  };
+  /// What the text puts in other sections goes straight into the object.
+  Fragment assemble(const mir::InlineAsm& assembly, std::span<const mir::AsmPlace> places);
+
+  DwarfWriter& dwarf();
+
   /// Lays out the globals, and resolves what does not need a linker.
   runtime::Object finish();
 
@@ -69,11 +98,17 @@ class ObjectBuilder {
   void addReference(const mir::Global& global, const mir::DataReference& reference);
   void addInitializers(std::span<const mir::Initializer> initializers, std::string_view name,
                        runtime::SectionKind kind);
+  runtime::Place append(const runtime::Section& source);
+  SymbolId adopt(const runtime::Symbol& symbol, bool isInline);
+  Fragment absorb(const runtime::Object& assembled, bool isInline);
+  void addModuleAsm();
   void describeSymbols();
 
   mir::Module* module_ = nullptr;
   ObjectOptions options_;
   runtime::Object object_;
+  /// Null until a function has debug information.
+  std::shared_ptr<DwarfWriter> dwarf_;
   SymbolId pool_;
   /// The section of functions that name none.
   runtime::SectionId text_;

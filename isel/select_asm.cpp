@@ -22,7 +22,8 @@ class AsmSelector {
         values_(asm_.operands.size()),
         fixed_(asm_.operands.size(), Reg::None) {
     for (size_t at = 0; at < asm_.results.size(); ++at) values_[asm_.results[at]] = inst.def(at);
-    for (size_t at = 0; at < asm_.arguments.size(); ++at) values_[asm_.arguments[at]] = inst.use(at + 1);
+    for (size_t at = 0; at < asm_.arguments.size(); ++at)
+      values_[asm_.arguments[at]] = inst.use(at + 1);
   }
 
   void select(EmitFlag emitFlag) {
@@ -58,10 +59,13 @@ class AsmSelector {
   void prepareFrame() {
     s_.function().attributes.noRedZone = true;
     if (!(asm_.clobbers - allocatable()).empty()) s_.outgoingSlot(0);
-    const bool needsIt = s_.function().attributes.keepsFramePointer || !allocatable().contains(machine_.framePointer);
-    const auto namesIt = [&](const AsmOperand& each) { return each.among == RegSet{machine_.framePointer}; };
-    if (asm_.clobbers.contains(machine_.framePointer) || std::ranges::any_of(asm_.operands, namesIt)) {
-      if (needsIt) fail("inline asm cannot have the frame pointer here");
+    const auto namesIt = [&](const AsmOperand& each) {
+      return each.among == RegSet{machine_.framePointer};
+    };
+    if (asm_.clobbers.contains(machine_.framePointer) ||
+        std::ranges::any_of(asm_.operands, namesIt)) {
+      if (!allocatable().contains(machine_.framePointer))
+        fail("inline asm cannot have the frame pointer");
       s_.usesFramePointerFreely = true;
     }
   }
@@ -89,13 +93,19 @@ class AsmSelector {
         fixed_[at] = fixed_[*operand.tiedTo];
         continue;
       }
-      const bool isTied = std::ranges::count(asm_.operands, std::optional<uint8_t>(at), &AsmOperand::tiedTo) != 0;
-      if (operand.among.empty() && (!isTied || (!operand.isEarly && !std::exchange(hasFreeTie, true)))) continue;
+      const bool isTied =
+          std::ranges::count(asm_.operands, std::optional<uint8_t>(at), &AsmOperand::tiedTo) != 0;
+      if (operand.among.empty() &&
+          (!isTied || (!operand.isEarly && !std::exchange(hasFreeTie, true))))
+        continue;
       const RegSet choices = operand.among.size() == 1 ? operand.among
-                             : operand.among.empty()   ? machine_.bank(operand.bank).allocatable - taken
-                                                       : operand.among - taken;
+                             : operand.among.empty()
+                                 ? machine_.bank(operand.bank).allocatable - taken
+                                 : operand.among - taken;
       // Those that a callee need not save come first.
-      const auto costOf = [&](Reg reg) { return std::pair(machine_.calleeSaved.contains(reg), reg); };
+      const auto costOf = [&](Reg reg) {
+        return std::pair(machine_.calleeSaved.contains(reg), reg);
+      };
       choices.forEach([&](Reg reg) {
         if (fixed_[at] == Reg::None || costOf(reg) < costOf(fixed_[at])) fixed_[at] = reg;
       });
@@ -177,6 +187,8 @@ class AsmSelector {
 
 }  // namespace
 
-void selectInlineAsm(Selector& s, Inst inst, EmitFlag emitFlag) { AsmSelector(s, inst).select(emitFlag); }
+void selectInlineAsm(Selector& s, Inst inst, EmitFlag emitFlag) {
+  AsmSelector(s, inst).select(emitFlag);
+}
 
 }  // namespace lathe::isel

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mir/debug_info.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -24,16 +25,22 @@ void Selector::run(Function& function, bool forJit, bool hasSystemLinker) {
   function_ = &function;
   forJit_ = forJit;
   hasSystemLinker_ = hasSystemLinker;
-  outgoing_ = registerSaveSlot = {};
+  outgoing_ = records_ = registerSaveSlot = {};
+  usesFramePointerFreely = false;
   implicitInputs = {};
   flagsSource_ = {};
   pending_.clear();
   needs_.assign(function.values.size());
   if (function.personality) invokedCalls_.assign(function.blocks.size());
   numberEffects();
+  if (function.debug) function.debug->replaceValues([&](Value value) { return holderOf(value); });
   for (uint32_t index = function.blocks.size(); index-- > 0;) {
     block_ = BlockId(index);
     selectBlock();
+  }
+  if (function.debug) function.debug->locate({});
+  if (usesFramePointerFreely && function.attributes.keepsFramePointer) {
+    fail("inline asm names the frame pointer, which this function needs");
   }
   if (rules_.finish != nullptr) rules_.finish(function);
 }
@@ -62,6 +69,7 @@ void Selector::selectBlock() {
       selected_.push_back(id);
       continue;
     }
+    if (function_->debug) function_->debug->locateLike(id);
     selectInst(inst);
     if (inst.variant == static_cast<unsigned>(CallKind::Invoke)) [[unlikely]]
       noteInvokedCall();
@@ -160,6 +168,13 @@ Value Selector::sameBits(Value value) const {
 std::optional<Inst> Selector::previous() const {
   if (at_ == 0) return std::nullopt;
   return function_->insts[generic_[at_ - 1]];
+}
+
+std::optional<Inst> Selector::nearestBefore(Opcode opcode) const {
+  for (size_t at = at_; at-- > 0;) {
+    if (function_->insts[generic_[at]].opcode == opcode) return function_->insts[generic_[at]];
+  }
+  return std::nullopt;
 }
 
 std::optional<Inst> Selector::next() const {
@@ -292,6 +307,12 @@ Value Selector::inBank(Bank bank, Value value) {
   const Value copy = temporary(typeOf(value), bank);
   emit(COPY, 0, {copy}, {value});
   return copy;
+}
+
+SlotId Selector::recordSlot(uint64_t bytes) {
+  if (!records_) records_ = function_->slots.add({0, Align(8)});
+  function_->slots[records_].size = std::max(function_->slots[records_].size, bytes);
+  return records_;
 }
 
 SlotId Selector::outgoingSlot(uint64_t bytes) {

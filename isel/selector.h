@@ -96,6 +96,8 @@ class Selector {
   /// The generic instructions just before and after the current one in its block.
   std::optional<mir::Inst> previous() const;
   std::optional<mir::Inst> next() const;
+  /// The last with this opcode before the current one in its block.
+  std::optional<mir::Inst> nearestBefore(mir::Opcode opcode) const;
 
   // Condition flags.
 
@@ -134,6 +136,10 @@ class Selector {
 
   /// The slot where calls put stack arguments, made at least `bytes` large.
   mir::SlotId outgoingSlot(uint64_t bytes);
+  /// Where patch points put the values that they record, made at least `bytes` large.
+  mir::SlotId recordSlot(uint64_t bytes);
+  /// Inline asm names the frame pointer, so the function must do without one.
+  bool usesFramePointerFreely = false;
   /// Where a variadic function saves its argument registers; none until `va_start` needs it.
   mir::SlotId registerSaveSlot;
   /// What the function is handed besides its parameters, by the port's own numbers. The entry block
@@ -171,6 +177,7 @@ class Selector {
   Table<mir::InstId, Place> places_;
   Table<mir::Value, Need> needs_;
   mir::SlotId outgoing_;
+  mir::SlotId records_;
 
   mir::BlockId block_;
   std::span<const mir::InstId> generic_;

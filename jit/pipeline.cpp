@@ -53,6 +53,7 @@ struct Pipeline::State {
 
 void Pipeline::State::runStages(mir::Function& function) {
   if (!options.optimize) function.attributes.optimize = false;
+  if (function.machine().isGpu()) function.debug.reset();
   if (options.verify) verifyAfterStage(function);
   Observer* const observer = options.observer;
   if (observer != nullptr) observer->observe(function);
@@ -79,7 +80,8 @@ Pipeline::~Pipeline() = default;
 
 void Pipeline::begin(mir::Module& module, const PipelineOptions& options) {
   state_->options = options;
-  state_->object.begin(module, {options.forJit, options.forJit && !options.linksThreadLocals});
+  state_->object.begin(
+      module, {options.forJit, options.forJit && !options.linksThreadLocals, options.assembler});
 }
 
 void Pipeline::compile(mir::Function& function) {

@@ -10,6 +10,10 @@
 #include "mir/function.h"
 #include "runtime/object.h"
 
+namespace lathe::isel {
+class Assembler;
+}
+
 namespace lathe::jit {
 
 /// Time spent in each stage, indexed by mir::Stage.
@@ -42,6 +46,8 @@ struct PipelineOptions {
   /// Where to add the time of each stage, if anywhere. Whoever makes the MIR adds `translate`'s.
   StageTimes* times = nullptr;
   Observer* observer = nullptr;
+  /// For the text of inline asm, which is refused without one.
+  const isel::Assembler* assembler = nullptr;
 };
 
 const mir::Machine& machineFor(Arch arch);

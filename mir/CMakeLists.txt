@@ -1,4 +1,4 @@
-lathe_add_library(mir SOURCES function.cpp module.cpp type.cpp USES lathe_support)
+lathe_add_library(mir SOURCES debug_info.cpp function.cpp inline_asm.cpp module.cpp type.cpp USES lathe_support)
 target_sources(lathe_mir PRIVATE text/inst_printer.cpp text/numbers.cpp text/print_function.cpp
                                  text/print_module.cpp text/spelling.cpp)
 target_sources(
@@ -11,6 +11,6 @@ target_sources(lathe_mir PRIVATE verifier/banks.cpp verifier/exceptions.cpp veri
                                  verifier/selected.cpp verifier/verifier.cpp)
 target_sources(
   lathe_mir
-  PRIVATE text/edge_builder.cpp text/function_scope.cpp text/lexer.cpp text/module_scope.cpp
+  PRIVATE text/debug_lines.cpp text/edge_builder.cpp text/function_scope.cpp text/lexer.cpp text/module_scope.cpp
           text/parse_function.cpp text/parse_generic.cpp text/parse_module.cpp
           text/parse_selected.cpp text/phrases.cpp)

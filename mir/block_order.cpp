@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "mir/debug_info.h"
 #include "support/error.h"
 
 namespace lathe::mir {
@@ -90,6 +91,7 @@ bool BlockOrder::describeLoops(Function& function, const LoopForest& forest) con
 void BlockOrder::apply(Function& function) {
   numbers_.assign(function.blocks.size());
   for (size_t at = 0; at < order_.size(); ++at) numbers_[order_[at]] = BlockId(at);
+  if (function.debug) function.debug->renumberBlocks(numbers_);
   const bool keepsAll = order_.size() == function.blocks.size();
   if (keepsAll && std::ranges::is_sorted(order_)) return;
   if (!keepsAll) dropUnreachable(function);

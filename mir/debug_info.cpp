@@ -40,6 +40,11 @@ void FunctionDebugInfo::locate(PointId point) {
   current_ = point;
 }
 
+void FunctionDebugInfo::moveToLine(SourceLine place) {
+  if (scopes[kOutermost].place.line == 0) scopes[kOutermost].place = place;
+  moveTo({place, kOutermost});
+}
+
 DebugVariableId FunctionDebugInfo::variableNamed(std::string_view name, DebugTypeId type,
                                                  uint32_t argument) {
   const auto found = std::ranges::find_if(variables, [&](const DebugVariable& each) {
@@ -70,7 +75,13 @@ void FunctionDebugInfo::setPlace(DebugValue& value, Value held) const {
 void FunctionDebugInfo::renumberBlocks(const Table<BlockId, BlockId>& numbers) {
   for (DebugValue& value : values) value.block = numbers[value.block];
   std::erase_if(values, [](const DebugValue& value) { return !value.block; });
-  std::ranges::stable_sort(values, {}, &DebugValue::block);
+  // Each block's values keep their order.
+  std::vector<std::pair<BlockId, size_t>> order;
+  order.reserve(values.size());
+  for (const DebugValue& value : values) order.emplace_back(value.block, order.size());
+  std::ranges::sort(order);
+  const auto unsorted = values;
+  std::ranges::transform(order, values.begin(), [&](auto place) { return unsorted[place.second]; });
 }
 
 std::span<DebugValue> FunctionDebugInfo::valuesIn(BlockId block) {

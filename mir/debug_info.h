@@ -101,8 +101,8 @@ struct DebugVariable {
 /// From here on a variable has this value.
 struct DebugValue {
   DebugVariableId variable;
-  /// A Value, a number, the address of a local Slot, or None if it is gone. In allocated code, a Reg
-  /// or a spill Slot stands for the Value.
+  /// A Value, a number, the address of a local Slot, or None if it is gone. In allocated code, a
+  /// Reg or a spill Slot stands for the Value.
   Operand place;
   /// `place` is the variable's address. That of a local slot holds throughout the function.
   bool isAddress = false;
@@ -129,7 +129,11 @@ class FunctionDebugInfo {
   void locateLike(InstId inst) { locate(pointOf(inst)); }
   /// The same, for a new point.
   void moveTo(const DebugPoint& point) { locate(points.add(point)); }
-  PointId pointOf(InstId inst) const { return pointsOf_.contains(inst) ? pointsOf_[inst] : current_; }
+  /// The same in the outermost scope, which starts at the first such place.
+  void moveToLine(SourceLine place);
+  PointId pointOf(InstId inst) const {
+    return pointsOf_.contains(inst) ? pointsOf_[inst] : current_;
+  }
 
   /// Adds a variable to the outermost scope, unless that has an equal one.
   DebugVariableId variableNamed(std::string_view name, DebugTypeId type, uint32_t argument);

@@ -25,6 +25,7 @@ void Function::reset(Module& owner, SymbolId name, SignatureId type) {
   savedRegisters = {};
   personality = {};
   caughtTypes.clear();
+  debug.reset();
 }
 
 void Function::refuseOperandCount() {

@@ -90,6 +90,8 @@ struct FunctionAttributes {
   bool keepsFramePointer = false;
   /// It calls setjmp or the like, so a stack slot may be read again after its last use.
   bool callsReturnsTwice = false;
+  /// It has stack maps or patch points. The selector finds that out.
+  bool isPatchable = false;
   /// Nothing may be kept below the stack pointer.
   bool noRedZone = false;
   /// If above 1, callers may leave the stack less aligned than this, or than the ABI asks.
@@ -97,6 +99,8 @@ struct FunctionAttributes {
   /// The most work-items that a kernel is launched with in one group.
   uint16_t largestGroup = kLargestWorkGroup;
 };
+
+class FunctionDebugInfo;
 
 class Function {
  public:
@@ -226,6 +230,8 @@ class Function {
   std::vector<SymbolId> deadLabels;
   /// The callee-saved registers that allocated code writes.
   RegSet savedRegisters;
+  /// Null if there is none.
+  std::shared_ptr<FunctionDebugInfo> debug;
   /// What the unwinder asks whether a landing pad wants an exception.
   SymbolId personality;
   /// The types that clauses name. None stands for any exception.

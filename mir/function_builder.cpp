@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mir/control_flow.h"
+#include "mir/debug_info.h"
 #include "mir/phi_inputs.h"
 
 namespace lathe::mir {
@@ -141,6 +142,7 @@ void FunctionBuilder::finish() {
 }
 
 const ControlFlowAnalysis& FunctionBuilder::finishBlocks() {
+  if (function().debug) function().debug->locate({});
   state_->phiInputs.attach(function());
   state_->controlFlow.run(function(), {.keepsValidOrder = false, .guessed = state_->guessed});
   state_->phiInputs.checkComplete(function());

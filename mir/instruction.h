@@ -22,6 +22,10 @@ using BlockId = Index<struct BlockTag>;
 using SlotId = Index<struct SlotTag>;
 using LiteralId = Index<struct LiteralTag>;
 using SignatureId = Index<struct SignatureTag>;
+using AsmId = Index<struct AsmTag>;
+
+/// The most bytes that a stack map or a patch point may reserve.
+inline constexpr uint32_t kLargestSite = 1 << 16;
 
 enum class Ordering : uint8_t { NotAtomic, Monotonic, Acquire, Release, AcqRel, SeqCst };
 
@@ -59,6 +63,7 @@ enum class OperandKind : uint8_t {
   Keyword,    ///< One of `Machine::keywords`
   Clobbers,   ///< One of `Machine::clobberSets`; always the last operand
   Intrinsic,  ///< One of `Machine::intrinsics`
+  Asm,        ///< One of the module's pieces of inline asm
   Deferred,   ///< A Value that the register allocator leaves for a later run
 };
 
@@ -85,6 +90,7 @@ class Operand {
   constexpr Operand(SlotId slot) : Operand(OperandKind::Slot, slot.index()) {}
   constexpr Operand(SignatureId signature) : Operand(OperandKind::Signature, signature.index()) {}
   constexpr Operand(IntrinsicId intrinsic) : Operand(OperandKind::Intrinsic, intrinsic.index()) {}
+  constexpr Operand(AsmId assembly) : Operand(OperandKind::Asm, assembly.index()) {}
   constexpr Operand(Predicate predicate)
       : Operand(OperandKind::Predicate, static_cast<uint32_t>(predicate)) {}
   constexpr Operand(Access access)
@@ -118,6 +124,7 @@ class Operand {
   constexpr SlotId slot() const { return SlotId(payload(OperandKind::Slot)); }
   constexpr SignatureId signature() const { return SignatureId(payload(OperandKind::Signature)); }
   constexpr IntrinsicId intrinsic() const { return IntrinsicId(payload(OperandKind::Intrinsic)); }
+  constexpr AsmId inlineAsm() const { return AsmId(payload(OperandKind::Asm)); }
   constexpr Predicate predicate() const {
     return static_cast<Predicate>(payload(OperandKind::Predicate));
   }
@@ -175,6 +182,8 @@ enum class CallKind : uint8_t {
   MustTail,
   /// If it throws, control goes to the landing pad of the G_INVOKE that leads to its block.
   Invoke,
+  /// A G_PATCHPOINT comes before it, and the callee is a constant or a function.
+  Patchable,
 };
 
 struct Inst {

@@ -55,6 +55,8 @@ struct ClobberSet {
   RegSet registers;
 };
 
+struct AsmSyntax;
+
 struct Machine {
   Arch arch = Arch::X86_64;
   std::span<const std::string_view> registerNames;
@@ -82,6 +84,10 @@ struct Machine {
   Align largestSlotAlign{16};
   /// What an Intrinsic operand indexes. The names are LLVM's, without the types.
   std::span<const std::string_view> intrinsics;
+  /// What the code at a patch point may overwrite, if that is a register that can be allocated.
+  Reg patchScratch = Reg::None;
+  /// Null for a target without inline asm.
+  const AsmSyntax* asmSyntax = nullptr;
 
   bool isGpu() const { return laneCount > 1; }
   IntrinsicId intrinsicNamed(std::string_view name) const {

@@ -1,5 +1,7 @@
 #include "mir/module.h"
 
+#include "mir/inline_asm.h"
+
 namespace lathe::mir {
 namespace {
 
@@ -46,6 +48,10 @@ SignatureId Module::addSignature(const Signature& signature) {
   signatures_.push_back(signature);
   signaturesByHash_.emplace(hash, id);
   return id;
+}
+
+AsmId Module::addInlineAsm(const InlineAsm& assembly) {
+  return asms_.add(std::make_shared<const InlineAsm>(assembly));
 }
 
 }  // namespace lathe::mir

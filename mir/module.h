@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -89,6 +90,9 @@ struct Initializer {
   uint32_t priority = kDefaultPriority;
 };
 
+struct InlineAsm;
+struct ModuleDebugInfo;
+
 class Module {
  public:
   explicit Module(const Machine& machine) : machine_(&machine) {}
@@ -111,10 +115,18 @@ class Module {
   const Signature& signature(SignatureId id) const { return signatures_[id.index()]; }
   size_t signatureCount() const { return signatures_.size(); }
 
+  AsmId addInlineAsm(const InlineAsm& assembly);
+  const InlineAsm& inlineAsm(AsmId id) const { return *asms_[id]; }
+  bool hasInlineAsm(AsmId id = AsmId(0)) const { return asms_.contains(id); }
+
   std::vector<Global> globals;
   std::vector<Alias> aliases;
   std::vector<Initializer> constructors;
   std::vector<Initializer> destructors;
+  /// Text for the assembler, outside every function.
+  std::string assembly;
+  /// Null if there is none.
+  std::shared_ptr<ModuleDebugInfo> debug;
 
  private:
   const Machine* machine_;
@@ -123,6 +135,7 @@ class Module {
   /// Filled by the first search, since a translated module may never need it.
   std::unordered_map<std::string_view, SymbolId> symbolsByName_;
   uint32_t symbolsIndexed_ = 0;
+  Table<AsmId, std::shared_ptr<const InlineAsm>> asms_;
   std::deque<Signature> signatures_;
   std::unordered_multimap<uint64_t, SignatureId> signaturesByHash_;
 };

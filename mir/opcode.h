@@ -72,6 +72,9 @@ enum class Shape : uint8_t {
   ThreadAddress,    ///< P = Symbol
   Nullary,          ///< no operands
   Barrier,          ///< any values
+  InlineAsm,        ///< its results = Asm, its arguments
+  StackMap,         ///< s64 constant id, Imm bytes, the values to record
+  Lifetime,         ///< Slot
   Intrinsic,        ///< any results = Intrinsic, any values
   Selected,         ///< as its target or its row says
 };
@@ -93,6 +96,8 @@ inline constexpr Traits kReadsFlags = 1 << 6;
 inline constexpr Traits kWritesFlags = 1 << 7;
 /// It is there for the register allocator, and takes no bytes.
 inline constexpr Traits kNoCode = 1 << 8;
+/// It only notes where its RegisterOrSlot inputs are, and may have any number of them.
+inline constexpr Traits kRecordsInputs = 1 << 9;
 
 struct OpcodeInfo {
   std::string_view name;

@@ -30,6 +30,7 @@ enum class Place : char {
   Slot = 's',
   Signature = 'f',
   Intrinsic = 'x',
+  Asm = 'm',
 };
 
 /// A letter for each operand. A final '*' means any number of the letter before it, even none.
@@ -110,6 +111,9 @@ constexpr OperandForm formOf(Shape shape) {
     case Shape::NextArgument: return {"T", "Pi"};
     case Shape::Parameters: return {"V*", ""};
     case Shape::Call: return {"V*", "fPV*"};
+    case Shape::InlineAsm: return {"V*", "mV*"};
+    case Shape::StackMap: return {"", "WiV*"};
+    case Shape::Lifetime: return {"", "s"};
     case Shape::Intrinsic: return {"V*", "xV*"};
     case Shape::Return:
     case Shape::Barrier: return {"", "V*"};

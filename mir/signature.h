@@ -20,6 +20,8 @@ enum class CallingConvention : uint8_t {
   Cold,
   PreserveMost,
   PreserveAll,
+  /// Only for a patch point: values are in any registers, and the others are kept.
+  AnyRegister,
 };
 
 /// How the giver widens a narrow integer to 32 bits.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mir/debug_info.h"
 #include "support/error.h"
 
 namespace lathe::mir {
@@ -194,6 +195,8 @@ void Variables::replaceStandIns() {
     const uint32_t uses = std::exchange(function_->values[event.value].uses, 0);
     function_->values[finalValueOf(event.value)].uses += uses;
   }
+  if (function_->debug)
+    function_->debug->replaceValues([&](Value value) { return finalValueOf(value); });
   for (const Inst inst : function_->insts) {
     for (Operand& input : inst.inputs()) {
       if (!input.isValue() || !replacements_[input.value()]) continue;

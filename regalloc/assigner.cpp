@@ -22,9 +22,12 @@ void Assigner::assignBlock(const Function& function, BlockId block) {
   dying_.clear();
   unusedResults_.clear();
   inputs_ = results_ = {};
+  std::span<DebugValue> debugValues;
+  if (function.debug) debugValues = function.debug->valuesIn(block);
   for (const InstId id : function.blocks[block].insts) {
     const Inst inst = function.insts[id];
     if (inst.opcode != G_PHI) {
+      if (!debugValues.empty()) placeDebugValues(debugValues, block);
       advisor_.moveTo(position_);
       firstTransfer_ = plan_.transfers.size();
       const bool gathers = isGather(inst.opcode);
@@ -32,6 +35,24 @@ void Assigner::assignBlock(const Function& function, BlockId block) {
       finishInst(gathers);
     }
     ++position_;
+  }
+}
+
+/// Takes those that are due off the list. One that is in its slot stays a Value until there are
+/// slots.
+void Assigner::placeDebugValues(std::span<DebugValue>& pending, BlockId block) const {
+  const size_t index = position_ - liveness_.start(block);
+  for (; !pending.empty() && function_->debug->isDue(pending[0], index);
+       pending = pending.subspan(1)) {
+    DebugValue& debug = pending[0];
+    debug.before = position_;
+    if (!debug.place.isValue()) continue;
+    const Value value = debug.place.value();
+    if (file_.regOf(value) != Reg::None) {
+      debug.place = file_.regOf(value);
+    } else if (!plan_.spills[value].needsSlot || !liveness_.isSurelyLive(value, block, position_)) {
+      debug.place = {};
+    }
   }
 }
 
@@ -50,7 +71,11 @@ void Assigner::assignInst(Inst inst) {
 
   if (hasFixed) makeWayForFixed(inst);
   if (tiedDef != nullptr) chooseOperandOrder(inst);
-  placeInputs(inst, tiedDef != nullptr ? inst.first + tiedDef->tiedTo() : nullptr);
+  if (isGeneric(inst.opcode) && infoOf(inst.opcode).has(kRecordsInputs)) {
+    placeRecordedInputs(inst);
+  } else {
+    placeInputs(inst, tiedDef != nullptr ? inst.first + tiedDef->tiedTo() : nullptr);
+  }
   if (tiedDef != nullptr) placeTiedResult(inst, *tiedDef);
   placeResults(inst);
 }
@@ -254,6 +279,25 @@ void Assigner::placeInputs(Inst inst, const Operand* tied) {
       load(value, takeRegister(value));
     }
     settle(input, file_.regOf(value));
+  }
+}
+
+/// Those that need a register come first, since there may be more of the others than registers.
+void Assigner::placeRecordedInputs(Inst inst) {
+  for (const Constraint constraint : {Constraint::Register, Constraint::RegisterOrSlot}) {
+    for (Operand& input : inst.inputs()) {
+      if (!hasConstraint(input, constraint)) continue;
+      const Value value = input.value();
+      if (file_.regOf(value) == Reg::None && constraint == Constraint::RegisterOrSlot &&
+          !function_->values[value].isFloating) {
+        if (originOf(value) != Reg::None) saveIfDirty(value, originOf(value));
+        plan_.foldedReloads.push_back({&input, value});
+        continue;
+      }
+      if (file_.regOf(value) == Reg::None) load(value, takeRegister(value));
+      file_.lock(file_.regOf(value), file_.unitsOf(value));
+      input = file_.regOf(value);
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "mir/debug_info.h"
 #include "regalloc/advisor.h"
 
 namespace lathe::regalloc {
@@ -27,6 +28,7 @@ class Assigner {
     float demand = 0;
   };
 
+  void placeDebugValues(std::span<mir::DebugValue>& pending, mir::BlockId block) const;
   void assignInst(mir::Inst inst);
   void assignGather(mir::Inst inst);
   void finishInst(bool keepsEmptyShuffle);
@@ -38,6 +40,7 @@ class Assigner {
 
   void chooseOperandOrder(mir::Inst inst);
   void placeInputs(mir::Inst inst, const mir::Operand* tied);
+  void placeRecordedInputs(mir::Inst inst);
   void placeTiedResult(mir::Inst inst, mir::Operand& def);
   void placeResults(mir::Inst inst);
   void releaseClobbered(mir::Inst call);

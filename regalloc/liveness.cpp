@@ -255,4 +255,19 @@ void Liveness::measureLoops() {
   }
 }
 
+bool Liveness::isSurelyLive(Value value, BlockId block, Position position) const {
+  constexpr int kMostSteps = 64;
+  const Life& life = lives_[value];
+  const std::span<const Value> entering = liveInto(block);
+  const bool arrives = life.defBlock == block
+                           ? life.defPosition < position
+                           : std::ranges::find(entering, value) != entering.end();
+  UseId id = life.firstUse;
+  for (int steps = 0; arrives && id && steps < kMostSteps; ++steps, id = uses_[id].next) {
+    if (uses_[id].position >= position) return true;
+    if (uses_[id].block == block && uses_[id].isLast) break;
+  }
+  return false;
+}
+
 }  // namespace lathe::regalloc

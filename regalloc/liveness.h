@@ -81,6 +81,8 @@ class Liveness {
   std::span<const mir::BlockId> blocksEntered(mir::Value value) const {
     return {blocksByValue_.data() + lives_[value].firstLiveIn, lives_[value].liveInCount};
   }
+  /// False also where finding out would take long.
+  bool isSurelyLive(mir::Value value, mir::BlockId block, Position position) const;
 
  private:
   struct BlockFacts {

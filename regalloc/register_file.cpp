@@ -20,6 +20,8 @@ void RegisterFile::describeBanks(const AllocatorOptions& options) {
   for (size_t index = 0; index < kBankCount; ++index) {
     RegSet usable = machine.banks[index].allocatable;
     if (function_->attributes.keepsFramePointer) usable.erase(machine.framePointer);
+    if (function_->attributes.isPatchable && machine.patchScratch != Reg::None)
+      usable.erase(machine.patchScratch);
     if (options.withheld != nullptr) usable -= *options.withheld;
     BankRegisters& bank = banks_[index];
     if (bank.allocatable == usable && calleeSaved_ == calleeSaved) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "mir/debug_info.h"
 #include "support/error.h"
 
 namespace lathe::regalloc {
@@ -51,7 +52,9 @@ void Rewriter::rewriteBlock(BlockId block) {
   };
   const bool hasStore = nextStore_ < storedAtDefinition_.size() &&
                         liveness_.life(storedAtDefinition_[nextStore_]).defBlock == block;
-  if (!hasStore && !hasShuffleBefore(exit)) {
+  std::span<DebugValue> debugValues;
+  if (function_->debug) debugValues = function_->debug->valuesIn(block);
+  if (!hasStore && !hasShuffleBefore(exit) && debugValues.empty()) {
     insts = List<InstId>(insts.span().subspan(phis));
     return;
   }
@@ -60,6 +63,12 @@ void Rewriter::rewriteBlock(BlockId block) {
   Position position = liveness_.start(block) + phis;
   for (const InstId id : insts.span().subspan(phis)) {
     storeDefinitionsUpTo(position);
+    for (; !debugValues.empty() && debugValues[0].before == position;
+         debugValues = debugValues.subspan(1)) {
+      DebugValue& debug = debugValues[0];
+      debug.before = insts_.size();
+      if (debug.place.isValue()) debug.place = slots_.slotOf(debug.place.value(), 0);
+    }
     if (hasShuffleBefore(++position)) emitShuffle(plan_.instShuffles[nextShuffle_++]);
     if (!isGather(function_->insts[id].opcode)) insts_.push_back(id);
   }

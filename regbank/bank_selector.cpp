@@ -37,7 +37,7 @@ bool assignAllToGpr(Function& function, unsigned narrowestFpr) {
     value.bank = Bank::Gpr;
   }
   const Module& module = function.module();
-  return !hasFloats(module.signature(function.signature)) &&
+  return !hasFloats(module.signature(function.signature)) && !module.hasInlineAsm() &&
          std::ranges::none_of(function.insts, [&](const Inst& inst) {
            return inst.opcode == G_CALL && hasFloats(module.signature(inst.input(0).signature()));
          });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mir/inline_asm.h"
 #include "support/error.h"
 
 namespace lathe::regbank {
@@ -35,6 +36,7 @@ Bank Demands::bankOfAccess(Access access, Value value) const {
 Bank Demands::bankOfOtherResult(Inst inst, size_t at) const {
   if (inst.opcode == G_PARAMETERS) return bankFor(signatureOf(inst).parameters[at].isFloat);
   if (inst.opcode == G_CALL) return bankFor(signatureOf(inst).results[at].isFloat);
+  if (inst.opcode == G_INLINEASM) return asmOf(inst).result(at).valueBank();
 
   const TypeRule rule = ruleFor(inst.def(at));
   if (!rule.isAmbiguous() || inst.opcode == G_BARRIER) return rule.preferred;
@@ -72,6 +74,9 @@ Demand Demands::demandOfOther(Inst inst, size_t at) const {
       const bool isOneLane = std::ranges::all_of(inst.inputs().subspan(1), isUndefined);
       return {isOneLane && ruleFor(inst.use(at)).isAmbiguous() ? Bank::Fpr : Bank::None};
     }
+    case G_INLINEASM: return {asmOf(inst).argument(at - 1).valueBank()};
+    case G_STACKMAP:
+    case G_PATCHPOINT:
     case G_BARRIER: {
       const TypeRule rule = ruleFor(inst.use(at));
       return {rule.isSplittable() ? rule.preferred : Bank::None};

@@ -96,6 +96,9 @@ class Demands {
   mir::Bank bankOfOtherResult(mir::Inst inst, size_t at) const;
   Demand demandOfOther(mir::Inst inst, size_t at) const;
   mir::Bank bankOfAccess(mir::Access access, mir::Value value) const;
+  const mir::InlineAsm& asmOf(mir::Inst inst) const {
+    return function_.module().inlineAsm(inst.input(0).inlineAsm());
+  }
   const mir::Signature& signatureOf(mir::Inst inst) const;
 
   const mir::Function& function_;

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "runtime/architecture.h"
+#include "support/bytes.h"
 
 namespace lathe::runtime {
 
@@ -97,6 +98,29 @@ Headers headersFor(const LoadedCode& loaded) {
   return headers;
 }
 
+/// The strings end the file, so the names can follow them. A longer table of sections comes last.
+void addDebugSections(const LoadedCode& loaded, Headers headers, std::vector<uint8_t>& file) {
+  std::vector<Elf64_Shdr> sections(headers.sections.begin(), headers.sections.end());
+  ByteWriter out{std::move(file)};
+  for (const LoadedCode::DebugSection& section : loaded.debugSections) {
+    sections.push_back(
+        {static_cast<Elf64_Word>(out.size() - sections[kStrings].sh_offset), SHT_PROGBITS});
+    out.putString(section.name);
+  }
+  sections[kStrings].sh_size = out.size() - sections[kStrings].sh_offset;
+  for (size_t at = 0; at < loaded.debugSections.size(); ++at) {
+    sections[kSectionCount + at].sh_offset = out.size();
+    sections[kSectionCount + at].sh_size = loaded.debugSections[at].bytes.size();
+    out.append(loaded.debugSections[at].bytes);
+  }
+  headers.file.e_shoff = out.alignTo(Align(8)).size();
+  headers.file.e_shnum = sections.size();
+  file = std::move(out.append({reinterpret_cast<const uint8_t*>(sections.data()),
+                               sections.size() * sizeof(Elf64_Shdr)})
+                       .bytes);
+  std::memcpy(file.data(), &headers.file, sizeof headers.file);
+}
+
 /// An ELF file whose sections have the addresses that they were loaded at. It holds no code.
 std::vector<uint8_t> symbolFileFor(const LoadedCode& loaded) {
   const Headers headers = headersFor(loaded);
@@ -122,6 +146,7 @@ std::vector<uint8_t> symbolFileFor(const LoadedCode& loaded) {
     std::ranges::copy(function.name, startOf(kStrings) + name);
     name += function.name.size() + 1;
   }
+  if (!loaded.debugSections.empty()) addDebugSections(loaded, headers, file);
   return file;
 }
 

@@ -1,5 +1,6 @@
-// Tells a debugger the names and unwind tables of loaded code, through the JIT interface that gdb
-// defines. The entries are kept whether or not one is attached, so that core dumps have them too.
+// Tells a debugger the names, unwind tables and debug information of loaded code, through the JIT
+// interface that gdb defines. The entries are kept whether or not one is attached, so that core
+// dumps have them too.
 #pragma once
 
 #include <cstdint>

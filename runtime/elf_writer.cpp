@@ -35,6 +35,7 @@ constexpr auto kSectionTypes = std::to_array<SectionType>({
     {SHT_FINI_ARRAY, SHF_ALLOC | SHF_WRITE},
     {SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
     {SHT_NOBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
+    {SHT_PROGBITS, 0},
 });
 /// Indexed by Linkage, Visibility and SymbolKind.
 constexpr auto kBindings = std::to_array<uint8_t>({STB_LOCAL, STB_GLOBAL, STB_WEAK});

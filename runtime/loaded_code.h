@@ -17,11 +17,18 @@ struct LoadedCode {
     uint64_t size = 0;
   };
 
+  struct DebugSection {
+    std::string_view name;
+    /// With its addresses filled in.
+    std::span<const uint8_t> bytes;
+  };
+
   Arch arch;
   std::span<const uint8_t> code;
   /// In .eh_frame's format, where it was loaded.
   std::span<const uint8_t> unwindTables;
   std::vector<Function> functions;
+  std::vector<DebugSection> debugSections;
 };
 
 }  // namespace lathe::runtime

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <list>
 #include <map>
 #include <optional>
 
 #include "runtime/code_pool.h"
 #include "runtime/debugger.h"
 #include "runtime/linker.h"
+#include "runtime/patch_sites.h"
 #include "runtime/thread_storage.h"
 #include "support/error.h"
 
@@ -92,19 +94,24 @@ std::span<const uint8_t> unwindTablesAt(const uint8_t* start) {
   return {start, size};
 }
 
-LoadedCode describe(Arch arch, std::span<const Object> objects, const Linker& linker,
+LoadedCode describe(const Object& object, size_t index, const Linker& linker,
                     const uint8_t* block) {
-  const auto [offset, size] = linker.segment(Protection::Executable);
-  LoadedCode loaded = {
-      arch, {block + offset, size}, unwindTablesAt(block + linker.unwindTablesOffset())};
-  for (size_t object = 0; object < objects.size(); ++object) {
-    for (const Symbol& symbol : objects[object].symbols) {
-      if (!symbol.section || symbol.size == 0) continue;
-      if (objects[object].sections[symbol.section].kind != SectionKind::Code) continue;
-      const uint8_t* const start = block + linker.offsetOf(object, symbol.section) + symbol.offset;
-      loaded.functions.push_back({symbol.name.empty() ? "(unnamed)" : std::string_view(symbol.name),
-                                  reinterpret_cast<uintptr_t>(start), symbol.size});
-    }
+  LoadedCode loaded = {object.arch, {}, unwindTablesAt(block + linker.unwindTablesOffset())};
+  for (const SectionId id : object.sections.ids()) {
+    const Section& section = object.sections[id];
+    const std::span<const uint8_t> bytes(block + linker.offsetOf(index, id), section.size());
+    if (section.kind == SectionKind::Debug) loaded.debugSections.push_back({section.name, bytes});
+    if (section.kind != SectionKind::Code) continue;
+    loaded.code = {loaded.code.empty() ? bytes.data() : loaded.code.data(),
+                   bytes.data() + bytes.size()};
+  }
+  for (const Symbol& symbol : object.symbols) {
+    if (!symbol.section || symbol.size == 0 ||
+        object.sections[symbol.section].kind != SectionKind::Code)
+      continue;
+    const uint8_t* const start = block + linker.offsetOf(index, symbol.section) + symbol.offset;
+    loaded.functions.push_back({symbol.name.empty() ? "(unnamed)" : std::string_view(symbol.name),
+                                reinterpret_cast<uintptr_t>(start), symbol.size});
   }
   return loaded;
 }
@@ -153,7 +160,8 @@ struct Image::State : std::enable_shared_from_this<State> {
   /// The block is in one of these two.
   std::optional<Mapping> ownPages;
   std::shared_ptr<uint8_t> pooled;
-  std::optional<DebuggerEntry> debuggerEntry;
+  std::list<DebuggerEntry> debuggerEntries;
+  PatchSites patchSites;
   std::map<std::string, void*> exports;
   std::vector<Constructor> constructors;
   std::vector<Destructor> destructors;
@@ -212,13 +220,23 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
   const Arch arch = requireHostArch(objects);
   Linker linker(arch, objects,
                 [&](const std::string& name) { return state_->supply(name, objects, resolve); });
-  uint8_t* const block = state_->place(linker, options);
+  LoadOptions placing = options;
+  if (std::ranges::any_of(objects,
+                          [](const Object& object) { return !object.stackMaps.empty(); })) {
+    placing.pool = nullptr;
+  }
+  uint8_t* const block = state_->place(linker, placing);
 
   for (size_t object = 0; object < objects.size(); ++object) {
     for (const SymbolId id : objects[object].symbols.ids()) {
       const Symbol& symbol = objects[object].symbols[id];
       if (!symbol.section || symbol.linkage == Linkage::Internal) continue;
       state_->exports.emplace(symbol.name, block + linker.offsetOf(object, id));
+    }
+    for (const StackMap& map : objects[object].stackMaps) {
+      const UnwindEntry& code = objects[object].unwindEntries[map.unwindEntry];
+      state_->patchSites.add(objects[object], map,
+                             block + linker.offsetOf(object, code.section) + code.offset);
     }
     for (const auto& [cell, resolver] : objects[object].indirectFunctions) {
       state_->indirectFunctions.emplace_back(
@@ -234,14 +252,18 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
     registerUnwindTables(state_->unwindTables);
   }
   if (!options.tellsDebugger && !options.writesPerfMap) return;
-  const LoadedCode loaded = describe(arch, objects, linker, block);
-  if (options.tellsDebugger) state_->debuggerEntry.emplace(loaded);
-  if (options.writesPerfMap) addToPerfMap(loaded);
+  for (size_t object = 0; object < objects.size(); ++object) {
+    const LoadedCode loaded = describe(objects[object], object, linker, block);
+    if (options.tellsDebugger) state_->debuggerEntries.emplace_back(loaded);
+    if (options.writesPerfMap) addToPerfMap(loaded);
+  }
 }
 
 Image::Image(Image&&) noexcept = default;
 Image& Image::operator=(Image&&) noexcept = default;
 Image::~Image() = default;
+
+PatchSites& Image::patchSites() const { return state_->patchSites; }
 
 void* Image::find(const std::string& name) const {
   const auto found = state_->exports.find(name);

@@ -12,6 +12,7 @@
 
 namespace lathe::runtime {
 
+class PatchSites;
 class CodePool;
 
 struct LoadOptions {
@@ -35,6 +36,8 @@ class Image {
 
   /// The address of a symbol that is defined here and not internal, or null.
   void* find(const std::string& name) const;
+
+  PatchSites& patchSites() const;
 
   /// Call it once, before any ifunc. Like glibc, it hands every constructor the arguments of
   /// `main`.

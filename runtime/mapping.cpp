@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -47,6 +48,26 @@ void Mapping::protect(size_t offset, size_t size, Protection protection) {
   if (mprotect(first, size, kPermissions[static_cast<size_t>(protection)]) != 0) {
     fail("cannot protect the loaded code and data: ", lastSystemError());
   }
+}
+
+void replaceCode(uint8_t* place, std::span<const uint8_t> bytes) {
+  if (bytes.empty()) return;
+  const size_t offset = reinterpret_cast<uintptr_t>(place) % Mapping::pageAlign().bytes();
+  const size_t size = Mapping::pageAlign().roundUp(offset + bytes.size());
+  auto* const copy = static_cast<uint8_t*>(
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (copy == MAP_FAILED) fail("cannot patch the code: ", lastSystemError());
+  std::copy_n(place - offset, size, copy);
+  std::ranges::copy(bytes, copy + offset);
+  __builtin___clear_cache(reinterpret_cast<char*>(copy), reinterpret_cast<char*>(copy + size));
+  if (mprotect(copy, size, PROT_READ | PROT_EXEC) != 0 ||
+      mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place - offset) == MAP_FAILED) {
+    const std::string reason = concat(lastSystemError());
+    munmap(copy, size);
+    fail("cannot patch the code: ", reason);
+  }
+  __builtin___clear_cache(reinterpret_cast<char*>(place),
+                          reinterpret_cast<char*>(place + bytes.size()));
 }
 
 }  // namespace lathe::runtime

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "support/bits.h"
 
@@ -34,5 +35,8 @@ class Mapping {
   uint8_t* start_ = nullptr;
   bool retainsAddresses_ = false;
 };
+
+/// Changes code in a Mapping by putting changed copies of its pages in their place, in one step.
+void replaceCode(uint8_t* place, std::span<const uint8_t> bytes);
 
 }  // namespace lathe::runtime

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/gpu_function.h"
+#include "runtime/stack_maps.h"
 #include "support/bits.h"
 #include "support/index.h"
 #include "support/linkage.h"
@@ -38,6 +39,8 @@ enum class SectionKind : uint8_t {
   /// What each thread's variables start as.
   ThreadData,
   ThreadZeroed,
+  /// For a debugger, and not in a program's memory.
+  Debug,
 };
 
 /// With S the symbol's address, A the addend and P the address of the field.
@@ -166,6 +169,7 @@ struct Object {
   Table<SymbolId, Symbol> symbols;
   std::vector<UnwindEntry> unwindEntries;
   std::vector<UnwindStep> unwindSteps;
+  std::vector<StackMap> stackMaps;
   /// On a GPU, one for each function, in the order of their code.
   std::vector<GpuFunction> gpuFunctions;
   Table<GroupId, Group> groups;

@@ -1,4 +1,5 @@
-// The records of stack maps and patch points, LLVM's section for them, and the code at a patch point.
+// The records of stack maps and patch points, LLVM's section for them, and the code at a patch
+// point.
 #pragma once
 
 #include <cstdint>
@@ -30,6 +31,8 @@ struct StackMap {
   Kind kind = Kind::Map;
   uint64_t id = 0;
   SymbolId function;
+  /// Its place among `Object::unwindEntries`.
+  uint32_t unwindEntry = 0;
   uint32_t offset = 0;
   /// How many may be overwritten.
   uint32_t bytes = 0;

@@ -9,6 +9,8 @@ using Step = runtime::UnwindStep::Kind;
 
 namespace {
 
+uint8_t dwarfNumberOf(Reg reg) { return codeOf(reg) + (isVector(reg) ? 64 : 0); }
+
 /// What a conditional terminator tests to go to its first successor.
 Branch branchOf(Inst inst) {
   if (inst.opcode == Bcc) return Branch::on(static_cast<Condition>(inst.input(0).keyword()));
@@ -57,21 +59,29 @@ void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool /*
   stream_.begin(function);
   encoder_.begin(function);
   expander_.begin(function, object);
+  annotator_.begin(function, object, isel::FrameView::of(frame_, dwarfNumberOf),
+                   frame_.movesStackPointer() ? UINT64_MAX : frame_.savedBytes() + frame_.size());
 
   emitPrologue();
   layout_.forEachBlock([&](BlockId block, BlockId next) {
     stream_.bind(encoder_.offset(), block, /*isAligned=*/false);
     function.terminatorOf(block).opcode == Invoke ? emitGuardedBody(block)
                                                   : emitBody(function.blocks[block].insts.span());
+    annotate(function.blocks[block].insts.back());
     emitTerminator(block, next);
   });
   stream_.finish(encoder_.bytes(), object);
+  annotator_.finish();
+}
+
+inline bool Emitter::annotate(InstId id) {
+  if (!annotator_.isNeeded()) return false;
+  encoder_.putBytes(annotator_.before(id, encoder_.offset()));
+  return isel::Annotator::handles(function_->insts[id]);
 }
 
 void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
-  constexpr unsigned kFirstDwarfVector = 64;
-  const auto number = static_cast<uint8_t>(codeOf(reg) + (isVector(reg) ? kFirstDwarfVector : 0));
-  stream_.unwind(encoder_.offset(), {0, kind, number, offset});
+  stream_.unwind(encoder_.offset(), {0, kind, dwarfNumberOf(reg), offset});
 }
 
 /// The lowest pair also makes room for all of them, or gives it back.
@@ -138,6 +148,7 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
 void Emitter::emitGuardedBody(BlockId block) {
   const std::span<const InstId> insts = function_->blocks[block].insts.span();
   emitBody(insts.first(insts.size() - 1));
+  annotate(insts.end()[-2]);
   const uint32_t start = encoder_.offset();
   expander_.expand(function_->insts[insts.end()[-2]]);
   stream_.guardCall(start, encoder_.offset(), function_->terminatorOf(block),
@@ -147,6 +158,7 @@ void Emitter::emitGuardedBody(BlockId block) {
 /// All but the last.
 void Emitter::emitBody(std::span<const InstId> insts) {
   for (size_t at = 0; at + 1 < insts.size(); ++at) {
+    if (annotate(insts[at])) continue;
     const Inst inst = function_->insts[insts[at]];
     const std::optional<Transfer> transfer = expander_.asTransfer(inst);
     if (!transfer) {

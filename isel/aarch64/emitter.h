@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isel/aarch64/expander.h"
+#include "isel/annotator.h"
 #include "isel/block_layout.h"
 
 namespace lathe::aarch64 {
@@ -17,6 +18,8 @@ class Emitter {
   void emitPrologue();
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
+  /// True if that was all of the instruction's code.
+  bool annotate(mir::InstId id);
   void emitGuardedBody(mir::BlockId block);
   bool emitTogether(const Transfer& first, mir::Inst next);
   void emitTerminator(mir::BlockId block, mir::BlockId next);
@@ -26,6 +29,7 @@ class Emitter {
   isel::BlockLayout layout_;
   Frame frame_;
   CodeStream stream_;
+  isel::Annotator annotator_{stream_};
   Encoder encoder_;
   Expander expander_{frame_, stream_, encoder_};
 };

@@ -172,6 +172,9 @@ class Encoder::Assembly {
 
   uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
   const uint8_t* data() const { return assembler_.bufferData(); }
+  void putBytes(std::span<const uint8_t> bytes) {
+    check(assembler_.embed(bytes.data(), bytes.size()));
+  }
   void putWord(uint32_t word) { check(assembler_.embed(&word, sizeof word)); }
 
   void encode(Opcode opcode, unsigned bytes, std::span<const Operand> operands) {
@@ -232,6 +235,7 @@ Encoder::~Encoder() = default;
 void Encoder::begin(const Function& function) { assembly_->begin(function); }
 uint32_t Encoder::offset() const { return assembly_->offset(); }
 std::span<const uint8_t> Encoder::bytes() const { return {assembly_->data(), offset()}; }
+void Encoder::putBytes(std::span<const uint8_t> bytes) { assembly_->putBytes(bytes); }
 void Encoder::putWord(uint32_t word) { assembly_->putWord(word); }
 
 void Encoder::encode(Opcode opcode, unsigned bytes, std::span<const Operand> operands) {

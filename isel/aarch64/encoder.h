@@ -26,6 +26,7 @@ class Encoder {
   }
   /// For what asmjit lacks, or cannot leave to a relocation.
   void putWord(uint32_t word);
+  void putBytes(std::span<const uint8_t> bytes);
 
  private:
   class Assembly;

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "isel/aarch64/inline_asm.h"
+
 namespace lathe::aarch64 {
 namespace {
 
@@ -55,6 +57,7 @@ constexpr Machine machineFor(Arch arch) {
       .indirectJump = Br,
       .invoke = Invoke,
       .intrinsics = kIntrinsics,
+      .asmSyntax = &kAsmSyntax,
   };
 }
 

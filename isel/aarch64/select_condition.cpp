@@ -6,6 +6,7 @@
 
 #include "isel/aarch64/immediates.h"
 #include "isel/aarch64/select.h"
+#include "isel/select_asm.h"
 
 namespace lathe::aarch64 {
 
@@ -357,6 +358,11 @@ void emitFlagResult(Selector& s, Inst inst) {
 }
 
 void addConditionRules(SelectionRules& rules) {
+  rules.on({G_INLINEASM}, [](Selector& s, Inst inst) {
+    selectInlineAsm(s, inst, [](Selector& s, Value result, unsigned keyword) {
+      emitSet(s, result, static_cast<Condition>(keyword));
+    });
+  });
   rules.on({G_ICMP, G_FCMP}, selectCompare);
   rules.on({G_SELECT}, selectSelect);
   rules.on({G_BRCOND}, selectBranch);

@@ -86,7 +86,7 @@ void DwarfWriter::gatherContents(const FunctionDebugInfo& debug, std::span<const
   for (const DebugVariableId id : debug.variables.ids()) contents_[debug.variables[id].scope].variables.push_back(id);
   // Arguments come first, in their order.
   for (Contents& contents : contents_) {
-    std::ranges::stable_sort(contents.variables, {}, [&](DebugVariableId id) { return debug.variables[id].argument - 1; });
+    std::ranges::sort(contents.variables, {}, [&](DebugVariableId id) { return std::pair(debug.variables[id].argument - 1, id); });
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "isel/legalize/rewriter.h"
 #include "isel/legalize/vector/packer.h"
+#include "mir/debug_info.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -30,6 +31,7 @@ class Legalizer::Walk {
     dividedPhis_.clear();
     for (const BlockId block : function.blocks.ids()) visit(block, rules);
 
+    if (function.debug) followInDebugValues(*function.debug);
     if (rewriter_.hasStaleUses()) {
       for (const BlockId block : function.blocks.ids()) forwardPhiInputs(block);
     }
@@ -46,6 +48,11 @@ class Legalizer::Walk {
     Inst phi;
     BlockId block;
   };
+
+  void followInDebugValues(FunctionDebugInfo& debug) {
+    debug.locate({});
+    debug.replaceValues([&](Value value) { return rewriter_.replacementOf(value); });
+  }
 
   void visit(BlockId block, const LegalityRules& rules) {
     const Function& function = *function_;

@@ -16,6 +16,18 @@ void lowerRecut(Rewriter& r, Inst inst) {
   for (size_t at = 0; at < results.size(); ++at) r.replace(inst.def(at), results[at]);
 }
 
+/// A value of an odd width is recorded with zeros above it.
+void lowerSite(Rewriter& r, Inst inst) {
+  const std::span<Operand> inputs = r.scratch<Operand>(inst.operandCount);
+  std::ranges::transform(inst.inputs(), inputs.begin(), [&](Operand input) -> Operand {
+    const Type type = input.isValue() ? r.typeOf(input.value()) : s64;
+    if (type != s1 && r.rules().fitsRegister(type)) return input;
+    if (!type.isScalar() || type.bits() > 64) r.refuse("a recorded value must fit one register");
+    return r.resize(G_ZEXT, Type::scalar(std::bit_ceil(std::max(type.bits(), 8U))), input.value());
+  });
+  r.emitLegal(inst.opcode, 0, inputs);
+}
+
 /// A barrier of its own for each register that holds some of the value.
 void keepAlive(Rewriter& r, Value value) {
   const Type type = r.typeOf(value);
@@ -51,6 +63,7 @@ Outcome lower(Rewriter& r, Inst inst) {
     case Shape::Parameters: lowerParameters(r, inst); return {};
     case Shape::Call: lowerCall(r, inst); return {};
     case Shape::Return: lowerReturn(r, inst); return {};
+    case Shape::StackMap: lowerSite(r, inst); return {};
     case Shape::Barrier:
       for (const Operand input : inst.inputs()) keepAlive(r, input.value());
       return {};

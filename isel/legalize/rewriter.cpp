@@ -5,6 +5,7 @@
 
 #include "isel/legalize/actions.h"
 #include "isel/legalize/vector/packer.h"
+#include "mir/debug_info.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -39,6 +40,7 @@ void Rewriter::appendToBlock(BlockId block) {
 }
 
 void Rewriter::rewrite(InstId id, std::span<const InstId> upcoming) {
+  if (function_->debug) function_->debug->locateLike(id);
   original_ = function_->insts[id];
   upcoming_ = upcoming;
   scratch_.reset();

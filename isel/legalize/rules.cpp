@@ -1,5 +1,6 @@
 #include "isel/legalize/rules.h"
 
+#include "mir/inline_asm.h"
 #include "support/error.h"
 
 namespace lathe::isel {
@@ -80,6 +81,21 @@ LegalityRules::ClassSet LegalityRules::classesNamed(Types types) {
   return classes;
 }
 
+bool LegalityRules::asmFits(const Function& function, Inst inst) const {
+  const InlineAsm& assembly = function.module().inlineAsm(inst.input(0).inlineAsm());
+  const auto fits = [&](const AsmOperand& operand, Value value) {
+    const Type type = function.typeOf(value);
+    return fitsRegister(type) && (type.bits() <= word_.bits() || operand.valueBank() == Bank::Fpr);
+  };
+  for (size_t at = 0; at < inst.defCount; ++at) {
+    if (!fits(assembly.result(at), inst.def(at))) return false;
+  }
+  for (size_t at = 0; at < assembly.arguments.size(); ++at) {
+    if (!fits(assembly.argument(at), inst.use(at + 1))) return false;
+  }
+  return true;
+}
+
 Decision LegalityRules::decide(const Function& function, Inst inst) const {
   const auto bySignature = [&](SignatureId id) {
     return legalOrLower(!calls.needsPlan(function.module().signature(id)));
@@ -88,6 +104,13 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
     case G_CALL: return bySignature(inst.input(0).signature());
     case G_PARAMETERS:
     case G_RETURN: return bySignature(function.signature);
+    case G_INLINEASM: return {asmFits(function, inst) ? Action::Legal : Action::Refuse};
+    case G_STACKMAP:
+    case G_PATCHPOINT:
+      return legalOrLower(std::ranges::all_of(inst.inputs(), [&](Operand input) {
+        return !input.isValue() || (fitsRegister(function.typeOf(input.value())) &&
+                                    function.typeOf(input.value()) != s1);
+      }));
     case G_BARRIER:
       return legalOrLower(std::ranges::all_of(inst.inputs(), [&](Operand input) {
         return fitsRegister(function.typeOf(input.value()));

@@ -232,6 +232,7 @@ class LegalityRules {
   bool contains(ClassSet classes, mir::Type type) const {
     return (classes >> classOf(type) & 1) != 0;
   }
+  bool asmFits(const mir::Function& function, mir::Inst inst) const;
   ClassSet classesNamed(Types types);
   Decision decide(const mir::Function& function, mir::Inst inst, TypeIndex index,
                   mir::Value typed) const;

@@ -10,28 +10,49 @@ namespace lathe::x86 {
 using namespace mir;
 using Step = runtime::UnwindStep::Kind;
 
+namespace {
+
+/// The first eight are in another order, and the return address comes before the vector registers
+/// (System V ABI, figure 3.36).
+uint8_t dwarfNumberOf(Reg reg) {
+  constexpr std::array<uint8_t, 8> kFirstEight = {0, 2, 1, 3, 7, 6, 4, 5};
+  return reg < r8 ? kFirstEight[numberOf(reg)] : numberOf(reg) + (isXmm(reg) ? 1 : 0);
+}
+
+}  // namespace
+
 void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
   function_ = &function;
   layout_.compute(function);
   frame_.layOut(function);
   stream_.begin(function);
   encoder_.begin(function, object, validate);
+  const bool movesStack = function.attributes.isPatchable &&
+                          (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
+                           isel::hasAnyOf(function, Allocate, WriteStackPointer));
+  annotator_.begin(function, object, isel::FrameView::of(frame_, dwarfNumberOf),
+                   movesStack ? UINT64_MAX : 8 * frame_.pushedRegisters().size() + frame_.size());
 
   emitPrologue();
   layout_.forEachBlock([&](BlockId block, BlockId next) {
     stream_.bind(encoder_.offset(), block, layout_.deservesAlignment(block));
     function.terminatorOf(block).opcode == Invoke ? emitGuardedBody(block)
                                                   : emitBody(function.blocks[block].insts.span());
+    annotate(function.blocks[block].insts.back());
     emitTerminator(block, next);
   });
   stream_.finish(encoder_.bytes(), object);
+  annotator_.finish();
+}
+
+inline bool Emitter::annotate(InstId id) {
+  if (!annotator_.isNeeded()) return false;
+  encoder_.putBytes(annotator_.before(id, encoder_.offset()));
+  return isel::Annotator::handles(function_->insts[id]);
 }
 
 void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
-  // DWARF orders the first eight registers differently (System V ABI, figure 3.36).
-  constexpr std::array<uint8_t, 8> kDwarfNumbers = {0, 2, 1, 3, 7, 6, 4, 5};
-  const auto number = static_cast<uint8_t>(reg < r8 ? kDwarfNumbers[numberOf(reg)] : numberOf(reg));
-  stream_.unwind(encoder_.offset(), {0, kind, number, offset});
+  stream_.unwind(encoder_.offset(), {0, kind, dwarfNumberOf(reg), offset});
 }
 
 void Emitter::emitPrologue() {
@@ -92,6 +113,7 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
 void Emitter::emitGuardedBody(BlockId block) {
   const std::span<const InstId> insts = function_->blocks[block].insts.span();
   emitBody(insts.first(insts.size() - 1));
+  annotate(insts.end()[-2]);
   const uint32_t start = encoder_.offset();
   encoder_.encode(function_->insts[insts.end()[-2]]);
   stream_.guardCall(start, encoder_.offset(), function_->terminatorOf(block),
@@ -101,6 +123,7 @@ void Emitter::emitGuardedBody(BlockId block) {
 /// All but the last.
 void Emitter::emitBody(std::span<const InstId> insts) {
   for (size_t at = 0; at + 1 < insts.size(); ++at) {
+    if (annotate(insts[at])) continue;
     const Inst inst = function_->insts[insts[at]];
     if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) &&
         mayChangeFlags(insts.subspan(at + 1))) {

@@ -2,6 +2,7 @@
 // prologue, epilogues and unwind steps into the object.
 #pragma once
 
+#include "isel/annotator.h"
 #include "isel/block_layout.h"
 #include "isel/x86/expander.h"
 
@@ -16,6 +17,8 @@ class Emitter {
   void emitLargeFrame(int32_t depth);
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
+  /// True if that was all of the instruction's code.
+  bool annotate(mir::InstId id);
   void emitGuardedBody(mir::BlockId block);
   bool mayChangeFlags(std::span<const mir::InstId> following) const;
   void emitTerminator(mir::BlockId block, mir::BlockId next);
@@ -27,6 +30,7 @@ class Emitter {
   isel::BlockLayout layout_;
   Frame frame_;
   CodeStream stream_;
+  isel::Annotator annotator_{stream_};
   Encoder encoder_{frame_, stream_};
   Expander expander_{frame_, encoder_};
 };

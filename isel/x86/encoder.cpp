@@ -135,9 +135,10 @@ class Encoder::Assembly {
     emit(vex.id, first, first, second, std::array<asmjit::Operand_, 3>{third}.data());
   }
 
-  void putBytes(std::initializer_list<uint8_t> bytes) {
-    check(assembler_.embed(bytes.begin(), bytes.size()));
+  void putBytes(std::span<const uint8_t> bytes) {
+    check(assembler_.embed(bytes.data(), bytes.size()));
   }
+  void putBytes(std::initializer_list<uint8_t> bytes) { putBytes(std::span(bytes)); }
 
   void encode(Inst inst) {
     current_ = inst;
@@ -461,7 +462,7 @@ void Encoder::begin(const Function& function, isel::ObjectBuilder& object, bool 
 uint32_t Encoder::offset() const { return assembly_->offset(); }
 std::span<const uint8_t> Encoder::bytes() const { return {assembly_->data(), offset()}; }
 void Encoder::encode(Inst inst) { assembly_->encode(inst); }
-void Encoder::putBytes(std::initializer_list<uint8_t> bytes) { assembly_->putBytes(bytes); }
+void Encoder::putBytes(std::span<const uint8_t> bytes) { assembly_->putBytes(bytes); }
 void Encoder::clear(Reg reg) { assembly_->put(Id::kIdXor, gpr(reg, 4), gpr(reg, 4)); }
 void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
 void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }

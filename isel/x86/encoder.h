@@ -24,7 +24,8 @@ class Encoder {
   /// Any allocated instruction but a return, a jump to a block or what the expander takes. A tail
   /// call is just its jump, and a jump table's entries are left to the caller.
   void encode(mir::Inst inst);
-  void putBytes(std::initializer_list<uint8_t> bytes);
+  void putBytes(std::span<const uint8_t> bytes);
+  void putBytes(std::initializer_list<uint8_t> bytes) { putBytes(std::span(bytes)); }
   /// Shorter than moving a zero, but it changes the flags.
   void clear(mir::Reg reg);
   void push(mir::Reg reg);

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "isel/x86/inline_asm.h"
+
 namespace lathe::x86 {
 namespace {
 
@@ -50,6 +52,8 @@ constexpr Machine kMachine = {
     .indirectJump = JmpIndirect,
     .invoke = Invoke,
     .intrinsics = kIntrinsics,
+    .patchScratch = r11,
+    .asmSyntax = &kAsmSyntax,
 };
 
 }  // namespace

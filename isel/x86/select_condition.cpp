@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include "isel/select_asm.h"
 #include "isel/x86/select.h"
 
 namespace lathe::x86 {
@@ -212,6 +213,13 @@ void emitFlagResult(Selector& s, Inst inst) {
 }
 
 void addConditionRules(isel::SelectionRules& rules) {
+  rules.on({G_INLINEASM}, [](Selector& s, Inst inst) {
+    selectInlineAsm(s, inst, [](Selector& s, Value result, unsigned keyword) {
+      const Value flag = s.temporary(s8);
+      emitSet(s, flag, static_cast<Condition>(keyword));
+      s.emit(Load, 1, {result}, {flag});
+    });
+  });
   rules.on({G_ICMP, G_FCMP}, selectCompare);
   rules.on({G_SELECT}, selectSelect);
   rules.on({G_BRCOND}, selectBranch);

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <lathe/runtime_c.h>
+
 #include "jit/api/types.h"
 #include "mir/dominators.h"
 #include "mir/function_builder.h"
@@ -65,6 +67,16 @@ class Body {
   void returnValue(LatheValue value);
   void returnVoid();
   void trap();
+
+  // In markers.cpp.
+  void stackMap(uint64_t id, size_t size, const LatheValue* values, size_t count);
+  LatheValue patchPoint(const LathePatchPoint* point, const LatheValue* arguments,
+                        size_t argumentCount, const LatheValue* values, size_t valueCount);
+  void inlineCode(const LatheInlineCode* code, const LatheValue* inputs, size_t count,
+                  LatheValue* results);
+  void markLifetime(LatheValue stackSlot, bool starts);
+  void setLocation(const char* file, uint32_t line, uint32_t column);
+  void nameValue(const char* name, LatheValue value);
 
  private:
   /// What does not apply is none, zero or empty.
@@ -127,8 +139,13 @@ class Body {
 
   LatheValue pointerArithmetic(LatheOp op, LatheValue pointer, LatheValue other);
   mir::Value converted(mir::Value input, Type from, Type to);
-  LatheValue emitCall(const Prototype& prototype, mir::Value callee, const LatheValue* arguments,
-                      size_t count);
+  /// Fills `arguments_`, and gives the signature of the call.
+  mir::Signature passArguments(const Prototype& prototype, const LatheValue* arguments,
+                               size_t count);
+  LatheValue emitCall(const mir::Signature& signature, mir::Value callee, Type result,
+                      mir::CallKind kind = mir::CallKind::Plain);
+  std::vector<mir::Operand> siteOperands(uint64_t id, size_t size, const LatheValue* values,
+                                         size_t count);
   void checkEnds();
   void checkCrossings(const mir::ControlFlowAnalysis& flow);
 

@@ -49,7 +49,8 @@ LatheValue Body::call(LatheSymbol callee, const LatheValue* arguments, size_t co
   const SymbolId id = module_->idOf(callee);
   const Prototype& prototype = module_->prototypeOf(id);
   try {
-    return emitCall(prototype, function_.addressOf(id), arguments, count);
+    return emitCall(passArguments(prototype, arguments, count), function_.addressOf(id),
+                    prototype.result);
   } catch (const Error& error) {
     throw error.within(concat("calling '", module_->mir().symbol(id).name, "'"));
   }
@@ -58,11 +59,13 @@ LatheValue Body::call(LatheSymbol callee, const LatheValue* arguments, size_t co
 LatheValue Body::callPointer(const LatheSignature* signature, LatheValue callee,
                              const LatheValue* arguments, size_t count) {
   startInstruction("call");
-  return emitCall(Prototype::of(signature), use(callee, kPtr, "the callee"), arguments, count);
+  const Prototype prototype = Prototype::of(signature);
+  const mir::Value address = use(callee, kPtr, "the callee");
+  return emitCall(passArguments(prototype, arguments, count), address, prototype.result);
 }
 
-LatheValue Body::emitCall(const Prototype& prototype, mir::Value callee,
-                          const LatheValue* arguments, size_t count) {
+mir::Signature Body::passArguments(const Prototype& prototype, const LatheValue* arguments,
+                                   size_t count) {
   const size_t fixed = prototype.parameters.size();
   if (count < fixed || (count > fixed && !prototype.isVariadic)) {
     fail(prototype, " takes ", prototype.isVariadic ? "at least " : "", fixed,
@@ -79,10 +82,15 @@ LatheValue Body::emitCall(const Prototype& prototype, mir::Value callee,
     arguments_.push_back(converted(use(arguments[at], type, role), type, passed));
     if (at >= fixed) signature.parameters.push_back(passed.asParameter());
   }
-  mir::Value result;
+  return signature;
+}
+
+LatheValue Body::emitCall(const mir::Signature& signature, mir::Value callee, Type result,
+                          mir::CallKind kind) {
+  mir::Value value;
   builder_.call(module_->mir().addSignature(signature), callee, arguments_,
-                {&result, signature.results.size()});
-  return define(result, prototype.result);
+                {&value, signature.results.size()}, kind);
+  return define(value, result);
 }
 
 void Body::jump(LatheBlock target) {

@@ -1,5 +1,5 @@
-// The functions of <lathe/jit_c.h>. Each looks at its pointers, hands the work on, and catches what
-// that throws.
+// The functions of <lathe/jit_c.h>, and those of <lathe/runtime_c.h> that build. Each looks at its
+// pointers, hands the work on, and catches what that throws.
 
 #include <bit>
 #include <new>
@@ -302,3 +302,38 @@ void latheReturn(LatheFunction* function, LatheValue value) {
 void latheReturnVoid(LatheFunction* function) { step(function, &Body::returnVoid); }
 
 void latheTrap(LatheFunction* function) { step(function, &Body::trap); }
+
+// For runtimes.
+
+void latheStackMap(LatheFunction* function, uint64_t id, size_t size, const LatheValue* values,
+                   size_t count) {
+  step(function, &Body::stackMap, id, size, values, count);
+}
+
+LatheValue lathePatchPoint(LatheFunction* function, const LathePatchPoint* point,
+                           const LatheValue* arguments, size_t argumentCount,
+                           const LatheValue* values, size_t valueCount) {
+  return step(function, &Body::patchPoint, point, arguments, argumentCount, values, valueCount);
+}
+
+void latheInlineCode(LatheFunction* function, const LatheInlineCode* code, const LatheValue* inputs,
+                     size_t inputCount, LatheValue* results) {
+  if (code && results) std::fill_n(results, code->resultCount, LatheValue{});
+  step(function, &Body::inlineCode, code, inputs, inputCount, results);
+}
+
+void latheStartLifetime(LatheFunction* function, LatheValue stackSlot) {
+  step(function, &Body::markLifetime, stackSlot, true);
+}
+
+void latheEndLifetime(LatheFunction* function, LatheValue stackSlot) {
+  step(function, &Body::markLifetime, stackSlot, false);
+}
+
+void latheSetLocation(LatheFunction* function, const char* file, uint32_t line, uint32_t column) {
+  step(function, &Body::setLocation, file, line, column);
+}
+
+void latheNameValue(LatheFunction* function, const char* name, LatheValue value) {
+  step(function, &Body::nameValue, name, value);
+}

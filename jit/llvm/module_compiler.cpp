@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "jit/llvm/assembler/assembler.h"
 #include "runtime/elf_writer.h"
 
 namespace lathe::jit {
@@ -53,7 +54,9 @@ Compiled ModuleCompiler::compile(mir::Program& program, const CompileOptions& op
 
 void ModuleCompiler::begin(mir::Module& module, const PipelineOptions& options) {
   functionTexts_.clear();
-  pipeline_.begin(module, options);
+  PipelineOptions withAssembler = options;
+  withAssembler.assembler = &llvmAssembler();
+  pipeline_.begin(module, withAssembler);
 }
 
 void ModuleCompiler::compileFunction(mir::Function& function, const PipelineOptions& options) {

@@ -14,13 +14,12 @@ std::string parseString(Lexer& lexer, std::string_view what) {
 void parseLocation(FunctionScope& scope) {
   Lexer& lexer = scope.lexer;
   FunctionDebugInfo& debug = FunctionDebugInfo::of(scope.function);
-  SourceLine place = {scope.function.module().debug->fileNamed(parseString(lexer, "a file's name"))};
+  SourceLine place = {
+      scope.function.module().debug->fileNamed(parseString(lexer, "a file's name"))};
   lexer.expect(",");
   place.line = parseInteger(lexer, 1, INT32_MAX);
   if (lexer.accept(",")) place.column = parseInteger(lexer, 0, INT32_MAX);
-  SourceLine& start = debug.scopes[FunctionDebugInfo::kOutermost].place;
-  if (start.line == 0) start = place;
-  debug.moveTo({place, FunctionDebugInfo::kOutermost});
+  debug.moveToLine(place);
 }
 
 DebugTypeId parseDebugType(FunctionScope& scope) {
@@ -48,7 +47,8 @@ void parseDebugValue(FunctionScope& scope, BlockId block) {
     value.place = scope.parseSlot();
     value.offset = static_cast<int32_t>(acceptOffset(lexer));
   } else if (lexer.at(Token::Kind::Number)) {
-    value.place = scope.function.number(static_cast<int64_t>(bitsOf(lexer, lexer.take(), {s64})[0]));
+    value.place =
+        scope.function.number(static_cast<int64_t>(bitsOf(lexer, lexer.take(), {s64})[0]));
   } else if (!lexer.accept("undef")) {
     value.place = isAllocated ? Operand(scope.parseRegister()) : scope.parseValue().operand.value();
   }
@@ -60,7 +60,8 @@ std::string typeText(const ModuleDebugInfo& module, DebugTypeId id) {
   const auto isTransparent = [&](TypeKind kind) {
     return kind == TypeKind::Alias || kind == TypeKind::Constant;
   };
-  for (size_t steps = module.types.size(); id && isTransparent(module.types[id].kind) && steps > 0; --steps) {
+  for (size_t steps = module.types.size(); id && isTransparent(module.types[id].kind) && steps > 0;
+       --steps) {
     id = module.types[id].base;
   }
   if (!id) return "i8";
@@ -107,10 +108,11 @@ std::string DebugPrinter::linesBefore(BlockId block, size_t index) {
     text += lineOf(pending_[0]);
   }
   const PointId point = debug.pointOf(function_.blocks[block].insts[index]);
-  if (!point || debug.points[point].place.line == 0 || debug.points[point].place == last_) return text;
+  if (!point || debug.points[point].place.line == 0 || debug.points[point].place == last_)
+    return text;
   last_ = debug.points[point].place;
-  return concat(text, "  loc ", Quoted{function_.module().debug->files[last_.file]}, ", ", last_.line,
-                ", ", last_.column, '\n');
+  return concat(text, "  loc ", Quoted{function_.module().debug->files[last_.file]}, ", ",
+                last_.line, ", ", last_.column, '\n');
 }
 
 }  // namespace lathe::mir::text

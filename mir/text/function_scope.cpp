@@ -1,5 +1,6 @@
 #include "mir/text/function_scope.h"
 
+#include "mir/inline_asm.h"
 #include "mir/text/phrases.h"
 
 namespace lathe::mir::text {
@@ -176,6 +177,21 @@ const Token& FunctionScope::tokenAt(const Location& location) const {
   // A phi's inputs have changed places since.
   const auto found = std::ranges::find(written, meant, &WrittenOperand::operand);
   return found == written.end() ? source.start : found->token;
+}
+
+AsmId FunctionScope::parseInlineAsm() {
+  lexer.expect("asm");
+  lexer.expect("(");
+  const bool isIntel = lexer.accept("intel");
+  std::string text = lexer.unquote(lexer.expect(Token::Kind::String, "the text in quotes"));
+  lexer.expect(",");
+  const Token constraints = lexer.expect(Token::Kind::String, "the constraints in quotes");
+  lexer.expect(")");
+  Result<InlineAsm> assembly = guarded(
+      [&] { return InlineAsm(function.machine(), std::move(text), lexer.unquote(constraints)); });
+  if (!assembly) lexer.failAt(constraints, assembly.error().message());
+  assembly->isIntel = isIntel;
+  return function.module().addInlineAsm(*assembly);
 }
 
 }  // namespace lathe::mir::text

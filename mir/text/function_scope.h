@@ -51,6 +51,8 @@ class FunctionScope {
   SlotId parseSlot();
 
   Reg parseRegister();
+  /// As in `asm("incl $0", "=r,0")`.
+  AsmId parseInlineAsm();
   /// A symbol, or `null` for any exception.
   SymbolId parseCaughtType();
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "mir/clauses.h"
+#include "mir/inline_asm.h"
 #include "mir/operand_form.h"
 #include "mir/text/numbers.h"
 #include "mir/text/spelling.h"
@@ -57,6 +58,13 @@ std::string shuffleMask(std::span<const Operand> lanes) {
 
 bool areImms(std::span<const Operand> operands) {
   return std::ranges::all_of(operands, [](Operand each) { return each.is(OperandKind::Imm); });
+}
+
+/// No text can hold a callback, so the parser refuses that word.
+std::string asmText(const InlineAsm& assembly) {
+  return concat("asm(", assembly.isIntel ? "intel " : "",
+                assembly.emit ? "callback" : concat(Quoted{assembly.text}), ", ",
+                Quoted{assembly.constraints}, ')');
 }
 
 /// Each clause follows a comma.
@@ -325,6 +333,9 @@ std::string InstPrinter::operand(Operand operand) {
     case OperandKind::Deferred: break;
     case OperandKind::Intrinsic:
       return concat("intrinsic(@", wordAt(machine.intrinsics, operand.intrinsic().index()), ')');
+    case OperandKind::Asm:
+      if (!module.hasInlineAsm(operand.inlineAsm())) break;
+      return asmText(module.inlineAsm(operand.inlineAsm()));
     case OperandKind::Keyword: return std::string(wordAt(machine.keywords, operand.keyword()));
     case OperandKind::Clobbers:
       if (operand.clobbers() >= machine.clobberSets.size()) break;

@@ -27,6 +27,9 @@ class InstPrinter {
   static std::string print(const Signature& signature, std::string_view name,
                            std::span<const std::string> arguments = {});
   std::string nameOf(Reg reg) const;
+  std::string operand(Operand operand);
+  /// Whether the function's text has its definition.
+  bool defines(Value value) const { return numbers_.contains(value) && numbers_[value] != 0; }
 
  private:
   void findParameters();
@@ -38,11 +41,10 @@ class InstPrinter {
   SymbolId directCallee(Inst inst) const;
   Type typeOf(Operand operand) const;
 
-  std::string result(Operand operand);
+  std::string result(Operand def);
   std::string flagOf(Inst inst) const;
   std::string inputs(Inst inst, BlockId block);
   std::string list(std::span<const Operand> operands);
-  std::string operand(Operand operand);
   std::string constraintOf(Operand operand) const;
   std::string literal(LiteralId id) const;
   std::string address(Operand head, Operand base, Operand index);

@@ -1,6 +1,7 @@
 #include "mir/text/parse_function.h"
 
 #include "mir/operand_form.h"
+#include "mir/text/debug_lines.h"
 #include "mir/text/edge_builder.h"
 #include "mir/text/parse_inst.h"
 #include "mir/text/phrases.h"
@@ -44,6 +45,7 @@ class FunctionParser {
     lexer_ = outline_.body;
     for (lexer_.skipNewline(); !lexer_.at("}"); lexer_.expectLineEnd()) parseLine();
     closeBlock({lexer_.peek()});
+    if (function_.debug) function_.debug->locate({});
     scope_.checkAllDefined();
     for (const Phi& phi : phis_) edges_.orderPhi(phi.block, phi.inst, phi.sources);
     try {
@@ -109,7 +111,7 @@ class FunctionParser {
       function_.deadLabels.push_back(parseSymbol());
     } else if (atSlotDefinition()) {
       parseSlot();
-    } else {
+    } else if (!acceptDebugLine(scope_, block_.id)) {
       parseInstruction();
     }
   }

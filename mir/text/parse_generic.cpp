@@ -100,6 +100,8 @@ class GenericParser {
     }
     if (form_.inputs[at] == Place::Predicate) return add(start, parsePredicate(lexer_));
     if (form_.inputs[at] == Place::Intrinsic) return add(start, parseIntrinsic());
+    if (form_.inputs[at] == Place::Asm) return add(start, scope_.parseInlineAsm());
+    if (form_.inputs[at] == Place::Slot) return add(start, scope_.parseSlot());
     if (form_.inputs[at] != Place::Imm) return inputs_.push_back(parseValue());
     if (info_.shape != Shape::Shuffle) return addImm(start, parseInt32(lexer_));
     lexer_.expect("shufflemask");

@@ -61,6 +61,11 @@ class ModuleParser {
   void parseItem() {
     if (lexer_.accept("declare")) return parseDeclaration();
     if (lexer_.accept("define")) return parseDefinition();
+    if (lexer_.accept("asm")) {
+      module_.assembly += lexer_.unquote(lexer_.expect(Token::Kind::String, "the text in quotes"));
+      if (!module_.assembly.ends_with('\n')) module_.assembly += '\n';
+      return;
+    }
     if (lexer_.accept("constructor")) return parseInitializer(module_.constructors);
     if (lexer_.accept("destructor")) return parseInitializer(module_.destructors);
     if (!lexer_.at(Token::Kind::Global)) {

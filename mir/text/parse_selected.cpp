@@ -34,6 +34,7 @@ class SelectedParser {
     if (lexer_.at(Kind::Number)) return scope_.function.number(static_cast<int64_t>(parseWord()));
     if (lexer_.at("(")) return parseAccess(lexer_).access;
     if (lexer_.at("intpred") || lexer_.at("floatpred")) return parsePredicate(lexer_);
+    if (lexer_.at("asm")) return scope_.parseInlineAsm();
     if (lexer_.accept("literal")) return parseLiteral();
     if (lexer_.accept("clobbers")) return parseClobbers();
     if (lexer_.accept("signature")) {

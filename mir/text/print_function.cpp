@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mir/text.h"
+#include "mir/text/debug_lines.h"
 #include "mir/text/inst_printer.h"
 #include "mir/text/numbers.h"
 #include "mir/text/spelling.h"
@@ -125,7 +126,9 @@ class FunctionPrinter {
     };
     printLabel(id);
     if (!endsWith(G_BR, 1)) printSuccessors(block.successors);
-    for (const InstId inst : block.insts) {
+    for (size_t index = 0; index < block.insts.size(); ++index) {
+      const InstId inst = block.insts[index];
+      if (function_.debug) text_ += debug_.linesBefore(id, index);
       if (inst == insts_.parameters()) continue;
       printLine(function_.insts.contains(inst) ? insts_.print(function_.insts[inst], id) : "?");
     }
@@ -134,6 +137,7 @@ class FunctionPrinter {
 
   const Function& function_;
   InstPrinter insts_;
+  DebugPrinter debug_{function_, insts_};
   std::string text_;
 };
 

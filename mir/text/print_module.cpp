@@ -133,6 +133,7 @@ std::string printModuleScope(const Module& module) {
   std::string definitions;
   for (const Global& global : module.globals) definitions += printGlobal(module, global);
   for (const Alias& alias : module.aliases) definitions += printAlias(module, alias);
+  if (!module.assembly.empty()) definitions += concat("asm ", Quoted{module.assembly}, '\n');
   definitions += printInitializers(module, "constructor", module.constructors);
   definitions += printInitializers(module, "destructor", module.destructors);
 

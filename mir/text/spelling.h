@@ -33,9 +33,9 @@ struct Words {
 inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
 inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
 inline constexpr Words<ThreadModel, 4> kThreadModels = {{"", "", "initialexec", "localexec"}};
-inline constexpr Words<CallingConvention, 6> kConventions = {
-    {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc"}};
-inline constexpr Words<CallKind, 4> kCallKinds = {{"", "tail", "musttail", "invoke"}};
+inline constexpr Words<CallingConvention, 7> kConventions = {
+    {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc", "anyregcc"}};
+inline constexpr Words<CallKind, 5> kCallKinds = {{"", "tail", "musttail", "invoke", "patchable"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
 inline constexpr Words<Parameter::Role, 8> kRoles = {
     {"", "byval", "sret", "pair", "joined", "joined16", "nest", "stacked"}};
@@ -74,11 +74,12 @@ struct AttributeWord {
   bool FunctionAttributes::* field;
   bool value;
 };
-inline constexpr std::array<AttributeWord, 4> kAttributeWords = {{
+inline constexpr std::array<AttributeWord, 5> kAttributeWords = {{
     {"optnone", &FunctionAttributes::optimize, false},
     {"framepointer", &FunctionAttributes::keepsFramePointer, true},
     {"calls_setjmp", &FunctionAttributes::callsReturnsTwice, true},
     {"noredzone", &FunctionAttributes::noRedZone, true},
+    {"has_sites", &FunctionAttributes::isPatchable, true},
 }};
 
 struct FloatWord {

@@ -37,6 +37,8 @@ Bank bankAt(const Site& site, size_t at, Place place) {
     case Shape::FloatAndInteger: return bankFor(place == Place::First, type);
     case Shape::ExtractElement:
     case Shape::InsertElement:
+    case Shape::InlineAsm:
+    case Shape::StackMap:
     case Shape::NextArgument:
     case Shape::Barrier: return Bank::None;
     default: break;

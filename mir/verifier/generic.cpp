@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "mir/inline_asm.h"
 #include "mir/operand_form.h"
 #include "mir/verifier/checks.h"
 
@@ -18,6 +19,7 @@ bool fitsPlace(Operand operand, Place place) {
     case Place::Slot: return operand.is(OperandKind::Slot);
     case Place::Signature: return operand.is(OperandKind::Signature);
     case Place::Intrinsic: return operand.is(OperandKind::Intrinsic);
+    case Place::Asm: return operand.is(OperandKind::Asm);
     default: return operand.isValue() && operand.constraint() == Constraint::Register;
   }
 }
@@ -32,6 +34,7 @@ std::string_view describe(Place place) {
     case Place::Slot: return "a stack slot";
     case Place::Signature: return "a signature";
     case Place::Intrinsic: return "an intrinsic";
+    case Place::Asm: return "inline asm";
     default: return "a value with no constraint";
   }
 }
@@ -51,7 +54,7 @@ class GenericCheck {
 
   void run() {
     site_.require(info_.shape != Shape::Selected, info_.name, " is for selected code only");
-    site_.require(inst_.variant <= (inst_.opcode == G_CALL ? unsigned(CallKind::Invoke) : 0),
+    site_.require(inst_.variant <= (inst_.opcode == G_CALL ? unsigned(CallKind::Patchable) : 0),
                   "a generic instruction takes no size");
     checkCount(form_.results, inst_.defCount, "result");
     checkCount(form_.inputs, inst_.inputs().size(), "input");
@@ -259,6 +262,16 @@ class GenericCheck {
     for (size_t at = first; at < end; ++at) expectType(at, parameters[at - first].type);
   }
 
+  void checkInlineAsm(const InlineAsm& assembly) const {
+    site_.require(assembly.results.size() == inst_.defCount &&
+                      assembly.arguments.size() + 1 == inst_.inputs().size(),
+                  "the constraints have ", assembly.results.size(), " results and ",
+                  assembly.arguments.size(), " inputs");
+    for (size_t at = 0; at < assembly.arguments.size(); ++at) {
+      if (assembly.argument(at).isIndirect) expectType(inst_.defCount + 1 + at, p0);
+    }
+  }
+
   void checkControl() const {
     const Module& module = site_.function.module();
     const auto own = [&]() -> const Signature& {
@@ -272,10 +285,16 @@ class GenericCheck {
         checkSignature(site_, signature);
         site_.require(signature.convention != CallingConvention::Kernel,
                       "a kernel cannot be called");
+        site_.require(signature.convention != CallingConvention::AnyRegister ||
+                          inst_.variant == unsigned(CallKind::Patchable),
+                      "only a patchable call can be anyregcc");
         checkList(0, inst_.defCount, signature.results, " result");
         return checkList(inst_.defCount + 2, inst_.operandCount, signature.parameters,
                          " parameter");
       }
+      case G_INLINEASM: return checkInlineAsm(module.inlineAsm(inst_.input(0).inlineAsm()));
+      case G_STACKMAP:
+      case G_PATCHPOINT: return expectRange(1, 0, kLargestSite);
       case G_LANDINGPAD: return expectType(1, s32);
       case G_SETJMP:
         site_.require(site_.function.attributes.callsReturnsTwice,

@@ -22,6 +22,7 @@ bool exists(const Function& function, Operand operand) {
               !text::kIntegerPredicates[operand.predicate()].empty());
     case OperandKind::Signature:
       return operand.signature().index() < function.module().signatureCount();
+    case OperandKind::Asm: return function.module().hasInlineAsm(operand.inlineAsm());
     case OperandKind::Keyword: return operand.keyword() < machine.keywords.size();
     case OperandKind::Clobbers: return operand.clobbers() < machine.clobberSets.size();
     case OperandKind::Intrinsic: return operand.intrinsic().index() < machine.intrinsics.size();
@@ -185,6 +186,14 @@ void checkSelected(const Site& site) {
     case EXTRACT_SUBREG:
     case SUBREG_TO_REG: return checkPseudo(site, 1, 1);
     case INSERT_SUBREG: return checkPseudo(site, 2, 1);
+    case INLINEASM:
+      site.require(!inst.inputs().empty() && inst.input(0).is(OperandKind::Asm),
+                   "expected inline asm");
+      break;
+    case STACKMAP:
+    case PATCHPOINT:
+      site.require(site.function.attributes.isPatchable, "the function must be marked 'has_sites'");
+      break;
     default: site.require(!isGeneric(inst.opcode), "selected code cannot have ", site.info().name);
   }
 }

@@ -110,6 +110,13 @@ class Verifier {
                    block.predecessors.size(), " predecessors, not ", inst.inputs().size());
       site.require(site.block != Function::kEntry, "the entry block cannot have a phi");
     }
+    if (function_.stage == Stage::Translate) {
+      const bool followsMarker =
+          place > 0 && function_.insts[block.insts[place - 1]].opcode == G_PATCHPOINT;
+      site.require(
+          followsMarker == (inst.opcode == G_CALL && inst.variant == unsigned(CallKind::Patchable)),
+          "a patchable call must follow each G_PATCHPOINT, and nothing else");
+    }
     // Later stages may convert the results on their way from the call to the return.
     if (inst.opcode == G_CALL && isTailCall(inst) && function_.stage == Stage::Translate) {
       site.require(returnsResultsOf(block.insts[place + 1], inst),

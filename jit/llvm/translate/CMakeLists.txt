@@ -1,6 +1,7 @@
 lathe_add_library(
   translator
-  SOURCES atomics.cpp attributes.cpp bfloat.cpp float_environment.cpp huge_integers.cpp library.cpp
+  SOURCES assembled_asm.cpp debug_info.cpp debug_types.cpp markers.cpp
+          atomics.cpp attributes.cpp bfloat.cpp float_environment.cpp huge_integers.cpp library.cpp
           body.cpp calls.cpp context.cpp data.cpp gpu.cpp inline_asm.cpp intrinsics.cpp
           lane_intrinsics.cpp layouts.cpp memory.cpp operations.cpp signatures.cpp symbols.cpp
           translator.cpp unwinding.cpp

@@ -1,6 +1,7 @@
 #include "jit/llvm/translate/body.h"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/ProfDataUtils.h>
@@ -42,7 +43,7 @@ std::string quote(const Instruction& instruction) {
 }  // namespace
 
 void BodyTranslator::translate(const llvm::Function& source, const FunctionSettings& settings,
-                               mir::Function& function) {
+                               DebugTypes* debugTypes, mir::Function& function) {
   function.attributes = settings.attributes;
   allowsTailCalls_ = settings.allowsTailCalls;
 #if LLVM_VERSION_MAJOR >= 20
@@ -59,10 +60,14 @@ void BodyTranslator::translate(const llvm::Function& source, const FunctionSetti
   phis_.clear();
   context_.begin(function, kValuesInBlock * blocks_.size());
   bindParameters(source);
+  debug_.reset();
+  if (debugTypes != nullptr && source.getSubprogram() != nullptr)
+    debug_.emplace(context_, *debugTypes, source);
 
   current_ = &source.getEntryBlock().front();
   try {
     translateBlocks(source);
+    if (debug_) function.debug->locate({});
     for (const llvm::PHINode* phi : phis_) addInputs(*phi);
   } catch (const NestingError& error) {
     throw error.within(concat("at an instruction '", current_->getOpcodeName(), "'"));
@@ -134,6 +139,7 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
   for (const Instruction& inst : block) {
     current_ = &inst;
     prefetchAfter(inst);
+    if (debug_) debug_->visit(inst);
     switch (const unsigned opcode = inst.getOpcode()) {
       case Instruction::Load: translateLoad(context, cast<llvm::LoadInst>(inst)); break;
       case Instruction::Store: translateStore(context, cast<llvm::StoreInst>(inst)); break;
@@ -197,14 +203,7 @@ const llvm::BasicBlock* BodyTranslator::translateTerminator(const Instruction& t
     case Instruction::Switch: translateSwitch(cast<llvm::SwitchInst>(terminator)); break;
     case Instruction::IndirectBr: translateIndirectJump(terminator); break;
     case Instruction::Unreachable: builder_.unreachable(); break;
-    case Instruction::CallBr: {
-      // With no instructions, `asm goto` always falls through.
-      const auto& call = cast<llvm::CallBrInst>(terminator);
-      if (!call.isInlineAsm()) fail("this instruction is not supported");
-      translateInlineAsm(context_, call);
-      builder_.jump(reach(*call.getDefaultDest()));
-      break;
-    }
+    case Instruction::CallBr: translateAsmGoto(cast<llvm::CallBrInst>(terminator)); break;
     case Instruction::Invoke: return translateInvoke(cast<llvm::InvokeInst>(terminator));
     case Instruction::Resume: translateResume(context_, terminator); break;
     default: fail(kNoFunclets);
@@ -225,6 +224,9 @@ const llvm::BasicBlock* BodyTranslator::translateInvoke(const llvm::InvokeInst& 
   if (!pad.isLandingPad()) fail(kNoFunclets);
   // Neither of these has any code that could throw.
   if (invoke.isInlineAsm() || invoke.getIntrinsicID() == llvm::Intrinsic::donothing) {
+    if (invoke.isInlineAsm() && cast<llvm::InlineAsm>(invoke.getCalledOperand())->canThrow()) {
+      fail("inline asm that throws is not supported");
+    }
     if (invoke.isInlineAsm()) translateInlineAsm(context_, invoke);
     return translateJump(*invoke.getNormalDest());
   }
@@ -297,6 +299,18 @@ void BodyTranslator::translateSwitch(const llvm::SwitchInst& choice) {
   }
   const bool isExhaustive = llvm::isa<llvm::UnreachableInst>(otherwise.front());
   builder_.switchOn(value, cases_, isExhaustive ? mir::BlockId() : reach(otherwise), weightOf(0));
+}
+
+void BodyTranslator::translateAsmGoto(const llvm::CallBrInst& call) {
+  if (!call.isInlineAsm()) fail("this instruction is not supported");
+  const Value label = translateInlineAsm(context_, call);
+  const mir::BlockId next = reach(*call.getDefaultDest());
+  if (!label) return builder_.jump(next);
+  cases_.clear();
+  for (unsigned at = 0; at < call.getNumIndirectDests(); ++at) {
+    cases_.push_back({builder_.constant(mir::s32, at + 1), reach(*call.getIndirectDest(at))});
+  }
+  builder_.switchOn(label, cases_, next);
 }
 
 void BodyTranslator::translateIndirectJump(const Instruction& jump) {

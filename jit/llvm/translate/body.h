@@ -9,9 +9,11 @@
 
 #include "jit/llvm/translate/attributes.h"
 #include "jit/llvm/translate/context.h"
+#include "jit/llvm/translate/debug_info.h"
 
 namespace llvm {
 class BranchInst;
+class CallBrInst;
 class Instruction;
 class InvokeInst;
 class PHINode;
@@ -25,8 +27,9 @@ class BodyTranslator {
   explicit BodyTranslator(Context& context) : context_(context), builder_(context.builder) {}
 
   /// Fills a function that was just reset. An error names the instruction.
+  /// `debugTypes` is null for a module without debug information.
   void translate(const llvm::Function& source, const FunctionSettings& settings,
-                 mir::Function& function);
+                 DebugTypes* debugTypes, mir::Function& function);
 
  private:
   struct BlockState {
@@ -55,6 +58,7 @@ class BodyTranslator {
   mir::BlockId addLanding(const llvm::BasicBlock& pad);
   void translateBranch(const llvm::BranchInst& branch);
   void translateSwitch(const llvm::SwitchInst& choice);
+  void translateAsmGoto(const llvm::CallBrInst& call);
   void translateIndirectJump(const llvm::Instruction& jump);
   /// Fills `weights_`, if the terminator has them.
   bool readWeights(const llvm::Instruction& terminator, size_t successorCount);
@@ -65,6 +69,7 @@ class BodyTranslator {
   Context& context_;
   mir::FunctionBuilder& builder_;
   bool allowsTailCalls_ = true;
+  std::optional<DebugTranslator> debug_;
   /// The instruction to blame for an error.
   const llvm::Instruction* current_ = nullptr;
   /// By LLVM's block numbers.

@@ -1,10 +1,10 @@
-// Inline asm with no instructions in it, which programs use to hold back the optimiser. Its
-// constraints still say something: an output is whatever an input put in the same register.
+// Reads the operands of inline asm, and translates asm with no instructions in it, which programs
+// use to hold back the optimiser. It needs no registers: an output is whatever an input put in the
+// same.
 
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstrTypes.h>
 
-#include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/asm_operands.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -34,14 +34,6 @@ bool isFixedRegister(const Constraint& constraint) {
   return std::ranges::all_of(constraint.Codes, namesRegister);
 }
 
-/// A constraint, and the call's argument for it if it takes one.
-struct AsmOperand {
-  Constraint constraint;
-  const llvm::Value* argument = nullptr;
-  /// Of what an indirect operand points to.
-  llvm::Type* pointee = nullptr;
-};
-
 std::vector<AsmOperand> operandsOf(const llvm::CallBase& call, const llvm::InlineAsm& assembly) {
   std::vector<AsmOperand> operands;
   unsigned next = 0;
@@ -66,7 +58,7 @@ const AsmOperand* sourceOf(const Constraint& output, std::span<const AsmOperand>
     const Constraint& input = operand.constraint;
     if (input.Type == llvm::InlineAsm::isInput && input.Codes == output.Codes) return &operand;
   }
-  fail("inline asm that reads a particular register is not supported");
+  return nullptr;
 }
 
 /// What an output of `type` reads from the register that `input` was put in.
@@ -92,27 +84,28 @@ void emitBarrier(Context& context, const llvm::CallBase& call) {
 
 }  // namespace
 
-void translateInlineAsm(Context& context, const llvm::CallBase& call) {
+Value translateInlineAsm(Context& context, const llvm::CallBase& call) {
   const auto& assembly = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
-  if (hasInstructions(assembly.getAsmString())) {
-    fail("inline asm is supported only if it is empty or a comment");
-  }
-  emitBarrier(context, call);
-
   const std::vector<AsmOperand> operands = operandsOf(call, assembly);
   const std::span<const Leaf> leaves = context.layouts.leavesOf(context.layouts.of(call.getType()));
-  const auto isResult = [](const AsmOperand& operand) {
-    return operand.constraint.Type == llvm::InlineAsm::isOutput && !operand.argument;
-  };
-  if (std::cmp_not_equal(std::ranges::count_if(operands, isResult), leaves.size())) {
+  if (std::cmp_not_equal(std::ranges::count_if(operands, &AsmOperand::isResult), leaves.size())) {
     fail("an aggregate as one output of inline asm is not supported");
   }
+  const auto readsRegister = [&](const AsmOperand& operand) {
+    const Constraint& output = operand.constraint;
+    return output.Type == llvm::InlineAsm::isOutput && isFixedRegister(output) &&
+           !sourceOf(output, operands);
+  };
+  if (hasInstructions(assembly.getAsmString()) || std::ranges::any_of(operands, readsRegister)) {
+    return translateAssembled(context, call, operands);
+  }
+  emitBarrier(context, call);
   const std::span<Value> results = context.allocate(leaves.size());
   size_t next = 0;
   for (const AsmOperand& operand : operands) {
     if (operand.constraint.Type != llvm::InlineAsm::isOutput) continue;
     const AsmOperand* source = sourceOf(operand.constraint, operands);
-    if (isResult(operand)) {
+    if (operand.isResult()) {
       const Type type = leaves[next].type;
       results[next++] = source ? passThrough(context, *source, type) : context.zero(type);
     } else if (source) {
@@ -121,6 +114,7 @@ void translateInlineAsm(Context& context, const llvm::CallBase& call) {
     }
   }
   if (!call.use_empty()) context.bindLeaves(&call, results);
+  return {};
 }
 
 }  // namespace lathe::jit::translate

@@ -71,7 +71,13 @@ bool translateRuntimeIntrinsic(Context& context, const llvm::CallInst& call, uns
 
 // inline_asm.cpp
 
-void translateInlineAsm(Context& context, const llvm::CallBase& call);
+/// For `asm goto` with instructions, gives an s32 that is 0, or N if they jumped to the Nth label.
+Value translateInlineAsm(Context& context, const llvm::CallBase& call);
+
+// markers.cpp
+
+/// Stack maps, patch points and lifetimes. False if this is not one of them.
+bool translateMarker(Context& context, const llvm::CallInst& call, unsigned intrinsic);
 
 // intrinsics.cpp
 

@@ -133,8 +133,6 @@ constexpr auto kOpcodes = [] {
 /// Those that only inform LLVM's optimiser or a debugger, and have no result.
 bool isMarker(id::ID intrinsic) {
   switch (intrinsic) {
-    case id::lifetime_start:
-    case id::lifetime_end:
     case id::assume:
     case id::experimental_noalias_scope_decl:
     case id::invariant_end:
@@ -401,7 +399,7 @@ class IntrinsicCall {
 }  // namespace
 
 void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic) {
-  if (isMarker(intrinsic)) return;
+  if (isMarker(intrinsic) || translateMarker(context, call, intrinsic)) return;
   IntrinsicCall translator(context, call);
   const mir::Opcode opcode = intrinsic < kOpcodes.size() ? kOpcodes[intrinsic] : kNoOpcode;
   if (opcode != kNoOpcode) return translator.translateAs(opcode);

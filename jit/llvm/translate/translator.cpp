@@ -12,6 +12,7 @@ struct Translator::State {
   translate::AttributeReader attributes;
   translate::BodyTranslator body{context};
   mir::Function function;
+  std::optional<translate::DebugTypes> debugTypes;
 
   void translateFunction(const llvm::Function& source, const TranslateOptions& options,
                          mir::Module& module) {
@@ -20,7 +21,7 @@ struct Translator::State {
     settings.attributes.optimize &= options.optimize;
     const auto build = [&] {
       function.reset(module, context.symbols.of(source), context.signatures.of(source));
-      body.translate(source, settings, function);
+      body.translate(source, settings, debugTypes ? &*debugTypes : nullptr, function);
     };
     build();
     // A call of setjmp changes how the code before it is translated. Starting over in this rare
@@ -38,15 +39,18 @@ Translator::~Translator() = default;
 void Translator::translate(const llvm::Module& source, const TranslateOptions& options,
                            mir::Module& module,
                            const std::function<void(mir::Function&)>& consume) {
-  if (!llvm::StringRef(source.getModuleInlineAsm()).trim().empty()) {
-    fail("module-level asm is not supported");
-  }
+  if (!llvm::StringRef(source.getModuleInlineAsm()).trim().empty())
+    module.assembly = source.getModuleInlineAsm();
   translate::Context& context = state_->context;
   context.layouts.begin(source.getDataLayout());
   context.symbols.begin(source, module);
   context.signatures.begin(context.layouts, module);
   state_->attributes.begin(module.machine().arch);
   translate::translateData(source, context.layouts, context.symbols, module);
+  state_->debugTypes.reset();
+  if (!source.debug_compile_units().empty() && !module.machine().isGpu()) {
+    state_->debugTypes.emplace(source, context.symbols, module);
+  }
 
   for (const llvm::Function& function : source) {
     if (!translate::isEmitted(function)) continue;

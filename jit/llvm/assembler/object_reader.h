@@ -1,0 +1,13 @@
+// Reads the ELF file that LLVM's assembler has just written. It leaves out unwind tables and notes.
+#pragma once
+
+#include <string_view>
+
+#include "runtime/object.h"
+
+namespace lathe::jit {
+
+/// Fails for a relocation or a section that an Object cannot hold.
+runtime::Object readObject(Arch arch, std::string_view file);
+
+}  // namespace lathe::jit
