@@ -41,6 +41,10 @@ add_dependencies(api-tests lathe lathe-latency example-tutorial example-tutorial
 lathe_add_unit_tests(project lathe_test_paths)
 lathe_add_unit_tests(tools lathe_system lathe_llvm lathe_test_paths)
 add_dependencies(tools-tests lathe lathe-bench)
+lathe_add_unit_tests(import lathe_system lathe_test_paths)
+add_dependencies(import-tests lathe)
+lathe_add_unit_tests(plugin lathe_system lathe_test_paths)
+add_dependencies(plugin-tests lathe-plugin)
 
 include(package/Tests.cmake)
 

@@ -16,7 +16,8 @@ Usage:
                                           Run a GPU kernel; 'lathe launch --help' tells more
   lathe --help | --version
 
-FILE is MIR text, LLVM IR text or LLVM bitcode, told apart by content. '-' is standard input.
+FILE is MIR text, LLVM IR text, LLVM bitcode or LLVM's generic MIR, told apart by content.
+'-' is standard input.
 T is x86_64, aarch64, gfx1100, gfx942, gfx90a or a triple.
 
 Options of run, compile and repl:

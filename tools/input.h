@@ -1,4 +1,5 @@
-// Reads a file of MIR, LLVM IR, bitcode or LLVM's MIR. What comes out is verified, and set up for its target.
+// Reads a file of MIR, LLVM IR, bitcode or LLVM's MIR. What comes out is verified, and set up for
+// its target.
 #pragma once
 
 #include <memory>

@@ -25,6 +25,7 @@ lathe_add_abi_test(arm64-apple-macosx TRIPLE arm64-apple-macosx
                    REFERENCE ${LLVM_TOOLS_BINARY_DIR}/clang --target=arm64-apple-macosx-elf
                    LINKER ${linker} LAUNCHER ${launcher})
 lathe_add_cxx_test(aarch64 TRIPLE aarch64-linux-gnu LINKER ${LATHE_ARM64_GXX} LAUNCHER ${launcher})
+lathe_add_import_test(aarch64 LINKER ${linker} LAUNCHER ${launcher})
 
 # Appends the sources of a library, and of those that it uses, to `sources` and `seen`.
 function(lathe_collect_sources library)

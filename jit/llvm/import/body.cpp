@@ -211,7 +211,8 @@ void importBody(Scope& scope, const mir::FunctionAttributes& attributes, mir::Mo
   const std::vector<Block> blocks = parseBody(scope.document.body);
   if (blocks.empty()) fail("it has no body");
   for (const Block& block : blocks) {
-    if (block.isLandingPad) throw Error("exceptions in LLVM's MIR are not supported", block.position);
+    if (block.isLandingPad)
+      throw Error("exceptions in LLVM's MIR are not supported", block.position);
   }
   Calls calls(scope, module.machine().arch, blocks);
   mir::Signature signature = calls.signature();

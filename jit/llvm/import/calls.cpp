@@ -15,9 +15,9 @@ constexpr Align kStackAlign(16);
 
 /// What a callee preserves. Each of these has at least the registers of the C convention.
 constexpr auto kMasks = std::to_array<std::string_view>(
-    {"csr_64", "csr_64_mostregs", "csr_64_rt_mostregs", "csr_64_rt_allregs", "csr_64_rt_allregs_avx",
-     "csr_aarch64_aapcs", "csr_aarch64_aapcs_thisreturn", "csr_aarch64_rt_mostregs",
-     "csr_aarch64_rt_allregs"});
+    {"csr_64", "csr_64_mostregs", "csr_64_rt_mostregs", "csr_64_rt_allregs",
+     "csr_64_rt_allregs_avx", "csr_aarch64_aapcs", "csr_aarch64_aapcs_thisreturn",
+     "csr_aarch64_rt_mostregs", "csr_aarch64_rt_allregs"});
 
 bool isCall(Text opcode) {
   return opcode == "BL" || opcode == "BLR" || opcode == "CALL64pcrel32" || opcode == "CALL64r";
@@ -279,7 +279,8 @@ void Calls::importCall(std::span<const Instruction> rest) {
     // Once the vector registers are used up, a 256-bit vector may be on the stack.
     const bool mayHoldWide =
         function.attributes.features.contains(Feature::Avx) && passed.contains({Role::Vector, 7});
-    signature.parameters.push_back(stackArea(outgoingBytes_, mayHoldWide ? Align(32) : kStackAlign));
+    signature.parameters.push_back(
+        stackArea(outgoingBytes_, mayHoldWide ? Align(32) : kStackAlign));
     arguments.push_back(function.addressOf(outgoingArea_));
   }
   if (passed.contains({Role::VectorCount})) signature.fixedCount = signature.parameters.size();

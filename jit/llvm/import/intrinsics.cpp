@@ -74,14 +74,19 @@ class IntrinsicCall {
 
   bool suits(const llvm::Function& callee) const {
     const auto leaves = context_.layouts.leavesOf(context_.layouts.of(callee.getReturnType()));
-    const auto typeOfResult = [](const Operand& result) { return Scope::typeOf(result.text); };
+    // LLVM leaves out the type of a result that must be the same as the first one's.
+    const auto isReturned = [](const translate::Leaf& leaf, const Operand& result) {
+      const Type written = Scope::writtenType(result.text);
+      return !written || written == leaf.type;
+    };
     const auto isPassed = [&](const llvm::Argument& parameter) {
-      if (parameter.hasAttribute(llvm::Attribute::ImmArg)) return parameter.getType()->isIntegerTy();
+      if (parameter.hasAttribute(llvm::Attribute::ImmArg))
+        return parameter.getType()->isIntegerTy();
       return context_.layouts.of(parameter.getType()).type ==
              scope_.builder.typeOf(scope_.use(inputFor(parameter)));
     };
     return first_ + callee.arg_size() == inst_.inputs.size() &&
-           std::ranges::equal(leaves, inst_.results, {}, &translate::Leaf::type, typeOfResult) &&
+           std::ranges::equal(leaves, inst_.results, isReturned) &&
            std::ranges::all_of(callee.args(), isPassed);
   }
 

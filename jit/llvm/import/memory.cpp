@@ -122,8 +122,9 @@ void importUpdate(Scope& scope, const Instruction& inst, mir::Opcode opcode, boo
   const Type type = Scope::typeOf(inst.result());
   Value operand = scope.use(inst.input(1), type);
   if (negates) operand = scope.builder.binary(G_SUB, scope.builder.constant(type, 0), operand);
-  scope.define(inst.result(), scope.builder.emit(opcode, type, {scope.use(inst.input(0)), operand,
-                                                                memoryOf(inst).access}));
+  scope.define(
+      inst.result(),
+      scope.builder.emit(opcode, type, {scope.use(inst.input(0)), operand, memoryOf(inst).access}));
 }
 
 void importCompareExchange(Scope& scope, const Instruction& inst) {

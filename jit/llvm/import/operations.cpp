@@ -1,5 +1,6 @@
-// Constants, arithmetic, conversions and vectors. Most have an opcode of the same name in Lathe, but
-// LLVM allows more types: a shift's count and a bit count may differ from the number they belong to.
+// Constants, arithmetic, conversions and vectors. Most have an opcode of the same name in Lathe,
+// but LLVM allows more types: a shift's count and a bit count may differ from the number they
+// belong to.
 
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/IR/Constants.h>
@@ -116,7 +117,9 @@ class Operation {
       case Shape::Reduce: takes(1); return builder_.emit(opcode, type(), {input(0)});
       case Shape::ThreeWayCompare:
       case Shape::FloatAndInteger:
-      case Shape::OrderedReduce: takes(2); return builder_.emit(opcode, type(), {input(0), input(1)});
+      case Shape::OrderedReduce:
+        takes(2);
+        return builder_.emit(opcode, type(), {input(0), input(1)});
       default: return {};
     }
   }
@@ -236,8 +239,9 @@ class Operation {
     const Type part = builder_.typeOf(input(0));
     const size_t count = inst_.inputs.size();
     const bool makesLanes = type().isVector() && part.lanes() * count == type().lanes();
-    require(makesLanes ? part.elementBits() >= type().elementBits()
-                       : part.bits() * count == type().bits() && type().bits() <= Type::kMaxScalarBits);
+    require(makesLanes
+                ? part.elementBits() >= type().elementBits()
+                : part.bits() * count == type().bits() && type().bits() <= Type::kMaxScalarBits);
     std::vector<Value> parts;
     for (size_t at = 0; at < count; ++at) {
       const Value value = input(at, part);

@@ -65,7 +65,8 @@ std::optional<SizedRegister> findIn(std::span<const Family> families,
   for (const Family& family : families) {
     Text rest = name;
     unsigned index = 0;
-    if (rest.consume_front(family.prefix) && !rest.getAsInteger(10, index) && index < family.count) {
+    if (rest.consume_front(family.prefix) && !rest.getAsInteger(10, index) &&
+        index < family.count) {
       return SizedRegister{{family.role, index}, family.bits};
     }
   }
@@ -82,7 +83,8 @@ SizedRegister registerNamed(Arch arch, Direction direction, Text name) {
   if (isArm(arch)) {
     found = findIn(kArmFamilies, kArmSpecials, bare);
   } else {
-    found = direction == Direction::Result ? findIn(kX86Results, bare) : findIn(kX86Arguments, bare);
+    found =
+        direction == Direction::Result ? findIn(kX86Results, bare) : findIn(kX86Arguments, bare);
     if (!found) found = findIn(kX86Families, kX86Specials, bare);
   }
   if (!found) {

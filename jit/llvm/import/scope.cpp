@@ -73,8 +73,9 @@ Value Scope::addressOf(Text symbol) {
   mir::Module& module = function().module();
   const SymbolId id = name.consume_front("&") ? module.libraryFunction(unquoted(name))
                                               : context.symbols.of(names.global(name));
-  const Value start = module.symbol(id).isThreadLocal() ? builder.emit(G_THREAD_LOCAL, mir::p0, {id})
-                                                        : function().addressOf(id);
+  const Value start = module.symbol(id).isThreadLocal()
+                          ? builder.emit(G_THREAD_LOCAL, mir::p0, {id})
+                          : function().addressOf(id);
   return builder.pointerAdd(start, isBelow ? -int64_t{offset} : offset);
 }
 
