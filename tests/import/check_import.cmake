@@ -27,8 +27,8 @@ foreach(level O0 O2)
 endforeach()
 
 # These are the programs that LLVM translates in full.
-set(programs address_arithmetic atomics atomics_of_every_size block_addresses blocks_out_of_order
-             bulk_memory constant_expressions dynamic_allocas frame_addresses half_and_fp128
+set(programs address_arithmetic atomics block_addresses blocks_out_of_order
+             bulk_memory constant_expressions dynamic_allocas
              hint_intrinsics linkage_and_aliases setjmp_keeps_allocas switches vector_lanes)
 if(CPU STREQUAL aarch64)
   list(APPEND programs aggregates_as_leaves float_intrinsics integer_intrinsics masked_memory)

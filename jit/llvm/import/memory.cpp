@@ -200,7 +200,8 @@ bool importMemoryAccess(Scope& scope, const Instruction& inst) {
     importUpdate(scope, inst, G_ATOMICRMW_ADD, /*negates=*/true);
   } else if (inst.opcode == "LOAD_STACK_GUARD") {
     const Value guard = scope.addressOf("@__stack_chk_guard");
-    scope.define(inst.result(), scope.builder.load(p0, guard, {Align(8)}));
+    scope.define(inst.result(),
+                 scope.builder.load(Scope::typeOf(inst.result()), guard, {Align(8)}));
   } else {
     return false;
   }
