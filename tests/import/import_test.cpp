@@ -8,6 +8,8 @@ namespace {
 
 using testing::HasSubstr;
 
+constexpr const char* kLlc = LATHE_LLVM_TOOLS "/llc";
+
 constexpr std::string_view kAnswer = R"(--- |
   target triple = "x86_64-linux-gnu"
   define i32 @main() {
@@ -48,8 +50,8 @@ class ImportTest : public ToolTest {
   }
 
   std::string translated(std::string_view ir, std::string_view cpu) const {
-    return runToSuccess({LATHE_LLVM_TOOLS "/llc", concat("-mtriple=", cpu, "-linux-gnu"), "-O0",
-                         "-global-isel", "-global-isel-abort=2", "-relocation-model=pic",
+    return runToSuccess({kLlc, concat("-mtriple=", cpu, "-linux-gnu"), "-O0", "-global-isel",
+                         "-global-isel-abort=2", "-relocation-model=pic",
                          "-stop-after=irtranslator", file("source.ll", ir), "-o", "-"})
         .output;
   }

@@ -10,6 +10,8 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
+constexpr const char* kUsePlugin = "-fpass-plugin=" LATHE_BINARY_DIR "/lathe-plugin.so";
+
 constexpr std::string_view kThrows = R"(
 extern "C" int puts(const char*);
 struct Noisy { ~Noisy() { puts("unwound"); } };
@@ -20,9 +22,8 @@ int main(int argc, char**) { try { thrower(argc); } catch (int caught) { return 
 class PluginTest : public ToolTest {
  protected:
   ProcessResult build(std::string_view source, Words flags) const {
-    flags.insert(flags.begin(),
-                 {kClang, "--driver-mode=g++", "-fpass-plugin=" LATHE_BINARY_DIR "/lathe-plugin.so",
-                  file("source.cpp", source), "-o", output()});
+    flags.insert(flags.begin(), {kClang, "--driver-mode=g++", kUsePlugin,
+                                 file("source.cpp", source), "-o", output()});
     return runProcess(std::move(flags));
   }
   std::string output() const { return pathOf("output"); }

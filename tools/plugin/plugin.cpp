@@ -1,7 +1,6 @@
 // Makes Lathe the back end of `clang -fpass-plugin=lathe-plugin.so`. Clang hands each optimised
 // module over just before its own code generator would run, which then never does.
 
-#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Plugins/PassPlugin.h>
@@ -47,8 +46,9 @@ bool generateCode(llvm::Module& module, llvm::TargetMachine& machine, llvm::Code
 
 // NOLINTNEXTLINE(readability-identifier-naming): LLVM looks for this name.
 llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  static const std::string kVersion(lathe::kProducer);
   return {.APIVersion = LLVM_PLUGIN_API_VERSION,
           .PluginName = "Lathe",
-          .PluginVersion = lathe::kProducer.data(),
+          .PluginVersion = kVersion.c_str(),
           .PreCodeGenCallback = lathe::tools::generateCode};
 }
