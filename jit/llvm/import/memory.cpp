@@ -122,8 +122,9 @@ void importUpdate(Scope& scope, const Instruction& inst, mir::Opcode opcode, boo
   const Type type = Scope::typeOf(inst.result());
   Value operand = scope.use(inst.input(1), type);
   if (negates) operand = scope.builder.binary(G_SUB, scope.builder.constant(type, 0), operand);
-  scope.define(inst.result(), scope.builder.emit(opcode, type, {scope.use(inst.input(0)), operand,
-                                                                memoryOf(inst).access}));
+  scope.define(
+      inst.result(),
+      scope.builder.emit(opcode, type, {scope.use(inst.input(0)), operand, memoryOf(inst).access}));
 }
 
 void importCompareExchange(Scope& scope, const Instruction& inst) {
@@ -199,7 +200,8 @@ bool importMemoryAccess(Scope& scope, const Instruction& inst) {
     importUpdate(scope, inst, G_ATOMICRMW_ADD, /*negates=*/true);
   } else if (inst.opcode == "LOAD_STACK_GUARD") {
     const Value guard = scope.addressOf("@__stack_chk_guard");
-    scope.define(inst.result(), scope.builder.load(p0, guard, {Align(8)}));
+    scope.define(inst.result(),
+                 scope.builder.load(Scope::typeOf(inst.result()), guard, {Align(8)}));
   } else {
     return false;
   }
