@@ -15,12 +15,15 @@ class Annotator {
   explicit Annotator(CodeStream& stream) : stream_(stream) {}
 
   /// `frameSize` leaves out the return address, and is all ones if the stack pointer moves.
-  void begin(const mir::Function& function, ObjectBuilder& object, FrameView frame, uint64_t frameSize);
+  void begin(const mir::Function& function, ObjectBuilder& object, FrameView frame,
+             uint64_t frameSize);
 
   /// False for most functions, whose emitter need ask for nothing else but `finish`.
   bool isNeeded() const { return isNeeded_; }
   /// Whether `before` gives the whole of the instruction's code.
-  static bool handles(mir::Inst inst) { return inst.opcode >= mir::INLINEASM && inst.opcode <= mir::PATCHPOINT; }
+  static bool handles(mir::Inst inst) {
+    return inst.opcode >= mir::INLINEASM && inst.opcode <= mir::PATCHPOINT;
+  }
   /// The bytes to put at `offset`, before each instruction in turn, terminators included.
   std::span<const uint8_t> before(mir::InstId id, uint32_t offset);
   /// After the stream's.

@@ -1,5 +1,6 @@
 // Selects inline asm on a CPU. An INLINEASM has the results that are in registers and then one for
-// each clobber. Its inputs are the Asm, the size of each operand, and the operands that are arguments.
+// each clobber. Its inputs are the Asm, the size of each operand, and the operands that are
+// arguments.
 #pragma once
 
 #include "isel/selector.h"

@@ -14,14 +14,17 @@ namespace {
 class Site {
  public:
   Site(Selector& s, Inst marker, std::span<const Operand> results)
-      : s_(s), marker_(marker), operands_(results.begin(), results.end()), defCount_(results.size()) {
+      : s_(s),
+        marker_(marker),
+        operands_(results.begin(), results.end()),
+        defCount_(results.size()) {
     // Whatever is patched in may call, and runtimes find the frame by its pointer.
     s.outgoingSlot(0);
     s.function().attributes.keepsFramePointer = true;
     s.function().attributes.isPatchable = true;
     const std::optional<int64_t> id = s.constantOf(marker.use(0));
     if (!id) fail("the id of a stack map or a patch point must be a constant");
-    operands_ .insert(operands_.end(), {s.function().number(*id), marker.input(1)});
+    operands_.insert(operands_.end(), {s.function().number(*id), marker.input(1)});
   }
 
   void addTarget(Inst call, std::span<const Operand> arguments) {
@@ -38,7 +41,8 @@ class Site {
     add(s_.demand(value, bank));
   }
 
-  /// With `store`, what is in a register is put in the frame first, where a callee cannot change it.
+  /// With `store`, what is in a register is put in the frame first, where a callee cannot change
+  /// it.
   void addLiveValues(EmitStore store = nullptr) {
     int32_t stored = 0;
     for (const Operand input : marker_.inputs().subspan(2)) {
@@ -63,7 +67,9 @@ class Site {
     }
   }
 
-  void add(const Operands& more) { operands_.insert(operands_.end(), more.items().begin(), more.items().end()); }
+  void add(const Operands& more) {
+    operands_.insert(operands_.end(), more.items().begin(), more.items().end());
+  }
   void emit(Opcode opcode) { s_.emit(opcode, 0, defCount_, operands_); }
 
  private:

@@ -17,6 +17,7 @@ void selectStackMap(Selector& s, mir::Inst inst);
 void selectAnyRegisterPatchPoint(Selector& s, mir::Inst call);
 /// Of such a call in a convention, which has given these operands their registers.
 void selectPatchPoint(Selector& s, mir::Inst call, std::span<const mir::Operand> results,
-                      std::span<const mir::Operand> arguments, mir::Operand clobbers, EmitStore store);
+                      std::span<const mir::Operand> arguments, mir::Operand clobbers,
+                      EmitStore store);
 
 }  // namespace lathe::isel

@@ -42,7 +42,8 @@ void SlotSharing::chooseMembers(const Function& function) {
   for (const Marker& marker : markers_) {
     if (marker.starts) members_.push_back(marker.slot);
   }
-  std::ranges::sort(members_, {}, [&](SlotId slot) { return std::pair(~function.slots[slot].size, slot); });
+  std::ranges::sort(members_, {},
+                    [&](SlotId slot) { return std::pair(~function.slots[slot].size, slot); });
   members_.erase(std::ranges::unique(members_).begin(), members_.end());
   members_.resize(std::min(members_.size(), kMostSlots));
   memberOf_.assign(function.slots.size());

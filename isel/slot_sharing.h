@@ -1,5 +1,5 @@
-// Lets local slots share memory where their lifetime markers say that they are never alive together,
-// and removes the markers. A slot that no G_LIFETIME_START names is alive throughout.
+// Lets local slots share memory where their lifetime markers say that they are never alive
+// together, and removes the markers. A slot that no G_LIFETIME_START names is alive throughout.
 #pragma once
 
 #include <vector>

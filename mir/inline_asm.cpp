@@ -115,7 +115,8 @@ InlineAsm::InlineAsm(const Machine& machine, std::string text, std::string const
       if (reg != Reg::None) clobbers.insert(reg);
       continue;
     }
-    if (operands.size() == kMostOperands) fail("inline asm has more than ", kMostOperands, " operands");
+    if (operands.size() == kMostOperands)
+      fail("inline asm has more than ", kMostOperands, " operands");
     const AsmOperand operand = readOperand(machine, codes, operands);
     if (operand.isResult()) results.push_back(operands.size());
     if (operand.isArgument()) arguments.push_back(operands.size());

@@ -1,5 +1,5 @@
-// Inline assembly: its text, or a callback that gives its bytes, and what its constraints ask of each
-// operand. Constraints are written as in LLVM IR, such as "=r,0,ri,~{rdx}".
+// Inline assembly: its text, or a callback that gives its bytes, and what its constraints ask of
+// each operand. Constraints are written as in LLVM IR, such as "=r,0,ri,~{rdx}".
 #pragma once
 
 #include <functional>

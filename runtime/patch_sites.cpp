@@ -31,7 +31,8 @@ uint64_t StoppedFrame::value(size_t index) const {
 
 void StoppedFrame::setResult(uint64_t bits) {
   if (site_.map.kind == StackMap::Kind::PatchPoint) registers_.setResult(bits);
-  if (site_.map.recordsResult) std::memcpy(registers_.bytesOf(site_.map.locations[0].reg), &bits, sizeof bits);
+  if (site_.map.recordsResult)
+    std::memcpy(registers_.bytesOf(site_.map.locations[0].reg), &bits, sizeof bits);
 }
 
 void StoppedFrame::popFrame() {
@@ -54,7 +55,8 @@ void PatchSites::add(const Object& object, const StackMap& map, uint8_t* functio
   };
   std::ranges::for_each(infoOf(object.arch).entryRules, follow);
   const UnwindEntry& entry = object.unwindEntries[map.unwindEntry];
-  for (const UnwindStep& step : std::span(object.unwindSteps).subspan(entry.firstStep, entry.stepCount)) {
+  for (const UnwindStep& step :
+       std::span(object.unwindSteps).subspan(entry.firstStep, entry.stepCount)) {
     if (step.kind == UnwindStep::Kind::Remember || step.codeOffset > map.offset) break;
     follow(step);
   }

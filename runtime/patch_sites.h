@@ -1,4 +1,5 @@
-// The stack maps and patch points of loaded code: rewrites them, and reads the frames that stop at them.
+// The stack maps and patch points of loaded code: rewrites them, and reads the frames that stop at
+// them.
 #pragma once
 
 #include <functional>
@@ -29,7 +30,8 @@ struct PatchSite {
 
 class StoppedFrame {
  public:
-  StoppedFrame(const PatchSite& site, SavedRegisters& registers) : site_(site), registers_(registers) {}
+  StoppedFrame(const PatchSite& site, SavedRegisters& registers)
+      : site_(site), registers_(registers) {}
 
   const PatchSite& site() const { return site_; }
   /// Its first 8 bytes, with zeros above a shorter one.

@@ -23,7 +23,8 @@ void appendRecord(const StackMap& map, std::vector<int64_t>& constants, ByteWrit
     if (isLarge) constants.push_back(location.offset);
   }
   out.alignTo(Align(8)).put<uint16_t>(0).put<uint16_t>(map.liveOuts.size());
-  for (const ValueLocation& live : map.liveOuts) out.put(live.reg).put<uint8_t>(0).put<uint8_t>(live.bytes);
+  for (const ValueLocation& live : map.liveOuts)
+    out.put(live.reg).put<uint8_t>(0).put<uint8_t>(live.bytes);
   out.alignTo(Align(8));
 }
 
@@ -35,13 +36,16 @@ void encodeStackMaps(std::span<const StackMap> maps, Section& section) {
   ByteWriter records;
   std::vector<int64_t> constants;
   for (auto first = maps.begin(); first != maps.end();) {
-    const auto end = std::find_if(first, maps.end(), [&](const StackMap& map) { return map.function != first->function; });
+    const auto end = std::find_if(
+        first, maps.end(), [&](const StackMap& map) { return map.function != first->function; });
     section.relocations.push_back({kHeaderBytes + functions.size(), 0, first->function});
     functions.put<uint64_t>(0).put(first->frameSize).put<uint64_t>(end - first);
     for (; first != end; ++first) appendRecord(*first, constants, records);
   }
   ByteWriter out;
-  out.put<uint32_t>(kVersion).put<uint32_t>(section.relocations.size()).put<uint32_t>(constants.size());
+  out.put<uint32_t>(kVersion)
+      .put<uint32_t>(section.relocations.size())
+      .put<uint32_t>(constants.size());
   out.put<uint32_t>(maps.size()).append(functions.bytes);
   for (const int64_t constant : constants) out.put(constant);
   section.bytes = std::move(out.append(records.bytes).bytes);
@@ -63,12 +67,14 @@ void appendNops(Arch arch, size_t bytes, std::vector<uint8_t>& code) {
 std::vector<uint8_t> callThroughScratch(Arch arch, uint64_t target) {
   ByteWriter code;
   // movabs r11, target; call r11
-  if (arch == Arch::X86_64) return code.append({0x49, 0xbb}).put(target).append({0x41, 0xff, 0xd3}).bytes;
+  if (arch == Arch::X86_64)
+    return code.append({0x49, 0xbb}).put(target).append({0x41, 0xff, 0xd3}).bytes;
   if (target >> 48 != 0) fail("the target of a patch point on AArch64 has 48 bits at most");
   constexpr uint32_t kMovz = 0xd2800010;
   constexpr uint32_t kMovk = 0xf2800010;
   for (const uint32_t part : {2, 1, 0}) {
-    code.put<uint32_t>((part == 2 ? kMovz : kMovk) | part << 21 | (target >> 16 * part & 0xffff) << 5);
+    code.put<uint32_t>((part == 2 ? kMovz : kMovk) | part << 21 |
+                       (target >> 16 * part & 0xffff) << 5);
   }
   return code.put<uint32_t>(0xd63f0200).bytes;  // blr x16
 }

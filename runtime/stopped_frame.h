@@ -1,5 +1,5 @@
-// The registers of a JIT frame that has been stopped at a stack map or a patch point, and the routine
-// that stops it: it saves them all, calls C++, and goes on with whatever they then hold.
+// The registers of a JIT frame that has been stopped at a stack map or a patch point, and the
+// routine that stops it: it saves them all, calls C++, and goes on with whatever they then hold.
 #pragma once
 
 #include <array>

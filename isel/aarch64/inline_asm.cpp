@@ -11,10 +11,12 @@ using namespace mir;
 namespace {
 
 Reg registerNamed(std::string_view name) {
-  if (name == "sp" || name == "fp" || name == "lr") return name == "sp" ? sp : name == "fp" ? fp : lr;
+  if (name == "sp" || name == "fp" || name == "lr")
+    return name == "sp" ? sp : name == "fp" ? fp : lr;
   unsigned number = 0;
   const char* const end = name.data() + name.size();
-  if (name.size() < 2 || std::from_chars(name.data() + 1, end, number).ptr != end || number > 31) return Reg::None;
+  if (name.size() < 2 || std::from_chars(name.data() + 1, end, number).ptr != end || number > 31)
+    return Reg::None;
   if (std::string_view("vqdshbz").find(name[0]) != std::string_view::npos) return v0 + number;
   return std::string_view("xwr").find(name[0]) != std::string_view::npos ? x0 + number : Reg::None;
 }
@@ -30,7 +32,8 @@ bool addCode(std::string_view code, AsmChoices& choices) {
     choices.symbol = true;
   } else if (code == "I" || code == "J") {
     code == "I" ? choices.allowNumbers(0, 4095) : choices.allowNumbers(-4095, 0);
-  } else if (code.size() == 1 && std::string_view("KLMNZz").find(code[0]) != std::string_view::npos) {
+  } else if (code.size() == 1 &&
+             std::string_view("KLMNZz").find(code[0]) != std::string_view::npos) {
     choices.number = true;
   } else if (code == "sp") {
     choices.name = code;

@@ -39,7 +39,8 @@ void DwarfWriter::addLines(const FunctionDebugInfo& debug, std::span<const Place
   const auto addRow = [&](uint32_t offset, SourceLine place) {
     if (place.file != last.file) lines_.put(kLineSetFile).putUnsigned(place.file.index() + 1);
     if (place.column != last.column) lines_.put(kLineSetColumn).putUnsigned(place.column);
-    if (place.line != last.line) lines_.put(kLineAdvanceLine).putSigned(int64_t{place.line} - last.line);
+    if (place.line != last.line)
+      lines_.put(kLineAdvanceLine).putSigned(int64_t{place.line} - last.line);
     lines_.put(kLineAdvancePc).putUnsigned(offset - lastOffset).put(kLineCopy);
     last = place;
     lastOffset = offset;
@@ -52,7 +53,8 @@ void DwarfWriter::addLines(const FunctionDebugInfo& debug, std::span<const Place
   bool isInPrologue = true;
   for (size_t at = 0; at < placed.size(); ++at) {
     const PointId point = debug.pointOf(placed[at].inst);
-    const bool hasCode = placed[at].offset < (at + 1 < placed.size() ? placed[at + 1].offset : size);
+    const bool hasCode =
+        placed[at].offset < (at + 1 < placed.size() ? placed[at + 1].offset : size);
     if (!hasCode || !point || debug.points[point].place.line == 0) continue;
     if (isInPrologue) lines_.put(kLinePrologueEnd);
     if (std::exchange(isInPrologue, false) || debug.points[point].place != last) {
@@ -62,7 +64,8 @@ void DwarfWriter::addLines(const FunctionDebugInfo& debug, std::span<const Place
   lines_.put(kLineAdvancePc).putUnsigned(size - lastOffset).append({0, 1, kLineEndSequence});
 }
 
-void DwarfWriter::gatherContents(const FunctionDebugInfo& debug, std::span<const PlacedInst> placed) {
+void DwarfWriter::gatherContents(const FunctionDebugInfo& debug,
+                                 std::span<const PlacedInst> placed) {
   contents_.assign(debug.scopes.size());
   Table<ScopeId, unsigned> depths;
   Table<ScopeId, ScopeId> shownAs;
@@ -76,17 +79,21 @@ void DwarfWriter::gatherContents(const FunctionDebugInfo& debug, std::span<const
   for (size_t at = 0; at < placed.size(); ++at) {
     const PointId point = debug.pointOf(placed[at].inst);
     if (point && debug.points[point].place.line != 0) current = shownAs[debug.points[point].scope];
-    const Run run = {placed[at].offset, at + 1 < placed.size() ? placed[at + 1].offset : functions_.back().second};
+    const Run run = {placed[at].offset,
+                     at + 1 < placed.size() ? placed[at + 1].offset : functions_.back().second};
     for (ScopeId id = current; id && run.start < run.end; id = debug.scopes[id].parent) {
       std::vector<Run>& runs = contents_[id].runs;
       if (runs.empty() || runs.back().end != run.start) runs.push_back(run);
       runs.back().end = run.end;
     }
   }
-  for (const DebugVariableId id : debug.variables.ids()) contents_[debug.variables[id].scope].variables.push_back(id);
+  for (const DebugVariableId id : debug.variables.ids())
+    contents_[debug.variables[id].scope].variables.push_back(id);
   // Arguments come first, in their order.
   for (Contents& contents : contents_) {
-    std::ranges::sort(contents.variables, {}, [&](DebugVariableId id) { return std::pair(debug.variables[id].argument - 1, id); });
+    std::ranges::sort(contents.variables, {}, [&](DebugVariableId id) {
+      return std::pair(debug.variables[id].argument - 1, id);
+    });
   }
 }
 
@@ -100,10 +107,14 @@ void DwarfWriter::addScope(const Function& function, ScopeId id, const VariableR
   const DebugScope& scope = function.debug->scopes[id];
   const Contents& contents = contents_[id];
   if (scope.parent && contents.runs.empty()) return;
-  Entry entry(!scope.parent ? Tag::Function : scope.name.empty() ? Tag::Block : Tag::InlinedFunction, true);
+  Entry entry(!scope.parent        ? Tag::Function
+              : scope.name.empty() ? Tag::Block
+                                   : Tag::InlinedFunction,
+              true);
   entry.name(scope.name).type(scope.result);
   if (scope.place.line != 0) {
-    entry.number(scope.parent ? Attribute::CallFile : Attribute::DeclaredFile, scope.place.file.index() + 1);
+    entry.number(scope.parent ? Attribute::CallFile : Attribute::DeclaredFile,
+                 scope.place.file.index() + 1);
     entry.number(scope.parent ? Attribute::CallLine : Attribute::DeclaredLine, scope.place.line);
   }
   if (scope.parent) {
@@ -126,11 +137,14 @@ void DwarfWriter::addScope(const Function& function, ScopeId id, const VariableR
   entries_.endChildren();
 }
 
-void DwarfWriter::addVariable(const DebugVariable& variable, std::span<const VariableRange> ranges) {
+void DwarfWriter::addVariable(const DebugVariable& variable,
+                              std::span<const VariableRange> ranges) {
   Entry entry(variable.argument != 0 ? Tag::Parameter : Tag::Variable);
   entry.name(variable.name).type(variable.type);
   if (ranges.size() == 1 && ranges[0].start == 0 && ranges[0].end == functions_.back().second) {
-    entry.add(Attribute::Location, Form::Expression).putUnsigned(ranges[0].location.size()).append(ranges[0].location);
+    entry.add(Attribute::Location, Form::Expression)
+        .putUnsigned(ranges[0].location.size())
+        .append(ranges[0].location);
   } else if (!ranges.empty()) {
     entry.add(Attribute::Location, Form::SectionOffset).putOffset(kLocations, locations_.size());
     startList(locations_);
@@ -149,7 +163,8 @@ DebugBytes DwarfWriter::unitOf(ObjectBuilder& builder) {
     const runtime::Symbol& symbol = builder.object().symbols[global.symbol];
     if (!symbol.section) continue;
     Entry entry(Tag::Variable);
-    DebugBytes& location = entry.name(global.name).type(global.type).add(Attribute::Location, Form::Expression);
+    DebugBytes& location =
+        entry.name(global.name).type(global.type).add(Attribute::Location, Form::Expression);
     location.append({9, kOpAddr});
     location.putAddress({symbol.section, symbol.offset});
     entries_.add(entry);
@@ -185,11 +200,13 @@ DebugBytes DwarfWriter::lineTableOf(const ModuleDebugInfo& module) const {
   constexpr size_t kHeaderLengthField = 6;
   DebugBytes table;
   table.put<uint32_t>(0).put(kVersion).put<uint32_t>(0);
-  // Steps of one byte, every row a statement, and the parameters of special opcodes, which go unused.
+  // Steps of one byte, every row a statement, and the parameters of special opcodes, which go
+  // unused.
   table.append({1, 1, 1, 0, 1, 13});
   // The operands of each standard opcode, and no directories.
   table.append({0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0});
-  for (const std::string& file : module.files) table.putString(file.empty() ? "?" : file).append({0, 0, 0});
+  for (const std::string& file : module.files)
+    table.putString(file.empty() ? "?" : file).append({0, 0, 0});
   table.put<uint8_t>(0);
   table.putAt<uint32_t>(kHeaderLengthField, table.size() - kHeaderLengthField - 4);
   table.splice(lines_);
@@ -205,17 +222,21 @@ void DwarfWriter::finish(ObjectBuilder& builder) {
     if (!symbol) symbol = builder.addPrivateSymbol({section, 0});
     return symbol;
   };
-  const auto sectionNamed = [&](std::string_view name) { return object.sectionNamed(name, runtime::SectionKind::Debug); };
+  const auto sectionNamed = [&](std::string_view name) {
+    return object.sectionNamed(name, runtime::SectionKind::Debug);
+  };
   const auto add = [&](std::string_view name, const DebugBytes& contents) {
     std::vector<runtime::Relocation> relocations;
     for (const auto& [field, place] : contents.addresses) {
       relocations.push_back({field, static_cast<int64_t>(place.offset), startOf(place.section)});
     }
     // Only a linker joins these sections to those of other objects.
-    for (const auto& [field, target] : builder.options().forJit ? std::span<const DebugBytes::Offset>() : contents.offsets) {
+    for (const auto& [field, target] :
+         builder.options().forJit ? std::span<const DebugBytes::Offset>() : contents.offsets) {
       uint32_t offset = 0;
       std::memcpy(&offset, &contents.bytes[field], sizeof offset);
-      relocations.push_back({field, offset, startOf(sectionNamed(target)), runtime::RelocationKind::Absolute32});
+      relocations.push_back(
+          {field, offset, startOf(sectionNamed(target)), runtime::RelocationKind::Absolute32});
     }
     runtime::Section& section = object.sections[sectionNamed(name)];
     section.bytes = contents.bytes;

@@ -1,5 +1,5 @@
-// Writes a module's debug information as one unit of DWARF 4: lines, functions, the blocks and inlined
-// functions in them, variables and types.
+// Writes a module's debug information as one unit of DWARF 4: lines, functions, the blocks and
+// inlined functions in them, variables and types.
 #pragma once
 
 #include "isel/debug/entries.h"

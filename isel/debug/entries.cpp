@@ -63,7 +63,9 @@ void Entries::addType(const DebugType& type) {
   add(entry);
   if (type.kind == Array) add(Entry(Tag::Subrange).number(Attribute::Count, type.count));
   for (const DebugType::Member& member : type.members) {
-    Entry child(type.kind == Enumeration ? Tag::Enumerator : member.isBase ? Tag::Inheritance : Tag::Member);
+    Entry child(type.kind == Enumeration ? Tag::Enumerator
+                : member.isBase          ? Tag::Inheritance
+                                         : Tag::Member);
     child.name(member.name).type(member.type);
     if (type.kind == Enumeration) {
       child.add(Attribute::ConstantValue, Form::Signed).putSigned(member.offset);

@@ -48,7 +48,9 @@ class Tracker {
     livesInSlot_.assign(debug_.variables.size());
     for (const DebugValue& value : debug_.values) {
       const Holding holding = holdingOf(value);
-      if (!value.isAddress || !holding.constant.is(OperandKind::Slot) || livesInSlot_[value.variable]) continue;
+      if (!value.isAddress || !holding.constant.is(OperandKind::Slot) ||
+          livesInSlot_[value.variable])
+        continue;
       livesInSlot_[value.variable] = 1;
       ranges_[value.variable].push_back({0, size, locationOf(holding)});
     }
@@ -62,7 +64,8 @@ class Tracker {
       walk(block, [&](InstId id, const Holdings& before, const Holdings& after) {
         if (placeOf[id] == kNowhere) return;
         const uint32_t start = placed[placeOf[id]].offset;
-        const uint32_t end = placeOf[id] + 1 < placed.size() ? placed[placeOf[id] + 1].offset : size;
+        const uint32_t end =
+            placeOf[id] + 1 < placed.size() ? placed[placeOf[id] + 1].offset : size;
         // For a caller's frame a debugger asks about the last byte of the call.
         const uint32_t middle = isCall(function_.insts[id]) ? std::min(start + 1, end) : end;
         record(before, start, middle);
@@ -78,7 +81,8 @@ class Tracker {
 
   Holding holdingOf(const DebugValue& value) const {
     Holding holding = {value.variable, value.isAddress, bitOf(value.place)};
-    if (value.place.is(OperandKind::Slot) && function_.slots[value.place.slot()].kind == StackSlot::Kind::Spill) {
+    if (value.place.is(OperandKind::Slot) &&
+        function_.slots[value.place.slot()].kind == StackSlot::Kind::Spill) {
       holding.spill = value.place.slot();
     } else if (!value.place.is(OperandKind::Reg) && !value.place.isValue()) {
       holding.constant = value.place;
@@ -103,8 +107,9 @@ class Tracker {
     }
     const bool stores = inst.opcode == COPY && inst.first[0].is(OperandKind::Slot);
     for (Holding& each : holdings) {
-      const bool isCopied = inst.opcode == COPY && ((each.registers & bitOf(inst.first[1])) != 0 ||
-                                                    (each.spill && inst.first[1] == Operand(each.spill)));
+      const bool isCopied =
+          inst.opcode == COPY && ((each.registers & bitOf(inst.first[1])) != 0 ||
+                                  (each.spill && inst.first[1] == Operand(each.spill)));
       each.registers = isCopied ? each.registers | written : each.registers & ~written;
       if (stores && isCopied) each.spill = inst.first[0].slot();
       if (stores && !isCopied && each.spill == inst.first[0].slot()) each.spill = {};
@@ -134,7 +139,8 @@ class Tracker {
     const Holdings earlier = holdings;
     for (Holding& each : holdings) {
       const auto other = std::ranges::find(others, each.variable, &Holding::variable);
-      const Holding& theirs = other != others.end() && other->isAddress == each.isAddress ? *other : Holding();
+      const Holding& theirs =
+          other != others.end() && other->isAddress == each.isAddress ? *other : Holding();
       each.registers &= theirs.registers;
       if (each.spill != theirs.spill) each.spill = {};
       if (each.constant != theirs.constant || each.offset != theirs.offset) each.constant = {};
@@ -162,23 +168,27 @@ class Tracker {
     ByteWriter out;
     const auto addressIn = [&](SlotId slot, int32_t offset) {
       const StackLocation place = frame_.locate(slot);
-      out.put(dwarf::kOpBregx).putUnsigned(frame_.dwarfNumberOf(place.base)).putSigned(place.offset + offset);
+      out.put(dwarf::kOpBregx)
+          .putUnsigned(frame_.dwarfNumberOf(place.base))
+          .putSigned(place.offset + offset);
     };
     if (holding.spill) {
       addressIn(holding.spill, 0);
       if (holding.isAddress) out.put(dwarf::kOpDeref);
     } else if (holding.registers != 0) {
       const auto reg = static_cast<Reg>(std::countr_zero(holding.registers));
-      out.put(holding.isAddress ? dwarf::kOpBregx : dwarf::kOpRegx).putUnsigned(frame_.dwarfNumberOf(reg));
+      out.put(holding.isAddress ? dwarf::kOpBregx : dwarf::kOpRegx)
+          .putUnsigned(frame_.dwarfNumberOf(reg));
       if (holding.isAddress) out.putSigned(0);
     } else {
       const Operand constant = holding.constant;
       if (constant.is(OperandKind::Slot)) {
         addressIn(constant.slot(), holding.offset);
       } else {
-        out.put(dwarf::kOpConsts).putSigned(constant.is(OperandKind::Imm)
-                                                ? constant.imm()
-                                                : static_cast<int64_t>(function_.literals[constant.literal()][0]));
+        out.put(dwarf::kOpConsts)
+            .putSigned(constant.is(OperandKind::Imm)
+                           ? constant.imm()
+                           : static_cast<int64_t>(function_.literals[constant.literal()][0]));
       }
       if (!holding.isAddress) out.put(dwarf::kOpStackValue);
     }
@@ -203,7 +213,8 @@ class Tracker {
     std::ranges::sort(ranges, {}, &VariableRange::start);
     std::vector<VariableRange> joined;
     for (VariableRange& range : ranges) {
-      if (!joined.empty() && joined.back().end == range.start && joined.back().location == range.location) {
+      if (!joined.empty() && joined.back().end == range.start &&
+          joined.back().location == range.location) {
         joined.back().end = range.end;
       } else {
         joined.push_back(std::move(range));
@@ -224,8 +235,8 @@ class Tracker {
 
 }  // namespace
 
-VariableRanges findRanges(const Function& function, std::span<const PlacedInst> placed, uint32_t size,
-                          const FrameView& frame) {
+VariableRanges findRanges(const Function& function, std::span<const PlacedInst> placed,
+                          uint32_t size, const FrameView& frame) {
   return Tracker(function, frame).run(placed, size);
 }
 

@@ -60,10 +60,12 @@ constexpr auto kNumberCodes = std::to_array<NumberCode>({
 });
 
 bool addCode(std::string_view code, AsmChoices& choices) {
-  if (const auto* found = std::ranges::find(kRegisterCodes, code, &RegisterCode::code); found != kRegisterCodes.end()) {
+  if (const auto* found = std::ranges::find(kRegisterCodes, code, &RegisterCode::code);
+      found != kRegisterCodes.end()) {
     if (choices.bank == Bank::None) choices.among = found->among;
     if (choices.bank == Bank::None) choices.bank = found->bank;
-  } else if (const auto* range = std::ranges::find(kNumberCodes, code, &NumberCode::code); range != kNumberCodes.end()) {
+  } else if (const auto* range = std::ranges::find(kNumberCodes, code, &NumberCode::code);
+             range != kNumberCodes.end()) {
     choices.allowNumbers(range->least, range->most);
   } else if (code == "st" || code == "st(1)" || code == "rsp" || code == "esp" || code == "sp") {
     choices.name = code.ends_with("sp") ? "rsp" : code;
@@ -74,9 +76,19 @@ bool addCode(std::string_view code, AsmChoices& choices) {
 }
 
 std::string_view conditionNamed(std::string_view name) {
-  constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"z", "e"}, {"nz", "ne"}, {"c", "b"}, {"nc", "ae"}, {"na", "be"}, {"nae", "b"}, {"nb", "ae"},
-       {"nbe", "a"}, {"ng", "le"}, {"nge", "l"}, {"nl", "ge"}, {"nle", "g"}});
+  constexpr auto kSynonyms =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"z", "e"},
+                                                                    {"nz", "ne"},
+                                                                    {"c", "b"},
+                                                                    {"nc", "ae"},
+                                                                    {"na", "be"},
+                                                                    {"nae", "b"},
+                                                                    {"nb", "ae"},
+                                                                    {"nbe", "a"},
+                                                                    {"ng", "le"},
+                                                                    {"nge", "l"},
+                                                                    {"nl", "ge"},
+                                                                    {"nle", "g"}});
   for (const auto& [synonym, keyword] : kSynonyms) {
     if (synonym == name) return keyword;
   }
