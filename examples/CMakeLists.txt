@@ -10,6 +10,8 @@ lathe_add_example(tutorial tutorial.cpp lathe::lathe)
 lathe_add_example(tutorial-c tutorial.c lathe::lathe)
 lathe_add_example(language language.cpp lathe::lathe)
 lathe_add_example(query query.cpp lathe::lathe)
+lathe_add_example(inline-cache inline_cache.cpp lathe::lathe)
+lathe_add_example(deoptimise deoptimise.cpp lathe::lathe)
 
 if(LATHE_HAS_LLVM)
   # LLJIT.h is slow to compile, and the test of the installed package builds these two anyway.

@@ -220,14 +220,18 @@ inline Value Selector::sourceOfFreeCast(Value value) const {
   const Opcode opcode = opcodeOf(value);
   if (opcode < G_ZEXT || opcode > G_FREEZE) return {};
   const Value source = function_->defOf(value).use(0);
-  if (!rules_.materializesAddresses && isAddressLeaf(opcodeOf(source))) return {};
+  if (isAddressLeaf(opcodeOf(source)) &&
+      (!rules_.materializesAddresses || bankOf(value) == Bank::Fpr))
+    return {};
   if (opcode == G_ZEXT) return rules_.hasZerosAbove(*this, source) ? source : Value();
   if (opcode == G_TRUNC || opcode == G_ANYEXT) return source;
   if (!keepsBits(opcode)) return {};
+  // Such a copy was selected on purpose, and is emitted already.
+  if (function_->values[source].isFloating && !isGeneric(opcodeOf(source))) return {};
   if (opcode == G_FREEZE && opcodeOf(source) == G_IMPLICIT_DEF) {
     return function_->constant(typeOf(source), 0);
   }
-  return bankOf(source) == bankOf(value) || function_->values[source].isFloating ? source : Value();
+  return bankOf(source) == bankOf(value) || bankOf(source) == Bank::None ? source : Value();
 }
 
 Value Selector::holderOf(Value value) const {
@@ -288,6 +292,14 @@ void Selector::commit(InstId id) {
     if (!input.isValue()) continue;
     Bank bank = readsFloats && &input >= addressEnd ? Bank::Fpr : Bank::Gpr;
     if (input.constraint() == Constraint::Fixed) bank = bankOf(input.fixedReg());
+    if (bankOf(input.value()) == Bank::Fpr) bank = Bank::Fpr;
+    if (bank == Bank::Fpr && isAddressLeaf(opcodeOf(holderOf(input.value())))) [[unlikely]] {
+      // Only a general register can be given an address, and the allocator would make a floating
+      // one straight in the register that it is copied to.
+      const Value address = temporary(typeOf(input.value()), Bank::Gpr);
+      emit(COPY, 0, {address}, {demand(input.value(), Bank::Gpr)});
+      input = input.withValue(inst.opcode == COPY ? address : inBank(Bank::Fpr, address));
+    }
     input = input.withValue(demand(input.value(), bank));
   }
   for (const Operand def : inst.defs()) {

@@ -37,7 +37,7 @@ lathe_add_unit_tests(isel lathe_isel lathe_legalize lathe_jit)
 lathe_add_unit_tests(jit lathe_jit lathe_translator lathe_orc)
 lathe_add_unit_tests(api lathe::lathe lathe_system lathe_test_paths)
 add_dependencies(api-tests lathe lathe-latency example-tutorial example-tutorial-c example-language
-                 example-query)
+                 example-query example-inline-cache example-deoptimise)
 lathe_add_unit_tests(project lathe_test_paths)
 lathe_add_unit_tests(tools lathe_system lathe_llvm lathe_test_paths)
 add_dependencies(tools-tests lathe lathe-bench)

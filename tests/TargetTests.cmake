@@ -52,12 +52,12 @@ function(lathe_add_cxx_test name)
                    -P ${PROJECT_SOURCE_DIR}/tests/cxx/check_cxx.cmake)
 endfunction()
 
-# import/check_import.cmake explains the arguments.
-function(lathe_add_import_test target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINKER;LAUNCHER")
-  add_test(NAME import/${target}
+# FOLDER/check_FOLDER.cmake explains the arguments.
+function(lathe_add_script_test folder target)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LINKER;LAUNCHER")
+  add_test(NAME ${folder}/${target}
            COMMAND ${CMAKE_COMMAND} -DLATHE=$<TARGET_FILE:lathe> -DTOOLS=${LLVM_TOOLS_BINARY_DIR}
                    -DCPU=${target} "-DLINKER=${arg_LINKER}" "-DLAUNCHER=${arg_LAUNCHER}"
-                   -DWORK=${PROJECT_BINARY_DIR}/tests/import/${target}
-                   -P ${PROJECT_SOURCE_DIR}/tests/import/check_import.cmake)
+                   -DWORK=${PROJECT_BINARY_DIR}/tests/${folder}/${target}
+                   -P ${PROJECT_SOURCE_DIR}/tests/${folder}/check_${folder}.cmake)
 endfunction()

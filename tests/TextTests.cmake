@@ -12,4 +12,5 @@ lathe_add_text_tests(TARGET x86_64 LINKER ${CMAKE_C_COMPILER}
 lathe_add_abi_test(x86_64 TRIPLE x86_64-linux-gnu REFERENCE ${LLVM_TOOLS_BINARY_DIR}/clang
                    LINKER ${CMAKE_C_COMPILER})
 lathe_add_cxx_test(x86_64 TRIPLE x86_64-linux-gnu LINKER ${CMAKE_CXX_COMPILER})
-lathe_add_import_test(x86_64 LINKER ${CMAKE_C_COMPILER})
+lathe_add_script_test(import x86_64 LINKER ${CMAKE_C_COMPILER})
+lathe_add_script_test(asm x86_64 LINKER ${CMAKE_C_COMPILER})

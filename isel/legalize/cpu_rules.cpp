@@ -98,7 +98,6 @@ void addCpuRules(LegalityRules& rules) {
   rules.on(G_INVOKE, G_SPIN_HINT).legal();
   rules.on(G_LANDINGPAD, G_THREAD_LOCAL, G_THREAD_POINTER, G_FRAME_ADDRESS, G_CALLER_STACK)
       .legal(p0);
-  rules.on(G_INTRINSIC_W_SIDE_EFFECTS).legal();
   rules.otherwise = lowerOutsize;
 }
 

@@ -115,6 +115,10 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
       return legalOrLower(std::ranges::all_of(inst.inputs(), [&](Operand input) {
         return fitsRegister(function.typeOf(input.value()));
       }));
+    case G_INTRINSIC_W_SIDE_EFFECTS:
+      // The selector checks the operands of those that have no vectors.
+      if (vectors && inst.input(0).intrinsic().index() < vectors.firstIntrinsic) return {};
+      break;
     default: break;
   }
   const auto isVector = [&](Operand operand) {

@@ -39,6 +39,18 @@ TEST(Examples, Query) {
   EXPECT_THAT(outputOf({"example-query", "0"}), HasSubstr("count 0, sum 0"));
 }
 
+TEST(Examples, InlineCache) {
+  EXPECT_EQ(outputOf({"example-inline-cache"}),
+            "square: 9, after 1 lookups\nsquare: 16, after 1 lookups\nsquare: 25, after 1 lookups\n"
+            "triangle: 18, after 2 lookups\ntriangle: 32, after 2 lookups\n");
+}
+
+TEST(Examples, Deoptimisation) {
+  EXPECT_EQ(outputOf({"example-deoptimise"}),
+            "10! = 3628800\nleft the compiled code at step 13, with 479001600\n"
+            "20! = 2432902008176640000\n");
+}
+
 TEST(Examples, LatencyBenchmark) {
   EXPECT_THAT(outputOf({"lathe-latency", "1", "100"}),
               ContainsRegex("LLVM -O0.*configure.*LinkGraphLayer.*lathe::Jit.*100 times"));

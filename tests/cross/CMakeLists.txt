@@ -25,7 +25,8 @@ lathe_add_abi_test(arm64-apple-macosx TRIPLE arm64-apple-macosx
                    REFERENCE ${LLVM_TOOLS_BINARY_DIR}/clang --target=arm64-apple-macosx-elf
                    LINKER ${linker} LAUNCHER ${launcher})
 lathe_add_cxx_test(aarch64 TRIPLE aarch64-linux-gnu LINKER ${LATHE_ARM64_GXX} LAUNCHER ${launcher})
-lathe_add_import_test(aarch64 LINKER ${linker} LAUNCHER ${launcher})
+lathe_add_script_test(import aarch64 LINKER ${linker} LAUNCHER ${launcher})
+lathe_add_script_test(asm aarch64 LINKER ${linker} LAUNCHER ${launcher})
 
 # Appends the sources of a library, and of those that it uses, to `sources` and `seen`.
 function(lathe_collect_sources library)
@@ -57,7 +58,7 @@ target_precompile_headers(arm64_core PRIVATE ${lathe_common_headers})
 # The linters have these files from the host's build.
 set_target_properties(arm64_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-add_executable(arm64-tests in_process_test.cpp)
+add_executable(arm64-tests in_process_test.cpp ../api/runtime_test.cpp)
 set_target_properties(arm64-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(arm64-tests PRIVATE --target=aarch64-linux-gnu)
 foreach(library asmjit gtest_main gtest)

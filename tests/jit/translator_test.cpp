@@ -136,7 +136,8 @@ TEST_F(TranslatorTest, JoinsTheFeaturesOfTheCpuTheListAndTheOptions) {
              ret void
            })");
   EXPECT_EQ(attributes({.features = {Feature::Lzcnt}}).features,
-            (Features{Feature::Sse41, Feature::Cx16, Feature::Bmi2, Feature::Lzcnt}));
+            (Features{Feature::Ssse3, Feature::Sse41, Feature::Sse42, Feature::Cx16, Feature::Bmi2,
+                      Feature::Lzcnt}));
   parse("define void @f() { ret void }");
   EXPECT_TRUE(attributes().features.empty());
 }

@@ -1,2 +1,0 @@
-; error: module-level asm is not supported
-module asm "nop"
