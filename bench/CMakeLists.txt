@@ -1,4 +1,4 @@
-add_executable(lathe-bench backend.cpp main.cpp measure.cpp peak_memory.cpp report.cpp)
+add_executable(lathe-bench backend.cpp chart.cpp main.cpp measure.cpp peak_memory.cpp report.cpp)
 lathe_configure_target(lathe-bench)
 target_link_libraries(lathe-bench PRIVATE lathe_tools)
 target_compile_definitions(

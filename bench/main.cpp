@@ -4,6 +4,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "bench/chart.h"
 #include "bench/report.h"
 #include "jit/llvm/target.h"
 #include "tools/arguments.h"
@@ -29,6 +30,7 @@ Options:
   --compile-only   Run nothing
   --opt O0|O2      Clang's level for making IR of C and C++ (default: O2)
   --json FILE      Write the results as JSON too; '-' prints it in place of the tables
+  --svg FILE       Draw compile time against run time
 )";
 
 struct Request {
@@ -36,6 +38,7 @@ struct Request {
   Settings settings;
   std::string clangLevel = "O2";
   std::string jsonPath;
+  std::string chartPath;
   std::vector<fs::path> files;
 };
 
@@ -80,6 +83,8 @@ Request parseRequest(tools::Arguments arguments) {
       request.clangLevel = *level;
     } else if (const auto path = arguments.takeValueOf("--json")) {
       request.jsonPath = *path;
+    } else if (const auto path = arguments.takeValueOf("--svg")) {
+      request.chartPath = *path;
     } else {
       addFiles(request.files, arguments.takeFile());
     }
@@ -136,6 +141,10 @@ int perform(const Request& request) {
     tools::inFile(request.jsonPath, [&] {
       tools::writeFile(request.jsonPath, jsonOf(measurements, request.settings));
     });
+  }
+  if (!request.chartPath.empty()) {
+    tools::inFile(request.chartPath,
+                  [&] { tools::writeFile(request.chartPath, chartOf(measurements)); });
   }
   return std::ranges::count(measurements, Outcome::OutputsDiffer, &Measurement::outcome) > 0 ? 1
                                                                                              : 0;

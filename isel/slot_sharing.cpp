@@ -84,7 +84,7 @@ void SlotSharing::share(Function& function) {
   };
   std::vector<Home> homes;
   std::vector<SlotId> homeOf(members_.size());
-  for (uint16_t at = 0; at < members_.size(); ++at) {
+  for (size_t at = 0; at < members_.size(); ++at) {
     auto home = std::ranges::find_if(homes, [&](const Home& each) {
       return !each.conflicts.contains(at) && (each.tenants & conflicts_[at]).empty();
     });

@@ -129,7 +129,7 @@ class Function {
   /// `words` start with the lowest, and are cut or zero-extended to the type's width.
   Value constant(Type type, std::span<const uint64_t> words, Opcode opcode = G_CONSTANT);
   Value undefined(Type type);
-  Value addressOf(SymbolId symbol, int32_t offset = 0, Type type = p0);
+  Value addressOf(SymbolId target, int32_t offset = 0, Type type = p0);
   Value addressOf(SlotId slot, int32_t offset, Type type);
   Value addressOf(SlotId slot, int32_t offset = 0) {
     return addressOf(slot, offset, machine().stackPointer);

@@ -180,7 +180,8 @@ void Assigner::shelter(const RegSet& forbidden, bool acrossCall) {
 
   file_.setLocked(forbidden);
   // Taking a register from an idler adds to the list.
-  for (size_t at = 0, count = relocations_.size(); at < count; ++at) {
+  const size_t count = relocations_.size();
+  for (size_t at = 0; at < count; ++at) {
     const Relocation displaced = relocations_[at];
     const Value value = displaced.value;
     if (displaced.demand < 0) continue;

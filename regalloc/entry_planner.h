@@ -52,7 +52,7 @@ class EntryPlanner {
   void reconcilePredecessors();
   mir::Reg regOfInputElsewhere(mir::Inst phi) const;
 
-  void planLoop(mir::LoopId loop, uint32_t likeliest);
+  void planLoop(mir::LoopId id, uint32_t likeliest);
   void listLoopCandidates(const mir::Loop& loop, float entryFrequency);
   void listLoopConstants(const mir::Loop& loop, float entryFrequency);
   void admitLoopCandidates(const LoopLoad& load);

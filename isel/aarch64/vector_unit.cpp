@@ -128,12 +128,14 @@ class Neon final : public isel::VectorUnit {
     const auto fitsWord = [&](Value constant) {
       return static_cast<uint64_t>(splatNumberOf(constant).value_or(-1)) >> 32 == 0;
     };
+    const auto isNarrowed = [&] {
+      return isRow(VUxtl2) || (def.opcode == G_AND && fitsWord(def.use(1))) ||
+             (isRow(VUshr) && *r.function().constantOf(def.use(2)) >= 32);
+    };
     if (isRow(VUxtl)) return def.use(1);
     if (def.opcode == G_AND && splatNumberOf(def.use(1)) == 0xffff'ffff) {
       value = def.use(0);
-    } else if (!fitsWord(value) && !isRow(VUxtl2) &&
-               !(def.opcode == G_AND && fitsWord(def.use(1))) &&
-               !(isRow(VUshr) && *r.function().constantOf(def.use(2)) >= 32)) {
+    } else if (!fitsWord(value) && !isNarrowed()) {
       return {};
     }
     if (const std::optional<int64_t> known = splatNumberOf(value))

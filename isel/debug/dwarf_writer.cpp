@@ -227,6 +227,7 @@ void DwarfWriter::finish(ObjectBuilder& builder) {
   };
   const auto add = [&](std::string_view name, const DebugBytes& contents) {
     std::vector<runtime::Relocation> relocations;
+    relocations.reserve(contents.addresses.size());
     for (const auto& [field, place] : contents.addresses) {
       relocations.push_back({field, static_cast<int64_t>(place.offset), startOf(place.section)});
     }

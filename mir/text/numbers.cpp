@@ -36,8 +36,8 @@ std::string exactText(uint64_t word) {
 template <typename Float>
 std::optional<Bits> readDecimal(std::string_view text) {
   Float number = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
+  const char* last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, number);
   if (error != std::errc() || end != last) return std::nullopt;
   return Bits{std::bit_cast<BitsOf<Float>>(number)};
 }

@@ -50,6 +50,7 @@ class ModuleParser {
     checkAliases();
 
     std::vector<std::unique_ptr<Function>> functions;
+    functions.reserve(outlines_.size());
     ControlFlowAnalysis analysis;
     for (const FunctionOutline& outline : outlines_) {
       functions.push_back(parseFunction(outline, scope_, analysis));

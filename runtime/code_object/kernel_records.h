@@ -14,7 +14,7 @@ using KernelDescriptor = std::array<uint32_t, 16>;
 inline constexpr std::string_view kDescriptorSuffix = ".kd";
 
 /// `entry` is the distance from the descriptor to the code.
-KernelDescriptor descriptorOf(const Gpu& gpu, const KernelNeeds& kernel, int64_t entry);
+KernelDescriptor descriptorOf(const Gpu& gpu, const KernelNeeds& needs, int64_t entry);
 /// The whole note, with its header.
 std::string metadataNoteOf(const Gpu& gpu, const Object& object,
                            std::span<const KernelNeeds> kernels);

@@ -12,7 +12,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr IrType kIndex = {32};
-const std::string kQuietNan = "0x7FF8000000000000";
+constexpr const char* kQuietNan = "0x7FF8000000000000";
 
 std::string vectorOf(IrType type, auto laneAt) {
   if (!type.isVector()) return laneAt(0U);
@@ -109,7 +109,7 @@ IrValue Expressions::observed(const IrValue& value) {
                             : cast("zext", value, type);
 }
 
-IrValue Expressions::converted(IrValue value, IrType type) {
+IrValue Expressions::converted(const IrValue& value, IrType type) {
   const IrType from = value.type;
   if (!from.isFloat && !type.isFloat) return resized(value, type);
   if (from.isFloat && type.isFloat)
@@ -144,7 +144,7 @@ IrValue Expressions::comparison(IrType type, unsigned depth) {
 }
 
 IrValue Expressions::broadcast(IrType type, unsigned depth) {
-  const IrValue lane = any(type.element(), depth);
+  IrValue lane = any(type.element(), depth);
   if (!type.isVector()) return lane;
   const IrValue first = define(type, "insertelement ", type, " poison, ", lane, ", i32 0");
   return define(type, "shufflevector ", first, ", ", type, " poison, ", type.integers(32),
@@ -252,7 +252,7 @@ IrValue Expressions::real(IrType type, unsigned depth) {
 IrValue Expressions::reinterpreted(IrType type, unsigned depth) {
   const unsigned size = type.bits * type.lanes;
   IrType from = IrType::random(random_, 1);
-  if (size % from.bits != 0 || size / from.bits > 32 || !(isWholeBytes(from) || from.bits == 1)) {
+  if (size % from.bits != 0 || size / from.bits > 32 || (!isWholeBytes(from) && from.bits != 1)) {
     from = size <= 128 ? IrType{size} : type.integers(type.bits);
   }
   IrValue value = any(from.withLanes(size / from.bits), depth);

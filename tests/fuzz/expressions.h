@@ -54,7 +54,7 @@ class Expressions {
   IrValue cast(std::string_view opcode, const IrValue& value, IrType type);
   IrValue resized(const IrValue& value, IrType type);
   IrValue withoutNans(const IrValue& value, const std::string& instead);
-  IrValue converted(IrValue value, IrType type);
+  IrValue converted(const IrValue& value, IrType type);
 
   IrValue comparison(IrType type, unsigned depth);
   IrValue shift(IrType type, unsigned depth);

@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "tests/fuzz/program.h"
+#include "tools/diagnostic.h"
 #include "tools/files.h"
 #include "tools/process.h"
 
@@ -171,8 +172,7 @@ int main(int argc, char** argv) {
     std::cerr << lathe::fuzz::kHelp;
     return 1;
   }
-  const lathe::Result<int> status = lathe::guarded(
-      [&] { return lathe::fuzz::run(std::stoull(argv[1]), std::stoull(argv[2]), onlyPrints); });
-  if (!status) std::cerr << "lathe-fuzz: error: " << status.error().message() << '\n';
-  return status ? *status : 1;
+  return lathe::tools::runTool("lathe-fuzz", [&] {
+    return lathe::fuzz::run(std::stoull(argv[1]), std::stoull(argv[2]), onlyPrints);
+  });
 }

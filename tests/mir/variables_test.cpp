@@ -70,6 +70,7 @@ TEST_F(SsaConstruction, ManyVariablesAndExitsTakeLinearSpace) {
   begin({s1, s1}, s64);
   const BlockId exit = build.addBlock();
   std::vector<Variable> variables;
+  variables.reserve(kCount);
   for (unsigned at = 0; at < kCount; ++at) variables.push_back(variableHolding(0));
   Value sum = build.constant(s64, 0);
   for (const Variable variable : variables) {

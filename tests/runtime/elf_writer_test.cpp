@@ -34,8 +34,8 @@ class ElfWriter : public testing::Test, protected ObjectBuilder {
     const std::string driver = folder_.pathOf("driver.cpp");
     const std::string program = folder_.pathOf("program");
     tools::writeFile(driver, concat("#include <stdio.h>\n", source));
-    tools::runToSuccess(
-        {LATHE_LLVM_TOOLS "/clang++", "-Wl,--fatal-warnings", driver, write(), "-o", program});
+    const std::string compiler = LATHE_LLVM_TOOLS "/clang++";
+    tools::runToSuccess({compiler, "-Wl,--fatal-warnings", driver, write(), "-o", program});
     return tools::runToSuccess({program}).output;
   }
 

@@ -35,6 +35,18 @@ TEST_F(Bench, PrintsATableForEachTopic) {
   }
 }
 
+TEST_F(Bench, DrawsEachBackEndAndRefusesAChartOfNothing) {
+  const ProcessResult result = bench({"--svg=-", file("hello.ll", kHello)});
+  EXPECT_EQ(result.status, 0) << result.errors;
+  for (const std::string backend : {"lathe", "llvm-O0", "llvm-O2"}) {
+    EXPECT_THAT(
+        result.output,
+        ContainsRegex("<circle cx=\"[0-9.]+\" cy=\"[0-9.]+\"[^\n]*\n<text[^>]*>" + backend));
+  }
+  EXPECT_THAT(bench({"--svg=-", "--compile-only", file("hello.ll", kHello)}).errors,
+              HasSubstr("a chart needs run times"));
+}
+
 TEST_F(Bench, KeepsRefusedModulesOutOfTheMeans) {
   const ProcessResult result =
       bench({"--json=-", file("hello.ll", kHello), file("refused.ll", kUnsupported),

@@ -124,8 +124,9 @@ class Site : public LatheSite {
 
 inline std::vector<Site> sitesOf(const Code& code) {
   std::vector<Site> sites;
-  for (size_t index = 0; index < latheCodeSiteCount(code.handle()); ++index)
-    sites.emplace_back(code, index);
+  const size_t count = latheCodeSiteCount(code.handle());
+  sites.reserve(count);
+  for (size_t index = 0; index < count; ++index) sites.emplace_back(code, index);
   return sites;
 }
 

@@ -144,11 +144,10 @@ class Filler {
     if (whole == ":private") return ".L";
 
     size_t index = places_.size();
-    const std::string_view suffix(std::from_chars(whole.data(), whole.data() + length, index).ptr,
-                                  whole.data() + length);
-    if (index >= places_.size() || !(suffix.empty() || (suffix.size() == 2 && suffix[0] == ':'))) {
-      fail("'$", whole, "' names no operand");
-    }
+    const char* const first = std::to_address(whole.begin());
+    const std::string_view suffix(std::from_chars(first, first + length, index).ptr, first + length);
+    const bool endsWell = suffix.empty() || (suffix.size() == 2 && suffix[0] == ':');
+    if (index >= places_.size() || !endsWell) fail("'$", whole, "' names no operand");
     const Mention found = {module_, assembly_.operands[index], places_[index],
                            suffix.empty() ? '\0' : suffix[1]};
     if (found.operand.condition) fail("a condition cannot stand in the text");

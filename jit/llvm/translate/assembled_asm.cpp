@@ -85,6 +85,7 @@ class AsmTranslator {
                                                                : source.argument->getType());
     }
     std::vector<mir::Operand> operands;
+    operands.reserve(asm_.results.size() + 1 + asm_.arguments.size());
     for (const uint8_t at : asm_.results)
       operands.emplace_back(context_.function().addValue(inRegister(types[at])));
     operands.emplace_back(context_.function().module().addInlineAsm(asm_));
