@@ -243,7 +243,7 @@ Value Selector::demand(Value value, Bank bank) {
   value = holderOf(value);
   const ValueInfo info = function_->values[value];
   if (!info.isFloating) {
-    if (needs_.contains(value)) needs_[value].isDemanded = true;
+    if (needs_.contains(value)) needs_[value].isDemanded = !needs_[value].isTakenOver;
     return value;
   }
   if (info.bank != Bank::None) return value;

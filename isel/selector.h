@@ -124,7 +124,7 @@ class Selector {
   void emit(mir::Opcode opcode, unsigned bytes, std::initializer_list<mir::Operand> defs,
             std::initializer_list<Operands> inputs);
   /// The current instruction has also defined this result of an earlier one.
-  void takeOver(mir::Value value) { needs_[value].isDemanded = false; }
+  void takeOver(mir::Value value) { needs_[value] = {.isTakenOver = true}; }
   /// Drops what was selected for the instructions after the current one in its block.
   void dropRestOfBlock() { selected_.clear(); }
   /// For a G_INVOKE: moves its call here, with all that comes before that in its block. What is
@@ -157,6 +157,8 @@ class Selector {
     /// For a floating value, its latest machine form.
     mir::Value materialized;
     bool isDemanded = false;
+    /// A later instruction defines it, and may go on to use it.
+    bool isTakenOver = false;
   };
 
   void numberEffects();

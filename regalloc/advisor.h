@@ -38,7 +38,7 @@ class Advisor {
   void holdThrough(mir::Value value, mir::LoopId loop);
   /// A floating value that stays in a register for the whole of the current loop.
   bool isHoisted(mir::Value value) const {
-    return loop_ && values_[value].heldThrough == loop_ && function_->values[value].isFloating;
+    return loop_ && function_->values[value].isFloating && isHeldThroughLoop(value);
   }
   void notePhiInSlot(mir::Value phi) { values_[phi].isPhiInSlot = true; }
 

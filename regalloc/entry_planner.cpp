@@ -159,7 +159,7 @@ void EntryPlanner::planLoop(LoopId id, uint32_t likeliest) {
   const Loop& loop = function_->loops[id];
   const float entryFrequency = frequencyOf(function_->blocks[block_].predecessors[likeliest]);
   listLoopCandidates(loop, entryFrequency);
-  if (loop.isInnermost && function_->attributes.optimize) listLoopConstants(loop, entryFrequency);
+  if (function_->attributes.optimize) listLoopConstants(id, entryFrequency);
   std::ranges::sort(candidates_, [](const Candidate& lhs, const Candidate& rhs) {
     return lhs.demand != rhs.demand ? lhs.demand > rhs.demand : lhs.value < rhs.value;
   });
@@ -193,19 +193,30 @@ void EntryPlanner::listLoopCandidates(const Loop& loop, float entryFrequency) {
   }
 }
 
-void EntryPlanner::listLoopConstants(const Loop& loop, float entryFrequency) {
-  for (const BlockId block : IndexRange<BlockId>(loop.header.index(), loop.last.index() + 1)) {
-    if (function_->blocks[block].frequency <= entryFrequency) continue;
-    for (const InstId id : function_->blocks[block].insts) {
+/// Those that an outer loop holds, and those of the loop's own blocks. Inner loops list theirs.
+void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
+  const Loop& loop = function_->loops[loopId];
+  const auto list = [&](Value constant) {
+    // Computing a constant costs less than a load.
+    const float demand = advisor_.demandInLoop(constant, loop) / 2;
+    const Reg reg = file_.regOf(constant);
+    if (reg != Reg::None || demand > entryFrequency) candidates_.push_back({constant, reg, demand});
+  };
+  file_.forEachValue([&](Value value) {
+    if (function_->values[value].isFloating) list(value);
+  });
+  for (uint32_t at = loop.header.index(); at <= loop.last.index(); ++at) {
+    const Block& block = function_->blocks[BlockId(at)];
+    if (block.loop != loopId) at = function_->loops[block.loop].last.index();
+    if (block.loop != loopId || block.frequency <= entryFrequency) continue;
+    for (const InstId id : block.insts) {
       const Inst inst = function_->insts[id];
       if (inst.opcode == G_PHI) continue;
       for (const Operand input : inst.inputs()) {
         if (!input.isValue() || !function_->values[input.value()].isFloating) continue;
         if (input.constraint() == Constraint::Fixed) continue;
-        if (std::exchange(presence_[input.value()].liveInto, block_) == block_) continue;
-        // Computing a constant costs less than a load.
-        const float demand = advisor_.demandInLoop(input.value(), loop) / 2;
-        if (demand > entryFrequency) candidates_.push_back({input.value(), Reg::None, demand});
+        const BlockId listedFor = std::exchange(presence_[input.value()].liveInto, block_);
+        if (listedFor != block_) list(input.value());
       }
     }
   }
@@ -235,8 +246,8 @@ void EntryPlanner::admitLoopCandidates(const LoopLoad& load) {
                             ? std::min(advisor_.callFrequency(candidate.value), load.callFrequency)
                             : load.callFrequency;
     const bool isUnused = candidate.demand == 0 && !candidate.isPhi;
-    const int inner = isUnused ? load.pressure.of(bank) - load.ownPressure.of(bank) : 0;
     const bool isMinor = isUnused || function_->values[candidate.value].isFloating;
+    const int inner = isMinor ? load.pressure.of(bank) - load.ownPressure.of(bank) : 0;
 
     candidate.wantsCalleeSaved =
         calls >= Advisor::kWorthSaving && calleeSavedRoom.of(bank) >= units;

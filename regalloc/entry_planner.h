@@ -54,7 +54,7 @@ class EntryPlanner {
 
   void planLoop(mir::LoopId id, uint32_t likeliest);
   void listLoopCandidates(const mir::Loop& loop, float entryFrequency);
-  void listLoopConstants(const mir::Loop& loop, float entryFrequency);
+  void listLoopConstants(mir::LoopId loopId, float entryFrequency);
   void admitLoopCandidates(const LoopLoad& load);
   void placeLoopCandidates();
   void reserveLoopPhis();
