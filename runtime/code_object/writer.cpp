@@ -96,6 +96,12 @@ class CodeObjectWriter {
       addSymbol(concat(name, kDescriptorSuffix), descriptors_[at], sizeof(KernelDescriptor), false,
                 STT_OBJECT);
     }
+    // To a disassembler a descriptor ends at the next symbol, and private constants have none.
+    if (!descriptors_.empty()) {
+      const Place last = descriptors_.back();
+      addSymbol("$constants", {last.part, last.offset + sizeof(KernelDescriptor)}, 0, true,
+                STT_OBJECT);
+    }
   }
 
   void addSymbol(std::string_view name, Place place, uint64_t size, bool isLocal, uint8_t type) {
