@@ -23,5 +23,8 @@ function(lathe_add_library name)
   lathe_configure_target(lathe_${name})
   # Position-independent code should still inline its own functions.
   target_compile_options(lathe_${name} PRIVATE -fno-semantic-interposition)
+  # Most loops go over two or three operands, and most compiles start with cold caches. Both favour
+  # small code.
+  target_compile_options(lathe_${name} PRIVATE -fno-unroll-loops -fno-tree-vectorize)
   target_link_libraries(lathe_${name} PUBLIC ${arg_USES})
 endfunction()

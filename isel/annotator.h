@@ -7,6 +7,7 @@
 
 #include "isel/code_stream.h"
 #include "isel/debug/variable_ranges.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -53,12 +54,12 @@ class Annotator {
   bool isNeeded_ = false;
 
   uint32_t start_ = 0;
-  std::vector<uint8_t> code_;
+  Vector<uint8_t> code_;
   /// No call, jump, label or other site may come before this offset.
   uint32_t shadowEnd_ = 0;
-  std::vector<Label> labels_;
-  std::vector<std::pair<CodeStream::NoteId, runtime::StackMap>> maps_;
-  std::vector<std::pair<CodeStream::NoteId, mir::InstId>> insts_;
+  Vector<Label> labels_;
+  Vector<std::pair<CodeStream::NoteId, runtime::StackMap>> maps_;
+  Vector<std::pair<CodeStream::NoteId, mir::InstId>> insts_;
 };
 
 }  // namespace lathe::isel

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -74,9 +74,9 @@ class BlockLayout {
 
   const mir::Function* function_ = nullptr;
   Table<mir::BlockId, Placement> blocks_;
-  std::vector<Link> links_;
-  std::vector<Chain> chains_;
-  std::vector<mir::BlockId> order_;
+  Vector<Link> links_;
+  Vector<Chain> chains_;
+  Vector<mir::BlockId> order_;
 };
 
 }  // namespace lathe::isel

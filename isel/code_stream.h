@@ -6,11 +6,11 @@
 #include <cstring>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "isel/exception_table.h"
 #include "isel/object_builder.h"
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -94,9 +94,9 @@ class CodeStream {
     return std::span(tableEntries_).subspan(table.firstEntry, table.entryCount);
   }
 
-  std::vector<Mark> marks_;
+  Vector<Mark> marks_;
   Table<mir::BlockId, uint32_t> labels_;
-  std::vector<JumpTable> tables_;
+  Vector<JumpTable> tables_;
 
  private:
   struct GuardedCall {
@@ -116,11 +116,11 @@ class CodeStream {
   Align align_;
   uint8_t filler_;
   const mir::Function* function_ = nullptr;
-  std::vector<std::pair<Spot, runtime::Relocation>> relocations_;
-  std::vector<std::pair<Spot, runtime::UnwindStep>> unwindSteps_;
+  Vector<std::pair<Spot, runtime::Relocation>> relocations_;
+  Vector<std::pair<Spot, runtime::UnwindStep>> unwindSteps_;
   Table<NoteId, Spot> notes_;
-  std::vector<mir::BlockId> tableEntries_;
-  std::vector<GuardedCall> guardedCalls_;
+  Vector<mir::BlockId> tableEntries_;
+  Vector<GuardedCall> guardedCalls_;
   ExceptionTable exceptions_;
 };
 

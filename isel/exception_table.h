@@ -4,10 +4,10 @@
 
 #include <map>
 #include <span>
-#include <vector>
 
 #include "isel/object_builder.h"
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -26,10 +26,10 @@ class ExceptionTable {
   uint32_t chain(int32_t selector, uint32_t next);
 
   uint32_t covered_ = 0;
-  std::vector<uint8_t> ranges_;
-  std::vector<uint8_t> actions_;
-  std::vector<uint8_t> filters_;
-  std::vector<int32_t> selectors_;
+  Vector<uint8_t> ranges_;
+  Vector<uint8_t> actions_;
+  Vector<uint8_t> filters_;
+  Vector<int32_t> selectors_;
   /// An action is its record's offset plus one, and 0 is none. The key is what the record holds.
   std::map<std::pair<int32_t, uint32_t>, uint32_t> knownActions_;
 };

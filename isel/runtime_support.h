@@ -7,6 +7,7 @@
 
 #include "isel/call_selector.h"
 #include "isel/code_stream.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -100,7 +101,7 @@ class FixedCode {
   std::vector<uint8_t> bytes;
 
  private:
-  std::vector<runtime::Relocation> relocations_;
+  Vector<runtime::Relocation> relocations_;
 };
 
 }  // namespace lathe::isel

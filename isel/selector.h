@@ -7,10 +7,10 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "isel/operands.h"
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -186,9 +186,9 @@ class Selector {
   size_t at_ = 0;
   mir::InstId flagsSource_;
   /// The block's machine instructions, last first.
-  std::vector<mir::InstId> selected_;
+  Vector<mir::InstId> selected_;
   /// Those of the current instruction, in order.
-  std::vector<mir::InstId> pending_;
+  Vector<mir::InstId> pending_;
   /// Of the blocks that a G_INVOKE leads to, the machine call that it guards.
   Table<mir::BlockId, mir::InstId> invokedCalls_;
 };

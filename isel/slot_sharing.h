@@ -2,9 +2,8 @@
 // together, and removes the markers. A slot that no G_LIFETIME_START names is alive throughout.
 #pragma once
 
-#include <vector>
-
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -31,11 +30,11 @@ class SlotSharing {
   void share(mir::Function& function);
 
   /// In the order of the code.
-  std::vector<Marker> markers_;
+  Vector<Marker> markers_;
   /// Largest first.
-  std::vector<mir::SlotId> members_;
+  Vector<mir::SlotId> members_;
   Table<mir::SlotId, Member> memberOf_;
-  std::vector<Members> conflicts_;
+  Vector<Members> conflicts_;
   Table<mir::BlockId, Members> aliveOnEntry_;
 };
 

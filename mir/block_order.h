@@ -3,9 +3,9 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "mir/loop_forest.h"
+#include "support/vector.h"
 
 namespace lathe::mir {
 
@@ -39,9 +39,9 @@ class BlockOrder {
   void dropUnreachable(Function& function) const;
   void dropDeadEdgesInto(Function& function, BlockId block) const;
 
-  std::vector<BlockId> order_;
+  Vector<BlockId> order_;
   Table<BlockId, Progress> progress_;
-  std::vector<Edge> released_;
+  Vector<Edge> released_;
   Table<BlockId, BlockId> numbers_;
   Table<BlockId, Block> reordered_;
 };

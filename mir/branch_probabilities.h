@@ -5,6 +5,7 @@
 #include <span>
 
 #include "mir/loop_forest.h"
+#include "support/vector.h"
 
 namespace lathe::mir {
 
@@ -27,7 +28,7 @@ class BranchProbabilities {
   void estimateBranch(Function& function, const LoopForest& forest, BlockId block);
 
   Table<BlockId, Outlook> outlooks_;
-  std::vector<double> weights_;
+  Vector<double> weights_;
 };
 
 }  // namespace lathe::mir

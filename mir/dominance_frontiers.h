@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mir/dominators.h"
+#include "support/vector.h"
 
 namespace lathe::mir {
 
@@ -29,14 +30,14 @@ class DominanceFrontiers {
 
   const Dominators* dominators_ = nullptr;
   /// The targets of the edges, sorted by the ranks of their sources.
-  std::vector<BlockId> joins_;
+  Vector<BlockId> joins_;
   /// For each rank, where the edges that leave it start.
-  std::vector<uint32_t> firstEdge_;
+  Vector<uint32_t> firstEdge_;
   /// A binary tree of minima whose leaves are the edges' keys. An edge puts its target in the
   /// frontier of those dominators of its source whose rank is above its key.
-  std::vector<uint32_t> keys_;
-  std::vector<Change> changes_;
-  std::vector<BlockId> blocksByRank_;
+  Vector<uint32_t> keys_;
+  Vector<Change> changes_;
+  Vector<BlockId> blocksByRank_;
   Table<BlockId, uint32_t> nextKey_;
 };
 

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::mir {
 
@@ -73,8 +73,8 @@ class LoopForest {
 
   Table<BlockId, Visit> visits_;
   Table<ArcId, Arc> arcs_;
-  std::vector<BlockId> postorder_;
-  std::vector<ArcId> pending_;
+  Vector<BlockId> postorder_;
+  Vector<ArcId> pending_;
 };
 
 }  // namespace lathe::mir

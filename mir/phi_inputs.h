@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::mir {
 
@@ -54,7 +54,7 @@ class PhiInputs {
 
   Table<InputId, Input> inputs_;
   Table<BlockId, BlockInfo> blocks_;
-  std::vector<BlockId> blocksWithPhis_;
+  Vector<BlockId> blocksWithPhis_;
   bool lacksInputs_ = false;
 };
 

@@ -5,9 +5,9 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::mir {
 
@@ -89,11 +89,11 @@ class SwitchLowering {
   BlockId otherwise_;
   double otherwiseWeight_ = 0;
 
-  std::vector<Range> ranges_;
-  std::vector<Cluster> groups_;
-  std::vector<Cluster> clusters_;
-  std::vector<Subtree> pending_;
-  std::vector<Operand> table_;
+  Vector<Range> ranges_;
+  Vector<Cluster> groups_;
+  Vector<Cluster> clusters_;
+  Vector<Subtree> pending_;
+  Vector<Operand> table_;
 };
 
 }  // namespace lathe::mir

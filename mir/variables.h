@@ -5,10 +5,10 @@
 
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "mir/control_flow.h"
 #include "mir/dominance_frontiers.h"
+#include "support/vector.h"
 
 namespace lathe::mir {
 
@@ -83,14 +83,14 @@ class Variables {
   DominanceFrontiers frontiers_;
   Table<BlockId, Variable> lastWithPhi_;
   Table<Value, Value> replacements_;
-  std::vector<std::pair<BlockId, InstId>> phis_;
+  Vector<std::pair<BlockId, InstId>> phis_;
 
   // These describe the variable that is being resolved.
-  std::vector<EventId> reads_;
+  Vector<EventId> reads_;
   Table<DefinitionId, Definition> definitions_;
-  std::vector<Step> steps_;
-  std::vector<DefinitionId> enclosing_;
-  std::vector<BlockId> joins_;
+  Vector<Step> steps_;
+  Vector<DefinitionId> enclosing_;
+  Vector<BlockId> joins_;
 };
 
 }  // namespace lathe::mir

@@ -2,10 +2,9 @@
 // and plans the one shuffle that each instruction needs before it. It never goes back.
 #pragma once
 
-#include <vector>
-
 #include "mir/debug_info.h"
 #include "regalloc/advisor.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -63,9 +62,9 @@ class Assigner {
   // Of the current instruction.
   Position position_ = 0;
   size_t firstTransfer_ = 0;
-  std::vector<Relocation> relocations_;
-  std::vector<mir::Value> dying_;
-  std::vector<mir::Value> unusedResults_;
+  Vector<Relocation> relocations_;
+  Vector<mir::Value> dying_;
+  Vector<mir::Value> unusedResults_;
   /// The registers that it reads, once they are all known, and those that it writes.
   mir::RegSet inputs_;
   mir::RegSet results_;

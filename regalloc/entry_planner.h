@@ -3,9 +3,8 @@
 // rest.
 #pragma once
 
-#include <vector>
-
 #include "regalloc/advisor.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -67,7 +66,7 @@ class EntryPlanner {
   mir::BlockId block_;
   mir::LoopId reservedFor_;
   Table<mir::Value, Presence> presence_;
-  std::vector<Candidate> candidates_;
+  Vector<Candidate> candidates_;
   /// The registers of each loop's phis.
   Table<mir::LoopId, mir::RegSet> phiRegisters_;
 };

@@ -5,9 +5,9 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -117,11 +117,11 @@ class Liveness {
   Table<UseId, Use> uses_;
   Table<mir::BlockId, BlockFacts> blocks_;
   Table<mir::LoopId, LoopLoad> loads_;
-  std::vector<mir::Value> globals_;
-  std::vector<mir::BlockId> blocksByValue_;
-  std::vector<mir::Value> valuesByBlock_;
+  Vector<mir::Value> globals_;
+  Vector<mir::BlockId> blocksByValue_;
+  Vector<mir::Value> valuesByBlock_;
   /// By position; empty in a function without loops.
-  std::vector<PerBank<int16_t>> pressureChanges_;
+  Vector<PerBank<int16_t>> pressureChanges_;
 };
 
 }  // namespace lathe::regalloc

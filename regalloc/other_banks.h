@@ -3,9 +3,9 @@
 #pragma once
 
 #include <utility>
-#include <vector>
 
 #include "mir/function.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -16,8 +16,8 @@ class OtherBanks {
 
  private:
   /// In the order of their blocks.
-  std::vector<std::pair<mir::BlockId, mir::InstId>> phis_;
-  std::vector<std::pair<mir::InstId, mir::Opcode>> gathers_;
+  Vector<std::pair<mir::BlockId, mir::InstId>> phis_;
+  Vector<std::pair<mir::InstId, mir::Opcode>> gathers_;
 };
 
 }  // namespace lathe::regalloc

@@ -20,7 +20,7 @@ ParallelMove::Traffic& ParallelMove::trafficAt(Operand place) {
                                              : kMaxRegisters + place.slot().index()];
 }
 
-void ParallelMove::emit(const PerBank<Reg>& spares, std::vector<InstId>& out) {
+void ParallelMove::emit(const PerBank<Reg>& spares, Vector<InstId>& out) {
   out_ = &out;
   spares_ = spares;
   if (moves_.size() == 1) {

@@ -2,9 +2,8 @@
 // no reserved register: without a spare it goes through the stack.
 #pragma once
 
-#include <vector>
-
 #include "regalloc/liveness.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -28,7 +27,7 @@ class ParallelMove {
   }
   bool empty() const { return moves_.empty(); }
   /// Appends the instructions to `out`, and forgets the moves.
-  void emit(const PerBank<mir::Reg>& spares, std::vector<mir::InstId>& out);
+  void emit(const PerBank<mir::Reg>& spares, Vector<mir::InstId>& out);
 
  private:
   static constexpr uint32_t kNoMove = UINT32_MAX;
@@ -46,11 +45,11 @@ class ParallelMove {
   mir::SlotId scratchSlot(mir::SlotId& slot);
 
   mir::Function* function_ = nullptr;
-  std::vector<mir::InstId>* out_ = nullptr;
+  Vector<mir::InstId>* out_ = nullptr;
   PerBank<mir::Reg> spares_{};
-  std::vector<Move> moves_;
+  Vector<Move> moves_;
   /// Registers, then slots. Back to its defaults after each `emit`.
-  std::vector<Traffic> traffic_;
+  Vector<Traffic> traffic_;
   mir::SlotId cycleSlot_;
   mir::SlotId borrowSlot_;
 };

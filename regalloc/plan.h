@@ -4,9 +4,9 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "regalloc/liveness.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -114,14 +114,14 @@ class Plan {
 
   Table<mir::Value, SpillFacts> spills;
   /// The values that need a slot.
-  std::vector<mir::Value> spilled;
-  std::vector<Transfer> transfers;
+  Vector<mir::Value> spilled;
+  Vector<Transfer> transfers;
   /// In order of position.
-  std::vector<InstShuffle> instShuffles;
-  std::vector<EdgeShuffle> edgeShuffles;
-  std::vector<FoldedReload> foldedReloads;
+  Vector<InstShuffle> instShuffles;
+  Vector<EdgeShuffle> edgeShuffles;
+  Vector<FoldedReload> foldedReloads;
 
-  std::vector<Occupant> occupants;
+  Vector<Occupant> occupants;
   /// Kept only for blocks that do not simply go on from their predecessor.
   Table<mir::BlockId, Snapshot> entries;
   Table<mir::BlockId, Snapshot> exits;

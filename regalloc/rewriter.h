@@ -3,10 +3,9 @@
 // registers.
 #pragma once
 
-#include <vector>
-
 #include "regalloc/parallel_move.h"
 #include "regalloc/spill_slots.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -33,10 +32,10 @@ class Rewriter {
   ParallelMove moves_;
   mir::Function* function_ = nullptr;
   /// In order of position, as the shuffles are.
-  std::vector<mir::Value> storedAtDefinition_;
+  Vector<mir::Value> storedAtDefinition_;
   size_t nextStore_ = 0;
   size_t nextShuffle_ = 0;
-  std::vector<mir::InstId> insts_;
+  Vector<mir::InstId> insts_;
 };
 
 }  // namespace lathe::regalloc

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "regalloc/plan.h"
+#include "support/vector.h"
 
 namespace lathe::regalloc {
 
@@ -60,11 +61,11 @@ class SpillSlots {
   /// Meaningful for spilled values only.
   Table<mir::Value, MemberId> memberOf_;
   Table<MemberId, Member> members_;
-  std::vector<Segment> segments_;
+  Vector<Segment> segments_;
   Table<mir::BlockId, Position> lastNeeded_;
-  std::vector<MemberId> byStart_;
-  std::vector<MemberId> byEnd_;
-  std::vector<std::vector<MemberId>> vacatedByShape_;
+  Vector<MemberId> byStart_;
+  Vector<MemberId> byEnd_;
+  Vector<std::vector<MemberId>> vacatedByShape_;
 };
 
 }  // namespace lathe::regalloc

@@ -5,11 +5,11 @@
 
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "regbank/demands.h"
 #include "regbank/group_cutter.h"
 #include "regbank/groups.h"
+#include "support/vector.h"
 
 namespace lathe::regbank {
 
@@ -55,13 +55,13 @@ class AmbiguityResolver {
   Groups groups_;
   /// Of the block that defines the value.
   Table<mir::Value, float> frequencies_;
-  std::vector<mir::Value> open_;
-  std::vector<mir::Value> openSplittable_;
-  std::vector<std::pair<mir::BlockId, mir::Inst>> phis_;
-  std::vector<mir::InstId> mergesAndUnmerges_;
-  std::vector<Leaning> leanings_;
-  std::vector<mir::Value> contested_;
-  std::vector<mir::Value> cut_;
+  Vector<mir::Value> open_;
+  Vector<mir::Value> openSplittable_;
+  Vector<std::pair<mir::BlockId, mir::Inst>> phis_;
+  Vector<mir::InstId> mergesAndUnmerges_;
+  Vector<Leaning> leanings_;
+  Vector<mir::Value> contested_;
+  Vector<mir::Value> cut_;
   GroupCutter cutter_;
 };
 

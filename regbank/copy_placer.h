@@ -5,10 +5,10 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "mir/control_flow.h"
 #include "regbank/copy_sites.h"
+#include "support/vector.h"
 
 namespace lathe::regbank {
 
@@ -48,12 +48,12 @@ class CopyPlacer {
 
   const mir::Function* function_ = nullptr;
   const CopySites* sites_ = nullptr;
-  std::vector<Use> uses_;
+  Vector<Use> uses_;
   /// For each of `uses_`.
-  std::vector<CopyId> servedBy_;
+  Vector<CopyId> servedBy_;
   Table<CopyId, Copy> copies_;
   UseTree tree_;
-  std::vector<Service> services_;
+  Vector<Service> services_;
   mir::ControlFlowAnalysis controlFlow_;
 };
 

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "mir/dominators.h"
 #include "regbank/demands.h"
+#include "support/vector.h"
 
 namespace lathe::regbank {
 
@@ -121,7 +121,7 @@ class UseTree {
   void sortForks();
 
   const CopySites* sites_ = nullptr;
-  std::vector<Fork> forks_;
+  Vector<Fork> forks_;
 };
 
 /// Calls `visit` with each run of `uses` that has one input.

@@ -4,9 +4,9 @@
 
 #include <cstdint>
 #include <limits>
-#include <vector>
 
 #include "support/index.h"
+#include "support/vector.h"
 
 namespace lathe::regbank {
 
@@ -56,8 +56,8 @@ class FlowNetwork {
 
   Table<NodeId, Node> nodes_;
   Table<ArcId, Arc> arcs_;
-  std::vector<NodeId> queue_;
-  std::vector<ArcId> path_;
+  Vector<NodeId> queue_;
+  Vector<ArcId> path_;
 };
 
 }  // namespace lathe::regbank

@@ -8,6 +8,7 @@
 #include "regbank/copy_sites.h"
 #include "regbank/flow_network.h"
 #include "regbank/groups.h"
+#include "support/vector.h"
 
 namespace lathe::regbank {
 
@@ -57,11 +58,11 @@ class GroupCutter {
   Table<mir::Value, Member> members_;
   /// Groups that one value feeds may share its copy, so they are cut together.
   Groups clusters_;
-  std::vector<mir::Value> values_;
-  std::vector<Use> uses_;
-  std::vector<Leaning> leanings_;
+  Vector<mir::Value> values_;
+  Vector<Use> uses_;
+  Vector<Leaning> leanings_;
   UseTree tree_;
-  std::vector<NodeId> forkNodes_;
+  Vector<NodeId> forkNodes_;
   FlowNetwork network_;
 };
 

@@ -4,10 +4,10 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "mir/builder.h"
 #include "regbank/demands.h"
+#include "support/vector.h"
 
 namespace lathe::regbank {
 
@@ -47,7 +47,7 @@ class HalfSplitter {
   mir::Builder builder_;
   const Demands* demands_ = nullptr;
   Table<mir::Value, Rewrite> rewrites_;
-  std::vector<mir::Inst> phis_;
+  Vector<mir::Inst> phis_;
 };
 
 }  // namespace lathe::regbank

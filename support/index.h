@@ -7,7 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
+
+#include "support/vector.h"
 
 namespace lathe {
 
@@ -80,7 +81,7 @@ class Table {
   auto end() const { return items_.end(); }
 
  private:
-  std::vector<T> items_;
+  Vector<T> items_;
 };
 
 }  // namespace lathe

@@ -2,10 +2,9 @@
 // target becomes the opposite one around a plain branch.
 #pragma once
 
-#include <vector>
-
 #include "isel/aarch64/branch.h"
 #include "isel/code_stream.h"
+#include "support/vector.h"
 
 namespace lathe::aarch64 {
 
@@ -24,7 +23,7 @@ class CodeStream final : public isel::CodeStream {
   void writeTables(isel::ObjectBuilder& builder, runtime::SectionId section,
                    uint64_t start) override;
 
-  std::vector<isel::ObjectBuilder::Constant> tablePlaces_;
+  Vector<isel::ObjectBuilder::Constant> tablePlaces_;
 };
 
 }  // namespace lathe::aarch64

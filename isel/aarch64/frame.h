@@ -3,9 +3,9 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "isel/stack_area.h"
+#include "support/vector.h"
 
 namespace lathe::aarch64 {
 
@@ -43,7 +43,7 @@ class Frame {
   isel::StackArea area_;
   bool hasRecord_ = false;
   bool movesStackPointer_ = false;
-  std::vector<SavedPair> saved_;
+  Vector<SavedPair> saved_;
   int32_t size_ = 0;
 };
 

@@ -47,10 +47,11 @@ runtime::GpuFunction Emitter::describe(const Function& function) const {
     uint32_t& most = isVector(run.first) ? described.vectorRegisters : described.scalarRegisters;
     most = std::max(most, indexOf(run.first) + run.count);
   };
+  const Gpu& gpu = gpuOf(function);
   for (const Passage& passage : listing_) {
     for (const Op& op : passage.ops) {
-      op.forEachRead(gpuOf(function), count);
-      op.forEachWritten(gpuOf(function), count);
+      op.forEachRead(gpu, count);
+      op.forEachWritten(gpu, count);
       described.callsIndirectly |= op.opcode == s_swappc_b64 && op.inputs[0] != Operand(vcc);
     }
   }

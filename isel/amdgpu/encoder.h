@@ -3,9 +3,9 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "isel/amdgpu/listing.h"
+#include "support/vector.h"
 
 namespace lathe::amdgpu {
 
@@ -39,9 +39,9 @@ class Encoder {
   const Gpu* gpu_ = nullptr;
   /// Some branch does not reach, so all take the long way.
   bool isFar_ = false;
-  std::vector<uint32_t> words_;
-  std::vector<runtime::GpuReference> references_;
-  std::vector<Branch> branches_;
+  Vector<uint32_t> words_;
+  Vector<runtime::GpuReference> references_;
+  Vector<Branch> branches_;
   Table<LabelId, uint32_t> starts_;
   /// Of the instruction under way.
   std::optional<int32_t> literal_;

@@ -5,9 +5,9 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "isel/amdgpu/machine.h"
+#include "support/vector.h"
 
 namespace lathe::amdgpu {
 
@@ -77,9 +77,9 @@ class Frame {
   bool isKernel_ = false;
   unsigned waveSize_ = 0;
   Table<mir::SlotId, Slot> slots_;
-  std::vector<mir::Reg> savedScalars_;
-  std::vector<mir::Reg> savedVectors_;
-  std::vector<mir::Reg> holders_;
+  Vector<mir::Reg> savedScalars_;
+  Vector<mir::Reg> savedVectors_;
+  Vector<mir::Reg> holders_;
   uint32_t laneCount_ = 0;
   /// No vector register from this one on is in use.
   unsigned firstFreeVector_ = 0;

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "isel/amdgpu/machine.h"
 #include "runtime/gpu_function.h"
+#include "support/vector.h"
 
 namespace lathe::amdgpu {
 
@@ -75,8 +75,8 @@ inline constexpr uint8_t kAtReturn = 2;
 
 /// The instructions from one label to the next. Only the last two may be branches.
 struct Passage {
-  std::vector<Op> ops;
-  std::vector<LabelId> predecessors;
+  Vector<Op> ops;
+  Vector<LabelId> predecessors;
 };
 
 using Listing = Table<LabelId, Passage>;

@@ -101,7 +101,7 @@ Machine describe(Arch arch) {
 
 }  // namespace
 
-const Encoding& encodingOf(Opcode opcode) { return kEncodings[static_cast<size_t>(rowOf(opcode))]; }
+const Encoding* const kEncodingOfRow = kEncodings.data();
 
 unsigned inlineCodeOf(char letter, int32_t bits) {
   constexpr unsigned kZero = 128;

@@ -72,7 +72,12 @@ struct Encoding {
   uint16_t numberOn(const Gpu& gpu) const { return gpu.isGfx11() ? gfx11 : gfx9; }
 };
 
-const Encoding& encodingOf(mir::Opcode opcode);
+/// Indexed by Row.
+extern const Encoding* const kEncodingOfRow;
+
+inline const Encoding& encodingOf(mir::Opcode opcode) {
+  return kEncodingOfRow[static_cast<size_t>(rowOf(opcode))];
+}
 
 /// The registers that an operand with this letter takes.
 constexpr unsigned unitsOf(char letter, const Gpu& gpu) {

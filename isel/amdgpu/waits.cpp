@@ -9,6 +9,8 @@ namespace {
 using namespace mir;
 
 constexpr uint8_t kNoWait = 0xff;
+constexpr uint8_t kMostVector = 63;
+uint8_t mostOther(const Gpu& gpu) { return gpu.isGfx11() ? 63 : 15; }
 
 /// What is under way on one of the hardware's counters.
 class Counter {
@@ -22,6 +24,7 @@ class Counter {
     return count;
   }
   uint8_t countForAll() const { return isBusy_ ? 0 : kNoWait; }
+  bool awaitsResults() const { return !awaited_.empty(); }
   bool isInOrder() const { return isInOrder_; }
 
   /// `most` is the highest count that a wait can name.
@@ -73,6 +76,11 @@ struct Wait {
   bool forStores = false;
 };
 
+struct PlacedWait {
+  uint32_t before = 0;
+  Wait wait;
+};
+
 struct Pending {
   /// `vmcnt`: vector loads, and before gfx10 stores too.
   Counter vector;
@@ -99,8 +107,9 @@ class WaitPlacer {
  public:
   WaitPlacer(const Gpu& gpu, Pending pending) : gpu_(gpu), pending_(std::move(pending)) {}
 
-  /// With `out`, copies the passage there with its waits.
-  Pending run(const Passage& passage, std::vector<Op>* out) && {
+  /// Lists the waits that the passage needs, and gives what is under way after it.
+  Pending run(const Passage& passage, Vector<PlacedWait>& waits) && {
+    waits.clear();
     for (const Op& op : passage.ops) {
       const Wait wait = waitBefore(op);
       pending_.vector.waitFor(wait.vector);
@@ -109,9 +118,9 @@ class WaitPlacer {
       pending_.hasScalarLoads &= wait.other != 0;
       pending_.hasFlatAccess &= !pending_.vector.isInOrder() || !pending_.other.isInOrder();
       start(op);
-      if (out == nullptr) continue;
-      write(wait, op.opcode == WaitForAll && op.variant == kAtEntry, *out);
-      if (op.opcode != WaitForAll) out->push_back(op);
+      if (wait.vector != kNoWait || wait.other != kNoWait || op.opcode == WaitForAll) {
+        waits.push_back({static_cast<uint32_t>(&op - passage.ops.data()), wait});
+      }
     }
     return std::move(pending_);
   }
@@ -128,8 +137,10 @@ class WaitPlacer {
       wait.vector = std::min(wait.vector, pending_.vector.countFor(run));
       wait.other = std::min(wait.other, pending_.other.countFor(run));
     };
-    op.forEachRead(gpu_, await);
-    op.forEachWritten(gpu_, await);
+    if (pending_.vector.awaitsResults() || pending_.other.awaitsResults()) {
+      op.forEachRead(gpu_, await);
+      op.forEachWritten(gpu_, await);
+    }
     // As in LLVM: before gfx10, no count but zero is trusted until a flat access has left both.
     if (pending_.hasFlatAccess && !gpu_.isGfx11()) {
       if (wait.vector != kNoWait) wait.vector = 0;
@@ -142,9 +153,11 @@ class WaitPlacer {
   }
 
   void start(const Op& op) {
-    RegisterRun result;
-    op.forEachWritten(gpu_, [&](RegisterRun run) { result = run; });
     const Format format = op.format();
+    RegisterRun result;
+    if (format == Format::Memory || format == Format::Smem || format == Format::Ds) {
+      op.forEachWritten(gpu_, [&](RegisterRun run) { result = run; });
+    }
     const bool isFlat = op.isIn(Segment::Flat);
     if (format == Format::Memory && gpu_.isGfx11() && result.count == 0) {
       pending_.hasStores = true;
@@ -152,7 +165,7 @@ class WaitPlacer {
       pending_.vector.start(result, !isFlat, kMostVector - 1);
     }
     if (format == Format::Smem || format == Format::Ds || isFlat) {
-      pending_.other.start(result, format == Format::Ds, mostOther() - 1);
+      pending_.other.start(result, format == Format::Ds, mostOther(gpu_) - 1);
     }
     pending_.hasScalarLoads |= format == Format::Smem;
     pending_.hasFlatAccess |= isFlat;
@@ -162,48 +175,62 @@ class WaitPlacer {
     }
   }
 
-  void write(Wait wait, bool waitsForExports, std::vector<Op>& out) const {
-    if (wait.forStores) out.push_back({s_waitcnt_vscnt});
-    if (wait.vector == kNoWait && wait.other == kNoWait) return;
-    const int vector = std::min<int>(wait.vector, kMostVector);
-    const int other = std::min<int>(wait.other, mostOther());
-    const int exports = waitsForExports ? 0 : 7;
-    const int fields = gpu_.isGfx11() ? vector << 10 | other << 4 | exports
-                                      : vector / 16 << 14 | other << 8 | exports << 4 | vector % 16;
-    out.push_back({.opcode = s_waitcnt, .number = fields});
-  }
-
-  static constexpr uint8_t kMostVector = 63;
-  uint8_t mostOther() const { return gpu_.isGfx11() ? 63 : 15; }
-
   const Gpu& gpu_;
   Pending pending_;
 };
+
+void write(const Gpu& gpu, Wait wait, bool waitsForExports, Vector<Op>& out) {
+  if (wait.forStores) out.push_back({s_waitcnt_vscnt});
+  if (wait.vector == kNoWait && wait.other == kNoWait) return;
+  const int vector = std::min<int>(wait.vector, kMostVector);
+  const int other = std::min<int>(wait.other, mostOther(gpu));
+  const int exports = waitsForExports ? 0 : 7;
+  const int fields = gpu.isGfx11() ? vector << 10 | other << 4 | exports
+                                   : vector / 16 << 14 | other << 8 | exports << 4 | vector % 16;
+  out.push_back({.opcode = s_waitcnt, .number = fields});
+}
+
+/// A `WaitForAll` gives way to the wait that it stands for.
+void insert(const Gpu& gpu, std::span<const PlacedWait> waits, Passage& passage, Vector<Op>& ops) {
+  ops.clear();
+  ops.reserve(passage.ops.size() + 2 * waits.size());
+  auto uncopied = passage.ops.begin();
+  for (const auto& [before, wait] : waits) {
+    const auto op = passage.ops.begin() + before;
+    ops.insert(ops.end(), uncopied, op);
+    write(gpu, wait, op->opcode == WaitForAll && op->variant == kAtEntry, ops);
+    uncopied = op->opcode == WaitForAll ? op + 1 : op;
+  }
+  ops.insert(ops.end(), uncopied, passage.ops.end());
+  passage.ops.swap(ops);
+}
 
 }  // namespace
 
 // What a passage may start with only ever grows, so this ends; and waits are placed only for the
 // last.
 void placeWaits(const Gpu& gpu, Listing& listing) {
-  Table<LabelId, Pending> entries;
-  Table<LabelId, std::optional<Pending>> exits;
-  entries.resize(listing.size());
-  exits.resize(listing.size());
-  for (bool hasChanged = listing.size() > 1; std::exchange(hasChanged, false);) {
+  struct State {
+    Pending entry;
+    std::optional<Pending> exit;
+    Vector<PlacedWait> waits;
+  };
+  Table<LabelId, State> states;
+  states.resize(listing.size());
+  for (bool hasChanged = true; std::exchange(hasChanged, false);) {
     for (const LabelId label : listing.ids()) {
-      bool isStale = !exits[label];
+      State& state = states[label];
+      bool isStale = !state.exit;
       for (const LabelId before : listing[label].predecessors) {
-        if (exits[before]) isStale |= entries[label].merge(*exits[before]);
+        if (states[before].exit) isStale |= state.entry.merge(*states[before].exit);
       }
-      if (isStale) exits[label] = WaitPlacer(gpu, entries[label]).run(listing[label], nullptr);
+      if (isStale) state.exit = WaitPlacer(gpu, state.entry).run(listing[label], state.waits);
       hasChanged |= isStale;
     }
   }
-  std::vector<Op> ops;
+  Vector<Op> scratch;
   for (const LabelId label : listing.ids()) {
-    ops.clear();
-    WaitPlacer(gpu, std::move(entries[label])).run(listing[label], &ops);
-    listing[label].ops.swap(ops);
+    if (!states[label].waits.empty()) insert(gpu, states[label].waits, listing[label], scratch);
   }
 }
 

@@ -4,11 +4,11 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "isel/amdgpu/machine.h"
 #include "mir/variables.h"
 #include "regbank/lanes/wave_schedule.h"
+#include "support/vector.h"
 
 namespace lathe::amdgpu {
 
@@ -64,7 +64,7 @@ class WaveFlow {
   regbank::WaveSchedule schedule_;
   mir::Variables variables_;
   mir::ControlFlowAnalysis controlFlow_;
-  std::vector<mir::BlockId> order_;
+  Vector<mir::BlockId> order_;
   Table<mir::BlockId, Original> originals_;
   Table<StopId, Gate> gates_;
   /// For a scalar that leaves its block: skipping blocks can take its definition off some paths.

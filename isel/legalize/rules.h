@@ -15,6 +15,7 @@
 
 #include "mir/function.h"
 #include "support/target.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -241,8 +242,8 @@ class LegalityRules {
   Features features_;
   std::array<Summary, mir::kFirstMachineOpcode> summaries_;
   std::array<ClauseRange, mir::kFirstMachineOpcode> ranges_;
-  std::vector<Clause> clauses_;
-  std::vector<mir::Type> namedTypes_;
+  Vector<Clause> clauses_;
+  Vector<mir::Type> namedTypes_;
 };
 
 /// All the rules of some opcodes. A clause that is given no types covers all that are left.
@@ -289,7 +290,7 @@ class LegalityRules::Sentence {
   Sentence& append(Clause clause);
 
   LegalityRules& rules_;
-  std::vector<mir::Opcode> opcodes_;
+  Vector<mir::Opcode> opcodes_;
   TypeIndex index_ = TypeIndex::Main;
   mir::Bank bank_ = mir::Bank::None;
   /// The classes that an earlier clause about this type covers, if only under a condition.

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "isel/stack_area.h"
+#include "support/vector.h"
 
 namespace lathe::x86 {
 
@@ -31,7 +31,7 @@ class Frame {
   isel::StackArea area_;
   bool hasFramePointer_ = false;
   bool isRealigned_ = false;
-  std::vector<mir::Reg> pushed_;
+  Vector<mir::Reg> pushed_;
   int32_t size_ = 0;
   Table<mir::SlotId, Location> locations_;
 };

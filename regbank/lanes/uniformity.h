@@ -3,9 +3,8 @@
 // and through values that they take out of a loop in different rounds.
 #pragma once
 
-#include <vector>
-
 #include "regbank/lanes/wave_schedule.h"
+#include "support/vector.h"
 
 namespace lathe::regbank {
 
@@ -63,7 +62,7 @@ class Uniformity {
 
   const mir::Function* function_ = nullptr;
   WaveSchedule schedule_;
-  std::vector<mir::BlockId> order_;
+  Vector<mir::BlockId> order_;
   Table<mir::Value, Facts> values_;
   Table<mir::InstId, Nature> natures_;
 };

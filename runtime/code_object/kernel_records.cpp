@@ -32,12 +32,15 @@ uint32_t flags(unsigned first, std::initializer_list<bool> bits) {
   return word;
 }
 
-/// Writes the few kinds of MessagePack value that metadata has.
+/// Writes the few kinds of MessagePack value that metadata has. It runs once for a module, so its
+/// time goes into fetching its code.
 class MessageWriter {
  public:
+  MessageWriter() { bytes_.reserve(2048); }
+
   void number(uint64_t value) { value < 0x80 ? head(value, 0, 0) : head(0xce, value, 4); }
   void boolean(bool value) { head(value ? 0xc3 : 0xc2, 0, 0); }
-  void text(std::string_view value) {
+  [[gnu::noinline]] void text(std::string_view value) {
     value.size() < 32 ? head(0xa0 | value.size(), 0, 0) : head(0xdb, value.size(), 4);
     bytes_ += value;
   }
@@ -56,7 +59,7 @@ class MessageWriter {
   const std::string& bytes() const { return bytes_; }
 
  private:
-  void head(unsigned tag, uint64_t value, unsigned valueBytes) {
+  [[gnu::noinline]] void head(unsigned tag, uint64_t value, unsigned valueBytes) {
     bytes_ += static_cast<char>(tag);
     while (valueBytes-- > 0) bytes_ += static_cast<char>(value >> (8 * valueBytes));
   }

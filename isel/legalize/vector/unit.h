@@ -5,11 +5,11 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "isel/legalize/rewriter.h"
 #include "isel/legalize/vector/constants.h"
 #include "isel/legalize/vector/pattern.h"
+#include "support/vector.h"
 
 namespace lathe::isel {
 
@@ -138,7 +138,7 @@ class VectorUnit {
   Value spellOut(mir::Opcode opcode, Value first, Value second, Value third);
 
   /// So that equal constants share a register.
-  std::vector<KnownConstant> recentConstants_;
+  Vector<KnownConstant> recentConstants_;
 };
 
 }  // namespace lathe::isel

@@ -2,14 +2,13 @@
 // flow. Blocks that nothing reaches are never read, and a chain of jumps becomes one block.
 #pragma once
 
-#include <vector>
-
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/Config/llvm-config.h>
 
 #include "jit/llvm/translate/attributes.h"
 #include "jit/llvm/translate/context.h"
 #include "jit/llvm/translate/debug_info.h"
+#include "support/vector.h"
 
 namespace llvm {
 class BranchInst;
@@ -73,18 +72,18 @@ class BodyTranslator {
   /// The instruction to blame for an error.
   const llvm::Instruction* current_ = nullptr;
   /// By LLVM's block numbers.
-  std::vector<BlockState> blocks_;
+  Vector<BlockState> blocks_;
 #if LLVM_VERSION_MAJOR < 20
   /// This LLVM has no numbers of its own.
   FlatMap<const llvm::BasicBlock*, uint32_t> blockNumbers_;
 #endif
   /// Blocks that were reached after the walk had passed them.
-  std::vector<const llvm::BasicBlock*> late_;
-  std::vector<const llvm::BasicBlock*> addressTaken_;
-  std::vector<const llvm::PHINode*> phis_;
-  std::vector<mir::SwitchCase> cases_;
-  std::vector<mir::BlockId> targets_;
-  std::vector<mir::Operand> clauses_;
+  Vector<const llvm::BasicBlock*> late_;
+  Vector<const llvm::BasicBlock*> addressTaken_;
+  Vector<const llvm::PHINode*> phis_;
+  Vector<mir::SwitchCase> cases_;
+  Vector<mir::BlockId> targets_;
+  Vector<mir::Operand> clauses_;
   llvm::SmallVector<uint32_t> weights_;
 };
 

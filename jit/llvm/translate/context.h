@@ -4,7 +4,6 @@
 
 #include <cassert>
 #include <span>
-#include <vector>
 
 #include "jit/llvm/translate/flat_map.h"
 #include "jit/llvm/translate/layouts.h"
@@ -12,6 +11,7 @@
 #include "jit/llvm/translate/signatures.h"
 #include "jit/llvm/translate/symbols.h"
 #include "mir/function_builder.h"
+#include "support/vector.h"
 
 namespace llvm {
 class APInt;
@@ -126,8 +126,8 @@ class Context {
                     std::span<Value> elements);
 
   FlatMap<const llvm::Value*, Binding, 6> bindings_;
-  std::vector<std::span<Value>> aggregates_;
-  std::vector<Promoted> promoted_;
+  Vector<std::span<Value>> aggregates_;
+  Vector<Promoted> promoted_;
   Arena arena_;
   /// That of the outermost constant expression being translated, if there is one.
   std::optional<ExpressionBudget> budget_;

@@ -6,7 +6,8 @@
 #include <bit>
 #include <cstdint>
 #include <type_traits>
-#include <vector>
+
+#include "support/vector.h"
 
 namespace lathe::jit::translate {
 
@@ -87,8 +88,8 @@ class FlatMap {
     for (const Slot& slot : moving_) insert(slot.key, slot.mapped);
   }
 
-  std::vector<Slot> slots_;
-  std::vector<Slot> moving_;
+  Vector<Slot> slots_;
+  Vector<Slot> moving_;
   size_t mask_ = 0;
   size_t room_ = 0;
   uint32_t generation_ = 0;
