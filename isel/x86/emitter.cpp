@@ -27,11 +27,11 @@ void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool va
   frame_.layOut(function);
   stream_.begin(function);
   encoder_.begin(function, object, validate);
-  const bool movesStack = function.attributes.isPatchable &&
-                          (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
-                           isel::hasAnyOf(function, Allocate, WriteStackPointer));
+  movesStack_ =
+      frame_.hasFramePointer() && (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
+                                   isel::hasAnyOf(function, Allocate, WriteStackPointer));
   annotator_.begin(function, object, isel::FrameView::of(frame_, dwarfNumberOf),
-                   movesStack ? UINT64_MAX : 8 * frame_.pushedRegisters().size() + frame_.size());
+                   movesStack_ ? UINT64_MAX : 8 * frame_.pushedRegisters().size() + frame_.size());
 
   emitPrologue();
   layout_.forEachBlock([&](BlockId block, BlockId next) {
@@ -94,11 +94,12 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   auto depth = static_cast<int32_t>(8 * (pushed.size() + 1));
   if (terminator.variant == kClearsUpperHalves) encoder_.clearUpperHalves();
   if (restoresRules) unwind(Step::Remember);
-  if (frame_.hasFramePointer()) {
+  // Taking rsp from rbp makes it wait for the load of rbp in the last callee.
+  if (movesStack_) {
     encoder_.add(rsp, rbp, 16 - depth);
   } else if (frame_.size() > 0) {
     encoder_.add(rsp, rsp, frame_.size());
-    unwind(Step::FrameAt, rsp, depth);
+    if (!frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth);
   }
   for (size_t at = pushed.size(); at-- > 0;) {
     encoder_.pop(pushed[at]);

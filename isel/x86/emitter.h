@@ -29,6 +29,8 @@ class Emitter {
   const mir::Function* function_ = nullptr;
   isel::BlockLayout layout_;
   Frame frame_;
+  /// Whether rsp can be anywhere below the frame, so that only rbp finds it again.
+  bool movesStack_ = false;
   CodeStream stream_;
   isel::Annotator annotator_{stream_};
   Encoder encoder_{frame_, stream_};

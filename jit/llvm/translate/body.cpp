@@ -144,9 +144,9 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
       case Instruction::Load: translateLoad(context, cast<llvm::LoadInst>(inst)); break;
       case Instruction::Store: translateStore(context, cast<llvm::StoreInst>(inst)); break;
       case Instruction::Alloca: translateAlloca(context, cast<llvm::AllocaInst>(inst)); break;
-      case Instruction::GetElementPtr: context.bind(&inst, translateAddress(context, inst)); break;
+      case Instruction::GetElementPtr:
       case Instruction::AddrSpaceCast:
-        context.bind(&inst, translateSpaceCast(context, inst));
+        context.bind(&inst, translateDerivedPointer(context, inst));
         break;
       case Instruction::PHI: translatePhi(cast<llvm::PHINode>(inst)); break;
       case Instruction::Select: translateSelect(context, cast<llvm::SelectInst>(inst)); break;

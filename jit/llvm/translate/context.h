@@ -35,7 +35,7 @@ class Binding {
     Single,
     /// A list of leaves that the context holds.
     Aggregate,
-    /// The address of an alloca that became a variable. Only loads and stores ever see it.
+    /// The address of an alloca that became a variable. Only plain accesses ever see it.
     Variable,
   };
 

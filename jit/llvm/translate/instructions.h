@@ -41,7 +41,10 @@ Value translateFloatCompare(Context& context, const llvm::User& compare, mir::Pr
 
 Value translateAddress(Context& context, const llvm::User& getElementPtr);
 void translateAlloca(Context& context, const llvm::AllocaInst& alloca);
-Binding translateSpaceCast(Context& context, const llvm::Instruction& cast);
+/// A `getelementptr` or an `addrspacecast`, either of which may name a variable again.
+Binding translateDerivedPointer(Context& context, const llvm::Instruction& derived);
+/// Takes a `memcpy` only if it reads or writes a variable.
+bool translateVariableCopy(Context& context, const llvm::CallInst& call);
 void translateLoad(Context& context, const llvm::LoadInst& load);
 void translateStore(Context& context, const llvm::StoreInst& store);
 void translateNextArgument(Context& context, const llvm::Instruction& vaArg);

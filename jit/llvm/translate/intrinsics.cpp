@@ -400,6 +400,7 @@ class IntrinsicCall {
 
 void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic) {
   if (isMarker(intrinsic) || translateMarker(context, call, intrinsic)) return;
+  if (intrinsic == id::memcpy && translateVariableCopy(context, call)) return;
   IntrinsicCall translator(context, call);
   const mir::Opcode opcode = intrinsic < kOpcodes.size() ? kOpcodes[intrinsic] : kNoOpcode;
   if (opcode != kNoOpcode) return translator.translateAs(opcode);

@@ -38,27 +38,45 @@ bool isLifetimeMarker(const llvm::User* user) {
                     callee->getIntrinsicID() == llvm::Intrinsic::lifetime_end);
 }
 
-/// The type that a plain load or store moves through `use`, or null for any other kind of use.
-llvm::Type* accessedType(const llvm::Use& use) {
-  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(use.getUser())) {
-    return load->isSimple() ? load->getType() : nullptr;
-  }
-  const auto* store = llvm::dyn_cast<llvm::StoreInst>(use.getUser());
-  if (!store || !store->isSimple() || store->getValueOperand() == use.get()) return nullptr;
-  return store->getValueOperand()->getType();
+/// The type that a plain `memcpy` of 1, 2, 4 or 8 bytes moves, or none for any other call.
+Type copiedType(const llvm::CallInst& call) {
+  const llvm::Function* callee = call.getCalledFunction();
+  if (!callee || callee->getIntrinsicID() != llvm::Intrinsic::memcpy) return {};
+  const auto* size = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(2));
+  const uint64_t bytes = size ? size->getLimitedValue() : 0;
+  const bool isPlain =
+      llvm::cast<llvm::ConstantInt>(call.getArgOperand(3))->isZero() && !call.hasOperandBundles();
+  return isPlain && bytes <= 8 && std::has_single_bit(bytes) ? Type::scalar(8 * bytes) : Type();
 }
 
-/// Whether `address` is only loaded and stored, at one size. `common` becomes a type of that size.
-bool isOnlyAccessed(Context& context, const llvm::Instruction& address, Type& common) {
+/// The type that a plain load, store or copy moves through `use`, or none for any other use.
+Type accessedType(Context& context, const llvm::Use& use) {
+  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(use.getUser())) {
+    return load->isSimple() ? context.layouts.of(load->getType()).type : Type();
+  }
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(use.getUser())) return copiedType(*call);
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(use.getUser());
+  if (!store || !store->isSimple() || store->getValueOperand() == use.get()) return {};
+  return context.layouts.of(store->getValueOperand()->getType()).type;
+}
+
+/// Clang reaches a structure's only member like this, and on a GPU every alloca.
+bool isSameAddress(const llvm::User* user) {
+  const auto* member = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
+  return member ? member->getType()->isPointerTy() && member->hasAllZeroIndices()
+                : llvm::isa<llvm::AddrSpaceCastInst>(user);
+}
+
+/// Whether `address` is only read and written, at one size. `common` becomes a type of that size.
+bool isOnlyAccessed(Context& context, const llvm::Value& address, Type& common, int depth = 0) {
+  constexpr int kMostRenamings = 3;
   for (const llvm::Use& use : address.uses()) {
-    llvm::Type* accessed = accessedType(use);
-    if (!accessed && isLifetimeMarker(use.getUser())) continue;
-    // On a GPU, clang reaches every alloca through a flat pointer.
-    const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastInst>(use.getUser());
-    if (cast && llvm::isa<llvm::AllocaInst>(address) && isOnlyAccessed(context, *cast, common)) {
+    const Type type = accessedType(context, use);
+    if (!type && isLifetimeMarker(use.getUser())) continue;
+    if (!type && depth < kMostRenamings && isSameAddress(use.getUser()) &&
+        isOnlyAccessed(context, *use.getUser(), common, depth + 1)) {
       continue;
     }
-    const Type type = accessed ? context.layouts.of(accessed).type : Type();
     if (!type) return false;
     if (common && common != type) {
       if (common.bits() != type.bits() || type.bits() > Type::kMaxScalarBits) return false;
@@ -81,13 +99,10 @@ mir::Access accessOf(const auto& loadOrStore) {
   return {Align(loadOrStore.getAlign().value()), loadOrStore.isVolatile()};
 }
 
-}  // namespace
-
 // The constant part comes last, where the selector can fold it into an address.
-Value translateAddress(Context& context, const llvm::User& getElementPtr) {
+Value translateAddressFrom(Context& context, const llvm::User& getElementPtr, Value pointer) {
   mir::Builder& builder = context.builder;
   const auto& address = llvm::cast<llvm::GEPOperator>(getElementPtr);
-  Value pointer = context.valueOf(address.getPointerOperand());
   if (address.getType()->isVectorTy()) {
     const Type type = context.layouts.typeOf(address.getType());
     if (builder.typeOf(pointer) != type) pointer = builder.splat(type, pointer);
@@ -108,6 +123,12 @@ Value translateAddress(Context& context, const llvm::User& getElementPtr) {
     layout = member.layout;
   }
   return builder.pointerAdd(pointer, static_cast<int64_t>(offset));
+}
+
+}  // namespace
+
+Value translateAddress(Context& context, const llvm::User& getElementPtr) {
+  return translateAddressFrom(context, getElementPtr, context.valueOf(getElementPtr.getOperand(0)));
 }
 
 void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
@@ -139,10 +160,35 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
                builder.emit(G_DYN_STACKALLOC, pointer, {size, mir::Operand::ofImm(align.bytes())}));
 }
 
-Binding translateSpaceCast(Context& context, const llvm::Instruction& cast) {
-  const Binding source = context.bindingOf(cast.getOperand(0));
+Binding translateDerivedPointer(Context& context, const llvm::Instruction& derived) {
+  const Binding source = context.bindingOf(derived.getOperand(0));
   if (source.is(Binding::Kind::Variable)) return source;
-  return translateOperation(context, cast, cast.getOpcode());
+  return llvm::isa<llvm::GetElementPtrInst>(derived)
+             ? translateAddressFrom(context, derived, source.value())
+             : translateOperation(context, derived, derived.getOpcode());
+}
+
+bool translateVariableCopy(Context& context, const llvm::CallInst& call) {
+  const Type type = copiedType(call);
+  if (!type) return false;
+  const Binding target = context.bindingOf(call.getArgOperand(0));
+  const Binding source = context.bindingOf(call.getArgOperand(1));
+  if (!target.is(Binding::Kind::Variable) && !source.is(Binding::Kind::Variable)) return false;
+  const auto accessAt = [&](unsigned argument) {
+    return mir::Access{Align(call.getParamAlign(argument).valueOrOne().value())};
+  };
+  mir::FunctionBuilder& builder = context.builder;
+  const Value value =
+      source.is(Binding::Kind::Variable)
+          ? context.reinterpret(type, builder.read(context.promoted(source).variable))
+          : builder.load(type, source.value(), accessAt(1));
+  if (target.is(Binding::Kind::Variable)) {
+    const Promoted& promoted = context.promoted(target);
+    builder.write(promoted.variable, context.reinterpret(promoted.type, value));
+  } else {
+    builder.store(value, target.value(), accessAt(0));
+  }
+  return true;
 }
 
 void translateLoad(Context& context, const llvm::LoadInst& load) {
