@@ -249,5 +249,18 @@ TEST_F(CompileCommand, ReportsTheTimeOfEachStage) {
               ContainsRegex("^translate +[0-9.]+ ms\nlegalize .*\nemit .*\ntotal "));
 }
 
+TEST_F(CompileCommand, WritesADescriptorThatLlvmDecodesBeforePrivateConstants) {
+  const std::string kernel = file("kernel.ll", R"(
+    @text = private addrspace(4) constant [3 x i8] c"abc"
+    define amdgpu_kernel void @run(ptr addrspace(1) %out) {
+      store ptr addrspace(4) @text, ptr addrspace(1) %out
+      ret void
+    })");
+  ASSERT_EQ(lathe({"compile", kernel, "--target=gfx1100", "-o", pathOf("kernel")}).errors, "");
+  const std::string objdump = LATHE_LLVM_TOOLS "/llvm-objdump";
+  EXPECT_THAT(runProcess({objdump, "-D", "-j", ".rodata", pathOf("kernel")}).output,
+              HasSubstr(".end_amdhsa_kernel"));
+}
+
 }  // namespace
 }  // namespace lathe::tools
