@@ -69,7 +69,7 @@ TEST_P(Encodings, AreThoseOfLlvmsAssembler) {
 void expectBranches(Arch gpu, unsigned count, std::string_view forward, std::string_view back) {
   Listing listing;
   listing.add({.ops = {{.opcode = s_cbranch_execz, .target = LabelId(2)}}});
-  listing.add({.ops = std::vector<Op>(count)});
+  listing.add({.ops = Vector<Op>(count)});
   listing.add({.ops = {{.opcode = s_branch, .target = LabelId(0)}}});
   Encoder encoder;
   encoder.run(*gpuOf(gpu), listing);
