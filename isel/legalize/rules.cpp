@@ -117,7 +117,7 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
       }));
     case G_INTRINSIC_W_SIDE_EFFECTS:
       // The selector checks the operands of those that have no vectors.
-      if (vectors && inst.input(0).intrinsic().index() < vectors.firstIntrinsic) return {};
+      if (inst.input(0).intrinsic().index() < vectors.firstIntrinsic) return {};
       break;
     default: break;
   }

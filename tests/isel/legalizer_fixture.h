@@ -18,7 +18,7 @@ namespace lathe::test {
 
 /// The interpreter knows generic opcodes only. tests/fuzz runs vectors in registers.
 inline isel::LegalityRules withoutVectorRegisters(isel::LegalityRules rules) {
-  rules.vectors = {};
+  rules.vectors = {.firstIntrinsic = rules.vectors.firstIntrinsic};
   return rules;
 }
 
