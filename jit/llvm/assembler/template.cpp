@@ -145,7 +145,8 @@ class Filler {
 
     size_t index = places_.size();
     const char* const first = std::to_address(whole.begin());
-    const std::string_view suffix(std::from_chars(first, first + length, index).ptr, first + length);
+    const std::string_view suffix(std::from_chars(first, first + length, index).ptr,
+                                  first + length);
     const bool endsWell = suffix.empty() || (suffix.size() == 2 && suffix[0] == ':');
     if (index >= places_.size() || !endsWell) fail("'$", whole, "' names no operand");
     const Mention found = {module_, assembly_.operands[index], places_[index],
