@@ -294,13 +294,12 @@ void Selector::commit(InstId id) {
     if (input.constraint() == Constraint::Fixed) bank = bankOf(input.fixedReg());
     if (bankOf(input.value()) == Bank::Fpr) bank = Bank::Fpr;
     if (bank == Bank::Fpr && isAddressLeaf(opcodeOf(holderOf(input.value())))) [[unlikely]] {
-      // Only a general register can be given an address, and the allocator would make a floating
-      // one straight in the register that it is copied to.
-      const Value address = temporary(typeOf(input.value()), Bank::Gpr);
-      emit(COPY, 0, {address}, {demand(input.value(), Bank::Gpr)});
+      // Only a general register can be given an address.
+      const Value address = demand(input.value(), Bank::Gpr);
       input = input.withValue(inst.opcode == COPY ? address : inBank(Bank::Fpr, address));
     }
     input = input.withValue(demand(input.value(), bank));
+    if (inst.opcode == COPY) input = input.withValue(readyToCopy(input.value(), inst.def()));
   }
   for (const Operand def : inst.defs()) {
     if (!def.isValue()) continue;
@@ -308,6 +307,18 @@ void Selector::commit(InstId id) {
     function_->values[def.value()].opcode = inst.opcode;
   }
   pending_.push_back(id);
+}
+
+/// The allocator makes a floating value straight in the register that it is copied to. On a CPU,
+/// its instruction cannot write the other bank.
+Value Selector::readyToCopy(Value source, Value target) {
+  if (!function_->values[source].isFloating || bankOf(source) == bankOf(target) ||
+      function_->machine().isGpu()) {
+    return source;
+  }
+  const Value made = temporary(typeOf(source), bankOf(source));
+  emit(COPY, 0, {made}, {source});
+  return made;
 }
 
 Bank Selector::bankOf(Reg reg) const {

@@ -161,6 +161,7 @@ class Selector {
     bool isTakenOver = false;
   };
 
+  mir::Value readyToCopy(mir::Value source, mir::Value target);
   void numberEffects();
   void selectBlock();
   void demandPhiInputs();
