@@ -1,15 +1,14 @@
 ; The first lane of a constant vector reaches a general register through a vector register.
-define internal i64 @first(i1 %flag) noinline optnone {
-  %lanes = bitcast <4 x i32> <i32 27, i32 1, i32 -1, i32 5> to <2 x i64>
-  %same = freeze <2 x i64> %lanes
-  %lane = extractelement <2 x i64> %same, i32 0
-  %sum = add i64 %lane, 1
-  ret i64 %sum
+define internal i8 @nans() noinline optnone {
+  %halves = bitcast <2 x i64> <i64 u0x7e00, i64 u0x3ffffff> to <8 x half>
+  %unordered = fcmp uno <8 x half> %halves, %halves
+  %bits = bitcast <8 x i1> %unordered to i8
+  ret i8 %bits
 }
 
 define i32 @main() {
-  %sum = call i64 @first(i1 true)
-  %ok = icmp eq i64 %sum, 4294967324
+  %bits = call i8 @nans()
+  %ok = icmp eq i8 %bits, 17
   %status = select i1 %ok, i32 0, i32 1
   ret i32 %status
 }
