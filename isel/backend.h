@@ -5,6 +5,7 @@
 
 #include "isel/object_builder.h"
 #include "mir/function.h"
+#include "regalloc/allowance.h"
 
 namespace lathe::isel {
 
@@ -14,6 +15,7 @@ struct BackendOptions {
   bool forJit = false;
   /// Where `regbank` gives the reasons for its choices, if anywhere.
   std::string* bankExplanation = nullptr;
+  regalloc::Allowance allowance;
 };
 
 /// Owns the memory of its stages, and serves one thread.

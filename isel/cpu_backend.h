@@ -35,7 +35,8 @@ class CpuBackend final : public Backend {
       case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
       case mir::Stage::Select:
         return selector_.run(function, options.forJit, !object.options().forJit);
-      case mir::Stage::RegAlloc: return allocator_.run(function, {.check = options.verify});
+      case mir::Stage::RegAlloc:
+        return allocator_.run(function, {options.verify, options.allowance});
       case mir::Stage::Emit: return emitter_.run(function, object, options.verify);
     }
   }

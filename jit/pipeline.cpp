@@ -59,7 +59,7 @@ void Pipeline::State::runStages(mir::Function& function) {
   if (observer != nullptr) observer->observe(function);
   const isel::BackendOptions backendOptions = {
       options.verify, options.forJit && !options.allowsOverriding,
-      observer != nullptr ? &observer->bankExplanation : nullptr};
+      observer != nullptr ? &observer->bankExplanation : nullptr, options.allowance};
   while (function.stage < options.stopAfter) {
     const auto stage = static_cast<Stage>(static_cast<size_t>(function.stage) + 1);
     const Clock::time_point start = options.times != nullptr ? Clock::now() : Clock::time_point();

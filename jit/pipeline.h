@@ -8,6 +8,7 @@
 #include <string>
 
 #include "mir/function.h"
+#include "regalloc/allowance.h"
 #include "runtime/object.h"
 
 namespace lathe::isel {
@@ -48,6 +49,7 @@ struct PipelineOptions {
   Observer* observer = nullptr;
   /// For the text of inline asm, which is refused without one.
   const isel::Assembler* assembler = nullptr;
+  regalloc::Allowance allowance;
 };
 
 const mir::Machine& machineFor(Arch arch);

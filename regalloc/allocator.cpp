@@ -33,7 +33,7 @@ void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
   std::optional<AllocationChecker> checker;
   if (options.check) checker.emplace(function);
 
-  liveness.analyze(function, options.livenessStepsPerInstruction);
+  liveness.analyze(function, options.allowance.livenessStepsPerInstruction);
   plan.reset(function);
   file.reset(function, options);
   advisor.reset(function);

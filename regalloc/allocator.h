@@ -5,18 +5,16 @@
 #include <memory>
 
 #include "mir/function.h"
+#include "regalloc/allowance.h"
 
 namespace lathe::regalloc {
 
 struct AllocatorOptions {
   /// Proves the result right with the symbolic checker, which takes far longer than allocating.
   bool check = false;
-  /// Bounds the work of finding where values are live. Tests lower it to force the fallback.
-  unsigned livenessStepsPerInstruction = 64;
+  Allowance allowance;
   /// If there is one, the values and phis of the other banks stay as they are.
   mir::Bank onlyBank = mir::Bank::None;
-  /// Not for this function, though the machine allocates them.
-  const mir::RegSet* withheld = nullptr;
   /// False where nobody saves them and no call is made, so that they are like the others.
   bool hasCalleeSaved = true;
 };

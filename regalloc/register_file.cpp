@@ -18,11 +18,10 @@ void RegisterFile::describeBanks(const AllocatorOptions& options) {
   const Machine& machine = function_->machine();
   const RegSet calleeSaved = options.hasCalleeSaved ? machine.calleeSaved : RegSet();
   for (size_t index = 0; index < kBankCount; ++index) {
-    RegSet usable = machine.banks[index].allocatable;
+    RegSet usable = machine.banks[index].allocatable - options.allowance.withheld;
     if (function_->attributes.keepsFramePointer) usable.erase(machine.framePointer);
     if (function_->attributes.isPatchable && machine.patchScratch != Reg::None)
       usable.erase(machine.patchScratch);
-    if (options.withheld != nullptr) usable -= *options.withheld;
     BankRegisters& bank = banks_[index];
     if (bank.allocatable == usable && calleeSaved_ == calleeSaved) continue;
     bank = {usable, static_cast<int>(usable.size()),

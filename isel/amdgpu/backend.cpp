@@ -49,7 +49,7 @@ class Backend final : public isel::Backend {
         return;
       case Stage::RegBank: return bankSelector_.run(function, options.bankExplanation);
       case Stage::Select: return selector_.run(function, true);
-      case Stage::RegAlloc: return allocate(function, options.verify);
+      case Stage::RegAlloc: return allocate(function, options);
       case Stage::Emit: return emitter_.run(function, object);
     }
   }
@@ -57,14 +57,14 @@ class Backend final : public isel::Backend {
  private:
   // A vector instruction leaves inactive lanes alone, spills and moves included. So each lane runs
   // the program as it was written, and its registers are allocated as on a CPU.
-  void allocate(Function& function, bool check) {
-    const RegSet withheld =
-        RegSet::range(vgpr(vectorLimitOf(function) - kWithheldVectors), vgpr(kVectorCount - 1));
+  void allocate(Function& function, const isel::BackendOptions& given) {
     regalloc::AllocatorOptions options = {
-        .check = check,
+        .check = given.verify,
+        .allowance = given.allowance,
         .onlyBank = Bank::Vector,
-        .withheld = &withheld,
         .hasCalleeSaved = !isKernel(function) || makesCalls(function)};
+    options.allowance.withheld |=
+        RegSet::range(vgpr(vectorLimitOf(function) - kWithheldVectors), vgpr(kVectorCount - 1));
     const BlockId firstEdgeBlock(function.blocks.size());
     allocator_.run(function, options);
     waveFlow_.run(function, firstEdgeBlock);

@@ -39,7 +39,7 @@ struct Setting {
   unsigned gprs;
   unsigned fprs;
   bool withTuples = false;
-  unsigned livenessSteps = AllocatorOptions().livenessStepsPerInstruction;
+  unsigned livenessSteps = Allowance().livenessStepsPerInstruction;
 };
 
 class RandomFunctions : public testing::TestWithParam<Setting> {};
@@ -50,7 +50,7 @@ TEST_P(RandomFunctions, PassTheChecker) {
   for (uint32_t seed = 0; seed < 1500; ++seed) {
     buildRandomFunction(bench.start(), seed, setting.withTuples);
     const Status status =
-        guarded([&] { bench.allocator.run(bench.function, {true, setting.livenessSteps}); });
+        guarded([&] { bench.allocator.run(bench.function, {true, {{}, setting.livenessSteps}}); });
     ASSERT_TRUE(status) << "seed " << seed << ": " << status.error().message() << "\n"
                         << print(bench.function);
   }
