@@ -9,20 +9,12 @@
 #include <vector>
 
 #include "mir/function.h"
+#include "tests/interpreter/lane.h"
 
 namespace lathe::test {
 
-__extension__ using Bits = unsigned __int128;
-__extension__ using SignedBits = __int128;
-using Quad = __float128;
 /// A scalar has one lane.
 using Lanes = std::vector<Bits>;
-
-constexpr Bits maskOf(unsigned bits) { return bits >= 128 ? ~Bits{0} : (Bits{1} << bits) - 1; }
-
-Quad floatFrom(Bits bits, unsigned width);
-/// Of the nearest float of that width.
-Bits bitsOfFloat(Quad number, unsigned width);
 
 class Interpreter {
  public:

@@ -12,7 +12,7 @@
 #include "isel/x86/legality.h"
 #include "isel/x86/machine.h"
 #include "mir/function_builder.h"
-#include "tests/isel/interpreter.h"
+#include "tests/interpreter/interpreter.h"
 
 namespace lathe::test {
 

@@ -2,23 +2,19 @@
 // An undefined value reads as 0, and G_FADD is a stand-in that only has to be repeatable.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <vector>
 
 #include "mir/function.h"
 #include "support/error.h"
+#include "tests/interpreter/lane.h"
 
 namespace lathe::mir::test {
 
-__extension__ using Word = unsigned __int128;
-__extension__ using SignedWord = __int128;
+using Word = lathe::test::Bits;
 
 inline Word cut(Word number, unsigned bits) { return number << (128 - bits) >> (128 - bits); }
-inline SignedWord asSigned(Word number, unsigned bits) {
-  return static_cast<SignedWord>(number << (128 - bits)) >> (128 - bits);
-}
 
 inline Value constantOfWord(Function& function, Type type, Word number) {
   return function.constant(
@@ -87,9 +83,7 @@ class Interpreter {
     const auto use = [&](size_t input) { return get(inst.use(input)); };
     Word result = 0;
     switch (inst.opcode) {
-      case G_ICMP: return holds(inst.input(0).predicate(), use(1), use(2), bitsOf(inst.use(1)));
-      case G_SELECT: return use(0) != 0 ? use(1) : use(2);
-      case G_SEXT: return asSigned(use(0), bitsOf(inst.use(0)));
+      case G_FADD: return use(0) * 3 + use(1);
       case G_UNMERGE_VALUES: return use(0) >> (at * bits);
       case G_MERGE_VALUES:
         for (size_t part = 0; part < inst.inputs().size(); ++part) {
@@ -97,48 +91,24 @@ class Interpreter {
         }
         return result;
       case G_LOAD: std::memcpy(&result, &memory.at(use(0)), bits / 8); return result;
-      default:
-        return inst.inputs().size() == 1 ? use(0) : binary(inst.opcode, use(0), use(1), bits);
+      case G_ANYEXT:
+      case G_BITCAST: return use(0);
+      default: return evaluate(inst);
     }
   }
 
-  static bool holds(Predicate predicate, Word lhs, Word rhs, unsigned bits) {
-    if (lhs == rhs) return holdsFor(predicate, outcome::kEqual);
-    const bool isLess = isSigned(predicate) ? asSigned(lhs, bits) < asSigned(rhs, bits) : lhs < rhs;
-    return holdsFor(predicate, isLess ? outcome::kLess : outcome::kGreater);
-  }
-
-  static Word binary(Opcode opcode, Word lhs, Word rhs, unsigned bits) {
-    const SignedWord left = asSigned(lhs, bits);
-    const SignedWord right = asSigned(rhs, bits);
-    const auto count = [&] { return rhs < bits ? rhs : (fail("shifted too far"), 0); };
-    const auto divisor = [&] { return rhs != 0 ? rhs : (fail("divided by zero"), 0); };
-    const auto signedDivisor = [&] {
-      if (right == -1 && lhs == Word{1} << (bits - 1)) fail("the quotient overflows");
-      return asSigned(divisor(), bits);
-    };
-    switch (opcode) {
-      case G_PTR_ADD:
-      case G_ADD: return lhs + rhs;
-      case G_FADD: return lhs * 3 + rhs;
-      case G_SUB: return lhs - rhs;
-      case G_MUL: return lhs * rhs;
-      case G_AND: return lhs & rhs;
-      case G_OR: return lhs | rhs;
-      case G_XOR: return lhs ^ rhs;
-      case G_SHL: return lhs << count();
-      case G_LSHR: return lhs >> count();
-      case G_ASHR: return left >> count();
-      case G_UDIV: return lhs / divisor();
-      case G_UREM: return lhs % divisor();
-      case G_SDIV: return left / signedDivisor();
-      case G_SREM: return left % signedDivisor();
-      case G_SMIN: return left < right ? lhs : rhs;
-      case G_SMAX: return left > right ? lhs : rhs;
-      case G_UMIN: return std::min(lhs, rhs);
-      case G_UMAX: return std::max(lhs, rhs);
-      default: fail("cannot interpret ", infoOf(opcode).name);
+  Word evaluate(Inst inst) const {
+    lathe::test::Step step = {inst.opcode, bitsOf(inst.def())};
+    size_t count = 0;
+    for (const Operand input : inst.inputs()) {
+      if (input.is(OperandKind::Predicate)) step.predicate = input.predicate();
+      if (!input.isValue()) continue;
+      if (count == 0) step.inputWidth = bitsOf(input.value());
+      step.in[count++] = get(input.value());
     }
+    const lathe::test::Answer answer = lathe::test::evaluate(step);
+    if (!answer) fail("the result is unspecified");
+    return answer->value;
   }
 
   const Function& function_;
