@@ -1,27 +1,20 @@
-// Random programs in LLVM IR. A function keeps its values in variables, so any of its statements
-// can be left out, and it takes branches at random until its fuel is spent.
+// The sources of test functions. Each function has one right result, and a seed always gives the
+// same one.
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <string>
 #include <vector>
+
+#include "tests/fuzz/batch.h"
 
 namespace lathe::fuzz {
 
-struct RandomFunction {
-  struct Part {
-    std::string text;
-    bool isOptional = false;
-  };
+// These take branches at random, so that loops have several entries, until their fuel is spent.
+// They read `randomInputs`.
+TestFunction randomIrFunction(uint64_t seed);
+TestFunction randomMirFunction(uint64_t seed);
 
-  explicit RandomFunction(uint64_t seed);
-
-  uint64_t seed;
-  std::vector<Part> parts;
-};
-
-/// Its `main` prints a line for each function, with the seed and a hash of what it computed.
-std::string programOf(std::span<const RandomFunction> functions);
+/// Every opcode that computes a value, at every type, on every pair of edge operands.
+std::vector<Batch> edgeBatches();
 
 }  // namespace lathe::fuzz

@@ -3,76 +3,65 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "tests/fuzz/ir_type.h"
+#include "tests/fuzz/body_writer.h"
 
 namespace lathe::fuzz {
 
-/// The function has `%integers` and `%floatsN`, which point to at least so many bytes of inputs.
-inline constexpr unsigned kInputBytes = 1024;
+/// The types of pointers to a function's inputs and outputs, and to its variables.
+inline constexpr std::string_view kGlobalPointer = R"(ptr addrspace("G"))";
+inline constexpr std::string_view kStackSpace = R"(addrspace("A"))";
 
-class Expressions {
+class IrExpressions : public BodyWriter {
  public:
   /// `variables` are allocas, with the types that they hold.
-  Expressions(Random& random, const std::vector<IrValue>& variables)
-      : random_(random), variables_(variables) {}
+  IrExpressions(TestFunction& function, Random& random, const std::vector<TypedValue>& variables)
+      : BodyWriter(function), random_(random), variables_(variables) {}
 
-  IrValue any(IrType type, unsigned depth);
+  TypedValue any(DataType type, unsigned depth);
   /// Reads no variable.
-  IrValue input(IrType type);
+  TypedValue input(DataType type);
+  TypedValue read(const TypedValue& variable);
+  void write(const TypedValue& variable, const TypedValue& value);
   /// An integer with the same lanes, of a whole number of bytes, that tells all of the value.
-  IrValue observed(const IrValue& value);
-
-  template <typename... Parts>
-  IrValue define(IrType type, const Parts&... parts) {
-    const IrValue result = {type, concat("%v", next_++)};
-    line(result.text, " = ", parts...);
-    return result;
-  }
-  template <typename... Parts>
-  void line(const Parts&... parts) {
-    text_ += concat("  ", parts..., '\n');
-  }
-  /// The instructions since the last time.
-  std::string take() { return std::exchange(text_, {}); }
+  TypedValue observed(const TypedValue& value);
 
  private:
-  using Values = std::initializer_list<IrValue>;
+  using Values = std::initializer_list<TypedValue>;
 
-  IrValue splat(IrType type, const std::string& lane);
-  IrValue number(IrType type, int64_t lane);
-  std::string randomLane(IrType type);
-  IrValue constant(IrType type);
-  IrValue broadcast(IrType type, unsigned depth);
-  IrValue leaf(IrType type);
+  TypedValue splat(DataType type, const std::string& lane);
+  TypedValue number(DataType type, int64_t lane);
+  std::string randomLane(DataType type);
+  TypedValue constant(DataType type);
+  TypedValue broadcast(DataType type, unsigned depth);
+  std::string inputAddress(DataType type, unsigned align);
+  TypedValue leaf(DataType type);
 
-  IrValue binary(std::string_view opcode, const IrValue& lhs, const IrValue& rhs);
-  IrValue call(IrType type, std::string_view intrinsic, Values arguments);
-  IrValue select(const IrValue& condition, const IrValue& ifTrue, const IrValue& ifFalse);
-  IrValue cast(std::string_view opcode, const IrValue& value, IrType type);
-  IrValue resized(const IrValue& value, IrType type);
-  IrValue withoutNans(const IrValue& value, const std::string& instead);
-  IrValue converted(const IrValue& value, IrType type);
+  TypedValue binary(std::string_view opcode, const TypedValue& lhs, const TypedValue& rhs);
+  TypedValue call(DataType type, std::string_view intrinsic, Values arguments);
+  TypedValue select(const TypedValue& condition, const TypedValue& ifTrue,
+                    const TypedValue& ifFalse);
+  TypedValue cast(std::string_view opcode, const TypedValue& value, DataType type);
+  TypedValue resized(const TypedValue& value, DataType type);
+  TypedValue withoutNans(const TypedValue& value, const std::string& instead);
+  TypedValue converted(const TypedValue& value, DataType type);
 
-  IrValue comparison(IrType type, unsigned depth);
-  IrValue shift(IrType type, unsigned depth);
-  IrValue division(IrType type, unsigned depth);
-  IrValue integerIntrinsic(IrType type, unsigned depth);
-  IrValue integer(IrType type, unsigned depth);
-  IrValue real(IrType type, unsigned depth);
-  IrValue reinterpreted(IrType type, unsigned depth);
-  IrValue laneIndex(unsigned lanes);
-  IrValue shuffle(IrType type, unsigned depth);
-  IrValue maskedLoad(IrType type, unsigned depth);
-  IrValue vector(IrType type, unsigned depth);
-  IrValue ofVector(IrType type, unsigned depth);
+  TypedValue comparison(DataType type, unsigned depth);
+  TypedValue shift(DataType type, unsigned depth);
+  TypedValue division(DataType type, unsigned depth);
+  TypedValue integerIntrinsic(DataType type, unsigned depth);
+  TypedValue integer(DataType type, unsigned depth);
+  TypedValue real(DataType type, unsigned depth);
+  TypedValue reinterpreted(DataType type, unsigned depth);
+  TypedValue laneIndex(unsigned lanes);
+  TypedValue shuffle(DataType type, unsigned depth);
+  TypedValue maskedLoad(DataType type, unsigned depth);
+  TypedValue vector(DataType type, unsigned depth);
+  TypedValue ofVector(DataType type, unsigned depth);
 
   Random& random_;
-  const std::vector<IrValue>& variables_;
-  std::string text_;
-  unsigned next_ = 0;
+  const std::vector<TypedValue>& variables_;
 };
 
 }  // namespace lathe::fuzz

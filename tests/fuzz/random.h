@@ -13,6 +13,10 @@ class Random {
   explicit Random(uint64_t seed) : engine_(seed) {}
 
   uint64_t bits() { return engine_(); }
+  __uint128_t wideBits() {
+    const __uint128_t high = bits();
+    return high << 64 | bits();
+  }
   unsigned below(size_t limit) { return static_cast<unsigned>(engine_() % limit); }
   bool oneIn(unsigned count) { return below(count) == 0; }
   template <typename T>

@@ -1,0 +1,111 @@
+#include "tests/fuzz/trial.h"
+
+#include <algorithm>
+#include <iostream>
+
+#include "support/error.h"
+#include "tests/fuzz/runner.h"
+#include "tools/files.h"
+
+namespace lathe::fuzz {
+namespace {
+
+/// More in one batch are most likely the same fault.
+constexpr unsigned kMostFailures = 3;
+
+std::string hexOf(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes) {
+    text += {"0123456789abcdef"[byte >> 4 & 15], "0123456789abcdef"[byte & 15], ' '};
+  }
+  return text;
+}
+
+std::string difference(std::string_view found, std::string_view expected, unsigned bytesEachRun) {
+  const size_t at = (std::ranges::mismatch(found, expected).in1 - found.begin()) / 16 * 16;
+  return concat("run ", at / bytesEachRun, " at offset ", at % bytesEachRun, "\n  wrote    ",
+                hexOf(found.substr(at, 16)), "\n  expected ", hexOf(expected.substr(at, 16)));
+}
+
+class Trial {
+ public:
+  explicit Trial(Batch batch)
+      : batch_(std::move(batch)),
+        expected_(batch_.language == Language::Mir ? interpret(batch_)
+                                                   : runWithLlvm(batch_, Arch::X86_64)) {}
+
+  /// Empty if there is none.
+  std::string faultOf(const Batch& part, const Way& way) {
+    const Result<Outputs> outputs = guarded([&] { return runWithLathe(part, way); });
+    if (!outputs) return outputs.error().message();
+    for (const auto& [name, bytes] : *outputs) {
+      if (bytes == expected_[name] || bytes == secondOpinionOn(name)) continue;
+      return difference(bytes, expected_[name], bytes.size() / batch_.inputs.runs);
+    }
+    return "";
+  }
+
+ private:
+  /// LLVM has faults too, as with a bit cast of an i12 to a vector on x86-64. Two of its back ends
+  /// seldom share one.
+  const std::string& secondOpinionOn(const std::string& name) {
+    if (batch_.language == Language::Ir && hasEmulator() && !onAArch64_.contains(name)) {
+      const auto function = std::ranges::find(batch_.functions, name, &TestFunction::name);
+      onAArch64_.merge(runWithLlvm({Language::Ir, batch_.inputs, {*function}}, Arch::AArch64));
+    }
+    return onAArch64_[name];
+  }
+
+  Batch batch_;
+  Outputs expected_;
+  Outputs onAArch64_;
+};
+
+/// By halving.
+TestFunction findFailing(Trial& trial, Batch batch, const Way& way) {
+  while (batch.functions.size() > 1) {
+    Batch half = batch;
+    half.functions.resize(half.functions.size() / 2);
+    if (trial.faultOf(half, way).empty()) {
+      batch.functions.erase(batch.functions.begin(),
+                            batch.functions.begin() + half.functions.size());
+    } else {
+      batch = std::move(half);
+    }
+  }
+  return batch.functions[0];
+}
+
+/// Simplifies every part of the batch's one function that the failure can do without.
+void reduceAndReport(Batch least, const Way& way) {
+  for (size_t at = least.functions[0].body.size(); at-- > 0;) {
+    Batch smaller = least;
+    TestFunction::Part& part = smaller.functions[0].body[at];
+    if (!part.simpler) continue;
+    part.text = *part.simpler;
+    if (!Trial(smaller).faultOf(smaller, way).empty()) least = std::move(smaller);
+  }
+  const std::string path =
+      least.functions[0].name + (least.language == Language::Ir ? ".ll" : ".mir");
+  tools::writeFile(path, least.text(way.caller));
+  std::cout << concat(path, " for ", way, ": ", Trial(least).faultOf(least, way), '\n')
+            << std::flush;
+}
+
+}  // namespace
+
+unsigned countFailures(const Batch& batch, std::span<const Way> ways) {
+  Trial trial(batch);
+  Batch rest = batch;
+  unsigned failures = 0;
+  for (const Way& way : ways) {
+    for (; failures < kMostFailures && !trial.faultOf(rest, way).empty(); ++failures) {
+      const TestFunction failing = findFailing(trial, rest, way);
+      std::erase_if(rest.functions, [&](const auto& each) { return each.name == failing.name; });
+      reduceAndReport({batch.language, batch.inputs, {failing}}, way);
+    }
+  }
+  return failures;
+}
+
+}  // namespace lathe::fuzz
