@@ -7,6 +7,7 @@
 #include "isel/aarch64/immediates.h"
 #include "isel/aarch64/runtime_support.h"
 #include "isel/operands.h"
+#include "support/error.h"
 
 namespace lathe::aarch64 {
 
@@ -98,7 +99,9 @@ std::optional<StackLocation> Expander::locate(const Operand* address) const {
   if (base.is(OperandKind::Reg)) return StackLocation{base.reg(), address->displacement()};
   if (!base.is(OperandKind::Slot)) return std::nullopt;
   const StackLocation slot = frame_.locate(base.slot());
-  return StackLocation{slot.base, slot.offset + address->displacement()};
+  const int64_t offset = int64_t{slot.offset} + address->displacement();
+  if (!fitsInt32(offset)) fail("an access lies 2 GiB or more from the stack pointer");
+  return StackLocation{slot.base, static_cast<int32_t>(offset)};
 }
 
 std::optional<Transfer> Expander::asTransfer(Inst inst) const {
@@ -148,7 +151,8 @@ void Expander::add(Reg to, Reg base, int64_t offset) {
   const Opcode opcode = offset < 0 ? Sub : Add;
   const int64_t size = std::abs(offset);
   if (size >> 24 != 0) {
-    encoder_.put(Mov, 8, {x16, imm(size)});
+    // Only a 32-bit move takes the immediate's top bit for anything but its sign.
+    encoder_.put(Mov, fitsInt32(size) ? 8 : 4, {x16, imm(size)});
     return encoder_.put(opcode, 8, {to, base, x16});
   }
   for (const int64_t part : {size & 0xfff000, size & 0xfff}) {
@@ -236,8 +240,12 @@ void Expander::expandAccess(Inst inst) {
 
 void Expander::expandAddress(Inst inst) {
   const Reg result = inst.first[0].reg();
-  const std::optional<StackLocation> place = locate(&inst.input(0));
-  place ? add(result, place->base, place->offset) : putAddress(result, referenceOf(&inst.input(0)));
+  const int64_t displacement = inst.input(0).displacement();
+  const Operand base = inst.input(1);
+  if (base.is(OperandKind::Reg)) return add(result, base.reg(), displacement);
+  if (!base.is(OperandKind::Slot)) return putAddress(result, referenceOf(&inst.input(0)));
+  const StackLocation slot = frame_.locate(base.slot());
+  add(result, slot.base, slot.offset + displacement);
 }
 
 void Expander::expandLoadGot(Inst inst) {

@@ -36,7 +36,7 @@ class Expander {
   /// Also transfers `second`, at the next higher address. The offset must suit a pair.
   void transferPair(const Transfer& lower, mir::Reg second,
                     std::optional<Modifier> update = std::nullopt);
-  /// to = base + offset, where either may be sp.
+  /// to = base + offset, where either may be sp. The offset is less than 4 GiB either way.
   void add(mir::Reg to, mir::Reg base, int64_t offset);
   /// Lowers sp, and reads each page on the way.
   void growStack(int32_t bytes);

@@ -54,14 +54,14 @@ void setIndex(const Selector& s, Address& address, Value index, unsigned bytes) 
 Address addressOfGlobal(const Selector& s, Value leaf, int32_t displacement, unsigned bytes) {
   const Inst def = s.function().defOf(leaf);
   const SymbolId symbol = def.input(0).symbol();
-  const int32_t offset = def.input(1).imm() + displacement;
+  const int64_t offset = int64_t{def.input(1).imm()} + displacement;
   const Align align = s.function().module().symbol(symbol).align;
   // The address had better be in a register before a loop starts, and a field seldom comes alone.
   if (s.isNear(symbol) && align.bytes() >= bytes && !s.isInLoop() && offset == 0) {
     return {.base = symbol};
   }
   if (!isAccessOffset(offset, bytes)) return {.base = leaf, .displacement = displacement};
-  return {.base = s.function().addressOf(symbol), .displacement = offset};
+  return {.base = s.function().addressOf(symbol), .displacement = static_cast<int32_t>(offset)};
 }
 
 bool hasZerosAbove(const Selector& s, Value value, int depth) {

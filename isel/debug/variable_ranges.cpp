@@ -170,7 +170,7 @@ class Tracker {
       const StackLocation place = frame_.locate(slot);
       out.put(dwarf::kOpBregx)
           .putUnsigned(frame_.dwarfNumberOf(place.base))
-          .putSigned(place.offset + offset);
+          .putSigned(int64_t{place.offset} + offset);
     };
     if (holding.spill) {
       addressIn(holding.spill, 0);

@@ -216,21 +216,29 @@ class Encoder::Assembly {
   aj::Mem memoryAt(const Operand* address, unsigned bytes) {
     const Operand base = address[1];
     const Operand index = address[2];
-    Frame::Location location = {Reg::None, address->displacement()};
-    if (base.is(OperandKind::Reg)) {
-      location.base = base.reg();
-    } else if (base.is(OperandKind::Slot)) {
-      location.base = frame_.locate(base.slot()).base;
-      location.offset += frame_.locate(base.slot()).offset;
-    } else if (base.is(OperandKind::Symbol)) {
-      return referTo({base.symbol(), location.offset}, bytes);
-    } else {
+    const int32_t displacement = address->displacement();
+    if (base.is(OperandKind::Symbol)) return referTo({base.symbol(), displacement}, bytes);
+    if (base.is(OperandKind::Literal)) {
       const auto [pool, offset] = object_->constant(function_->literals[base.literal()]);
-      return referTo({pool, offset + location.offset}, bytes);
+      return referTo({pool, offset + displacement}, bytes);
     }
-    if (!index.is(OperandKind::Reg)) return aj::ptr(gpr(location.base), location.offset, bytes);
-    return aj::ptr(gpr(location.base), gpr(index.reg()), std::countr_zero(address->scale()),
-                   location.offset, bytes);
+    const auto [reg, offset] = base.is(OperandKind::Slot)
+                                   ? locate(base.slot(), displacement)
+                                   : Frame::Location{base.reg(), displacement};
+    if (!index.is(OperandKind::Reg)) return aj::ptr(gpr(reg), offset, bytes);
+    return aj::ptr(gpr(reg), gpr(index.reg()), std::countr_zero(address->scale()), offset, bytes);
+  }
+
+  /// A `lea` whose two offsets together outgrow their field gets a first step, into its result.
+  Frame::Location locate(SlotId slot, int32_t displacement) {
+    const auto [base, offset] = frame_.locate(slot);
+    if (fitsInt32(int64_t{offset} + displacement)) [[likely]]
+      return {base, offset + displacement};
+    if (current_.opcode != Lea || !current_.input(2).is(OperandKind::None))
+      check(asmjit::kErrorInvalidDisplacement);
+    const Reg result = current_.first[0].reg();
+    put(Id::kIdLea, gpr(result), aj::ptr(gpr(base), offset));
+    return {result, displacement};
   }
 
   aj::Mem memoryAt(SlotId slot, unsigned bytes, int32_t offset = 0) const {
