@@ -132,6 +132,9 @@ Pieces piecesOf(const Parameter& parameter, Type packedLane) {
   if (element.isPointer() && element != p0) {
     fail("pointers of address space ", type.addressSpace(), " are not supported");
   }
+  if (element.bits() > kMaxIntegerBits) {
+    fail("integers of more than ", kMaxIntegerBits, " bits are not supported");
+  }
   if (packedLane) {
     const unsigned bits = type.lanes() * packedLane.bits();
     return {{packedLane, (bits + 127) / 128}, {bits <= 64 ? s64 : s128, true}};

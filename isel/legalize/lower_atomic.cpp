@@ -66,7 +66,8 @@ Value lowerAtomic(Rewriter& r, Inst inst) {
   const Type type = r.typeOf(inst.first[0].value());
   const Value pointer = inst.first[inst.opcode == G_STORE ? 1 : inst.defCount].value();
   const Access access = inst.access();
-  if (r.typeOf(pointer) != p0 || access.align.bytes() < type.bytes()) r.refuse();
+  if (r.typeOf(pointer) != p0 || type.bits() > 128 || access.align.bytes() < type.bytes())
+    r.refuse();
   if (type.isVector()) {
     const Type bits = Type::scalar(type.bits());
     if (inst.opcode == G_LOAD) return r.reinterpret(type, r.load(bits, pointer, access));

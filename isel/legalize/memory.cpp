@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "isel/legalize/actions.h"
+#include "support/error.h"
 
 namespace lathe::isel {
 
@@ -47,6 +48,15 @@ void storeScalar(Rewriter& r, Value value, Value pointer, Access access) {
           lowType.bytes());
 }
 
+/// The integer with all the bits of a vector.
+Type packedTypeOf(const Rewriter& r, Type vector) {
+  if (vector.bits() > kMaxIntegerBits) {
+    r.refuse(concat("a vector whose lanes share bytes has ", kMaxIntegerBits,
+                    " bits at most in memory"));
+  }
+  return Type::scalar(vector.bits());
+}
+
 /// Whether lanes cannot be accessed one by one: they share bytes, or the access must stay whole.
 bool mustBePacked(Type type, Access access) {
   return type.elementBits() % 8 != 0 || (!access.isPlain() && type.bits() <= kMaxPackedBits);
@@ -67,7 +77,7 @@ bool isOnlyMoved(const Rewriter& r, Value vector) {
 
 Value loadVector(Rewriter& r, Value original, Value pointer, Access access) {
   const Type type = r.typeOf(original);
-  const auto loadBits = [&] { return r.load(Type::scalar(type.bits()), pointer, access); };
+  const auto loadBits = [&] { return r.load(packedTypeOf(r, type), pointer, access); };
   if (type.bits() <= kMaxPackedBits && isOnlyMoved(r, original)) {
     return r.packedVector(type, loadBits());
   }
@@ -88,7 +98,7 @@ void storeVector(Rewriter& r, Value vector, Value pointer, Access access) {
   const bool isConstant =
       std::ranges::all_of(lanes, [&](Value lane) { return r.isConstantOrUndefined(lane); });
   if (mustBePacked(type, access) || (isConstant && type.bits() <= kMaxPackedBits)) {
-    return r.store(r.reinterpret(Type::scalar(type.bits()), vector), pointer, access);
+    return r.store(r.reinterpret(packedTypeOf(r, type), vector), pointer, access);
   }
   for (size_t at = 0; at < lanes.size(); ++at) {
     if (r.isUndefined(lanes[at])) continue;

@@ -15,6 +15,13 @@ namespace {
 /// A shift for each word takes quadratic time, so a wider integer is cut and joined by halves.
 constexpr unsigned kWidestByShifts = 256;
 
+/// Beyond the limit, the next power of two is no type.
+void checkWidths(const Rewriter& r, Type from, Type to) {
+  if (std::max(from.elementBits(), to.elementBits()) > kMaxIntegerBits) {
+    r.refuse(concat("integers of more than ", kMaxIntegerBits, " bits are not supported"));
+  }
+}
+
 }  // namespace
 
 Value Rewriter::artifact(Opcode opcode, Type type, std::span<const Value> inputs) {
@@ -67,9 +74,7 @@ Type Rewriter::roundedUp(Type type) const {
 Value Rewriter::resize(Opcode extension, Type type, Value input) {
   const Type from = typeOf(input);
   if (from == type) return input;
-  if (std::max(from.bits(), type.bits()) > kMaxIntegerBits) {
-    refuse(concat("integers of more than ", kMaxIntegerBits, " bits are not supported"));
-  }
+  checkWidths(*this, from, type);
   input = opened(input);
   if (isConstantOrUndefined(input)) return builder_.resize(extension, type, input);
   const bool narrows = type.bits() < from.bits();
@@ -187,6 +192,7 @@ Value Rewriter::reinterpret(Type type, Value value) {
 }
 
 void Rewriter::recut(std::span<const Value> values, Type type, std::span<Value> pieces) {
+  checkWidths(*this, typeOf(values[0]), type);
   const bool hasVectors = type.isVector() || typeOf(values[0]).isVector();
   if (hasVectors && rules_->vectors && Packer(*this).recut(values, type, pieces)) return;
   const std::span<Value> room = scratch(values.size() * typeOf(values[0]).lanes());
