@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+#include <utility>
 
 #include "mir/machine.h"
 #include "mir/signature.h"
@@ -24,6 +26,18 @@ inline bool isJoined(const mir::Parameter& parameter) {
   using Role = mir::Parameter::Role;
   return parameter.role == Role::Joined || parameter.role == Role::JoinedAligned;
 }
+
+/// A register that is set aside for the one parameter with some role.
+class ReservedRegister {
+ public:
+  ArgumentPlace take(mir::Reg reg, std::string_view role) {
+    if (std::exchange(isTaken_, true)) fail("a signature has more than one ", role, " parameter");
+    return {reg};
+  }
+
+ private:
+  bool isTaken_ = false;
+};
 
 class ArgumentStack {
  public:

@@ -24,8 +24,8 @@ ArgumentPlace ArgumentPlacer::place(const Parameter& parameter) {
     return stack_.push(kWord.roundUp(std::max(parameter.size, 1U)),
                        std::max(parameter.align, kWord));
   }
-  if (parameter.role == Role::StructReturn) return {x8};
-  if (parameter.role == Role::Nest) return {x15};
+  if (parameter.role == Role::StructReturn) return structReturn_.take(x8, "sret");
+  if (parameter.role == Role::Nest) return nest_.take(x15, "nest");
   if (isAppleExtra || continuesArray_ || parameter.role == Role::Stacked)
     return placeOnStack(parameter, isAppleExtra);
 

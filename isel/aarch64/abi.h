@@ -54,6 +54,8 @@ class ArgumentPlacer {
   unsigned gprs_ = 0;
   unsigned vectors_ = 0;
   isel::ArgumentStack stack_;
+  isel::ReservedRegister structReturn_;
+  isel::ReservedRegister nest_;
   /// The last parameter was part of an array on the stack, and so is the next.
   bool continuesArray_ = false;
 };

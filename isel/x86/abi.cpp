@@ -14,7 +14,7 @@ ArgumentPlace ArgumentPlacer::place(const Parameter& parameter) {
   if (parameter.role == Parameter::Role::ByValue) {
     return stack_.push(std::max(parameter.size, 1U), std::max(parameter.align, kEightbyte));
   }
-  if (parameter.role == Parameter::Role::Nest) return {r10};
+  if (parameter.role == Parameter::Role::Nest) return nest_.take(r10, "nest");
   const bool isStacked = parameter.role == Parameter::Role::Stacked;
   if (parameter.isFloat || isStacked) {
     if (!isStacked && xmms_ < kArgumentXmms) return {xmm0 + xmms_++};

@@ -32,6 +32,7 @@ class ArgumentPlacer {
   unsigned gprs_ = 0;
   unsigned xmms_ = 0;
   isel::ArgumentStack stack_;
+  isel::ReservedRegister nest_;
   bool pairIsOnStack_ = false;
 };
 
