@@ -14,6 +14,9 @@ using namespace runtime;
 
 namespace {
 
+/// Of a 32-bit distance.
+constexpr uint64_t kReach = uint64_t{1} << 31;
+
 constexpr mir::Symbol kPrivateData = {
     .kind = SymbolKind::Data, .linkage = Linkage::Internal, .isDefined = true};
 
@@ -25,6 +28,7 @@ bool isZero(const mir::Global& global) {
 uint64_t grow(Section& section, Align align, uint64_t size, uint8_t filler = 0) {
   section.align = std::max(section.align, align);
   const uint64_t offset = align.roundUp(section.size());
+  if (offset + size >= kReach) fail("the section '", section.name, "' is 2 GiB or larger");
   if (section.isZeroed()) {
     section.zeroedSize = offset + size;
   } else {
@@ -235,7 +239,6 @@ void ObjectBuilder::emulateThreadLocals() {
 }
 
 void ObjectBuilder::addGlobal(const mir::Global& global) {
-  constexpr uint64_t kReach = uint64_t{1} << 31;
   const mir::Symbol& symbol = module_->symbol(global.symbol);
   if (symbol.isCommon) {
     if (!isZero(global)) fail("the common global '", symbol.name, "' is not all zero");
@@ -245,7 +248,7 @@ void ObjectBuilder::addGlobal(const mir::Global& global) {
   }
   const SectionId id = sectionFor(global);
   Section& section = object_.sections[id];
-  if (global.size >= kReach || section.size() + global.size >= kReach) {
+  if (global.size >= kReach || symbol.align.roundUp(section.size()) + global.size >= kReach) {
     fail("global '", symbol.name, "' takes the module's data past 2 GiB");
   }
   // Distinct globals have distinct addresses, even empty ones.

@@ -28,6 +28,10 @@ void StackArea::layOut(const Function& function) {
   makesCalls_ = outgoing != function.slots.end();
   outgoingAlign_ =
       std::max(makesCalls_ ? outgoing->align : kStackAlign, function.attributes.stackAlign);
+  // Rounding the stack pointer down any further could step over a guard page.
+  if (outgoingAlign_ > Align(kProbeInterval)) {
+    fail("the stack cannot be aligned to more than ", kProbeInterval, " bytes");
+  }
   outgoingBytes_ = makesCalls_ ? static_cast<int32_t>(kStackAlign.roundUp(outgoing->size)) : 0;
 
   offsets_.assign(function.slots.size());

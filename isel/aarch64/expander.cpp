@@ -184,8 +184,10 @@ void Expander::growStack(int32_t bytes) {
 void Expander::alignStackPointer() {
   const Align align = frame_.area().outgoingAlign();
   if (align <= isel::kStackAlign) return;
+  probe();
   add(x16, sp, 0);
   encoder_.put(And, 8, {sp, x16, imm(-static_cast<int64_t>(align.bytes()))});
+  probe();
 }
 
 Expander::Reference Expander::referenceOf(const Operand* address) {

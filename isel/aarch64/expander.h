@@ -40,7 +40,7 @@ class Expander {
   void add(mir::Reg to, mir::Reg base, int64_t offset);
   /// Lowers sp, and reads each page on the way.
   void growStack(int32_t bytes);
-  /// Rounds sp down as far as the outgoing arguments ask.
+  /// Rounds sp down as far as the outgoing arguments ask, and reads the stack on both sides.
   void alignStackPointer();
 
  private:

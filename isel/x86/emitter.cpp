@@ -68,8 +68,9 @@ void Emitter::emitPrologue() {
     unwind(Step::FrameAt, rbp, depth);
   }
   if (frame_.size() > 0) {
-    frame_.size() < isel::kProbeInterval ? encoder_.add(rsp, rsp, -frame_.size())
-                                         : emitLargeFrame(depth);
+    // Rounding rsp down skips bytes too.
+    const uint64_t skipped = frame_.size() + frame_.outgoingAlign().bytes() - 16;
+    skipped < isel::kProbeInterval ? encoder_.add(rsp, rsp, -frame_.size()) : emitLargeFrame(depth);
     if (!frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth + frame_.size());
   }
   if (frame_.isRealigned() || frame_.outgoingAlign() > Align(16)) {
