@@ -58,10 +58,10 @@ BlockId BlockLayout::anchorOf(BlockId block) const {
 
 LoopId BlockLayout::loopOf(BlockId block) const {
   const BlockId anchor = anchorOf(block);
-  LoopId loop = function_->blocks[anchor].loop;
-  if (anchor == block) return loop;
-  const BlockId target = function_->blocks[block].successors[0].block;
-  while (loop && !function_->loops[loop].contains(target)) loop = function_->loops[loop].parent;
+  if (anchor == block) return function_->blocks[block].loop;
+  // An edge may leave any number of loops but seldom enters two, so its target's is the nearer.
+  LoopId loop = function_->blocks[function_->blocks[block].successors[0].block].loop;
+  while (loop && !function_->loops[loop].contains(anchor)) loop = function_->loops[loop].parent;
   return loop;
 }
 

@@ -7,9 +7,17 @@ namespace lathe::isel {
 
 using namespace mir;
 
+namespace {
+
+/// Each link of a chain may have a user that looks through those before it.
+constexpr int kMostLinks = 32;
+
+}  // namespace
+
 BareFlag::BareFlag(const Selector& s, Value flag) : value(flag), isSole(s.hasOneUse(flag)) {
-  for (std::optional<Inst> flip;
-       (flip = s.match(value, G_XOR)) && s.constantOf(flip->use(1)) == -1;) {
+  for (int link = 0; link < kMostLinks; ++link) {
+    const std::optional<Inst> flip = s.match(value, G_XOR);
+    if (!flip || s.constantOf(flip->use(1)) != -1) return;
     value = flip->use(0);
     isInverted = !isInverted;
     isSole &= s.hasOneUse(value);
@@ -35,7 +43,7 @@ std::optional<Operand> asDirectCallee(const Selector& s, Value callee) {
 
 Value shiftCountOf(const Selector& s, Value count, unsigned bytes) {
   const int64_t read = bytes == 8 ? 63 : 31;
-  for (;;) {
+  for (int link = 0; link < kMostLinks; ++link) {
     const Opcode opcode = s.opcodeOf(count);
     if (opcode != G_ZEXT && opcode != G_SEXT && opcode != G_AND) return count;
     const Inst def = s.function().defOf(count);
@@ -44,6 +52,7 @@ Value shiftCountOf(const Selector& s, Value count, unsigned bytes) {
     if (!keepsCount || !s.isInCurrentLoop(count)) return count;
     count = def.use(0);
   }
+  return count;
 }
 
 }  // namespace lathe::isel

@@ -28,9 +28,10 @@ Value VectorUnit::emitIntrinsic(IntrinsicId intrinsic, Type type, std::span<cons
 
 Value VectorUnit::uncast(Value value) const {
   const Function& function = r.function();
-  while (function.values[value].opcode == G_BITCAST &&
-         typeOf(function.defOf(value).use(0)).isVector()) {
-    value = function.defOf(value).use(0);
+  for (int link = 0; link < kMostLinks && function.values[value].opcode == G_BITCAST; ++link) {
+    const Value source = function.defOf(value).use(0);
+    if (!typeOf(source).isVector()) break;
+    value = source;
   }
   return value;
 }

@@ -129,6 +129,9 @@ class VectorUnit {
   Rewriter& r;
 
  private:
+  /// How far to look through a chain of casts or inversions, each of which may have its users.
+  static constexpr int kMostLinks = 8;
+
   struct KnownConstant {
     VectorBits bits;
     Value value;

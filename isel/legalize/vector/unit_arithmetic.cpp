@@ -137,11 +137,15 @@ size_t inputCountOf(Opcode opcode) {
 }  // namespace
 
 Value VectorUnit::blend(Value mask, Value ifSet, Value ifClear) {
-  if (splatNumberOf(ifClear) == 0) return apply(G_AND, ifSet, mask);
-  if (splatNumberOf(ifSet) == -1) return apply(G_OR, ifClear, mask);
-  const Inst def = r.function().defOf(mask);
-  const bool isInverted = def.opcode == G_XOR && splatNumberOf(def.use(1)) == -1;
-  return isInverted ? blend(def.use(0), ifClear, ifSet) : mix(mask, ifSet, ifClear);
+  for (int link = 0; link < kMostLinks; ++link) {
+    if (splatNumberOf(ifClear) == 0) return apply(G_AND, ifSet, mask);
+    if (splatNumberOf(ifSet) == -1) return apply(G_OR, ifClear, mask);
+    const Inst def = r.function().defOf(mask);
+    if (def.opcode != G_XOR || splatNumberOf(def.use(1)) != -1) break;
+    mask = def.use(0);
+    std::swap(ifSet, ifClear);
+  }
+  return mix(mask, ifSet, ifClear);
 }
 
 Value VectorUnit::apply(Opcode opcode, Value first, Value second, Value third) {
