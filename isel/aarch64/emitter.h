@@ -3,33 +3,28 @@
 #pragma once
 
 #include "isel/aarch64/expander.h"
-#include "isel/annotator.h"
-#include "isel/block_layout.h"
+#include "isel/cpu_emitter.h"
 
 namespace lathe::aarch64 {
 
-class Emitter {
+class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
   /// This release of asmjit has nothing more to validate for AArch64.
   void run(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
 
  private:
+  friend CpuEmitter;
+  static constexpr bool kAlignsLoops = false;
+
   void transferSaved(mir::Opcode opcode, size_t pair);
   void emitPrologue();
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
-  /// True if that was all of the instruction's code.
-  bool annotate(mir::InstId id);
-  void emitGuardedBody(mir::BlockId block);
   bool emitTogether(const Transfer& first, mir::Inst next);
   void emitTerminator(mir::BlockId block, mir::BlockId next);
   void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = sp, int32_t offset = 0);
 
-  const mir::Function* function_ = nullptr;
-  isel::BlockLayout layout_;
   Frame frame_;
-  CodeStream stream_;
-  isel::Annotator annotator_{stream_};
   Encoder encoder_;
   Expander expander_{frame_, stream_, encoder_};
 };

@@ -22,10 +22,8 @@ uint8_t dwarfNumberOf(Reg reg) {
 }  // namespace
 
 void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
-  function_ = &function;
-  layout_.compute(function);
+  begin(function);
   frame_.layOut(function);
-  stream_.begin(function);
   encoder_.begin(function, object, validate);
   movesStack_ =
       frame_.hasFramePointer() && (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
@@ -34,21 +32,7 @@ void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool va
                    movesStack_ ? UINT64_MAX : 8 * frame_.pushedRegisters().size() + frame_.size());
 
   emitPrologue();
-  layout_.forEachBlock([&](BlockId block, BlockId next) {
-    stream_.bind(encoder_.offset(), block, layout_.deservesAlignment(block));
-    function.terminatorOf(block).opcode == Invoke ? emitGuardedBody(block)
-                                                  : emitBody(function.blocks[block].insts.span());
-    annotate(function.blocks[block].insts.back());
-    emitTerminator(block, next);
-  });
-  stream_.finish(encoder_.bytes(), object);
-  annotator_.finish();
-}
-
-inline bool Emitter::annotate(InstId id) {
-  if (!annotator_.isNeeded()) return false;
-  encoder_.putBytes(annotator_.before(id, encoder_.offset()));
-  return isel::Annotator::handles(function_->insts[id]);
+  emitBlocks(object);
 }
 
 void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
@@ -111,18 +95,6 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   if (restoresRules) unwind(Step::Restore);
 }
 
-/// The last before the terminator is the call that the landing pad guards.
-void Emitter::emitGuardedBody(BlockId block) {
-  const std::span<const InstId> insts = function_->blocks[block].insts.span();
-  emitBody(insts.first(insts.size() - 1));
-  annotate(insts.end()[-2]);
-  const uint32_t start = encoder_.offset();
-  encoder_.encode(function_->insts[insts.end()[-2]]);
-  stream_.guardCall(start, encoder_.offset(), function_->terminatorOf(block),
-                    layout_.destination(block, 1));
-}
-
-/// All but the last.
 void Emitter::emitBody(std::span<const InstId> insts) {
   for (size_t at = 0; at + 1 < insts.size(); ++at) {
     if (annotate(insts[at])) continue;

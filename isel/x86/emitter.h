@@ -2,37 +2,32 @@
 // prologue, epilogues and unwind steps into the object.
 #pragma once
 
-#include "isel/annotator.h"
-#include "isel/block_layout.h"
+#include "isel/cpu_emitter.h"
 #include "isel/x86/expander.h"
 
 namespace lathe::x86 {
 
-class Emitter {
+class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
   void run(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
 
  private:
+  friend CpuEmitter;
+  static constexpr bool kAlignsLoops = true;
+
   void emitPrologue();
   void emitLargeFrame(int32_t depth);
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
-  /// True if that was all of the instruction's code.
-  bool annotate(mir::InstId id);
-  void emitGuardedBody(mir::BlockId block);
   bool mayChangeFlags(std::span<const mir::InstId> following) const;
   void emitTerminator(mir::BlockId block, mir::BlockId next);
   void emitBranch(Condition condition, mir::BlockId ifTrue, mir::BlockId ifFalse,
                   mir::BlockId next);
   void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = rsp, int32_t offset = 0);
 
-  const mir::Function* function_ = nullptr;
-  isel::BlockLayout layout_;
   Frame frame_;
   /// Whether rsp can be anywhere below the frame, so that only rbp finds it again.
   bool movesStack_ = false;
-  CodeStream stream_;
-  isel::Annotator annotator_{stream_};
   Encoder encoder_{frame_, stream_};
   Expander expander_{frame_, encoder_};
 };
