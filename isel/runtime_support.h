@@ -85,12 +85,6 @@ class FixedCode {
     return putWord(word);
   }
 
-  uint32_t wordAt(size_t offset) const {
-    uint32_t word = 0;
-    std::memcpy(&word, &bytes[offset], sizeof word);
-    return word;
-  }
-
   /// For code that starts at `start`.
   void relocateIn(CodeStream& stream, uint32_t start) const {
     for (const runtime::Relocation& each : relocations_) {

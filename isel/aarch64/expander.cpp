@@ -270,7 +270,7 @@ void Expander::expandCall(Inst inst) {
 void Expander::expandFixed(Inst inst) {
   const isel::FixedCode code = fixedCodeOf(inst, *object_);
   code.relocateIn(stream_, encoder_.offset());
-  for (size_t at = 0; at < code.bytes.size(); at += 4) encoder_.putWord(code.wordAt(at));
+  encoder_.putBytes(code.bytes);
 }
 
 void Expander::expandJumpTable(Inst inst) {

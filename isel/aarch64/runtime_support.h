@@ -1,4 +1,4 @@
-// Exceptions, thread-local variables: their selectors, and the code of their rows.
+// Exceptions and thread-local variables: their selectors, and the code of their rows.
 #pragma once
 
 #include "isel/runtime_support.h"

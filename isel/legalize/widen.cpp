@@ -36,12 +36,12 @@ Opcode extensionOf(Inst inst, size_t at) {
     case G_CTTZ_ZERO_UNDEF:
     case G_SELECT:
     case G_FREEZE: return G_ANYEXT;
-    default: return kFirstMachineOpcode;
+    default: return kNoOpcode;
   }
 }
 
 Value widenPlain(Rewriter& r, Inst inst, Type wide) {
-  if (extensionOf(inst, 0) == kFirstMachineOpcode) r.refuse();
+  if (extensionOf(inst, 0) == kNoOpcode) r.refuse();
   std::array<Operand, 3> inputs;
   // A compare starts with its predicate, and a select with its condition.
   const size_t first = inst.opcode == G_ICMP || inst.opcode == G_SELECT ? 1 : 0;

@@ -31,11 +31,9 @@ ArgumentPlace ArgumentPlacer::place(const Parameter& parameter) {
 }
 
 mir::Reg ResultPlacer::place(const Parameter& result) {
-  constexpr std::array kGprs = {rax, rdx, rcx};
-  constexpr unsigned kXmms = 4;
-  if (result.isFloat ? xmms_ == kXmms : gprs_ == kGprs.size())
+  if (result.isFloat ? xmms_ == kResultXmms : gprs_ == kResultGprs.size())
     fail("too many results for registers");
-  return result.isFloat ? xmm0 + xmms_++ : kGprs[gprs_++];
+  return result.isFloat ? xmm0 + xmms_++ : kResultGprs[gprs_++];
 }
 
 }  // namespace lathe::x86

@@ -356,7 +356,7 @@ class Encoder::Assembly {
 
   void putFixed(const isel::FixedCode& code) {
     code.relocateIn(stream_, offset());
-    check(assembler_.embed(code.bytes.data(), code.bytes.size()));
+    putBytes(code.bytes);
   }
 
   void encodeMovImm(Inst inst) {

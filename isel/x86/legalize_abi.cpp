@@ -5,6 +5,7 @@
 
 #include "isel/legalize/actions.h"
 #include "isel/legalize/cpu_rules.h"
+#include "isel/x86/abi.h"
 #include "isel/x86/legalize_float.h"
 #include "support/error.h"
 
@@ -17,11 +18,7 @@ using isel::SignaturePlan;
 
 namespace {
 
-constexpr unsigned kIntegerArgumentRegisters = 6;
-constexpr unsigned kVectorArgumentRegisters = 8;
-constexpr unsigned kIntegerResultRegisters = 3;
 constexpr unsigned kScalarFloatResultRegisters = 2;
-constexpr unsigned kVectorResultRegisters = 4;
 constexpr unsigned kX87ResultRegisters = 2;
 
 /// What a piece in a 256-bit register is.
@@ -48,8 +45,8 @@ bool isLegal(const Signature& signature) {
   const size_t floats = countFloats(results);
   const auto vectors = static_cast<size_t>(
       std::ranges::count_if(results, [](const Parameter& each) { return each.type.bits() > 64; }));
-  return results.size() - floats <= kIntegerResultRegisters &&
-         floats <= (vectors == floats ? kVectorResultRegisters : kScalarFloatResultRegisters);
+  return results.size() - floats <= kResultGprs.size() &&
+         floats <= (vectors == floats ? kResultXmms : kScalarFloatResultRegisters);
 }
 
 /// Before legalization an s128 result is a quad, and only two of those come back in registers.
@@ -116,8 +113,7 @@ void planParameters(const Signature& signature, Features features, SignaturePlan
   for (const Parameter& parameter : signature.parameters) {
     auto [passing, piece, kind] = piecesOf(parameter, features);
     // On the stack even a short vector takes 16 bytes.
-    if (kind == PieceKind::VectorOrHalf && piece.type == s64 &&
-        floats >= kVectorArgumentRegisters) {
+    if (kind == PieceKind::VectorOrHalf && piece.type == s64 && floats >= kArgumentXmms) {
       piece.type = s128;
     }
     if (piece.type == kWidePiece && signature.isVariadic()) {
@@ -163,7 +159,7 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
     plan.results.push_back(passing);
     legal.insert(legal.end(), passing.pieces, piece);
   }
-  if (integers > kIntegerResultRegisters || vectors > kVectorResultRegisters) return false;
+  if (integers > kResultGprs.size() || vectors > kResultXmms) return false;
   if (onX87 + lanesOnX87 > kX87ResultRegisters) return false;
   // LLVM would put some lanes of a vector on the x87's stack. No C function does; we use memory.
   plan.isPrivate = lanesOnX87 != 0;
@@ -187,21 +183,13 @@ void planSignature(const Signature& signature, Features features, SignaturePlan&
   planParameters(signature, features, plan);
 }
 
-// A va_list, as section 3.5.7 of the ABI lays it out.
-constexpr uint64_t kNextIntegerField = 0;
-constexpr uint64_t kNextVectorField = 4;
-constexpr uint64_t kStackAreaField = 8;
-constexpr uint64_t kRegisterAreaField = 16;
-constexpr uint64_t kVaListSize = 24;
 constexpr Access kVaListAccess = {Align(8)};
-constexpr unsigned kIntegerAreaEnd = 8 * kIntegerArgumentRegisters;
-constexpr unsigned kVectorAreaEnd = kIntegerAreaEnd + 16 * kVectorArgumentRegisters;
 
 /// An x86_fp80 is always on the stack.
 Value readExtended(Rewriter& r, Value list) {
   const Value address =
-      isel::alignedUp(r, r.load(p0, list, kVaListAccess, kStackAreaField), Align(16));
-  r.store(r.pointerAdd(address, 16), list, kVaListAccess, kStackAreaField);
+      isel::alignedUp(r, r.load(p0, list, kVaListAccess, va_field::kStack), Align(16));
+  r.store(r.pointerAdd(address, 16), list, kVaListAccess, va_field::kStack);
   return r.load(kExtended, address, kVaListAccess);
 }
 
@@ -220,27 +208,27 @@ Value lowerVaArg(Rewriter& r, Inst inst) {
   const bool inVector = argument.isFloat || type.isVector();
   const unsigned stackBytes = type.isVector() || type == s128 ? 16 : 8;
   const unsigned registerBytes = inVector ? 16 : stackBytes;
-  const uint64_t nextField = inVector ? kNextVectorField : kNextIntegerField;
+  const uint64_t nextField = inVector ? va_field::kVectorOffset : va_field::kGprOffset;
   const Value list = inst.use(0);
 
   const Value next = r.load(s32, list, kVaListAccess, nextField);
-  const Value registerArea = r.load(p0, list, kVaListAccess, kRegisterAreaField);
-  const Value stackArea = r.load(p0, list, kVaListAccess, kStackAreaField);
+  const Value registerArea = r.load(p0, list, kVaListAccess, va_field::kSaveArea);
+  const Value stackArea = r.load(p0, list, kVaListAccess, va_field::kStack);
   const Value saved = r.pointerAdd(registerArea, r.resize(G_ZEXT, s64, next));
   const Value stacked = stackBytes == 16 ? isel::alignedUp(r, stackArea, Align(16)) : stackArea;
   const Value afterSaved = r.binary(G_ADD, next, registerBytes);
   const Value afterStacked = r.pointerAdd(stacked, stackBytes);
 
   const Value isSaved =
-      r.compare(Predicate::Ule, afterSaved, inVector ? kVectorAreaEnd : kIntegerAreaEnd);
+      r.compare(Predicate::Ule, afterSaved, inVector ? kRegisterSaveBytes : kSavedGprBytes);
   const Value address = r.select(isSaved, saved, stacked);
   r.store(r.select(isSaved, afterSaved, next), list, kVaListAccess, nextField);
-  r.store(r.select(isSaved, stackArea, afterStacked), list, kVaListAccess, kStackAreaField);
+  r.store(r.select(isSaved, stackArea, afterStacked), list, kVaListAccess, va_field::kStack);
   return r.load(type, address, kVaListAccess);
 }
 
 Value lowerVaCopy(Rewriter& r, Inst inst) {
-  isel::copyInline(r, inst.use(0), inst.use(1), kVaListSize, kVaListAccess);
+  isel::copyInline(r, inst.use(0), inst.use(1), va_field::kSize, kVaListAccess);
   return {};
 }
 

@@ -90,16 +90,17 @@ struct SystemV {
 
 using Calls = CallSelector<SystemV>;
 
-/// A va_list is {gp_offset, fp_offset, overflow_arg_area, reg_save_area} (ABI section 3.5.7).
 void selectVaStart(Selector& s, Inst inst) {
   if (!s.registerSaveSlot)
     s.registerSaveSlot = s.function().slots.add({kRegisterSaveBytes, Align(16)});
   const ArgumentPlacer named = Calls::placeAll(s, ownSignature(s));
   const Address list = addressOf(s, inst.use(0));
-  s.emit(Store, 4, {}, {list, imm(8 * named.gprsUsed())});
-  s.emit(Store, 4, {}, {list.plus(4), imm(kSavedGprBytes + 16 * named.xmmsUsed())});
-  emitStore(s, s.function().addressOf(addIncomingSlot(s, named.stackBytes(), 0)), list.plus(8));
-  emitStore(s, s.function().addressOf(s.registerSaveSlot), list.plus(16));
+  s.emit(Store, 4, {}, {list.plus(va_field::kGprOffset), imm(8 * named.gprsUsed())});
+  s.emit(Store, 4, {},
+         {list.plus(va_field::kVectorOffset), imm(kSavedGprBytes + 16 * named.xmmsUsed())});
+  emitStore(s, s.function().addressOf(addIncomingSlot(s, named.stackBytes(), 0)),
+            list.plus(va_field::kStack));
+  emitStore(s, s.function().addressOf(s.registerSaveSlot), list.plus(va_field::kSaveArea));
 }
 
 }  // namespace

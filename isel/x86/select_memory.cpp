@@ -1,7 +1,6 @@
 // Loads, stores and the stack, and the constants and addresses that are made where needed.
 
 #include <array>
-#include <vector>
 
 #include "isel/x86/select.h"
 
