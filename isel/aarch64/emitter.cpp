@@ -14,7 +14,7 @@ uint8_t dwarfNumberOf(Reg reg) { return codeOf(reg) + (isVector(reg) ? 64 : 0); 
 /// What a conditional terminator tests to go to its first successor.
 Branch branchOf(Inst inst) {
   if (inst.opcode == Bcc) return Branch::on(static_cast<Condition>(inst.input(0).keyword()));
-  const Reg reg = inst.input(0).reg();
+  const Reg reg = asGeneral(inst.input(0).reg());
   const Branch onZero = inst.opcode == Cbz || inst.opcode == Cbnz
                             ? Branch::ifZero(reg, inst.variant)
                             : Branch::ifClear(reg, inst.input(1).imm() & 63);

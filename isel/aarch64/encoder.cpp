@@ -98,14 +98,16 @@ asmjit::Imm conditionCodeOf(unsigned keyword) {
   return {keyword + static_cast<unsigned>(asmjit::arm::CondCode::kEQ)};
 }
 
-unsigned idOf(Reg reg) { return reg == xzr ? unsigned{aj::Gp::kIdZr} : codeOf(reg); }
+unsigned idOf(Reg reg) { return reg == xzr ? unsigned{aj::Gp::kIdZr} : codeOf(asGeneral(reg)); }
+
+aj::VecV vector(Reg reg) { return aj::v(codeOf(asVector(reg))); }
 
 asmjit::Operand scalar(Reg reg, unsigned bytes) {
   if (!isVector(reg)) {
     if (bytes == 8) return aj::x(idOf(reg));
     return aj::w(idOf(reg));
   }
-  const aj::VecV whole = aj::v(codeOf(reg));
+  const aj::VecV whole = vector(reg);
   switch (bytes) {
     case 1: return whole.b();
     case 2: return whole.h();
@@ -116,7 +118,7 @@ asmjit::Operand scalar(Reg reg, unsigned bytes) {
 }
 
 aj::Vec inLanes(Reg reg, unsigned laneBytes, bool isLowHalf = false) {
-  aj::Vec lanes = aj::v(codeOf(reg));
+  aj::Vec lanes = vector(reg);
   if (isLowHalf) lanes = lanes.d();
   lanes.setElementType(aj::Vec::kElementTypeB + std::countr_zero(laneBytes));
   return lanes;
@@ -131,10 +133,10 @@ asmjit::Operand sized(Reg reg, Size size, unsigned bytes) {
     case Size::Byte: return scalar(reg, 1);
     case Size::Half: return scalar(reg, 2);
     case Size::Word: return scalar(reg, 4);
-    case Size::EightBytes: return aj::v(codeOf(reg)).b8();
-    case Size::SixteenBytes: return aj::v(codeOf(reg)).b16();
-    case Size::LowerLane: return aj::v(codeOf(reg)).d(0);
-    case Size::UpperLane: return aj::v(codeOf(reg)).d(1);
+    case Size::EightBytes: return vector(reg).b8();
+    case Size::SixteenBytes: return vector(reg).b16();
+    case Size::LowerLane: return vector(reg).d(0);
+    case Size::UpperLane: return vector(reg).d(1);
     default: return scalar(reg, 8);
   }
 }

@@ -7,9 +7,20 @@
 #include <span>
 
 #include "isel/aarch64/machine.h"
+#include "isel/operand_checks.h"
 #include "mir/function.h"
 
 namespace lathe::aarch64 {
+
+/// These two give the register back, or fail. Its five bits would name one of either bank.
+inline mir::Reg asGeneral(mir::Reg reg) {
+  if (isVector(reg)) isel::refuseBank(machine(), reg);
+  return reg;
+}
+inline mir::Reg asVector(mir::Reg reg) {
+  if (!isVector(reg)) isel::refuseBank(machine(), reg);
+  return reg;
+}
 
 class Encoder {
  public:

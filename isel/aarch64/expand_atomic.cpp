@@ -40,7 +40,7 @@ class Cell {
   }
 
  private:
-  static uint32_t field(Operand reg, unsigned at) { return codeOf(reg.reg()) << at; }
+  static uint32_t field(Operand reg, unsigned at) { return codeOf(asGeneral(reg.reg())) << at; }
   static uint32_t bit(bool isSet, unsigned at) { return isSet ? 1U << at : 0; }
   static uint32_t secondOf(Operand high) {
     return high.is(OperandKind::None) ? field(xzr, 10) : bit(true, 21) | field(high, 10);

@@ -53,7 +53,7 @@ void Expander::expand(Inst inst) {
     case Row::LoadGot: return expandLoadGot(inst);
     case Row::CopyBytes: return expandCopyBytes(inst);
     case Row::Prefetch:
-      return encoder_.putWord(kPrfm | codeOf(inst.input(0).reg()) << 5 |
+      return encoder_.putWord(kPrfm | codeOf(asGeneral(inst.input(0).reg())) << 5 |
                               (inst.input(1).imm() & 31));
     case Row::SelectVector:
       encoder_.putWord(Branch::on(static_cast<Condition>(inst.input(2).keyword())).to(8));
@@ -71,7 +71,8 @@ void Expander::expand(Inst inst) {
     case Row::SwapPair:
     case Row::AddPair:
     case Row::CompareExchangePair: return expandPairUpdate(inst);
-    case Row::ReadCounter: return encoder_.putWord(kMrsCntvct | codeOf(inst.first[0].reg()));
+    case Row::ReadCounter:
+      return encoder_.putWord(kMrsCntvct | codeOf(asGeneral(inst.first[0].reg())));
     case Row::Allocate:
       encoder_.put(Sub, 8, {x17, sp, inst.input(0)});
       probeDownToScratch();
@@ -203,7 +204,7 @@ void Expander::relocate(RelocationKind kind, Reference reference) {
 
 void Expander::putPage(Reg to, RelocationKind kind, Reference reference) {
   relocate(kind, reference);
-  encoder_.putWord(kAdrp | codeOf(to));
+  encoder_.putWord(kAdrp | codeOf(asGeneral(to)));
 }
 
 void Expander::putAddress(Reg to, Reference reference) {

@@ -5,6 +5,7 @@
 
 #include <asmjit/x86.h>
 
+#include "isel/operand_checks.h"
 #include "isel/x86/abi.h"
 #include "isel/x86/runtime_support.h"
 #include "isel/x86/vector_rows.h"
@@ -48,12 +49,16 @@ struct Encoding {
   Id id;
   /// For Form::Vector, the one with AVX.
   Id doubleId;
+  /// Of its inputs, but for those in an address.
+  Bank bank;
 
   Id idFor(unsigned bytes) const { return bytes == 8 && doubleId != Id::kIdNone ? doubleId : id; }
 };
 
 constexpr auto kEncodings = std::to_array<Encoding>({
-#define INSTRUCTION(name, form, id, doubleId, traits) {Form::form, Id::kId##id, Id::kId##doubleId},
+#define INSTRUCTION(name, form, id, doubleId, traits) \
+  {Form::form, Id::kId##id, Id::kId##doubleId,        \
+   ((traits) & kFloatInputs) != 0 ? Bank::Fpr : Bank::Gpr},
 #include "isel/x86/instructions.def"
 #undef INSTRUCTION
 });
@@ -79,7 +84,10 @@ constexpr int32_t kPlaceholder = 0x4c5d4e7a;
 
 using Converted = std::array<asmjit::Operand, 6>;
 
+// asmjit would take the number of a register of the other bank, and encode some other register.
+
 aj::Gp gpr(Reg reg, unsigned bytes = 8) {
+  if (isXmm(reg)) isel::refuseBank(machine(), reg);
   switch (bytes) {
     case 1: return aj::gpb(numberOf(reg));
     case 2: return aj::gpw(numberOf(reg));
@@ -88,14 +96,20 @@ aj::Gp gpr(Reg reg, unsigned bytes = 8) {
   }
 }
 
-aj::Xmm xmm(Reg reg) { return aj::xmm(numberOf(reg) - numberOf(xmm0)); }
+aj::Xmm xmm(Reg reg) {
+  if (!isXmm(reg)) isel::refuseBank(machine(), reg);
+  return aj::xmm(numberOf(reg) - numberOf(xmm0));
+}
 
 asmjit::Operand vector(Reg reg, unsigned bytes) {
   if (bytes == 32) return xmm(reg).ymm();
   return xmm(reg);
 }
 
-aj::CondCode codeOf(Condition condition) { return static_cast<aj::CondCode>(condition); }
+aj::CondCode codeOf(Condition condition) {
+  if (condition >= Condition::OrderedEqual) fail("this instruction cannot test two flags");
+  return static_cast<aj::CondCode>(condition);
+}
 
 Id floatMoveFor(unsigned bytes) {
   return bytes == 4 ? Id::kIdMovss : bytes == 8 ? Id::kIdMovsd : Id::kIdMovups;
@@ -118,6 +132,8 @@ class Encoder::Assembly {
     reference_ = {};
     // Nothing but bytes is ever put in the holder, so rewinding is all the reset that it needs.
     check(assembler_.setOffset(0));
+    // A refusal may have come between a `lock` and its instruction.
+    assembler_.resetInstOptions();
     assembler_.clearDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
     if (validate) assembler_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
   }
@@ -146,27 +162,28 @@ class Encoder::Assembly {
     const Encoding& encoding = kEncodings[static_cast<size_t>(rowOf(inst.opcode))];
     const unsigned bytes = inst.variant;
     const Id id = encoding.idFor(bytes);
+    const Bank bank = encoding.bank;
     switch (encoding.form) {
-      case Form::Plain: return putAll(id, inst.operands(), bytes);
+      case Form::Plain: return putAll(id, inst.operands(), bytes, bank);
       case Form::Modify:
         if (hasAvx_ && kVexForms[id].merges)
-          return putAll(kVexForms[id].id, inst.operands(), bytes);
-        return putAll(id, inst.inputs(), bytes);
+          return putAll(kVexForms[id].id, inst.operands(), bytes, bank);
+        return putAll(id, inst.inputs(), bytes, bank);
       case Form::Accumulate: return encodeAccumulate(id, inst);
       case Form::Locked:
         if (id != Id::kIdXchg) assembler_.lock();
-        return put(id, convert(&inst.input(0), bytes), convert(&inst.operands().back(), bytes));
-      case Form::LockedAddress: assembler_.lock(); return put(id, convert(&inst.input(0), bytes));
-      case Form::LowLane: breakDependency(inst); return putAll(id, inst.operands(), bytes);
-      case Form::FloatMove: return putAll(floatMoveFor(bytes), inst.operands(), bytes);
+        return put(id, integer(inst.input(0), bytes), integer(inst.operands().back(), bytes));
+      case Form::LockedAddress: assembler_.lock(); return put(id, integer(inst.input(0), bytes));
+      case Form::LowLane: breakDependency(inst); return putAll(id, inst.operands(), bytes, bank);
+      case Form::FloatMove: return putAll(floatMoveFor(bytes), inst.operands(), bytes, Bank::Fpr);
       case Form::ZeroExtend:
-        return putResized(bytes >= 4 ? Id::kIdMov : id, inst, std::max(bytes, 4U), bytes);
-      case Form::SignExtend32: return putResized(id, inst, 4, bytes);
-      case Form::SignExtend64: return putResized(bytes == 4 ? Id::kIdMovsxd : id, inst, 8, bytes);
-      case Form::FromInt32: breakDependency(inst); return putResized(id, inst, bytes, 4);
-      case Form::FromInt64: breakDependency(inst); return putResized(id, inst, bytes, 8);
-      case Form::ToInt32: return putResized(id, inst, 4, bytes);
-      case Form::ToInt64: return putResized(id, inst, 8, bytes);
+        return putToInteger(bytes >= 4 ? Id::kIdMov : id, inst, std::max(bytes, 4U), bank);
+      case Form::SignExtend32:
+      case Form::ToInt32: return putToInteger(id, inst, 4, bank);
+      case Form::SignExtend64: return putToInteger(bytes == 4 ? Id::kIdMovsxd : id, inst, 8, bank);
+      case Form::ToInt64: return putToInteger(id, inst, 8, bank);
+      case Form::FromInt32: return putFromInteger(id, inst, 4);
+      case Form::FromInt64: return putFromInteger(id, inst, 8);
       case Form::Vector: return encodeVector(hasAvx_ ? encoding.doubleId : encoding.id, inst);
       case Form::Pseudo: return encodePseudo(inst);
       case Form::Expanded: return check(asmjit::kErrorInvalidInstruction);
@@ -246,22 +263,26 @@ class Encoder::Assembly {
     return aj::ptr(gpr(location.base), location.offset + offset, bytes);
   }
 
-  asmjit::Operand convert(const Operand* operand, unsigned bytes) {
-    switch (operand->kind()) {
+  /// An address must be followed by its base and index.
+  asmjit::Operand convert(const Operand& operand, unsigned bytes, Bank bank) {
+    switch (operand.kind()) {
       case OperandKind::Reg:
-        if (isXmm(operand->reg())) return vector(operand->reg(), bytes);
-        return gpr(operand->reg(), bytes);
-      case OperandKind::Address: return memoryAt(operand, bytes);
-      case OperandKind::Slot: return memoryAt(operand->slot(), bytes);
-      default: return asmjit::Imm(operand->imm());
+        if (bank == Bank::Fpr) return vector(operand.reg(), bytes);
+        return gpr(operand.reg(), bytes);
+      case OperandKind::Address: return memoryAt(&operand, bytes);
+      case OperandKind::Slot: return memoryAt(operand.slot(), bytes);
+      default: return asmjit::Imm(operand.imm());
     }
   }
+  asmjit::Operand integer(const Operand& operand, unsigned bytes) {
+    return convert(operand, bytes, Bank::Gpr);
+  }
 
-  void putAll(asmjit::InstId id, std::span<const Operand> operands, unsigned bytes) {
+  void putAll(asmjit::InstId id, std::span<const Operand> operands, unsigned bytes, Bank bank) {
     Converted converted;
     size_t count = 0;
     for (size_t at = 0; at < operands.size(); at += operands[at].is(OperandKind::Address) ? 3 : 1) {
-      converted[count++] = convert(&operands[at], bytes);
+      converted[count++] = convert(operands[at], bytes, bank);
     }
     const bool countsInCl = current_.opcode >= Shl && current_.opcode <= Shrd;
     if (countsInCl && converted[count - 1].isReg()) converted[count - 1] = aj::cl;
@@ -283,14 +304,20 @@ class Encoder::Assembly {
       if (letter == Letter::Narrow || letter == Letter::Count) bytes = 16;
       if (letter == Letter::Integer && bytes != 8) bytes = 4;
       if (letter == Letter::Address) bytes = 0;
+      const Bank bank = letter == Letter::Integer ? Bank::Gpr : Bank::Fpr;
       converted[count++] =
-          letter == Letter::AddressInRdi ? aj::ptr(aj::rdi) : convert(operand, bytes);
+          letter == Letter::AddressInRdi ? aj::ptr(aj::rdi) : convert(*operand, bytes, bank);
     }
     emit(id, converted[0], converted[1], converted[2], &converted[3]);
   }
 
-  void putResized(Id id, Inst inst, unsigned resultBytes, unsigned inputBytes) {
-    put(id, convert(&inst.first[0], resultBytes), convert(&inst.first[1], inputBytes));
+  void putToInteger(Id id, Inst inst, unsigned resultBytes, Bank from) {
+    put(id, gpr(inst.first[0].reg(), resultBytes), convert(inst.first[1], inst.variant, from));
+  }
+
+  void putFromInteger(Id id, Inst inst, unsigned inputBytes) {
+    breakDependency(inst);
+    put(id, xmm(inst.first[0].reg()), integer(inst.first[1], inputBytes));
   }
 
   void breakDependency(Inst inst) {
@@ -314,13 +341,14 @@ class Encoder::Assembly {
     }
     // The allocator saves a register that it borrows at the widest that the bank can have.
     const unsigned bytes = hasAvx_ ? inst.variant : std::min<unsigned>(inst.variant, 16);
-    putResized(id, inst, bytes, bytes);
+    put(id, convert(inst.first[0], bytes, toVector ? Bank::Fpr : Bank::Gpr),
+        convert(inst.first[1], bytes, fromVector ? Bank::Fpr : Bank::Gpr));
   }
 
   void encodeAccumulate(Id id, Inst inst) {
     if (inst.opcode == Div) put(Id::kIdXor, aj::edx, aj::edx);
     if (inst.opcode == Idiv) put(inst.variant == 8 ? Id::kIdCqo : Id::kIdCdq);
-    put(id, convert(&inst.input(1), inst.variant));
+    put(id, integer(inst.input(1), inst.variant));
   }
 
   void encodePseudo(Inst inst) {
@@ -334,8 +362,8 @@ class Encoder::Assembly {
       case Row::FCmov: return encodeFloatCmov(inst);
       case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
       case Row::AllOnes:
-        return put(Id::kIdPcmpeqd, convert(inst.first, inst.variant),
-                   convert(inst.first, inst.variant));
+        return put(Id::kIdPcmpeqd, vector(inst.first[0].reg(), inst.variant),
+                   vector(inst.first[0].reg(), inst.variant));
       case Row::CopyBytes: return putBytes({0xf3, 0xa4});
       case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);
       case Row::WriteStackPointer: return put(Id::kIdMov, aj::rsp, gpr(inst.first[0].reg()));
@@ -381,19 +409,19 @@ class Encoder::Assembly {
     const Reg lhs = inst.input(0).reg();
     const Operand& rhs = inst.input(1);
     const aj::Gp result = gpr(inst.first[0].reg(), bytes);
-    if (inst.first[0] == inst.input(0)) return put(Id::kIdAdd, result, convert(&rhs, bytes));
+    if (inst.first[0] == inst.input(0)) return put(Id::kIdAdd, result, integer(rhs, bytes));
     if (rhs.is(OperandKind::Imm)) return put(Id::kIdLea, result, aj::ptr(gpr(lhs), rhs.imm()));
     if (rhs.is(OperandKind::Reg) && rhs != inst.first[0]) {
       return put(Id::kIdLea, result, aj::ptr(gpr(lhs), gpr(rhs.reg())));
     }
-    if (rhs != inst.first[0]) put(Id::kIdMov, result, convert(&rhs, bytes));
+    if (rhs != inst.first[0]) put(Id::kIdMov, result, integer(rhs, bytes));
     put(Id::kIdAdd, result, gpr(lhs, bytes));
   }
 
   void encodeCmov(Inst inst) {
     const auto moveIf = [&](Condition condition) {
       put(aj::Inst::cmovccFromCond(codeOf(condition)), gpr(inst.first[0].reg(), inst.variant),
-          convert(&inst.input(1), inst.variant));
+          integer(inst.input(1), inst.variant));
     };
     if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return moveIf(conditionOf(inst));
     moveIf(Condition::NotEqual);
@@ -403,7 +431,7 @@ class Encoder::Assembly {
   /// Runs `body`, which is short, only if the condition holds.
   template <typename Body>
   void putIf(Condition condition, Body body) {
-    putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(inverted(condition))), 0});
+    putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(codeOf(inverted(condition)))), 0});
     const uint32_t start = offset();
     body();
     assembler_.bufferData()[start - 1] = static_cast<uint8_t>(offset() - start);
@@ -411,7 +439,8 @@ class Encoder::Assembly {
 
   void encodeFloatCmov(Inst inst) {
     const auto move = [&] {
-      put(Id::kIdMovaps, convert(inst.first, inst.variant), convert(&inst.input(1), inst.variant));
+      put(Id::kIdMovaps, vector(inst.first[0].reg(), inst.variant),
+          vector(inst.input(1).reg(), inst.variant));
     };
     if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return putIf(conditionOf(inst), move);
     putIf(Condition::NotEqual, move);
@@ -433,7 +462,7 @@ class Encoder::Assembly {
   }
 
   void encodeTransfer(Id indirect, uint8_t direct, const Operand* callee) {
-    if (!callee->is(OperandKind::Symbol)) return put(indirect, convert(callee, 8));
+    if (!callee->is(OperandKind::Symbol)) return put(indirect, integer(*callee, 8));
     putBytes({direct, 0, 0, 0, 0});
     stream_.relocate(offset() - 4, RelocationKind::X86Call, callee->symbol(), -4);
   }
