@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "isel/backend.h"
 #include "isel/indirect_jumps.h"
@@ -34,10 +35,14 @@ class CpuBackend final : public Backend {
         return;
       case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
       case mir::Stage::Select:
+        selected_ = function.symbol;
         return selector_.run(function, options.forJit, !object.options().forJit);
       case mir::Stage::RegAlloc:
         return allocator_.run(function, {options.verify, options.allowance});
-      case mir::Stage::Emit: return emitter_.run(function, object, options.verify);
+      case mir::Stage::Emit: {
+        const bool isFromText = std::exchange(selected_, {}) != function.symbol;
+        return emitter_.run(function, object, options.verify || isFromText);
+      }
     }
   }
 
@@ -52,6 +57,8 @@ class CpuBackend final : public Backend {
   MakeLegality makeLegality_;
   std::optional<LegalityRules> legality_;
   const SelectionRules selection_;
+  /// The function under way, if its machine instructions are the selector's own.
+  SymbolId selected_;
 
   SlotSharing slotSharing_;
   Legalizer legalizer_;

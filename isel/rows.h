@@ -37,6 +37,7 @@ class VectorTable {
     }
   }
 
+  constexpr bool contains(mir::Opcode opcode) const { return opcode >= first_; }
   constexpr const Row& operator[](mir::Opcode opcode) const { return rows_[opcode - first_]; }
   constexpr mir::IntrinsicId intrinsicOf(mir::Opcode opcode) const {
     return mir::IntrinsicId(opcode - first_ + firstIntrinsic_);

@@ -1,6 +1,7 @@
 #include "isel/aarch64/emitter.h"
 
 #include "isel/aarch64/immediates.h"
+#include "isel/aarch64/operand_shapes.h"
 
 namespace lathe::aarch64 {
 
@@ -52,7 +53,8 @@ std::optional<int32_t> asStep(Inst inst, Reg reg) {
 
 }  // namespace
 
-void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool /*validate*/) {
+void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
+  if (validate) isel::checkOperands(function, operandShapeOf);
   begin(function);
   frame_.layOut(function);
   encoder_.begin(function);

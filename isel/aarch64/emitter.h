@@ -9,7 +9,6 @@ namespace lathe::aarch64 {
 
 class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
-  /// This release of asmjit has nothing more to validate for AArch64.
   void run(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
 
  private:

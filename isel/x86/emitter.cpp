@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "isel/x86/operand_shapes.h"
 #include "support/error.h"
 
 namespace lathe::x86 {
@@ -22,6 +23,7 @@ uint8_t dwarfNumberOf(Reg reg) {
 }  // namespace
 
 void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
+  if (validate) isel::checkOperands(function, operandShapeOf);
   begin(function);
   frame_.layOut(function);
   encoder_.begin(function, object, validate);
