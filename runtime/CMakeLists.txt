@@ -1,7 +1,8 @@
 lathe_add_library(runtime
   SOURCES architecture.cpp code_pool.cpp debugger.cpp elf_writer.cpp host_features.cpp linker.cpp
-          loader.cpp mapping.cpp object.cpp perf_map.cpp process_symbols.cpp symbol_binding.cpp
-          patch_sites.cpp stack_maps.cpp stopped_frame.cpp thread_storage.cpp unwind_table.cpp
+          loader.cpp mapping.cpp object.cpp patch_sites.cpp perf_map.cpp printable.cpp
+          process_symbols.cpp stack_maps.cpp stopped_frame.cpp symbol_binding.cpp
+          thread_storage.cpp unwind_table.cpp
           code_object/kernel_records.cpp code_object/needs.cpp code_object/shared_object.cpp
           code_object/writer.cpp
   USES lathe_support ${CMAKE_DL_LIBS})

@@ -22,7 +22,7 @@ struct DebuggerList {
   DebuggerEntry::Link* first = nullptr;
 };
 
-// A debugger finds these two by name, which makes the list the library's one global variable. They
+// A debugger finds these two by name, so the list is one for the whole process. They
 // are weak, since every JIT in a process defines them.
 [[gnu::weak,
   gnu::visibility("default")]] DebuggerList debuggerList __asm__("__jit_debug_descriptor");

@@ -24,6 +24,12 @@ uint64_t asAddress(const void* pointer) { return reinterpret_cast<uintptr_t>(poi
 
 bool isCall(const Relocation& relocation) { return infoOf(relocation.kind).via == Via::Stub; }
 
+/// Inline asm can put the distance to a cell in data too.
+bool mayFollowOpcode(const Section& section, const Relocation& relocation) {
+  constexpr uint64_t kShortestOpcode = 2;
+  return section.kind == SectionKind::Code && relocation.offset >= kShortestOpcode;
+}
+
 void pointAt(Linker::Block block, uint8_t* field, RelocationKind kind, uint64_t target,
              std::string_view name) {
   if (!reaches(block.addressOf(field), kind, target)) {
@@ -178,7 +184,9 @@ void Linker::relocateSection(Block block, size_t object, SectionId section) cons
     } else if (via == Via::Stub && !isNear && detour.hasStub) {
       target = block.address + detour.stub;
     } else if (via == Via::Cell) {
-      const bool isBypassed = isNear && arch_.bypassCell != nullptr && arch_.bypassCell(field);
+      const bool isBypassed = isNear &&
+                              mayFollowOpcode(objects_[object].sections[section], relocation) &&
+                              arch_.bypassCell != nullptr && arch_.bypassCell(field);
       if (!isBypassed) target = block.address + detour.cell;
     }
     pointAt(block, field, relocation.kind, target + relocation.addend, name);

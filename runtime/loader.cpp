@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstring>
 #include <list>
@@ -18,8 +19,8 @@
 
 // The unwinder and the C library export these under names of their own, and in no header.
 extern "C" {
-void registerUnwindTables(void* tables) __asm__("__register_frame");
-void deregisterUnwindTables(void* tables) __asm__("__deregister_frame");
+void registerUnwindTables(const void* tables, void* record) __asm__("__register_frame_info");
+void* deregisterUnwindTables(const void* tables) __asm__("__deregister_frame_info");
 int addExitHandler(void (*handler)(void*), void* argument, void* owner) __asm__("__cxa_atexit");
 void runExitHandlers(void* owner) __asm__("__cxa_finalize");
 int addThreadExitHandler(void (*handler)(void*), void* argument,
@@ -74,6 +75,8 @@ bool definesHandle(const Object& object) {
     return symbol.section && symbol.name == kHandle;
   });
 }
+
+bool hasSites(const Object& object) { return !object.stackMaps.empty(); }
 
 Arch requireHostArch(std::span<const Object> objects) {
   if (!hostArch()) fail("Lathe cannot run code on this machine's architecture");
@@ -154,7 +157,7 @@ struct Image::State : std::enable_shared_from_this<State> {
   void* supply(const std::string& name, std::span<const Object> objects,
                const SymbolResolver& resolve);
   /// Fills memory with the block, ready to run, and returns its start.
-  uint8_t* place(Linker& linker, const LoadOptions& options);
+  uint8_t* place(Linker& linker, CodePool* pool);
   uint8_t* placeInRoom(const Linker& linker, CodePool::Room room);
 
   /// The block is in one of these two.
@@ -168,7 +171,10 @@ struct Image::State : std::enable_shared_from_this<State> {
   /// The cell of each ifunc, and its resolver.
   std::vector<std::pair<void**, Resolver>> indirectFunctions;
   ThreadStorage threadStorage;
-  void* unwindTables = nullptr;
+  const void* unwindTables = nullptr;
+  /// The unwinder's, and as large as programs' start-up files make it. Left to allocate one itself,
+  /// the unwinder crashes if there is no memory.
+  std::array<void*, 8> unwinderRecord{};
   bool ownsExitHandlers = false;
 };
 
@@ -185,19 +191,15 @@ void* Image::State::supply(const std::string& name, std::span<const Object> obje
   return ThreadStorage::supplies(name) ? threadStorage.find(name, resolve) : resolve(name);
 }
 
-uint8_t* Image::State::place(Linker& linker, const LoadOptions& options) {
-  // perf reads its map only for pages that no file backs.
-  if (options.pool && !options.writesPerfMap && linker.segment(Protection::Writable).size == 0) {
+uint8_t* Image::State::place(Linker& linker, CodePool* pool) {
+  if (pool && linker.segment(Protection::Writable).size == 0) {
     linker.planSegments(Align());
-    if (std::optional<CodePool::Room> room =
-            options.pool->allocate(linker.size(), linker.align())) {
+    if (std::optional<CodePool::Room> room = pool->allocate(linker.size(), linker.align())) {
       return placeInRoom(linker, std::move(*room));
     }
     linker.planSegments(Mapping::pageAlign());
   }
   Mapping& memory = ownPages.emplace(linker.size(), linker.align());
-  // The map has no way to say that a function is gone.
-  if (options.writesPerfMap) memory.retainAddresses();
   linker.fill({memory.start(), reinterpret_cast<uintptr_t>(memory.start())});
   for (const Protection protection : {Protection::Executable, Protection::ReadOnly}) {
     const auto [offset, size] = linker.segment(protection);
@@ -220,12 +222,9 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
   const Arch arch = requireHostArch(objects);
   Linker linker(arch, objects,
                 [&](const std::string& name) { return state_->supply(name, objects, resolve); });
-  LoadOptions placing = options;
-  if (std::ranges::any_of(objects,
-                          [](const Object& object) { return !object.stackMaps.empty(); })) {
-    placing.pool = nullptr;
-  }
-  uint8_t* const block = state_->place(linker, placing);
+  // A patch replaces whole pages, and perf reads its map only for pages that no file backs.
+  const bool needsOwnPages = options.writesPerfMap || std::ranges::any_of(objects, hasSites);
+  uint8_t* const block = state_->place(linker, needsOwnPages ? nullptr : options.pool);
 
   for (size_t object = 0; object < objects.size(); ++object) {
     for (const SymbolId id : objects[object].symbols.ids()) {
@@ -249,13 +248,16 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
   state_->destructors = functionsIn<Destructor>(SectionKind::Destructors, objects, linker, block);
   if (options.registersUnwindTables) {
     state_->unwindTables = block + linker.unwindTablesOffset();
-    registerUnwindTables(state_->unwindTables);
+    registerUnwindTables(state_->unwindTables, state_->unwinderRecord.data());
   }
   if (!options.tellsDebugger && !options.writesPerfMap) return;
   for (size_t object = 0; object < objects.size(); ++object) {
     const LoadedCode loaded = describe(objects[object], object, linker, block);
     if (options.tellsDebugger) state_->debuggerEntries.emplace_back(loaded);
-    if (options.writesPerfMap) addToPerfMap(loaded);
+    if (!options.writesPerfMap) continue;
+    addToPerfMap(loaded);
+    // The map has no way to say that a function is gone.
+    state_->ownPages->retainAddresses();
   }
 }
 

@@ -62,9 +62,9 @@ void replaceCode(uint8_t* place, std::span<const uint8_t> bytes) {
   __builtin___clear_cache(reinterpret_cast<char*>(copy), reinterpret_cast<char*>(copy + size));
   if (mprotect(copy, size, PROT_READ | PROT_EXEC) != 0 ||
       mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place - offset) == MAP_FAILED) {
-    const std::string reason = concat(lastSystemError());
+    const int error = errno;
     munmap(copy, size);
-    fail("cannot patch the code: ", reason);
+    fail("cannot patch the code: ", std::generic_category().message(error));
   }
   __builtin___clear_cache(reinterpret_cast<char*>(place),
                           reinterpret_cast<char*>(place + bytes.size()));

@@ -1,5 +1,8 @@
 #include "runtime/loader.h"
 
+#include <unistd.h>
+
+#include <filesystem>
 #include <map>
 #include <sstream>
 #include <stdexcept>
@@ -191,6 +194,36 @@ TEST_F(Loader, LetsExceptionsThroughEveryObject) {
   second.calling("inner", callee, 0, 70000);
   first.calling("outer", first.declare("inner"));
   EXPECT_THROW(call(load(), "outer"), std::runtime_error);
+}
+
+TEST_F(Loader, LeavesDataThatLooksLikeALoadFromACell) {
+  const SymbolId near = first.returning("near", 1);
+  first.define("d", first.constants(), {0x8b, 0, 0, 0, 0, 0},
+               {{2, 0, near, RelocationKind::X86GotLoad}});
+  const Image image = load();
+  EXPECT_EQ(*static_cast<uint8_t*>(image.find("d")), 0x8b);
+}
+
+TEST_F(Loader, WritesAnyNameAsOneLineOfTextForPerf) {
+  using namespace std::string_literals;
+  first.returning("<&\"\r\n\0 größe€😀 \xff\xc0\x80\xc2\x85\xed\xa0\x80\xe2\x82"s, 1);
+  const std::string path = concat("/tmp/perf-", getpid(), ".map");
+  const Image image({&first.object, 1}, findInProcess, {.writesPerfMap = true});
+  EXPECT_THAT(tools::readFile(path),
+              testing::EndsWith(R"( 6 <&"\0D\0A\00 größe€😀 \FF\C0\80\C2\85\ED\A0\80\E2\82)"
+                                "\n"));
+  std::filesystem::remove(path);
+}
+
+TEST(Object, FindsEachOfManySectionsByNameAndKind) {
+  Object object;
+  const auto named = [&](unsigned number) {
+    return object.sectionNamed(concat(number / 2),
+                               number % 2 == 0 ? SectionKind::Code : SectionKind::ReadOnly);
+  };
+  for (int round = 0; round < 2; ++round) {
+    for (unsigned number = 0; number < 100'000; ++number) ASSERT_EQ(named(number).index(), number);
+  }
 }
 
 TEST(ProcessSymbols, IncludeWhatALinkerWouldAdd) {
