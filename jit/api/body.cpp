@@ -182,13 +182,19 @@ LatheValue Body::constant(LatheType type, LatheValue literal) {
 
 LatheValue Body::addressOf(LatheSymbol symbol) {
   startStep("address of");
-  return defineEverywhere(function_.addressOf(module_->idOf(symbol)), kPtr);
+  const SymbolId id = module_->idOf(symbol);
+  if (module_->mir().symbol(id).isThreadLocal()) {
+    fail("only MIR text can take the address of a thread-local variable");
+  }
+  return defineEverywhere(function_.addressOf(id), kPtr);
 }
 
 LatheValue Body::stackSlot(size_t size, size_t alignment) {
   constexpr size_t kLargestSize = size_t{1} << 30;
   constexpr size_t kLargestAlignment = 16;
   startStep("stack slot");
+  // There its address is of a kind that the builder has no type for.
+  if (function_.machine().isGpu()) fail("on a GPU, only MIR text can have stack slots");
   if (size > kLargestSize) fail("a slot of ", size, " bytes is too large");
   return defineEverywhere(builder_.stackAllocate(size, alignmentOf(alignment, kLargestAlignment)),
                           kPtr);

@@ -121,7 +121,6 @@ void Body::markLifetime(LatheValue stackSlot, bool starts) {
   startInstruction(starts ? "start of a lifetime" : "end of a lifetime");
   const mir::Value address = use(stackSlot, kPtr, "the slot");
   if (function_.values[address].opcode != mir::G_FRAME_INDEX) fail("the value is no stack slot");
-  if (function_.machine().isGpu()) return;
   builder_.emitEffect(starts ? mir::G_LIFETIME_START : mir::G_LIFETIME_END,
                       {function_.defOf(address).input(0)});
 }

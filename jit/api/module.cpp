@@ -153,12 +153,18 @@ runtime::Object Module::runPipeline(bool forJit) {
   const Arch arch = mir().machine().arch;
   const auto pipelines = context_->pipelines.borrow();
   jit::Pipeline& pipeline = pipelines->try_emplace(arch, arch).first->second;
-  pipeline.begin(mir(), options);
-  for (mir::Function* function : functions) {
-    function->attributes.features |= features;
-    pipeline.compile(*function);
+  try {
+    pipeline.begin(mir(), options);
+    for (mir::Function* function : functions) {
+      function->attributes.features |= features;
+      pipeline.compile(*function);
+    }
+    return pipeline.finish();
+  } catch (...) {
+    // It stopped in the middle of a stage, and may hold all the memory that there is.
+    pipelines->erase(arch);
+    throw;
   }
-  return pipeline.finish();
 }
 
 const std::string& Module::emitObject() { return output_ = runtime::writeElf(runPipeline(false)); }

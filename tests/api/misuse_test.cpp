@@ -166,6 +166,15 @@ TEST_F(Misuse, BadTextAndTargets) {
   EXPECT_THAT(jit.createModule("mips").emitObject().error().message, HasSubstr("'mips'"));
 }
 
+TEST_F(Misuse, AddressesThatOnlyTextCanTake) {
+  module = jit.parse("declare thread_local global @own");
+  module.define<void()>("f").addressOf(module.bind("own", this));
+  EXPECT_THAT(module.check().value().message, HasSubstr("address of a thread-local variable"));
+  module = jit.createModule("gfx942");
+  module.define<void()>("f").stackSlot(8);
+  EXPECT_THAT(module.check().value().message, HasSubstr("only MIR text can have stack slots"));
+}
+
 TEST_F(Misuse, GoingOnAfterCompiling) {
   const Function f = module.define<int()>("f");
   f.ret(1);

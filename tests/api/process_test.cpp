@@ -12,8 +12,11 @@
 #include <sstream>
 #include <thread>
 
+#include <lathe/runtime.h>
+
 #include "runtime/debugger.h"
 #include "tests/api/api_test.h"
+#include "tests/sanitizers.h"
 #include "tools/files.h"
 
 extern "C" {
@@ -112,6 +115,7 @@ TEST_F(Process, EntriesCanBeLeftOut) {
 }
 
 TEST_F(Process, MemoryStaysFlat) {
+  if (LATHE_IS_SANITIZED) GTEST_SKIP() << "the sanitizer holds on to what is freed";
   const Jit quick;
   std::array<Constant, 100> window;
   const auto churn = [&](int rounds) {
@@ -139,6 +143,33 @@ TEST_F(Process, ManyThreadsCompileRunAndFree) {
       }
     });
   }
+}
+
+TEST_F(Process, ManyThreadsPatchAndThrowWhileModulesComeAndGo) {
+  constexpr int kThreads = 4;
+  for (int id = 0; id < kThreads; ++id) {
+    const Function f = module.define<void()>("f" + std::to_string(id));
+    patchPoint<void()>(f, {}, {});
+    f.ret();
+  }
+  const Code& shared = compile();
+  const auto work = [&](int id) {
+    const Site site = sitesOf(shared).at(id);
+    int stops = 0;
+    const auto handler = [&](Frame) { ++stops; };
+    for (int round = 1; round <= 20; ++round) {
+      const Code own = valueOf(jit.parse("define i32 @g() {\nG_RETURN 7\n}").compile());
+      const auto function = valueOf(shared.function<void()>("f" + std::to_string(id)));
+      EXPECT_FALSE(site.patchCall(reinterpret_cast<const void*>(&throwFromHost)));
+      EXPECT_THROW(function(), std::range_error);
+      EXPECT_FALSE(site.patchHandler(handler));
+      function();
+      EXPECT_EQ(stops, round);
+      EXPECT_EQ(valueOf(own.function<int()>("g"))(), 7);
+    }
+  };
+  std::array<std::jthread, kThreads> threads;
+  for (int id = 0; id < kThreads; ++id) threads[id] = std::jthread(work, id);
 }
 
 TEST_F(Process, ParentAndChildKeepTheirOwnCode) {

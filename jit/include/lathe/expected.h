@@ -1,4 +1,5 @@
-// How Lathe's C++ API reports failure. Nothing in it throws, aborts or prints.
+// How Lathe's C++ API reports failure. Nothing in it aborts or prints. Only the strings and vectors
+// that these headers make can throw, when there is no memory for them.
 #pragma once
 
 #include <string>
