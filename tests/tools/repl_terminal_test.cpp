@@ -97,6 +97,8 @@ TEST_F(ReplOnTerminal, EditsCompletesAndRemembers) {
   EXPECT_THAT(enter("\033[A\033[D\033[D\1772"), HasSubstr("63\r\n"));
   file("answer.ll", "define i32 @answer() { ret i32 42 }");
   EXPECT_THAT(enter(":lo\t~/ans\t"), HasSubstr("compiled answer"));
+  EXPECT_THAT(enter(":asm triple aa\t"), HasSubstr("w0"));
+  EXPECT_THAT(enter(":target x\t"), HasSubstr("target x86_64"));
   press(":l\t");
   await(":list  :load");
   enter("\025abs(-777)");

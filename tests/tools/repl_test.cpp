@@ -141,6 +141,37 @@ define i32 @cut() {)"),
   }
 }
 
+TEST_F(PipedRepl, LoadsAnIfuncWhoseResolverIsShared) {
+  const std::string path = file("ifunc.ll", R"(
+    define internal i32 @four() { ret i32 4 }
+    define ptr @choose() { ret ptr @four }
+    @chosen = ifunc i32 (), ptr @choose
+    define i32 @f() { %r = call i32 @chosen()  ret i32 %r })");
+  EXPECT_EQ(type(":load ", path, "\nf()"), "4\n");
+}
+
+TEST_F(PipedRepl, KeepsItsOwnNamesApartFromTheUsers) {
+  EXPECT_EQ(type(R"(
+    define i32 @f.body() { ret i32 1 }
+    define i32 @f() { ret i32 2 }
+    define i32 @lathe.call() { ret i32 3 }
+    f.body()
+    lathe.call())"),
+            "1\n3\n");
+}
+
+TEST_F(PipedRepl, NonsenseSpoilsNoLaterEntry) {
+  EXPECT_EQ(type(R"(= comdat any
+    % = type i32
+    %s = type nonsense
+    declare i100000 @ffs(i100000)
+    ffs(1)
+    define i32 @f() { %sum = add i32 1, 2  ret i32 %sum }
+    f())"),
+            "3\n");
+  EXPECT_THAT(errors, ContainsRegex(":1:1: error: .*:2:5: error: .*:5:5: error: the signature"));
+}
+
 TEST_F(PipedRepl, ACrashLeavesMemoryAsItWas) {
   EXPECT_EQ(type(R"(
     @count = global i64 0

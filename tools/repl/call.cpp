@@ -4,7 +4,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "mir/text/phrases.h"
-#include "runtime/process_symbols.h"
 
 namespace lathe::tools::repl {
 namespace {
@@ -35,7 +34,8 @@ class CallParser {
                       at, ", %to", at, '\n');
       offset += results.types[at].type.bytes();
     }
-    return {concat("define void @", kCallerName, "(ptr %results) {\n", body_, "G_RETURN\n}\n"),
+    return {concat("define void ", spellingOf(kCallerName), "(ptr %results) {\n", body_,
+                   "G_RETURN\n}\n"),
             results.types};
   }
 
@@ -51,12 +51,14 @@ class CallParser {
   bool atName() const { return lexer_.at(Kind::Word) || lexer_.at(Kind::Global); }
   bool atCall() const { return atName() && lexer_.peekSecond().text == "("; }
 
-  const Signature& signatureOf(const Token& callee) const {
-    const std::string name = nameIn(lexer_, callee);
+  std::string existingNameIn(const Token& token) const {
+    std::string name = nameIn(lexer_, token);
+    if (!scope_.exists(name)) lexer_.failAt(token, "'", name, "' is not defined");
+    return name;
+  }
+
+  const Signature& signatureOf(const Token& callee, const std::string& name) const {
     const Name* const known = scope_.find(name);
-    if (known == nullptr && runtime::findInProcess(name) == nullptr) {
-      lexer_.failAt(callee, "'", name, "' is not defined");
-    }
     if (known != nullptr && !known->isFunction)
       lexer_.failAt(callee, "'", name, "' is not a function");
     if (known == nullptr || !known->signature) {
@@ -71,8 +73,8 @@ class CallParser {
   Results parseCall(unsigned depth) {
     const Token callee = lexer_.take();
     if (depth == kMaxDepth) lexer_.failAt(callee, "the calls are nested too deeply");
-    const std::string name = nameIn(lexer_, callee);
-    const Signature& signature = signatureOf(callee);
+    const std::string name = existingNameIn(callee);
+    const Signature& signature = signatureOf(callee, name);
     const size_t wanted = signature.parameters.size();
     size_t count = 0;
     std::string arguments;
@@ -126,12 +128,7 @@ class CallParser {
       return std::string(lexer_.take().text);
     }
     if (!atName()) lexer_.failExpecting("a number, a string, a name or a call");
-    const Token token = lexer_.take();
-    const std::string name = nameIn(lexer_, token);
-    if (scope_.find(name) == nullptr && runtime::findInProcess(name) == nullptr) {
-      lexer_.failAt(token, "'", name, "' is not defined");
-    }
-    return spellingOf(name);
+    return spellingOf(existingNameIn(lexer_.take()));
   }
 
   std::string parseVector(const Parameter& vector, unsigned depth) {

@@ -12,7 +12,7 @@
 namespace lathe::tools::repl {
 
 /// The function that makes the call. It takes a pointer to where the results go.
-inline constexpr const char* kCallerName = "lathe.call";
+inline constexpr const char* kCallerName = "typed call";
 
 struct Call {
   /// Defines that function, and declares nothing.

@@ -150,6 +150,14 @@ std::vector<std::string> filesAt(std::string_view start) {
   return paths;
 }
 
+std::vector<std::string> targetNames() {
+  std::vector<std::string> names;
+  for (unsigned arch = 0; arch <= static_cast<unsigned>(Arch::Gfx1100); ++arch) {
+    names.emplace_back(nameOf(static_cast<Arch>(arch)));
+  }
+  return names;
+}
+
 std::string durationText(std::chrono::nanoseconds time) {
   const int64_t microseconds = std::chrono::ceil<std::chrono::microseconds>(time).count();
   if (microseconds < 1000) return concat(microseconds, " \u00b5s");
@@ -188,7 +196,11 @@ std::vector<std::string> completionsFor(const Workspace& workspace, std::string_
   const auto [first, rest] = splitWord(trimmed(before));
   const CommandInfo* const command = first.starts_with(':') ? commandNamed(first) : nullptr;
   if (command != nullptr && command->takes == Takes::File) return filesAt(word);
-  if (command != nullptr && (command->takes == Takes::Target || !rest.empty())) return {};
+  if (command != nullptr && command->takes == Takes::Nothing) return {};
+  if (command != nullptr && (command->takes == Takes::Target || !rest.empty())) {
+    const std::string_view target = command->takes == Takes::Target ? rest : splitWord(rest).second;
+    return target.empty() ? targetNames() : std::vector<std::string>();
+  }
 
   std::vector<std::string> words;
   const auto spelled = [&](const std::string& name) {

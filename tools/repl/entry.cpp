@@ -28,8 +28,9 @@ Entry::Kind kindOf(std::string_view code) {
   if (startsWithKeyword(code, "target")) return assigns ? Aside : Command;
   if (code.starts_with('!') || startsWithOneOf({"mir", "source_filename", "attributes"}))
     return Aside;
-  if ((code.starts_with('%') && value.starts_with("type")) || value.starts_with("comdat"))
-    return Preamble;
+  const bool hasName = assigns && trimmed(code.substr(0, equals)).size() > 1;
+  if (hasName && code.starts_with('%') && value.starts_with("type")) return Preamble;
+  if (hasName && code.starts_with('$') && value.starts_with("comdat")) return Preamble;
   const bool defines = startsWithOneOf({"define", "declare", "constructor", "destructor"});
   return defines || (code.starts_with('@') && assigns) ? Definition : Call;
 }

@@ -21,6 +21,7 @@ std::optional<Parameter> parameterFor(const llvm::Type& type, llvm::AttributeSet
   if (type.isPointerTy()) return Parameter{p0};
   const bool isFloat = type.isFloatTy() || type.isDoubleTy();
   if (!isFloat && !type.isIntegerTy()) return std::nullopt;
+  if (type.getScalarSizeInBits() > Type::kMaxScalarBits) return std::nullopt;
   Parameter parameter = {Type::scalar(type.getScalarSizeInBits()), isFloat};
   if (attributes.hasAttribute(Attribute::ZExt)) parameter.extension = Extension::Zero;
   if (attributes.hasAttribute(Attribute::SExt)) parameter.extension = Extension::Sign;

@@ -1,6 +1,7 @@
 #include "tools/repl/live_code.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "runtime/architecture.h"
 #include "runtime/process_symbols.h"
@@ -18,11 +19,15 @@ struct CallOfUndefined {};
 
 void* undefinedBody() { return reinterpret_cast<void*>(&refuseCall); }
 
-std::string bodyNameOf(const std::string& function) { return function + ".body"; }
-std::string cellNameOf(const std::string& function) { return function + ".cell"; }
+/// The blanks keep these apart from the names that compilers make.
+std::string bodyNameOf(const std::string& function) { return "body of " + function; }
+std::string cellNameOf(const std::string& function) { return "cell of " + function; }
 
 /// Any pointer may lead into an image, so none is ever freed.
-Image& keep(Image image) { return *new Image(std::move(image)); }
+Image& keep(Image image) {
+  static auto* const images = new std::deque<Image>();
+  return images->emplace_back(std::move(image));
+}
 
 /// Gives each shared function's code another name, so that its own name is left to be resolved.
 LiveCode::Names detachBodies(Object& object) {
@@ -34,7 +39,10 @@ LiveCode::Names detachBodies(Object& object) {
     object.symbols[id] = {.name = body.name};
     functions.insert(body.name);
     body.name = bodyNameOf(body.name);
-    object.symbols.add(std::move(body));
+    const SymbolId moved = object.symbols.add(std::move(body));
+    for (IndirectFunction& each : object.indirectFunctions) {
+      if (each.resolver == id) each.resolver = moved;
+    }
   }
   return functions;
 }

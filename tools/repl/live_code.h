@@ -15,11 +15,8 @@ class LiveCode {
  public:
   using Names = std::set<std::string>;
 
-  /// Loads an object that calls `called`, and runs its constructors. The functions in `unrelated`
-  /// get new stubs, which leaves earlier callers with the old bodies. Gives the functions that it
-  /// needs and nobody has.
+  /// These two are a Host's. The functions in `unrelated` get new stubs.
   Names add(runtime::Object object, const Names& called, const Names& unrelated);
-  /// Loads an object, and calls its function `name` with `argument`.
   void call(const runtime::Object& object, const std::string& name, void* argument);
 
  private:

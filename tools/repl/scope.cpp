@@ -5,7 +5,6 @@
 
 #include "mir/text/inst_printer.h"
 #include "mir/text/phrases.h"
-#include "runtime/process_symbols.h"
 #include "tools/text.h"
 
 namespace lathe::tools::repl {
@@ -99,7 +98,8 @@ void blankMetadata(std::string& text) {
   const std::string code = withoutStringsAndComments(text);
   const auto blank = [&](size_t from, size_t to) { text.replace(from, to - from, to - from, ' '); };
   for (size_t at = code.find("#dbg_"); at != std::string::npos; at = code.find("#dbg_", at + 1)) {
-    blank(at, code.find('\n', at));
+    const size_t end = std::min(code.find('\n', at), code.size());
+    blank(std::exchange(at, end), end);
   }
   for (size_t at = code.find(" !"); at != std::string::npos; at = code.find(" !", at + 1)) {
     const size_t node = endOfName(code, at + 2);
@@ -107,6 +107,15 @@ void blankMetadata(std::string& text) {
       continue;
     blank(at > 0 && code[at - 1] == ',' ? at - 1 : at, endOfName(code, node + 2));
   }
+}
+
+/// Whether it is there, other than as the start of a longer name.
+bool holdsName(std::string_view text, std::string_view name) {
+  for (size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    const size_t end = at + name.size();
+    if (end == text.size() || !mir::text::isNameByte(text[end])) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -121,7 +130,7 @@ std::string prototypeOf(std::string_view name, const mir::Signature& signature) 
   return mir::text::InstPrinter::print(signature, spellingOf(name));
 }
 
-Scope::Scope() {
+Scope::Scope(const Host& host) : host_(host) {
   for (Lexer lexer(kLibrary); !lexer.at(mir::text::Token::Kind::End); lexer.expectLineEnd()) {
     mir::Signature signature = mir::text::parseResults(lexer);
     const std::string_view first = lexer.take().text;
@@ -158,10 +167,9 @@ std::string Scope::declarationsFor(std::string_view text, InputFormat format) co
   for (const Mention& mention : mentions) {
     // LLVM's reader declares its intrinsics itself.
     if (mention.name.starts_with("llvm.") || declared.contains(mention.name)) continue;
-    const Name* const known = find(mention.name);
     // What is called may yet be defined.
-    if (known == nullptr && !mention.isCalled && runtime::findInProcess(mention.name) == nullptr)
-      continue;
+    if (!mention.isCalled && !exists(mention.name)) continue;
+    const Name* const known = find(mention.name);
     declarations += declarationOf(mention, known != nullptr ? *known : Name(), format) + '\n';
     declared.insert(mention.name);
   }
@@ -185,7 +193,7 @@ std::string Scope::preambleFor(std::string_view text) const {
     const std::string_view user = users.back();
     users.pop_back();
     for (const auto& [name, definition] : preambles_) {
-      if (user.find(name) == std::string_view::npos || !added.insert(name).second) continue;
+      if (!holdsName(user, name) || !added.insert(name).second) continue;
       preamble.insert(0, definition);
       users.emplace_back(definition);
     }

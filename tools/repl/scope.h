@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "mir/signature.h"
-#include "tools/input.h"
+#include "tools/repl/host.h"
 
 namespace lathe::tools::repl {
 
@@ -37,10 +37,14 @@ class Scope {
  public:
   using Names = std::map<std::string, Name, std::less<>>;
 
-  Scope();
+  explicit Scope(const Host& host);
 
   /// The user's own first, then the C library's. Null if there is neither.
   const Name* find(std::string_view name) const;
+  /// Whether it is found here, or among the host's libraries.
+  bool exists(const std::string& name) const {
+    return find(name) != nullptr || host_.provides(name);
+  }
   /// Adds what `text` uses of earlier entries and of this process.
   Unit complete(std::string text, InputFormat format) const;
   void addPreamble(const std::string& text);
@@ -52,6 +56,7 @@ class Scope {
   std::string declarationsFor(std::string_view text, InputFormat format) const;
   std::string preambleFor(std::string_view text) const;
 
+  const Host& host_;
   /// By the name that each defines.
   std::map<std::string, std::string> preambles_;
 };

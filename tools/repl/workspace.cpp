@@ -32,8 +32,10 @@ std::pair<unsigned, unsigned> progressOf(const Error& error) {
 
 }  // namespace
 
-Workspace::Workspace(const Command& command)
-    : target(command.target ? *command.target : requireHost()),
+Workspace::Workspace(const Command& command, Host& host)
+    : scope(host),
+      target(command.target ? *command.target : requireHost()),
+      host_(host),
       command_(command),
       firstTarget_(target) {
   optionsFor(target);
@@ -90,7 +92,7 @@ void Workspace::checkCalls(const Interface& interface) const {
 Report Workspace::define(const std::string& text) { return add(unitOf(text)); }
 
 Report Workspace::load(const std::string& path) {
-  const Unit unit = {.source = readSource(path), .isTyped = false};
+  const Unit unit = {.source = host_.read(path), .isTyped = false};
   Result<Report> report = guarded([&] { return add(unit); });
   if (report) return *report;
   const Result<Arch> own = guarded([&] { return Input(unit.source, std::nullopt).arch(); });
@@ -128,7 +130,7 @@ Report Workspace::add(Unit module) {
 
 void Workspace::link(Build& build, Report& report) {
   const Interface& interface = build.interface;
-  LiveCode::Names unrelated;
+  Host::Names unrelated;
   for (const auto& [name, signature] : interface.functions) {
     const auto earlier = linked_.find(name);
     if (earlier == linked_.end() || suits(earlier->second, signature)) continue;
@@ -142,9 +144,9 @@ void Workspace::link(Build& build, Report& report) {
       report.notes.push_back(concat("earlier code keeps the old '", name, "'"));
     }
   }
-  LiveCode::Names called;
+  Host::Names called;
   for (const auto& [name, call] : interface.calls) called.insert(name);
-  for (const std::string& name : code_.add(std::move(build.object), called, unrelated)) {
+  for (const std::string& name : host_.add(std::move(build.object), called, unrelated)) {
     report.notes.push_back(concat("'", name, "' is not defined yet"));
   }
   for (const auto& [name, signature] : interface.functions) {
@@ -189,7 +191,7 @@ std::string Workspace::evaluate(std::string_view text) {
   // Its position is in text that the user has not seen.
   if (!object) fail(object.error().message());
   std::vector<uint8_t> bytes(call.resultBytes());
-  code_.call(*object, kCallerName, bytes.data());
+  host_.call(*object, kCallerName, bytes.data());
   return call.resultText(bytes);
 }
 

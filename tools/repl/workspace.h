@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/repl/host.h"
 #include "tools/repl/interface.h"
-#include "tools/repl/live_code.h"
 #include "tools/view/history.h"
 
 namespace lathe::tools::repl {
@@ -23,7 +23,7 @@ struct Report {
 
 class Workspace {
  public:
-  explicit Workspace(const Command& command);
+  Workspace(const Command& command, Host& host);
 
   /// Takes MIR or LLVM IR. The positions of errors count from the start of `text`.
   Report define(const std::string& text);
@@ -56,10 +56,10 @@ class Workspace {
   void record(const Interface& interface, const std::shared_ptr<const Unit>& unit,
               const std::string& obstacle);
 
+  Host& host_;
   Command command_;
   Arch firstTarget_;
   std::map<Arch, jit::ModuleCompiler> compilers_;
-  LiveCode code_;
   /// The signature by which loaded code calls each function.
   std::map<std::string, mir::Signature> linked_;
 };
