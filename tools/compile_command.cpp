@@ -1,6 +1,5 @@
 #include "tools/compile_command.h"
 
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
@@ -46,9 +45,6 @@ std::string outputOf(const Command& command, jit::StageTimes* times, BankReport*
 }
 
 void write(const std::string& path, std::string_view contents) {
-  // Going over the limit on file sizes is then an error like a full disk, and leaves nothing
-  // behind.
-  std::signal(SIGXFSZ, SIG_IGN);
   inFile(path == "-" ? "<stdout>" : path, [&] { writeFile(path, contents); });
 }
 

@@ -12,6 +12,7 @@
 
 #include "jit/llvm/target.h"
 #include "runtime/architecture.h"
+#include "runtime/printable.h"
 #include "support/error.h"
 
 namespace lathe::tools {
@@ -26,10 +27,12 @@ using Field = RelocationInfo::Field;
 
 /// Stands for a relocated operand while LLVM prints it, since LLVM would quote "name@GOTPCREL".
 constexpr const char* kPlaceholder = "relocated_operand";
+/// As text, without any label that it names.
+constexpr size_t kLongestInstruction = 512;
 
 std::string nameOf(const Object& object, SymbolId id) {
   const std::string& name = object.symbols[id].name;
-  return name.empty() ? concat(".Lprivate", id.index()) : name;
+  return name.empty() ? concat(".Lprivate", id.index()) : runtime::printable(name);
 }
 
 std::string threadReference(runtime::RelocationKind kind, const std::string& name) {
@@ -73,8 +76,10 @@ class SectionLister {
   SectionLister(const Object& object, SectionId id, const std::vector<SymbolId>& symbols)
       : object_(object), section_(object.sections[id]) {
     for (const SymbolId symbol : symbols) {
-      labels_.emplace(object.symbols[symbol].offset, nameOf(object, symbol));
       const runtime::Symbol& entry = object.symbols[symbol];
+      const std::string& label = labels_.emplace(entry.offset, nameOf(object, symbol))->second;
+      // LLVM may escape each of its bytes.
+      line_.resize(std::max(line_.size(), kLongestInstruction + 2 * label.size()));
       if (entry.size != 0) ends_.insert(entry.offset + entry.size);
     }
     for (const Relocation& relocation : section_.relocations) {
@@ -96,8 +101,8 @@ class SectionLister {
       // The first listing finds the targets of backward branches, too late to label them.
       listContents();
     }
-    return concat("\t.section ", section_.name, "\n\t.balign ", section_.align.bytes(), '\n',
-                  listContents());
+    return concat("\t.section ", runtime::printable(section_.name), "\n\t.balign ",
+                  section_.align.bytes(), '\n', listContents());
   }
 
  private:
@@ -130,13 +135,12 @@ class SectionLister {
 
   /// The listers return how many bytes they took.
   uint64_t listInstruction(uint64_t at) {
-    std::array<char, 512> line{};
     operands_.clear();
     const size_t size =
         LLVMDisasmInstruction(decoder_.get(), const_cast<uint8_t*>(&section_.bytes[at]),
-                              section_.size() - at, at, line.data(), line.size());
+                              section_.size() - at, at, line_.data(), line_.size());
     if (size == 0) return listBytes(at, 1);
-    std::string text = line.data();
+    std::string text = line_.data();
     for (const std::string& operand : operands_) {
       const size_t place = text.find(kPlaceholder);
       if (place != std::string::npos) text.replace(place, std::strlen(kPlaceholder), operand);
@@ -233,6 +237,7 @@ class SectionLister {
   std::map<uint64_t, SymbolId> gpuReferences_;
   std::map<uint64_t, const Relocation*> relocations_;
   std::unique_ptr<void, decltype(&LLVMDisasmDispose)> decoder_{nullptr, LLVMDisasmDispose};
+  std::vector<char> line_ = std::vector<char>(kLongestInstruction);
   /// What the placeholders in the current instruction stand for.
   std::vector<std::string> operands_;
   std::string text_;

@@ -71,14 +71,19 @@ void replace(const std::string& path, std::string_view contents) {
   std::error_code isNew;
   std::filesystem::path target = std::filesystem::canonical(path, isNew);
   if (isNew) target = path;
-  const std::string temporary = target.parent_path() / concat(".lathe-", getpid(), ".tmp");
 
-  const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL, kNewFileMode),
-                        "write");
+  // Processes in different containers can have one number and one folder.
+  std::string temporary;
+  int created = -1;
+  for (unsigned attempt = 0; attempt == 0 || (created < 0 && errno == EEXIST); ++attempt) {
+    temporary = target.parent_path() / concat(".lathe-", getpid(), '-', attempt, ".tmp");
+    created = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL, kNewFileMode);
+  }
+  const Descriptor file(created, "write");
   try {
     file.writeAll(contents);
     if (rename(temporary.c_str(), target.c_str()) != 0) failTo("write");
-  } catch (const Error&) {
+  } catch (...) {
     unlink(temporary.c_str());
     throw;
   }

@@ -13,11 +13,12 @@ using namespace std::string_view_literals;
 
 constexpr std::array kBitcodeMagic = {"BC\xc0\xde"sv, "\xde\xc0\x17\x0b"sv};
 constexpr std::array kUtf16Marks = {"\xff\xfe"sv, "\xfe\xff"sv};
-/// What C and C++ files start with, and no IR or MIR does.
-constexpr std::array kCOpenings = {
-    "#"sv,       "//"sv,        "int "sv,   "void "sv,    "char "sv,     "long "sv,   "float "sv,
-    "double "sv, "unsigned "sv, "const "sv, "static "sv,  "extern "sv,   "struct "sv, "typedef "sv,
-    "enum "sv,   "class "sv,    "using "sv, "template"sv, "namespace "sv};
+/// Words that C and C++ files start with, and no IR or MIR does.
+constexpr auto kCWords = std::to_array<std::string_view>(
+    {"auto",     "bool",   "char",   "class",   "const",    "constexpr", "double",
+     "enum",     "extern", "float",  "inline",  "int",      "long",      "namespace",
+     "short",    "signed", "static", "struct",  "template", "typedef",   "union",
+     "unsigned", "using",  "void",   "volatile"});
 constexpr std::string_view kBlanks = " \t\r\n";
 
 bool startsWithAny(std::string_view text, const auto& prefixes) {
@@ -49,13 +50,24 @@ bool isUtf16(std::string_view bytes) {
          (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0);
 }
 
+std::string_view firstWordOf(std::string_view text) { return text.substr(0, endOfName(text, 0)); }
+
+bool isC(std::string_view text) {
+  const std::string_view word = firstWordOf(text);
+  return text.starts_with('#') || text.starts_with("//") || word.ends_with("_t") ||
+         std::ranges::find(kCWords, word) != kCWords.end();
+}
+
 bool hasGenericOpcode(std::string_view line) {
-  const std::string_view code = line.substr(0, line.find_first_of(";\""));
-  const size_t at = code.find("G_");
-  if (at == std::string_view::npos) return false;
-  const bool startsWord = at == 0 || " \t="sv.find(code[at - 1]) != std::string_view::npos;
-  const bool isLabel = code.substr(0, code.find_first_of(kBlanks, at)).ends_with(':');
-  return startsWord && !isLabel;
+  if (line.find("G_") == std::string_view::npos) return false;
+  const std::string code = withoutStringsAndComments(line);
+  for (size_t at = code.find("G_"); at != std::string::npos; at = code.find("G_", at)) {
+    const bool startsWord = at == 0 || " \t={"sv.find(code[at - 1]) != std::string_view::npos;
+    at = std::min(code.find_first_of(" \t", at), code.size());
+    const bool isLabel = code[at - 1] == ':';
+    if (startsWord && !isLabel) return true;
+  }
+  return false;
 }
 
 /// LLVM's own tests start with YAML's comments.
@@ -69,9 +81,10 @@ bool isYaml(std::string_view text) {
 
 /// MIR without its opening lines still has generic opcodes, which IR has not.
 bool isMir(std::string_view text) {
-  if (text.starts_with("mir ") || text.starts_with("mir\t")) return true;
-  if (text.starts_with("target ")) {
-    const std::string_view rest = skipBlanksAndComments(from(text, text.find(' ')));
+  const std::string_view word = firstWordOf(text);
+  if (word == "mir") return true;
+  if (word == "target") {
+    const std::string_view rest = skipBlanksAndComments(text.substr(word.size()));
     return !rest.starts_with("triple") && !rest.starts_with("datalayout");
   }
   while (!text.empty()) {
@@ -100,7 +113,7 @@ InputFormat formatOf(std::string_view contents) {
   if (text.empty())
     fail("the file is empty", contents.empty() ? "" : " but for blanks and comments");
   if (isYaml(text)) return InputFormat::LlvmMir;
-  if (startsWithAny(text, kCOpenings)) {
+  if (isC(text)) {
     fail("this looks like C or C++ source; make LLVM IR of it with 'clang -S -emit-llvm'");
   }
   if (text.find('\033') != std::string_view::npos &&

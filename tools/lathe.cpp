@@ -1,5 +1,11 @@
 // The `lathe` command.
 
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include <llvm/Support/ErrorHandling.h>
+
 #include "support/version.h"
 #include "tools/command_line.h"
 #include "tools/compile_command.h"
@@ -12,13 +18,25 @@
 namespace lathe::tools {
 namespace {
 
+/// LLVM would abort, as if it had crashed.
+[[noreturn]] void reportExhaustion(void* /*context*/, const char* /*reason*/, bool /*isCrash*/) {
+  std::fputs("lathe: error: out of memory\n", stderr);
+  std::_Exit(1);
+}
+
+/// Going over the limit on file sizes is then an error like a full disk. The user's own code would
+/// inherit this, so it is not for the commands that run any.
+void surviveLargeFiles() { std::signal(SIGXFSZ, SIG_IGN); }
+
 /// Gives the program that is left to run, if any.
 Program perform(Arguments arguments) {
   if (arguments.takeIf("launch")) {
+    surviveLargeFiles();
     gpu::launch(arguments);
     return nullptr;
   }
   const Command command = parseCommandLine(arguments);
+  if (command.action != Action::Run && command.action != Action::Repl) surviveLargeFiles();
   switch (command.action) {
     case Action::Help: writeFile("-", helpText()); break;
     case Action::Version: writeFile("-", concat(kProducer, '\n')); break;
@@ -34,6 +52,7 @@ Program perform(Arguments arguments) {
 
 int main(int argc, char** argv) {
   using namespace lathe::tools;
+  llvm::install_bad_alloc_error_handler(reportExhaustion);
   Program program;
   const int status = runTool("lathe", [&] {
     program = perform(Arguments(argc, argv));

@@ -101,7 +101,8 @@ Program loadProgram(Command command) {
       return [executor, words] { return executor->run(words); };
     }
     // It is never freed, since its exit handlers and threads outlive `main`.
-    return [program = new LocalProgram(objects, std::move(words))] { return program->run(); };
+    static LocalProgram* const program = new LocalProgram(objects, std::move(words));
+    return [] { return program->run(); };
   });
 }
 

@@ -4,6 +4,7 @@
 #include <llvm/Bitstream/BitstreamWriter.h>
 
 #include "support/error.h"
+#include "tests/sanitizers.h"
 #include "tests/tools/tool_test.h"
 
 namespace lathe::tools {
@@ -67,7 +68,10 @@ TEST_F(BadInput, WrongKindOfFile) {
   EXPECT_THAT(errorFor("PK\3\4\0\0"sv), HasSubstr("binary file"));
   EXPECT_THAT(errorFor("#include <stdio.h>\n"), HasSubstr("C or C++ source"));
   EXPECT_THAT(errorFor("\033[1mdefine\033[0m void @f() {}"), HasSubstr("colour codes"));
-  EXPECT_THAT(errorFor("/* A program. */\nint main() {}\n"), HasSubstr("C or C++ source"));
+  for (const char* source :
+       {"/* A program. */\nint main() {}\n", "int\r\nmain() {}", "char* p;", "size_t f();"}) {
+    EXPECT_THAT(errorFor(source), HasSubstr("C or C++ source"));
+  }
 }
 
 TEST_F(BadInput, SyntaxErrorHasItsLineAndColumn) {
@@ -150,6 +154,32 @@ TEST_F(BadInput, AWriteThatFailsHalfWayLeavesNothing) {
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.errors, HasSubstr("File too large"));
   EXPECT_TRUE(std::filesystem::is_empty(pathOf("")));
+}
+
+TEST_F(BadInput, NoRoomForTheOutput) {
+  const std::string input = file("in.ll", kHello);
+  for (const char* kind : {"obj", "html"}) {
+    EXPECT_THAT(errorOf({"compile", input, "--emit", kind, "-o", "/dev/full"}),
+                HasSubstr("No space left"));
+  }
+  for (const char* words : {"--help", "compile \"$1\" -o -", "compile \"$1\" --emit html",
+                            "compile \"$1\" --explain-banks", "repl \"$1\""}) {
+    const ProcessResult result =
+        runProcess({"sh", "-c", concat("\"$0\" ", words, " >/dev/full"), kLathe, input});
+    EXPECT_EQ(result.status, 1) << words;
+    EXPECT_THAT(result.errors, HasSubstr("error: cannot write")) << words;
+  }
+  const ProcessResult limited = runProcess({"prlimit", "--fsize=1024", kLathe, "--help"});
+  EXPECT_EQ(limited.status, 1);
+  EXPECT_THAT(limited.errors, HasSubstr("File too large"));
+}
+
+TEST_F(BadInput, NoRoomForTheInput) {
+  if (LATHE_IS_SANITIZED) GTEST_SKIP() << "the sanitizer needs addresses of its own";
+  const ProcessResult result =
+      runProcess({"prlimit", "--as=500000000", kLathe, "run", "/dev/zero"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_EQ(result.errors, "/dev/zero: error: out of memory\n");
 }
 
 }  // namespace

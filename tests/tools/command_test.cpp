@@ -165,6 +165,27 @@ TEST_F(CompileCommand, WritesAnObjectThatLinks) {
   EXPECT_EQ(lathe({"compile", "-", "-o", "-"}, kHello).output, readFile(pathOf("hello.o")));
 }
 
+/// The text as a careless editor might save it.
+std::string untidied(std::string_view text) {
+  std::string untidy = "\xef\xbb\xbf";
+  for (const char byte : text.substr(0, text.size() - 1)) {
+    untidy += byte == ' ' ? "\t" : byte == '\n' ? " \t\r\n" : std::string(1, byte);
+  }
+  return untidy;
+}
+
+TEST_F(CompileCommand, TakesUntidyTextAsItTakesCleanText) {
+  for (const char* text :
+       {"define i32 @größe(i32 %ä) {\n  %ö = G_ADD %ä, 1 ; Ünë\n  G_BR %ü\nü:\n  G_RETURN %ö\n}\n",
+        "define i32 @\"größe\"(i32 %\"ä\") {\n  %r = add i32 %\"ä\", 1 ; Ünë\n  ret i32 %r\n}\n",
+        "target aarch64\n@größe = global zero 8\n", "define i32 @\"größe\"() {G_RETURN 1}\n"}) {
+    const ProcessResult clean = lathe({"compile", "-", "-o", "-"}, text);
+    EXPECT_THAT(clean.output, HasSubstr("größe")) << clean.errors;
+    const ProcessResult untidy = lathe({"compile", file("ünë", untidied(text)), "-o", "-"});
+    EXPECT_TRUE(untidy.output == clean.output) << text << untidy.errors;
+  }
+}
+
 TEST_F(CompileCommand, PutsComdatsInGroupsThatALinkerKeepsOnce) {
   // Without groups, these strong definitions would clash.
   const std::string shared = R"(
@@ -233,6 +254,22 @@ TEST_F(CompileCommand, WritesAPageThatFollowsAValueThroughTheStages) {
   EXPECT_THAT(page, Not(ContainsRegex("src=|http|<link")));
   EXPECT_THAT(lathe({"compile", "-", "--emit=html", "--stop-after=regbank"}, kHello).output,
               testing::AllOf(HasSubstr(">regbank<"), Not(HasSubstr(">select<"))));
+}
+
+TEST_F(CompileCommand, ShowsAnyNameAsText) {
+  const std::string input = file("<b>\xff\n.ll", R"(
+    define void @"<b>&\22\0A\0A\1B\FF"() section "<b>\0A\0A\FF" {
+      call void @"<b>&\22\0A\0A\1B\FF"()
+      ret void
+    })");
+  const std::string page = lathe({"compile", input, "--emit=html"}).output;
+  EXPECT_THAT(
+      page,
+      HasSubstr(R"(>emit</summary><pre><span class=label>&lt;b&gt;&amp;&quot;\0A\0A\1B\FF:<)"));
+  EXPECT_THAT(page, Not(HasSubstr("<b>")));
+  for (const std::string& text : {page, lathe({"compile", input, "--emit=asm"}).output}) {
+    EXPECT_EQ(text.find_first_of("\xff\033"), std::string::npos);
+  }
 }
 
 TEST_F(CompileCommand, TakesTheGpuFromTheCpuOption) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "mir/text/spelling.h"
+#include "runtime/printable.h"
 #include "support/error.h"
 
 namespace lathe::tools {
@@ -131,10 +132,11 @@ std::string legendOf(const mir::Machine& machine, std::span<const History> histo
 
 std::string htmlPage(std::string_view title, const mir::Machine& machine,
                      std::span<const History> histories) {
+  const std::string heading = concat(Escaped{runtime::printable(title)});
   std::string page = concat(
       "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
       "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n<title>",
-      Escaped{title}, "</title>\n<style>", kStyle, "</style>\n<h1>", Escaped{title}, "</h1>\n<p>",
+      heading, "</title>\n<style>", kStyle, "</style>\n<h1>", heading, "</h1>\n<p>",
       histories.empty()
           ? "It defines no function."
           : "Click a value to follow it through the stages, or a stage's name to fold it away.",
