@@ -2,7 +2,7 @@ add_subdirectory(assembler)
 add_subdirectory(translate)
 add_subdirectory(import)
 
-lathe_add_library(llvm_target SOURCES target.cpp USES lathe_runtime lathe_llvm)
+lathe_add_library(llvm_target SOURCES large_stack.cpp target.cpp USES lathe_runtime lathe_llvm)
 lathe_add_library(module_compiler SOURCES module_compiler.cpp verify.cpp
                   USES lathe_assembler lathe_translator lathe_jit lathe_runtime lathe_llvm)
 lathe_add_library(orc SOURCES link_graph.cpp orc.cpp orc_compiler.cpp

@@ -5,9 +5,9 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/ProfDataUtils.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/quote.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -27,17 +27,6 @@ void prefetchAfter(const Instruction& instruction) {
       reinterpret_cast<const char*>(std::next(instruction.getIterator()).getNodePtr());
   __builtin_prefetch(links);
   __builtin_prefetch(links - sizeof(llvm::User) - sizeof(llvm::Use));
-}
-
-/// The start of an instruction's text, on one line.
-std::string quote(const Instruction& instruction) {
-  constexpr size_t kMaxLength = 160;
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  instruction.print(stream);
-  const llvm::StringRef line = llvm::StringRef(text).split('\n').first.trim();
-  return concat("'", std::string_view(line.take_front(kMaxLength)),
-                line.size() > kMaxLength ? "...'" : "'");
 }
 
 }  // namespace
