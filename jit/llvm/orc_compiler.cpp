@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "jit/llvm/large_stack.h"
 #include "jit/llvm/target.h"
 #include "jit/llvm/verify.h"
 #include "runtime/asmjit_hooks.h"
@@ -61,7 +62,7 @@ OrcCompiler::ObjectFile OrcCompiler::fileOf(Output output, const llvm::Module& m
 
 OrcCompiler::Output OrcCompiler::generate(llvm::Module& module) {
   // Invalid IR is no refusal: LLVM's code generator would crash on it.
-  if (options_.verify) verifyIr(module);
+  if (options_.verify) onLargeStack([&] { verifyIr(module); });
   Result<Compiled> compiled = guarded([&] {
     if (!target_) throw Error(target_.error());
     adoptTarget(module, target_->arch);

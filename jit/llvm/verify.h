@@ -7,8 +7,8 @@ class Module;
 
 namespace lathe::jit {
 
-/// Fails with the first fault and the function that it is in. Broken debug information is no fault,
-/// since Lathe does not read it.
-void verifyIr(const llvm::Module& module);
+/// Fails with the first fault and the function that it is in. Debug information that is broken is
+/// stripped, as LLVM's own tools do.
+void verifyIr(llvm::Module& module);
 
 }  // namespace lathe::jit

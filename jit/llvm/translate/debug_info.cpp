@@ -29,7 +29,9 @@ DebugTranslator::DebugTranslator(Context& context, DebugTypes& types, const llvm
 }
 
 mir::SourceLine DebugTranslator::lineOf(const llvm::DILocation& location) {
-  return {types_.fileOf(location.getFile()), location.getLine(), location.getColumn()};
+  // LLVM's verifier does not look at the file of a lexical block.
+  const auto* file = llvm::dyn_cast_or_null<llvm::DIFile>(location.getScope()->getRawFile());
+  return {types_.fileOf(file), location.getLine(), location.getColumn()};
 }
 
 mir::DebugScope DebugTranslator::describe(const llvm::DISubprogram& function) {

@@ -41,7 +41,9 @@ DebugTypes::DebugTypes(const llvm::Module& source, Symbols& symbols, mir::Module
     global.getDebugInfo(descriptions);
     for (const llvm::DIGlobalVariableExpression* each : descriptions) {
       const llvm::DIGlobalVariable* variable = each->getVariable();
-      if (each->getExpression()->getNumElements() != 0 || variable->getName().empty()) continue;
+      const auto* place = llvm::dyn_cast_or_null<llvm::DIExpression>(each->getRawExpression());
+      if ((place != nullptr && place->getNumElements() != 0) || variable->getName().empty())
+        continue;
       debug_.globals.push_back(
           {variable->getName().str(), of(variable->getType()), symbols.of(global)});
     }
@@ -104,10 +106,13 @@ void DebugTypes::describeParts(const llvm::DICompositeType& source, mir::DebugTy
   if (source.getTag() == dw::DW_TAG_union_type) type.kind = Kind::Union;
   if (source.getTag() == dw::DW_TAG_enumeration_type) type.kind = Kind::Enumeration;
   std::vector<uint64_t> counts;
-  for (const llvm::DINode* part : source.getElements()) {
+  // LLVM's verifier lets any metadata be among them.
+  const llvm::MDTuple* parts = source.getElements().get();
+  if (parts == nullptr) return;
+  for (const llvm::Metadata* part : parts->operands()) {
     if (const auto* range = llvm::dyn_cast_or_null<llvm::DISubrange>(part)) {
       const auto* count = llvm::dyn_cast_if_present<llvm::ConstantInt*>(range->getCount());
-      counts.push_back(count != nullptr ? std::max<int64_t>(count->getSExtValue(), 0) : 0);
+      counts.push_back(count != nullptr && !count->isNegative() ? count->getLimitedValue() : 0);
     } else if (const auto* name = llvm::dyn_cast_or_null<llvm::DIEnumerator>(part)) {
       type.members.push_back(
           {name->getName().str(), {}, name->getValue().sextOrTrunc(64).getSExtValue()});
