@@ -31,7 +31,12 @@ std::string constraintOf(const AsmOperand& operand) {
                      : info.Type == InlineAsm::isClobber ? "~"
                                                          : "";
   text += staysInMemory(operand) ? "*" : info.isEarlyClobber ? "&" : "";
+  if (info.Codes.empty()) fail("a constraint is empty");
   for (const std::string& code : info.Codes) {
+    // LLVM takes these for codes once they are out of place. Here they would be marks again.
+    if (code == "=" || code == "~" || code == "*" || code == "&" || code == "%") {
+      fail("the constraint '", code, "' is not supported");
+    }
     text += concat(code.size() == 2 && std::isalpha(static_cast<unsigned char>(code[0])) ? "^" : "",
                    code);
   }
@@ -114,6 +119,8 @@ class AsmTranslator {
     size_t labelCount = 0;
     for (const AsmOperand& operand : sources_) {
       const auto type = operand.constraint.Type;
+      if (type == InlineAsm::isInput && labelCount != 0)
+        fail("an input must come before the labels");
       labelCount += type == InlineAsm::isLabel ? 1 : 0;
       count_ += type == InlineAsm::isInput || type == InlineAsm::isOutput ? 1 : 0;
       if (type != InlineAsm::isLabel) constraints += ',' + constraintOf(operand);
