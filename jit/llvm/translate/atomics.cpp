@@ -7,6 +7,7 @@
 #include "jit/llvm/translate/bfloat.h"
 #include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/limits.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -36,6 +37,8 @@ class Cell {
         type_(context.layouts.typeOf(held)),
         access_{Align(inst.getAlign().value()), inst.isVolatile(), orderingOf(ordering),
                 scopeOf(inst.getContext(), inst.getSyncScopeID())} {
+    if (type_.bits() > kMaxIntegerBits)
+      fail("an atomic access has more than ", kMaxIntegerBits, " bits");
     if (type_.isVector()) type_ = Type::scalar(type_.bits());
   }
 

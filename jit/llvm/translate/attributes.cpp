@@ -12,13 +12,9 @@ constexpr std::array kRefusedKinds = {llvm::Attribute::Naked, llvm::Attribute::S
                                       llvm::Attribute::ShadowCallStack,
                                       llvm::Attribute::FnRetThunkExtern};
 
-constexpr std::array<std::string_view, 8> kRefusedNames = {"use-soft-float",
-                                                           "no_caller_saved_registers",
-                                                           "split-stack",
-                                                           "patchable-function-entry",
-                                                           "instrument-function-entry-inlined",
-                                                           "fentry-call",
-                                                           "instrument-function-exit-inlined"};
+constexpr auto kRefusedNames = std::to_array<std::string_view>(
+    {"use-soft-float", "no_caller_saved_registers", "split-stack", "patchable-function-entry",
+     "instrument-function-entry-inlined", "instrument-function-exit-inlined", "fentry-call"});
 
 [[noreturn]] void refuse(llvm::Attribute attribute) {
   fail("the attribute ", attribute.getAsString(), " is not supported");

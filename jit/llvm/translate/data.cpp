@@ -72,8 +72,7 @@ class DataTranslator {
   }
 
   void add(const llvm::GlobalAlias& alias) {
-    if (!isEmitted(alias)) return;
-    addAlias(alias, alias);
+    if (isEmitted(alias)) addAlias(alias, alias);
   }
 
   void add(const llvm::GlobalIFunc& function) { addAlias(function, *function.getResolver()); }
@@ -99,9 +98,11 @@ class DataTranslator {
       module_.symbol(global_.symbol).align =
           Align(dataLayout_.getPreferredAlign(&variable).value());
     }
-    write(*variable.getInitializer(), layout, 0);
-    // ORC expects an emulated variable to have an image unless it starts as one of these two.
     const llvm::Constant* start = variable.getInitializer();
+    if (!isBlank(*start)) filledBytes_ += layout.size;
+    if (filledBytes_ > INT32_MAX) fail("it takes the module's data past 2 GiB");
+    write(*start, layout, 0);
+    // ORC expects an emulated variable to have an image unless it starts as one of these two.
     if (variable.isThreadLocal() && global_.bytes.empty() && global_.size != 0 &&
         !llvm::isa<llvm::ConstantAggregateZero, llvm::ConstantInt>(start)) {
       global_.bytes.push_back(0);
@@ -125,18 +126,18 @@ class DataTranslator {
   }
 
   void write(const llvm::Constant& constant, const Layout& layout, uint64_t offset) {
-    if (isBlank(constant)) return;
+    if (isBlank(constant) || layout.size == 0) return;
     if (const auto* numbers = llvm::dyn_cast<llvm::ConstantDataSequential>(&constant)) {
       const llvm::StringRef bytes = numbers->getRawDataValues();
       return writeBytes(bytes.data(), bytes.size(), offset);
     }
     if (const std::optional<llvm::APInt> bits = bitsOf(constant)) {
-      const bool isSplat = layout.element != nullptr;
-      return writeBits(isSplat ? llvm::APInt::getSplat(widthOf(constant), *bits) : *bits, offset);
+      if (!layout.element) return writeBits(*bits, offset);
+      return writeBits(llvm::APInt::getSplat(Layouts::typeOf(layout).bits(), *bits), offset);
     }
     if (!llvm::isa<llvm::ConstantAggregate>(constant)) return writeAddress(constant, offset);
-    if (!layout.isAggregate && layout.element->type.bits() % 8 != 0) {
-      return writePackedLanes(constant, offset);
+    if (!layout.isAggregate && constant.getType()->getScalarSizeInBits() % 8 != 0) {
+      return writePackedLanes(constant, Layouts::typeOf(layout), offset);
     }
     for (unsigned at = 0; at < constant.getNumOperands(); ++at) {
       const Member member = layout.member(at);
@@ -146,8 +147,8 @@ class DataTranslator {
   }
 
   /// Lanes that are not whole bytes lie side by side with no padding.
-  void writePackedLanes(const llvm::Constant& vector, uint64_t offset) {
-    llvm::APInt packed(widthOf(vector), 0);
+  void writePackedLanes(const llvm::Constant& vector, mir::Type type, uint64_t offset) {
+    llvm::APInt packed(type.bits(), 0);
     for (unsigned at = 0; at < vector.getNumOperands(); ++at) {
       const auto& lane = *llvm::cast<llvm::Constant>(vector.getOperand(at));
       if (isBlank(lane)) continue;
@@ -245,6 +246,8 @@ class DataTranslator {
   mir::Module& module_;
   /// The one being written.
   mir::Global global_;
+  /// The size of the variables that are not all zero.
+  uint64_t filledBytes_ = 0;
 };
 
 }  // namespace

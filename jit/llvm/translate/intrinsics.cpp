@@ -8,6 +8,7 @@
 #include "jit/llvm/translate/bfloat.h"
 #include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/limits.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -152,6 +153,14 @@ bool isMarker(id::ID intrinsic) {
   }
 }
 
+/// Unlike a plain product, one that reports overflow is spelt out at every width.
+void checkProduct(Type type) {
+  constexpr unsigned kMostBits = 8192;
+  if (isHuge(type) && type.bits() > kMostBits) {
+    fail("a product with overflow of more than ", kMostBits, " bits is not supported");
+  }
+}
+
 class IntrinsicCall {
  public:
   IntrinsicCall(Context& context, const llvm::CallInst& call)
@@ -168,6 +177,7 @@ class IntrinsicCall {
     switch (info.shape) {
       case Shape::Overflow: {
         const auto [lhs, rhs] = arguments<2>();
+        if (opcode == G_SMULO || opcode == G_UMULO) checkProduct(builder_.typeOf(lhs));
         const mir::Flagged result = builder_.withOverflow(opcode, lhs, rhs);
         return context_.bindPair(&call_, result.value, result.flag);
       }
@@ -196,12 +206,13 @@ class IntrinsicCall {
       return true;
     }
 #endif
-    if (const Value result = expandValue(intrinsic)) {
-      context_.bind(&call_, result);
-    } else {
-      return false;
+    if (intrinsic == id::ssa_copy) {
+      context_.bind(&call_, context_.bindingOf(call_.getOperand(0)));
+      return true;
     }
-    return true;
+    const Value result = expandValue(intrinsic);
+    if (result) context_.bind(&call_, result);
+    return static_cast<bool>(result);
   }
 
  private:
@@ -306,7 +317,6 @@ class IntrinsicCall {
       case id::launder_invariant_group:
       case id::strip_invariant_group:
       case id::arithmetic_fence:
-      case id::ssa_copy:
       case id::threadlocal_address: return argument(0);
 
       case id::invariant_start: return builder_.undefined(resultType());

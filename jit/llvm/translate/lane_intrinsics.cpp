@@ -174,6 +174,7 @@ std::pair<Value, Value> fractionAndExponent(Context& context, Value number) {
 void splitExponent(Context& context, const llvm::CallInst& call) {
   const std::span<const Leaf> results =
       context.layouts.leavesOf(context.layouts.of(call.getType()));
+  if (results[0].type.lanes() != results[1].type.lanes()) fail("each lane needs one exponent");
   const std::span<Value> fractions = context.lanesOf(operandOf(context, call.getOperand(0)));
   const std::span<Value> exponents = context.allocate(fractions.size());
   for (size_t at = 0; at < fractions.size(); ++at) {

@@ -4,6 +4,7 @@
 #include <llvm/IR/DerivedTypes.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include "jit/llvm/translate/limits.h"
 #include "jit/llvm/translate/nesting.h"
 #include "mir/instruction.h"
 
@@ -14,8 +15,14 @@ constexpr uint64_t kMaxLeaves = mir::Inst::kMaxDefs;
 
 uint64_t capLeaves(uint64_t count) { return std::min(count, kMaxLeaves + 1); }
 
+/// LLVM counts a type's bits in one word, so it would put the members of a larger one elsewhere.
+uint64_t checkedSize(uint64_t bytes) {
+  if (bytes > UINT64_MAX / 8) fail("a type has 2^64 bits or more");
+  return bytes;
+}
+
 mir::Type scalarTypeOf(llvm::Type* type, uint64_t bits) {
-  if (type->isPPC_FP128Ty() || bits > mir::Type::kMaxScalarBits) return {};
+  if (type->isPPC_FP128Ty() || !isWithinLimits(1, bits)) return {};
   if (!type->isPointerTy()) return mir::Type::scalar(bits);
   const unsigned space = type->getPointerAddressSpace();
   return space <= mir::Type::kMaxAddressSpace ? mir::Type::pointer(space, bits) : mir::Type();
@@ -45,6 +52,12 @@ void Layouts::begin(const llvm::DataLayout& dataLayout) {
 }
 
 void Layouts::refuse(llvm::Type* type) {
+  // These two may hold other types, in more than could be printed.
+  if (type->isTargetExtTy())
+    fail("the target type '", type->getTargetExtName().str(), "' is not supported");
+  if (type->isAggregateType() && type->getNumContainedTypes() != 0) {
+    fail("a structure or array is not supported here");
+  }
   std::string name;
   llvm::raw_string_ostream stream(name);
   type->print(stream, /*IsForDebug=*/false, /*NoDetails=*/true);
@@ -87,7 +100,7 @@ void Layouts::layOutStruct(Layout& layout, unsigned level) {
     const Align align = structure->isPacked() ? Align() : field.align;
     const uint64_t offset = align.roundUp(layout.size);
     std::construct_at(&fields[at], Member{&field, offset, layout.leafCount});
-    layout.size = offset + field.size;
+    layout.size = checkedSize(offset + field.size);
     layout.align = std::max(layout.align, align);
     layout.leafCount = capLeaves(layout.leafCount + field.leafCount);
   }
@@ -100,7 +113,7 @@ void Layouts::layOutArray(Layout& layout, unsigned level) {
   layout.isAggregate = true;
   layout.element = &element;
   layout.stride = element.size;
-  layout.size = count * element.size;
+  layout.size = checkedSize(llvm::SaturatingMultiply(count, element.size));
   layout.align = element.align;
   layout.leafCount = capLeaves(capLeaves(count) * element.leafCount);
 }
@@ -121,7 +134,7 @@ void Layouts::layOutPrimitive(Layout& layout, unsigned level) {
   const unsigned lanes = vector->getNumElements();
   layout.element = &addInner(layout, vector->getElementType(), level);
   layout.stride = (bits / lanes + 7) / 8;
-  if (layout.element->type && lanes <= mir::Type::kMaxLanes) {
+  if (layout.element->type && isWithinLimits(lanes, bits / lanes)) {
     layout.type = mir::Type::vector(lanes, layout.element->type);
   }
 }

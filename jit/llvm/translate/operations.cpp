@@ -6,6 +6,7 @@
 
 #include "jit/llvm/translate/bfloat.h"
 #include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/limits.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -54,7 +55,14 @@ constexpr std::array kIntegerPredicates = {
     mir::Predicate::Ult, mir::Predicate::Ule, mir::Predicate::Sgt, mir::Predicate::Sge,
     mir::Predicate::Slt, mir::Predicate::Sle};
 
-bool isHuge(Type type) { return type.isScalar() && type.bits() > 1024; }
+Value translateInLoops(Context& context, mir::Opcode opcode, Value lhs, Value rhs) {
+  const std::span<Value> lanes = context.lanesOf(lhs);
+  const std::span<const Value> others = context.lanesOf(rhs);
+  for (size_t at = 0; at < lanes.size(); ++at) {
+    lanes[at] = translateInLoop(context, opcode, lanes[at], others[at]);
+  }
+  return context.fromLanes(context.builder.typeOf(lhs), lanes);
+}
 
 Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode opcode) {
   if (mir::infoOf(opcode).has(mir::kFloat)) {
@@ -66,7 +74,7 @@ Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode
   const Value rhs = context.valueOf(operation.getOperand(1));
   if (opcode >= G_MUL && opcode <= G_UREM && isHuge(context.builder.typeOf(lhs)) &&
       llvm::isa<Instruction>(operation)) {
-    return translateInLoop(context, opcode, lhs, rhs);
+    return translateInLoops(context, opcode, lhs, rhs);
   }
   // An addition folds into addresses, and need not overwrite its input.
   if (opcode == G_OR && context.function().isConstant(rhs) &&

@@ -15,6 +15,9 @@ constexpr std::array kAbiKinds = {Kind::ZExt,      Kind::SExt, Kind::ByVal, Kind
 constexpr std::array kRefusedAbiKinds = {Kind::SwiftSelf, Kind::SwiftError,   Kind::SwiftAsync,
                                          Kind::InAlloca,  Kind::Preallocated, Kind::StackAlignment};
 
+/// A parameter of a few bytes of text can have 65,535 of them.
+constexpr size_t kMostLeaves = 1 << 20;
+
 /// Front ends other than clang often declare these without `returns_twice`.
 constexpr std::array<std::string_view, 7> kSetjmpFamily = {
     "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "vfork", "getcontext"};
@@ -189,6 +192,8 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
   if (isKernel && layout.isAggregate) fail("a kernel's aggregate argument must be passed byref");
   for (const Leaf& leaf : layouts_->leavesOf(layout))
     described.push_back({leaf.type, leaf.isFloat});
+  if (described.size() > kMostLeaves)
+    fail("the arguments have more than ", kMostLeaves, " members");
   const bool followsAapcs = isArm(module_->machine().arch);
   if (followsAapcs && (type->isArrayTy() || type->isVectorTy())) {
     const llvm::Attribute align = attributes.find(index, Kind::StackAlignment);
@@ -214,7 +219,7 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
                            (module_->machine().isGpu() ||
                             (followsAapcs && attributes.find(index, Kind::StructRet).isValid()));
     if (isForeign || std::ranges::count(kRefusedAbiKinds, kind) != 0) {
-      fail("the attribute ", attribute.getAsString(), " is not supported");
+      fail("the attribute ", llvm::Attribute::getNameFromAttrKind(kind).str(), " is not supported");
     }
     if (kind == Kind::ZExt && isNarrow) described[first].extension = mir::Extension::Zero;
     if (kind == Kind::SExt && isNarrow) described[first].extension = mir::Extension::Sign;

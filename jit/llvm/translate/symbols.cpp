@@ -133,6 +133,8 @@ SymbolId Symbols::add(const llvm::GlobalValue& global) {
   if (symbol.name.starts_with(kVerbatimPrefix)) {
     symbol.name.remove_prefix(1);
     hasStrippedName_ = true;
+    if (symbol.name.empty() && symbol.linkage != Linkage::Internal)
+      fail("a global's name is only '\\01'");
   }
   const bool mayExist = hasStrippedName_ || module_->symbols().size() != addedCount_;
   const SymbolId existing = mayExist ? module_->findSymbol(symbol.name) : SymbolId();

@@ -17,6 +17,8 @@ using mir::p0;
 /// On both CPUs a frame record is the caller's frame pointer and then the return address.
 constexpr int64_t kReturnAddressOffset = 8;
 
+constexpr uint64_t kLongestFilter = 65535;
+
 int32_t selectorOf(Context& context, const llvm::Value& type) {
   const auto* constant = llvm::dyn_cast<llvm::Constant>(type.stripPointerCasts());
   const SymbolId symbol = constant ? context.symbols.namedBy(*constant) : SymbolId();
@@ -86,6 +88,7 @@ void listClauses(Context& context, const llvm::LandingPadInst& pad, std::vector<
       continue;
     }
     const uint64_t count = clause.getType()->getArrayNumElements();
+    if (count > kLongestFilter) fail("a filter lists more than ", kLongestFilter, " types");
     clauses.push_back(mir::Clause::filterOf(count));
     if (llvm::isa<llvm::ConstantAggregateZero>(clause)) {
       for (uint64_t each = 0; each < count; ++each)
@@ -110,6 +113,9 @@ bool translateRuntimeIntrinsic(Context& context, const llvm::CallInst& call, uns
   const mir::Machine& machine = context.function().machine();
   if (machine.isGpu()) return false;
   if (const Value result = valueOfIntrinsic(context, call, intrinsic)) {
+    if (context.builder.typeOf(result) != context.layouts.typeOf(call.getType())) {
+      fail("frames and threads are in address space 0");
+    }
     context.bind(&call, result);
   } else if (intrinsic == id::eh_sjlj_longjmp) {
     context.builder.emitEffect(G_LONGJMP, {context.valueOf(call.getOperand(0))});
