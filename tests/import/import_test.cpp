@@ -36,6 +36,12 @@ std::string replaced(std::string_view original, std::string_view from, std::stri
   return text;
 }
 
+std::string repeated(std::string_view piece, size_t times) {
+  std::string text;
+  while (times-- > 0) text += piece;
+  return text;
+}
+
 class ImportTest : public ToolTest {
  protected:
   static int statusOf(std::string_view mir) { return lathe({"run", "-"}, mir).status; }
@@ -47,6 +53,10 @@ class ImportTest : public ToolTest {
   }
   static std::string refusalWith(std::string_view from, std::string_view to) {
     return refusalOf(replaced(kAnswer, from, to));
+  }
+
+  static std::string refusalOfIr(std::string_view line) {
+    return refusalWith("  define i32", concat("  ", line, "\n  define i32"));
   }
 
   std::string translated(std::string_view ir, std::string_view cpu) const {
@@ -99,6 +109,52 @@ TEST_F(ImportTest, RefusesIllFormedBodies) {
   EXPECT_THAT(refusalWith("name: main", "name: other"), HasSubstr("in function 'other'"));
   EXPECT_THAT(refusalOf(kAnswer.substr(0, kAnswer.find("---\n"))),
               HasSubstr("'main' has no MIR body"));
+}
+
+TEST_F(ImportTest, RefusesMalformedOperandsAndHeadings) {
+  EXPECT_THAT(refusalWith("bb.0:", "bb.0 (:"),
+              HasSubstr(":10:3: error: in function 'main': expected (...)"));
+  EXPECT_THAT(refusalWith("i32 40", "ptr @missing"), HasSubstr("expected a number of 32 bits"));
+  EXPECT_THAT(refusalWith("i32 40", repeated("{", 100'000)),
+              HasSubstr("expected a number of 32 bits"));
+  EXPECT_THAT(refusalWith("%0:_(s32)", "%0:_(<1024 x s32768>)"), HasSubstr("is not supported"));
+  EXPECT_THAT(refusalWith("G_ADD %0, %1", "G_INTRINSIC intrinsic(@x)"),
+              HasSubstr("expected the name of an intrinsic"));
+  EXPECT_THAT(refusalWith("G_ADD %0, %1", "G_GLOBAL_VALUE &"),
+              HasSubstr("expected the name of a function"));
+  EXPECT_THAT(refusalWith("name: main", "name: main\nother: " + repeated("[", 100'000)),
+              HasSubstr("the YAML is nested more than 32 deep"));
+}
+
+TEST_F(ImportTest, RefusesIrThatWouldOverwhelmLlvm) {
+  EXPECT_THAT(refusalOfIr("%deep = type " + repeated("{", 100'000)),
+              HasSubstr(":3:272: error: brackets are nested more than 256 deep"));
+  EXPECT_THAT(refusalOfIr(concat("@g = global ptr ", repeated("no_cfi ", 100'000), "@main")),
+              HasSubstr("expected a global after 'no_cfi'"));
+  EXPECT_THAT(refusalOfIr("@g = global <4000000000 x i64> splat (i64 1)"),
+              HasSubstr("a vector has more than 1024 lanes"));
+  EXPECT_THAT(refusalOfIr("@g = global i8000000 1"), HasSubstr("more than 32768 bits"));
+  EXPECT_THAT(refusalOfIr("@g = global i8 " + repeated("9", 100'000)),
+              HasSubstr("too many digits"));
+}
+
+TEST_F(ImportTest, TakesNoNameOrCommentForAType) {
+  EXPECT_EQ(statusOf(replaced(kAnswer, "ret i32 1",
+                              "br label %i99999 ; <9999 x i99999>\n  i99999: ret i32 1")),
+            42);
+}
+
+TEST_F(ImportTest, RefusesMalformedIntrinsics) {
+  EXPECT_THAT(refusalOfIr("declare i32 @llvm.fshl.i32()"),
+              HasSubstr("'llvm.fshl.i32' is not declared and called as an intrinsic"));
+  // LLVM would upgrade this old form, and end the process over its alignment.
+  EXPECT_THAT(refusalOfIr("declare void @llvm.masked.store.v2i8.p0(<2 x i8>, ptr, i32, <2 x i1>) "
+                          "define void @old(<2 x i8> %x, ptr %p, <2 x i1> %m) { call void "
+                          "@llvm.masked.store.v2i8.p0(<2 x i8> %x, ptr %p, i32 3, <2 x i1> %m) "
+                          "ret void }"),
+              HasSubstr("'llvm.masked.store.v2i8.p0' is not declared and called as an intrinsic"));
+  EXPECT_THAT(refusalWith("ret i32 1", "call void @llvm.trap()  ret i32 1"),
+              HasSubstr(":4:15: error: use of undefined value '@llvm.trap'"));
 }
 
 TEST_F(ImportTest, RefusesFunctionsByName) {

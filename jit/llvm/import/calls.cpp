@@ -1,6 +1,7 @@
 #include "jit/llvm/import/calls.h"
 
 #include <algorithm>
+#include <set>
 
 #include <llvm/IR/Function.h>
 
@@ -88,6 +89,7 @@ Calls::Calls(Scope& scope, Arch arch, std::span<const Block> blocks) : scope_(sc
   for (const auto& [id, object] : scope.document.fixedStack) {
     incomingBytes_ = std::max(incomingBytes_, object.offset + (isVariadic ? 0 : object.size));
   }
+  if (incomingBytes_ > INT32_MAX) fail("the arguments on the stack are larger than 2 GiB");
   signature_ = {describe(parameters_), describe(results_)};
   if (incomingBytes_ != 0) signature_.parameters.push_back(stackArea(incomingBytes_));
   if (isVariadic) signature_.fixedCount = signature_.parameters.size();
@@ -131,12 +133,11 @@ void Calls::findParameters(const Block& entry) {
 void Calls::findResults(const Block& block) {
   const std::vector<Instruction>& insts = block.instructions;
   if (insts.empty() || !isReturn(insts.back().opcode)) return;
+  std::set<Text> returned;
+  for (const Operand& operand : insts.back().inputs) returned.insert(operand.text);
   for (auto inst = insts.rbegin(); inst != insts.rend() && !isCall(inst->opcode); ++inst) {
-    if (!isCopy(*inst) || !inst->results[0].isPhysical()) continue;
-    if (!llvm::is_contained(llvm::map_range(insts.back().inputs, std::mem_fn(&Operand::text)),
-                            inst->result())) {
+    if (!isCopy(*inst) || !inst->results[0].isPhysical() || !returned.contains(inst->result()))
       continue;
-    }
     atPosition(inst->position, [&] { note(results_, *inst, Direction::Result); });
   }
 }

@@ -7,6 +7,8 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/YAMLParser.h>
 
+#include "jit/llvm/import/ir_screening.h"
+
 namespace lathe::jit::llvm_mir {
 namespace {
 
@@ -91,6 +93,22 @@ class Reader {
     return {text.str(), {positionOf(node).line, indent + 1}};
   }
 
+  /// Reads past a value. LLVM's parser would do that itself, but with no limit on its recursion.
+  void skip(yaml::Node* node, unsigned depth = 0) const {
+    constexpr unsigned kDeepest = 32;
+    if (depth > kDeepest)
+      throw Error(concat("the YAML is nested more than ", kDeepest, " deep"), positionOf(node));
+    if (auto* list = llvm::dyn_cast_or_null<yaml::SequenceNode>(node)) {
+      for (yaml::Node& entry : *list) skip(&entry, depth + 1);
+    } else if (auto* mapping = llvm::dyn_cast_or_null<yaml::MappingNode>(node)) {
+      for (yaml::KeyValueNode& field : *mapping) {
+        skip(field.getKey(), depth + 1);
+        skip(field.getValue(), depth + 1);
+      }
+    }
+  }
+
+  /// `visit` must read or skip each value that is a list or a mapping.
   void forEachField(yaml::Node* node, const auto& visit) const {
     for (yaml::KeyValueNode& field : expect<yaml::MappingNode>(node, "a mapping")) {
       const std::string key = stringOf(field.getKey());
@@ -108,6 +126,7 @@ class Reader {
         if (key == "offset") object.offset = numberOf(value);
         if (key == "size") object.size = numberOf(value);
         if (key == "alignment") object.align = numberOf(value);
+        skip(value);
       });
       if (!std::has_single_bit(object.align)) {
         throw Error("an alignment must be a power of two", positionOf(&entry));
@@ -122,7 +141,7 @@ class Reader {
       std::vector<std::string> blocks;
       forEachField(&entry, [&](std::string_view key, yaml::Node* value) {
         if (key == "id") id = numberOf(value);
-        if (key != "blocks") return;
+        if (key != "blocks") return skip(value);
         for (yaml::Node& block : expect<yaml::SequenceNode>(value, "a list")) {
           blocks.push_back(stringOf(&block));
         }
@@ -134,18 +153,20 @@ class Reader {
   FunctionDocument functionOf(yaml::Node* root) const {
     FunctionDocument function{.position = positionOf(root)};
     const auto readInner = [&](std::string_view key, yaml::Node* value) {
-      if (key == "entries") readJumpTables(value, function);
+      if (key == "entries") return readJumpTables(value, function);
       if (key == "hasMustTailInVarArgFunc") function.forwardsArguments = flagOf(value);
+      skip(value);
     };
     forEachField(root, [&](std::string_view key, yaml::Node* value) {
       if (key == "name") function.name = stringOf(value);
       if (key == "failedISel") function.hasFailed = flagOf(value);
       if (key == "legalized" || key == "selected") function.isLowered |= flagOf(value);
       if (key == "exposesReturnsTwice") function.callsReturnsTwice = flagOf(value);
-      if (key == "stack") readFrameObjects(value, function.stack);
-      if (key == "fixedStack") readFrameObjects(value, function.fixedStack);
-      if (key == "jumpTable" || key == "frameInfo") forEachField(value, readInner);
+      if (key == "stack") return readFrameObjects(value, function.stack);
+      if (key == "fixedStack") return readFrameObjects(value, function.fixedStack);
+      if (key == "jumpTable" || key == "frameInfo") return forEachField(value, readInner);
       if (key == "body") function.body = blockOf(value, "a block of text, after '|'");
+      skip(value);
     });
     return function;
   }
@@ -161,7 +182,9 @@ Documents readDocuments(std::string_view text) {
   // LLVM's printer escapes every carriage return, so those in the file can only end lines.
   std::string plain(text);
   std::erase(plain, '\r');
-  return Reader(plain).read();
+  Documents documents = Reader(plain).read();
+  screenIr(documents.ir);
+  return documents;
 }
 
 }  // namespace lathe::jit::llvm_mir

@@ -33,6 +33,7 @@ constexpr auto kRows = std::to_array<Row>({
 });
 
 llvm::Intrinsic::ID intrinsicNamed(Text name) {
+  if (!name.starts_with("llvm.")) failExpecting("the name of an intrinsic", name);
 #if LLVM_VERSION_MAJOR >= 20
   return llvm::Intrinsic::lookupIntrinsicID(name);
 #else

@@ -8,6 +8,7 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include "jit/llvm/import/scope.h"
+#include "jit/llvm/translate/limits.h"
 #include "mir/text/spelling.h"
 
 namespace lathe::jit::llvm_mir {
@@ -27,6 +28,19 @@ mir::Predicate parsePredicate(Text text, bool isFloat) {
       isFloat ? mir::text::kFloatPredicates.find(word) : mir::text::kIntegerPredicates.find(word);
   if (!predicate) failExpecting("a predicate", text);
   return *predicate;
+}
+
+/// Whether `text` is a type for so many bits and then a literal. LLVM's parser must see nothing
+/// else: it would take any constant, however large or deep, and add what it names to the module.
+bool isLiteral(Text text, unsigned bits) {
+  constexpr auto kFloats =
+      std::to_array<std::string_view>({"half", "bfloat", "float", "double", "x86_fp80", "fp128"});
+  const auto [type, number] = text.split(' ');
+  if (type != concat('i', bits) && std::ranges::count(kFloats, std::string_view(type)) == 0)
+    return false;
+  return number == "true" || number == "false" ||
+         (number.size() <= translate::kLongestNumber &&
+          number.find_first_not_of("0123456789abcdefABCDEFxKLHR.+-") == Text::npos);
 }
 
 class Operation {
@@ -128,10 +142,14 @@ class Operation {
     takes(1);
     const std::string text = inst_.input(0).str();
     llvm::SMDiagnostic fault;
-    const llvm::Constant* parsed = llvm::parseConstantValue(text, fault, scope_.names.module());
+    const llvm::Constant* parsed =
+        isLiteral(text, type().bits())
+            ? llvm::parseConstantValue(text, fault, scope_.names.module())
+            : nullptr;
     const auto* integer = llvm::dyn_cast_or_null<llvm::ConstantInt>(parsed);
     const auto* real = llvm::dyn_cast_or_null<llvm::ConstantFP>(parsed);
-    if (opcode == G_CONSTANT ? !integer : !real) failExpecting("a number with its type", text);
+    if (opcode == G_CONSTANT ? !integer : !real)
+      failExpecting(concat("a number of ", type().bits(), " bits with its type"), text);
     const llvm::APInt bits = integer ? integer->getValue() : real->getValue().bitcastToAPInt();
     require(!type().isVector() && bits.getBitWidth() == type().bits());
     return context_.constant(type(), bits, opcode);

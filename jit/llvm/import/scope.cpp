@@ -17,6 +17,12 @@ void expectType(Text operand, Type expected, Type found) {
   }
 }
 
+std::string libraryName(Text text) {
+  std::string name = unquoted(text);
+  if (name.empty() || Text(name).contains('\0')) failExpecting("the name of a function", text);
+  return name;
+}
+
 }  // namespace
 
 Type Scope::writtenType(Text operand) {
@@ -71,7 +77,7 @@ Value Scope::addressOf(Text symbol) {
     failExpecting("a symbol and an offset", symbol);
   }
   mir::Module& module = function().module();
-  const SymbolId id = name.consume_front("&") ? module.libraryFunction(unquoted(name))
+  const SymbolId id = name.consume_front("&") ? module.libraryFunction(libraryName(name))
                                               : context.symbols.of(names.global(name));
   const Value start = module.symbol(id).isThreadLocal()
                           ? builder.emit(G_THREAD_LOCAL, mir::p0, {id})

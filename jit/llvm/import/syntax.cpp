@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <llvm/ADT/StringExtras.h>
+#include "jit/llvm/translate/limits.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {
@@ -73,8 +73,9 @@ Instruction parseInstruction(Text line, TextPosition position) {
 Block parseHeading(Text line, TextPosition position) {
   Block block{.position = position, .number = numberAfter("bb.", line)};
   if (!line.consume_back(":")) failExpecting("a ':' after the block's name", line);
-  const size_t open = findOutside(line, " (");
-  for (Text attribute : splitList(line.substr(open + 2).drop_back(open != line.size()))) {
+  Text attributes = line.substr(findOutside(line, " (")).ltrim();
+  if (!attributes.empty()) attributes = argumentOf(attributes, "");
+  for (Text attribute : splitList(attributes)) {
     const Text word = takeWord(attribute);
     if (word == "ir-block-address-taken") block.label = attribute;
     if (word == "landing-pad" || word == "ehfunclet-entry") block.isLandingPad = true;
@@ -185,7 +186,7 @@ mir::Type parseType(Text text) {
   if (isShaped && lanes != 0 && lanes <= Type::kMaxLanes) {
     if (rest == "p0") return Type::vector(lanes, mir::p0);
     if (rest.consume_front("s") && !rest.getAsInteger(10, bits) && bits != 0 &&
-        bits <= Type::kMaxScalarBits) {
+        translate::isWithinLimits(lanes, bits)) {
       return Type::vector(lanes, Type::scalar(bits));
     }
   }
