@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <map>
 
 #include "runtime/hsa/message_pack.h"
 #include "support/bits.h"
@@ -19,7 +20,10 @@ constexpr uint8_t kOldestAbiVersion = 2;
 constexpr uint8_t kNewestAbiVersion = 4;
 constexpr uint32_t kMetadataNote = 32;
 constexpr uint64_t kLargestImage = uint64_t{1} << 32;
+constexpr size_t kMostSegments = 64;
 constexpr uint32_t kMostArgumentBytes = 1 << 20;
+/// Headers and symbols can all point at the same bytes. Reading may take this many times the file.
+constexpr uint64_t kMostReadings = 16;
 
 enum RelocationType : uint8_t {
   Low32 = 1,
@@ -52,10 +56,21 @@ std::vector<Record> recordsIn(std::string_view bytes) {
   return records;
 }
 
+uint32_t numberIn(const Packed& value, std::string_view key) {
+  if (value.kind != Kind::Number || value.number > UINT32_MAX)
+    fail("the metadata's '", key, "' is out of range");
+  return value.number;
+}
+
 uint32_t numberAt(const Packed& map, std::string_view key) {
-  const uint64_t number = map.at(key, Kind::Number).number;
-  if (number > UINT32_MAX) fail("the metadata's '", key, "' is out of range");
-  return number;
+  return numberIn(map.at(key, Kind::Number), key);
+}
+
+std::optional<Extent> extentAt(const Packed& map, std::string_view key) {
+  if (!map.find(key)) return std::nullopt;
+  const std::vector<Packed>& sizes = map.at(key, Kind::Array).items;
+  if (sizes.size() != 3) fail("the metadata's '", key, "' does not have three numbers");
+  return Extent{numberIn(sizes[0], key), numberIn(sizes[1], key), numberIn(sizes[2], key)};
 }
 
 Parameter readParameter(const Packed& entry, uint32_t argumentBytes) {
@@ -80,7 +95,10 @@ class Reader {
     sections_ = recordsIn<Elf64_Shdr>(
         slice(object_.bytes, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
     for (const Elf64_Shdr& section : sections_) {
-      if (section.sh_type == SHT_NOTE) readNotes(contentsOf(section));
+      if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM) readSymbols(section);
+    }
+    for (const Elf64_Shdr& section : sections_) {
+      if (section.sh_type == SHT_NOTE) readNotes(counted(contentsOf(section)));
       if (section.sh_type == SHT_RELA && section.sh_flags & SHF_ALLOC) readRelocations(section);
     }
     if (object_.gpu.empty()) fail("the code object has no metadata");
@@ -91,7 +109,8 @@ class Reader {
   Elf64_Ehdr readHeader() {
     if (!isElf(object_.bytes)) fail("this is not a code object: it has no ELF header");
     const auto header = recordAt<Elf64_Ehdr>(object_.bytes, 0);
-    if (header.e_machine != EM_AMDGPU || header.e_ident[EI_CLASS] != ELFCLASS64) {
+    if (header.e_machine != EM_AMDGPU || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_ident[EI_DATA] != ELFDATA2LSB) {
       fail("this ELF file is not for an AMD GPU");
     }
     if (header.e_ident[EI_OSABI] != kHsaAbi) fail("the code object is not for the HSA ABI");
@@ -100,6 +119,9 @@ class Reader {
       fail("the code object is of version ", version + 2, ", and only 4 to 6 are supported");
     }
     if (header.e_type != ET_DYN) fail("the code object is not linked; use 'ld.lld -shared'");
+    if (header.e_phentsize != sizeof(Elf64_Phdr) || header.e_shentsize != sizeof(Elf64_Shdr)) {
+      fail("the code object has a damaged ELF header");
+    }
     object_.flags = header.e_flags;
     return header;
   }
@@ -108,6 +130,8 @@ class Reader {
     uint64_t end = 0;
     for (const Elf64_Phdr& entry : recordsIn<Elf64_Phdr>(table)) {
       if (entry.p_type != PT_LOAD) continue;
+      if (object_.segments.size() == kMostSegments)
+        fail("the code object has more than ", kMostSegments, " segments");
       if (entry.p_vaddr < end) fail("the code object's segments overlap or do not ascend");
       if (std::max(entry.p_vaddr, entry.p_memsz) > kLargestImage ||
           entry.p_filesz > entry.p_memsz) {
@@ -127,6 +151,13 @@ class Reader {
     return slice(object_.bytes, section.sh_offset, section.sh_size);
   }
 
+  std::string_view counted(std::string_view bytes) {
+    bytesRead_ += bytes.size();
+    if (bytesRead_ > kMostReadings * object_.bytes.size())
+      fail("the code object's sections or names overlap");
+    return bytes;
+  }
+
   const Elf64_Shdr& linkOf(const Elf64_Shdr& section) const {
     if (section.sh_link >= sections_.size()) fail("the code object has a damaged section header");
     return sections_[section.sh_link];
@@ -144,18 +175,21 @@ class Reader {
     fail(what, " lies outside the code object's segments");
   }
 
-  uint64_t addressOf(std::string_view name) const {
-    for (const Elf64_Shdr& table : sections_) {
-      if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
-      for (const Elf64_Sym& symbol : recordsIn<Elf64_Sym>(contentsOf(table))) {
-        if (symbol.st_shndx != SHN_UNDEF && nameOf(symbol, table) == name) return symbol.st_value;
-      }
+  void readSymbols(const Elf64_Shdr& table) {
+    for (const Elf64_Sym& symbol : recordsIn<Elf64_Sym>(counted(contentsOf(table)))) {
+      if (symbol.st_shndx != SHN_UNDEF)
+        addresses_.emplace(counted(nameOf(symbol, table)), symbol.st_value);
     }
-    fail("the code object does not define '", name, "'");
+  }
+
+  uint64_t addressOf(std::string_view name) const {
+    const auto found = addresses_.find(name);
+    if (found == addresses_.end()) fail("the code object does not define '", name, "'");
+    return found->second;
   }
 
   void readRelocations(const Elf64_Shdr& section) {
-    for (const Elf64_Rela& entry : recordsIn<Elf64_Rela>(contentsOf(section))) {
+    for (const Elf64_Rela& entry : recordsIn<Elf64_Rela>(counted(contentsOf(section)))) {
       AddressField field = {.address = entry.r_offset, .target = uint64_t(entry.r_addend)};
       const uint32_t type = ELF64_R_TYPE(entry.r_info);
       switch (type) {
@@ -206,6 +240,7 @@ class Reader {
                      .symbol = std::string(entry.at(".symbol", Kind::Text).text),
                      .argumentBytes = numberAt(entry, ".kernarg_segment_size"),
                      .largestGroup = numberAt(entry, ".max_flat_workgroup_size"),
+                     .requiredGroup = extentAt(entry, ".reqd_workgroup_size"),
                      .vgprs = numberAt(entry, ".vgpr_count"),
                      .sgprs = numberAt(entry, ".sgpr_count")};
     if (kernel.argumentBytes > kMostArgumentBytes) fail("the metadata asks for too many arguments");
@@ -213,10 +248,6 @@ class Reader {
       for (const Packed& parameter : parameters->items) {
         kernel.parameters.push_back(readParameter(parameter, kernel.argumentBytes));
       }
-    }
-    if (const Packed* size = entry.find(".reqd_workgroup_size"); size && size->items.size() == 3) {
-      kernel.requiredGroup.emplace();
-      std::ranges::transform(size->items, kernel.requiredGroup->begin(), &Packed::number);
     }
     readDescriptor(kernel);
     return kernel;
@@ -238,6 +269,8 @@ class Reader {
 
   CodeObject object_;
   std::vector<Elf64_Shdr> sections_;
+  std::map<std::string_view, uint64_t> addresses_;
+  uint64_t bytesRead_ = 0;
 };
 
 }  // namespace

@@ -5,11 +5,11 @@
 
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/gpu_inputs.h"
 
 namespace lathe::runtime::hsa {
 namespace {
 
-constexpr uint32_t kLargestGroup = 1024;
 constexpr uint64_t kMostLdsBytes = 64 << 10;
 constexpr uint64_t kMostScratchBytes = 256 << 10;
 /// A kernel dispatch that acquires and releases at system scope.
@@ -20,7 +20,7 @@ std::string textOf(const Extent& extent) {
 }
 
 void checkShape(const Kernel& kernel, const Dispatch& dispatch) {
-  const uint32_t limit = std::min(kernel.largestGroup, kLargestGroup);
+  const uint32_t limit = std::min<uint32_t>(kernel.largestGroup, kLargestWorkGroup);
   uint64_t items = 1;
   for (size_t axis = 0; axis < 3; ++axis) {
     if (dispatch.grid[axis] == 0 || dispatch.group[axis] == 0)

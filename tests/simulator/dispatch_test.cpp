@@ -1,5 +1,9 @@
 // What a kernel finds when it starts, and what the reader makes of code objects, sound or damaged.
 
+#include <elf.h>
+
+#include <cstring>
+
 #include <gmock/gmock.h>
 
 #include "support/error.h"
@@ -102,17 +106,61 @@ TEST(CodeObject, ADamagedByteRunsOrGivesAnErrorOfLathesOwn) {
   for (size_t at = 0; at < sound.size(); ++at) {
     std::string bytes = sound;
     bytes[at] ^= 0x81;
-    const Status status = guarded([&] {
-      const hsa::CodeObject object = hsa::readCodeObject(bytes);
-      // An image of gigabytes is valid, but slow to make.
-      if (object.segments.back().address + object.segments.back().size > 1 << 20) return;
-      simulate(object, "run", {.arguments = {hsa::Buffer{}}}, 1000);
-    });
+    const Status status = guarded(
+        [&] { simulate(hsa::readCodeObject(bytes), "run", {.arguments = {hsa::Buffer{}}}, 1000); });
     if (status) continue;
     ++refused;
     EXPECT_THAT(status.error().message(), testing::Not(HasSubstr("internal error"))) << at;
   }
   EXPECT_GT(refused, 200);
+}
+
+template <typename Record>
+Record recordAt(const std::string& bytes, uint64_t offset) {
+  Record record;
+  std::memcpy(&record, &bytes[offset], sizeof record);
+  return record;
+}
+
+/// The code object with more headers after its own, which `table` and `count` tell of.
+template <typename Header>
+std::string withHeaders(std::string bytes, Elf64_Off Elf64_Ehdr::* table,
+                        Elf64_Half Elf64_Ehdr::* count, const std::vector<Header>& more) {
+  auto header = recordAt<Elf64_Ehdr>(bytes, 0);
+  const std::string own = bytes.substr(header.*table, header.*count * sizeof(Header));
+  header.*table = bytes.size();
+  header.*count += more.size();
+  bytes += own;
+  for (const Header& each : more) bytes += hsa::valueOf(each).bytes;
+  return bytes.replace(0, sizeof header, hsa::valueOf(header).bytes);
+}
+
+std::string refusalOf(const std::string& bytes) {
+  const Status status = guarded(
+      [&] { checkLaunch(hsa::readCodeObject(bytes), "run", {.arguments = {hsa::Buffer{}}}); });
+  return status ? "" : status.error().message();
+}
+
+TEST(CodeObject, HasFewSegmentsWhichMayLieFarOut) {
+  const std::string sound = Assembly{"gfx90a"}.codeObject();
+  const auto withSegments = [&](size_t count) {
+    const Elf64_Phdr far = {.p_type = PT_LOAD, .p_flags = PF_X, .p_vaddr = 1 << 30};
+    return withHeaders(sound, &Elf64_Ehdr::e_phoff, &Elf64_Ehdr::e_phnum, std::vector(count, far));
+  };
+  EXPECT_EQ(refusalOf(withSegments(1)), "");
+  EXPECT_THAT(refusalOf(withSegments(64)), HasSubstr("more than 64 segments"));
+}
+
+TEST(CodeObject, CannotHaveTheSameBytesReadOverAndOver) {
+  const std::string sound = Assembly{"gfx90a"}.codeObject();
+  constexpr size_t kSize = 1000 * sizeof(Elf64_Sym);
+  const Elf64_Shdr symbols = {.sh_type = SHT_SYMTAB, .sh_offset = sound.size(), .sh_size = kSize};
+  const auto withTables = [&](size_t count) {
+    return withHeaders(sound + std::string(kSize, 0), &Elf64_Ehdr::e_shoff, &Elf64_Ehdr::e_shnum,
+                       std::vector(count, symbols));
+  };
+  EXPECT_EQ(refusalOf(withTables(1)), "");
+  EXPECT_THAT(refusalOf(withTables(100)), HasSubstr("overlap"));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ add_library(
 lathe_configure_target(lathe_simulator)
 # It rounds each step as the simulated instruction does, in whichever mode the wave has chosen.
 target_compile_options(lathe_simulator PRIVATE -ffp-contract=off -frounding-math)
-target_link_libraries(lathe_simulator PUBLIC lathe_hsa PRIVATE lathe_llvm)
+target_link_libraries(lathe_simulator PUBLIC lathe_hsa lathe_runtime PRIVATE lathe_llvm)
 
 add_library(lathe_gpu_tools STATIC launch.cpp launch_options.cpp)
 lathe_configure_target(lathe_gpu_tools)

@@ -46,7 +46,7 @@ Action jumpAction(const Statement& statement) {
   if (!isOneOf(name, "s_{getpc,setpc,swappc,call}_b64")) return {};
   const Operand link = name == "s_setpc_b64" ? Operand{} : statement.operand(0);
   const bool isRelative = name == "s_getpc_b64" || name == "s_call_b64";
-  const Operand target = isRelative ? Operand{} : statement.operands.back();
+  const Operand target = isRelative ? Operand{} : statement.operand(name == "s_setpc_b64" ? 0 : 1);
   const int64_t step = name == "s_call_b64" ? distance : 0;
   return [=](Wave& wave) {
     const uint64_t next = isRelative ? wave.pc + step : wave.read(target);

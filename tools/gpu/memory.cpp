@@ -24,15 +24,25 @@ void fillWithJunk(std::span<std::byte> bytes) {
   }
 }
 
-uint64_t Memory::add(std::string name, std::string_view contents, uint64_t writableFrom,
-                     uint64_t align) {
+uint64_t Memory::addZeros(std::string name, uint64_t size, uint64_t writableFrom, uint64_t align) {
   // Starting just below a multiple of 4 GiB exposes address arithmetic that drops its carry.
   const uint64_t address = ((regions_.size() + 1) << kSpanBits) + (uint64_t{1} << 32) - align;
-  std::string bytes(contents);
-  bytes.resize(contents.size() + kWidestScalarRead);
-  fillWithJunk(std::as_writable_bytes(std::span(bytes).last(kWidestScalarRead)));
-  regions_.push_back({std::move(name), address, contents.size(), writableFrom, std::move(bytes)});
+  const Align page = runtime::Mapping::pageAlign();
+  auto pages = std::make_unique<runtime::Mapping>(page.roundUp(size + kWidestScalarRead), page);
+  fillWithJunk(std::as_writable_bytes(std::span(pages->start() + size, kWidestScalarRead)));
+  regions_.push_back({std::move(name), address, size, writableFrom, std::move(pages)});
   return address;
+}
+
+uint64_t Memory::add(std::string name, std::string_view contents, uint64_t writableFrom) {
+  constexpr uint64_t kAlign = 256;
+  const uint64_t address = addZeros(std::move(name), contents.size(), writableFrom, kAlign);
+  load(address, contents);
+  return address;
+}
+
+void Memory::load(uint64_t address, std::string_view bytes) {
+  std::ranges::copy(bytes, at(address, bytes.size(), Access::Read));
 }
 
 char* Memory::at(uint64_t address, uint64_t size, Access access) {
@@ -52,7 +62,7 @@ char* Memory::at(uint64_t address, uint64_t size, Access access) {
   if (access == Access::Write && offset < region.writableFrom) {
     refuse(" is to a read-only part of ", region.name);
   }
-  return region.bytes.data() + offset;
+  return reinterpret_cast<char*>(region.pages->start()) + offset;
 }
 
 void Memory::store(char* place, const void* bytes, size_t size) {

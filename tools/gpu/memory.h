@@ -3,10 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "runtime/mapping.h"
 
 namespace lathe::tools::gpu {
 
@@ -27,9 +30,11 @@ void fillWithJunk(std::span<std::byte> bytes);
 class Memory {
  public:
   /// Returns the new region's address, which has the alignment given. The bytes before
-  /// `writableFrom` are read-only.
-  uint64_t add(std::string name, std::string_view contents, uint64_t writableFrom = 0,
-               uint64_t align = 256);
+  /// `writableFrom` are read-only. Zeros take no memory until they are touched.
+  uint64_t addZeros(std::string name, uint64_t size, uint64_t writableFrom, uint64_t align);
+  uint64_t add(std::string name, std::string_view contents, uint64_t writableFrom = 0);
+  /// Writes as a loader does, to read-only parts too.
+  void load(uint64_t address, std::string_view bytes);
   char* at(uint64_t address, uint64_t size, Access access);
 
   /// Writes to any kind of memory, and counts it if that changes anything.
@@ -43,7 +48,7 @@ class Memory {
     uint64_t address;
     uint64_t size;
     uint64_t writableFrom;
-    std::string bytes;
+    std::unique_ptr<runtime::Mapping> pages;
   };
 
   std::vector<Region> regions_;

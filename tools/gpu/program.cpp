@@ -32,16 +32,16 @@ void* createDisassembler(const Model& model, unsigned lanes) {
 }
 
 uint64_t load(const CodeObject& object, Memory& memory) {
-  std::string image(object.segments.back().address + object.segments.back().size, 0);
-  uint64_t writableFrom = image.size();
-  for (const Segment& segment : object.segments) {
-    segment.contents.copy(image.data() + segment.address, segment.size);
-    if (segment.isWritable) writableFrom = std::min(writableFrom, segment.address);
-  }
-  const uint64_t address = memory.add("the code object", image, writableFrom, kPageBytes);
+  const uint64_t size = object.segments.back().address + object.segments.back().size;
+  const auto writable = std::ranges::find_if(object.segments, &Segment::isWritable);
+  const uint64_t address =
+      memory.addZeros("the code object", size,
+                      writable == object.segments.end() ? size : writable->address, kPageBytes);
+  for (const Segment& segment : object.segments)
+    memory.load(address + segment.address, segment.contents);
   for (const AddressField& field : object.addressFields) {
     const uint64_t value = (address + field.target) >> field.shift;
-    std::memcpy(memory.at(address + field.address, field.bytes, Access::Read), &value, field.bytes);
+    memory.load(address + field.address, {reinterpret_cast<const char*>(&value), field.bytes});
   }
   return address;
 }
@@ -49,13 +49,11 @@ uint64_t load(const CodeObject& object, Memory& memory) {
 }  // namespace
 
 Program::Program(const CodeObject& object, const Model& model, unsigned lanes, Memory& memory)
-    : object_(object),
-      model_(model),
-      address_(load(object, memory)),
-      disassembler_(createDisassembler(model, lanes), LLVMDisasmDispose) {
-  if (!disassembler_) fail("LLVM has no disassembler for ", model.name);
+    : model_(model), lanes_(lanes), address_(load(object, memory)) {
   for (const Segment& segment : object.segments) {
-    if (segment.isExecutable) instructions_.resize((segment.address + segment.contents.size()) / 4);
+    if (!segment.isExecutable) continue;
+    Code& code = code_.emplace_back(Code{address_ + segment.address, segment.contents});
+    code.instructions.resize(segment.contents.size() / 4);
   }
 }
 
@@ -68,7 +66,7 @@ void Program::run(Wave& wave, unsigned count) {
       wave.pc += instruction.size;
       ++wave.executed;
       instruction.action(wave);
-      if (wave.pc != pc + instruction.size && codeAt(wave.pc).empty()) {
+      if (wave.pc != pc + instruction.size && !codeAt(wave.pc)) {
         fail("the jump to ", hex(wave.pc), " leaves the code");
       }
     }
@@ -78,35 +76,35 @@ void Program::run(Wave& wave, unsigned count) {
 }
 
 std::string Program::describe(uint64_t pc) {
-  const std::string_view code = codeAt(pc);
-  return concat("at ", hex(pc - address_), code.empty() ? "" : concat(" (", list(code).text, ')'));
+  const Code* code = codeAt(pc);
+  return concat("at ", hex(pc - address_), code ? concat(" (", list(*code, pc).text, ')') : "");
 }
 
 const Program::Instruction& Program::fetch(uint64_t pc) {
-  const uint64_t index = (pc - address_) / 4;
-  if (index < instructions_.size() && instructions_[index]) return *instructions_[index];
-  const std::string_view code = codeAt(pc);
-  if (code.empty()) fail("the wave has run past the end of the code");
-  const Listing listing = list(code);
+  Code* code = codeAt(pc);
+  if (!code) fail("the wave has run past the end of the code");
+  std::unique_ptr<Instruction>& known = code->instructions[(pc - code->address) / 4];
+  if (known) return *known;
+  const Listing listing = list(*code, pc);
   if (listing.size == 0) fail("unknown instruction");
-  instructions_[index] =
-      std::make_unique<Instruction>(Instruction{listing.size, actionFor(listing)});
-  return *instructions_[index];
+  known = std::make_unique<Instruction>(Instruction{listing.size, actionFor(listing)});
+  return *known;
 }
 
-std::string_view Program::codeAt(uint64_t pc) const {
-  for (const Segment& segment : object_.segments) {
-    const uint64_t offset = pc - address_ - segment.address;
-    if (!segment.isExecutable || offset >= segment.contents.size()) continue;
-    if (pc % 4 == 0 && segment.contents.size() - offset >= 4)
-      return segment.contents.substr(offset);
+Program::Code* Program::codeAt(uint64_t pc) {
+  for (Code& code : code_) {
+    const uint64_t offset = pc - code.address;
+    if (pc % 4 == 0 && offset < code.bytes.size() && code.bytes.size() - offset >= 4) return &code;
   }
-  return {};
+  return nullptr;
 }
 
-Program::Listing Program::list(std::string_view code) const {
+Program::Listing Program::list(const Code& code, uint64_t pc) {
+  if (!disassembler_) disassembler_ = {createDisassembler(model_, lanes_), LLVMDisasmDispose};
+  if (!disassembler_) fail("LLVM has no disassembler for ", model_.name);
   std::array<uint8_t, 16> bytes{};
-  const size_t available = code.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
+  const size_t available =
+      code.bytes.copy(reinterpret_cast<char*>(bytes.data()), bytes.size(), pc - code.address);
   std::array<char, 512> line{};
   Listing listing;
   std::memcpy(&listing.firstWord, bytes.data(), 4);

@@ -29,6 +29,13 @@ class Program {
     unsigned size = 0;
     Action action;
   };
+  /// An executable segment.
+  struct Code {
+    uint64_t address = 0;
+    std::string_view bytes;
+    /// By offset in words.
+    std::vector<std::unique_ptr<Instruction>> instructions;
+  };
   struct Listing {
     /// Zero if the bytes are no instruction.
     unsigned size = 0;
@@ -37,17 +44,17 @@ class Program {
   };
 
   const Instruction& fetch(uint64_t pc);
-  /// The bytes from `pc` to the end of its segment, or none if it is not in code.
-  std::string_view codeAt(uint64_t pc) const;
-  Listing list(std::string_view code) const;
+  /// Null unless an instruction can start there.
+  Code* codeAt(uint64_t pc);
+  Listing list(const Code& code, uint64_t pc);
   Action actionFor(const Listing& listing) const;
 
-  const runtime::hsa::CodeObject& object_;
   const Model& model_;
-  uint64_t address_ = 0;
-  std::unique_ptr<void, void (*)(void*)> disassembler_;
-  /// By offset in words.
-  std::vector<std::unique_ptr<Instruction>> instructions_;
+  unsigned lanes_;
+  uint64_t address_;
+  /// Made when it is first needed.
+  std::unique_ptr<void, void (*)(void*)> disassembler_{nullptr, nullptr};
+  std::vector<Code> code_;
 };
 
 }  // namespace lathe::tools::gpu

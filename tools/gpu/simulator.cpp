@@ -151,39 +151,66 @@ class Scheduler {
   Statistics statistics_;
 };
 
+Launch launchOf(const hsa::CodeObject& object, const hsa::Kernel& kernel,
+                const hsa::Dispatch& dispatch) {
+  const Model model = modelOf(object);
+  checkDescriptor(kernel.descriptor, model);
+  return {model, kernel.descriptor, hsa::packetFor(kernel, dispatch, kDefaultStackBytes)};
+}
+
+/// The GPU's memory, with all in it that the kernel starts from.
+class Simulation {
+ public:
+  Simulation(const hsa::CodeObject& object, const hsa::Kernel& kernel,
+             const hsa::Dispatch& dispatch)
+      : launch_(launchOf(object, kernel, dispatch)),
+        program_(object, launch_.model, kernel.descriptor.waveSize(), memory_) {
+    constexpr uint64_t kReadOnly = UINT64_MAX;
+    launch_.queueAddress = memory_.add("the queue", queueContents(), kReadOnly);
+    const std::string arguments =
+        hsa::layOutArguments(kernel, dispatch, launch_.queueAddress,
+                             [&](const hsa::Buffer& buffer) { return place(buffer); });
+    launch_.packet.arguments = memory_.add("the kernel's arguments", arguments, kReadOnly);
+    launch_.packet.descriptor = program_.address() + kernel.descriptorAddress;
+    launch_.packetAddress =
+        memory_.add("the dispatch packet", hsa::valueOf(launch_.packet).bytes, kReadOnly);
+  }
+
+  void setUpFirstGroup() { const Group first(launch_, {}, memory_); }
+
+  Statistics run(uint64_t mostInstructions) {
+    const Statistics statistics = Scheduler(launch_, program_, memory_).run(mostInstructions);
+    for (const auto& [buffer, address] : buffers_) {
+      const size_t size = buffer.contents.size();
+      if (buffer.copyBackTo)
+        std::memcpy(buffer.copyBackTo, memory_.at(address, size, Access::Read), size);
+    }
+    return statistics;
+  }
+
+ private:
+  uint64_t place(const hsa::Buffer& buffer) {
+    const uint64_t address = memory_.add(concat("buffer ", buffers_.size() + 1), buffer.contents);
+    buffers_.emplace_back(buffer, address);
+    return address;
+  }
+
+  Launch launch_;
+  Memory memory_;
+  Program program_;
+  std::vector<std::pair<hsa::Buffer, uint64_t>> buffers_;
+};
+
 }  // namespace
 
-Statistics simulate(const hsa::CodeObject& object, std::string_view kernelName,
+Statistics simulate(const hsa::CodeObject& object, std::string_view kernel,
                     const hsa::Dispatch& dispatch, uint64_t mostInstructions) {
-  const Model model = modelOf(object);
-  const hsa::Kernel& kernel = object.kernel(kernelName);
-  checkDescriptor(kernel.descriptor, model);
-  Launch launch = {model, kernel.descriptor, hsa::packetFor(kernel, dispatch, kDefaultStackBytes)};
+  return Simulation(object, object.kernel(kernel), dispatch).run(mostInstructions);
+}
 
-  Memory memory;
-  Program program(object, launch.model, kernel.descriptor.waveSize(), memory);
-  constexpr uint64_t kReadOnly = UINT64_MAX;
-  launch.queueAddress = memory.add("the queue", queueContents(), kReadOnly);
-  std::vector<std::pair<hsa::Buffer, uint64_t>> buffers;
-  const std::string arguments =
-      hsa::layOutArguments(kernel, dispatch, launch.queueAddress, [&](const hsa::Buffer& buffer) {
-        return buffers
-            .emplace_back(buffer,
-                          memory.add(concat("buffer ", buffers.size() + 1), buffer.contents))
-            .second;
-      });
-  launch.packet.arguments = memory.add("the kernel's arguments", arguments, kReadOnly);
-  launch.packet.descriptor = program.address() + kernel.descriptorAddress;
-  launch.packetAddress =
-      memory.add("the dispatch packet", hsa::valueOf(launch.packet).bytes, kReadOnly);
-
-  const Statistics statistics = Scheduler(launch, program, memory).run(mostInstructions);
-  for (const auto& [buffer, address] : buffers) {
-    const size_t size = buffer.contents.size();
-    if (buffer.copyBackTo)
-      std::memcpy(buffer.copyBackTo, memory.at(address, size, Access::Read), size);
-  }
-  return statistics;
+void checkLaunch(const hsa::CodeObject& object, std::string_view kernel,
+                 const hsa::Dispatch& dispatch) {
+  Simulation(object, object.kernel(kernel), dispatch).setUpFirstGroup();
 }
 
 }  // namespace lathe::tools::gpu

@@ -21,4 +21,8 @@ struct Statistics {
 Statistics simulate(const runtime::hsa::CodeObject& object, std::string_view kernel,
                     const runtime::hsa::Dispatch& dispatch, uint64_t mostInstructions = UINT64_MAX);
 
+/// Does all that `simulate` does before the first instruction, and fails as that would.
+void checkLaunch(const runtime::hsa::CodeObject& object, std::string_view kernel,
+                 const runtime::hsa::Dispatch& dispatch);
+
 }  // namespace lathe::tools::gpu
