@@ -56,7 +56,13 @@ runtime::GpuFunction Emitter::describe(const Function& function) const {
     }
   }
   for (runtime::GpuReference reference : encoder_.references()) {
-    reference.align = function.module().symbol(reference.symbol).align;
+    const Symbol& symbol = function.module().symbol(reference.symbol);
+    // That takes in aliases, which would get a place of their own.
+    if (reference.isShared() && symbol.isDefined && symbol.section != kSharedSection) {
+      fail("'", symbol.name, "' is used as LDS, but is no variable of section \"", kSharedSection,
+           '"');
+    }
+    reference.align = symbol.align;
     described.references.push_back(reference);
   }
   if (isKernel(function)) {

@@ -5,115 +5,144 @@
 #include "support/error.h"
 
 namespace lathe::runtime {
+namespace {
+
+uint32_t saturated(uint64_t bytes) { return std::min<uint64_t>(bytes, UINT32_MAX); }
+
+}  // namespace
 
 ModuleNeeds::ModuleNeeds(const Object& object, const Gpu& gpu) : object_(object), gpu_(gpu) {
-  findCallees();
   for (const GpuFunction& function : object.gpuFunctions) {
     if (!function.kernel) addVariablesOf(function, common_);
+    for (const GpuReference& reference : function.references) {
+      if (reference.isShared() && isDynamic(reference.symbol))
+        dynamicAlign_ = std::max(dynamicAlign_, reference.align);
+    }
   }
-  for (const FunctionId id : callees_.ids()) {
-    if (functionAt(id).kernel) addKernel(id);
+  buildCallGraph();
+  for (size_t at = 0; at < object.gpuFunctions.size(); ++at) {
+    if (object.gpuFunctions[at].kernel) addKernel(FunctionId(at));
   }
   placeDynamicShared();
   for (const KernelNeeds& needs : kernels_) checkLimits(needs);
-}
-
-/// To take a function's address counts as calling it. An alias is known by its place.
-void ModuleNeeds::findCallees() {
-  using Place = std::pair<SectionId, uint64_t>;
-  const auto placeOf = [&](SymbolId id) {
-    return Place(object_.symbols[id].section, object_.symbols[id].offset);
-  };
-  std::map<Place, FunctionId> callable;
-  callees_.resize(object_.gpuFunctions.size());
-  for (const FunctionId id : callees_.ids()) {
-    if (!functionAt(id).kernel) callable.emplace(placeOf(functionAt(id).symbol), id);
-  }
-  for (const FunctionId id : callees_.ids()) {
-    for (const GpuReference& reference : functionAt(id).references) {
-      if (reference.isShared())
-        dynamicAlign_ =
-            std::max(dynamicAlign_, isDynamic(reference.symbol) ? reference.align : Align());
-      const auto callee = callable.find(placeOf(reference.symbol));
-      if (reference.kind == GpuReference::Kind::DistanceLow && callee != callable.end())
-        callees_[id].push_back(callee->second);
-    }
-    if (!functionAt(id).callsIndirectly) continue;
-    for (const auto& [place, callee] : callable) callees_[id].push_back(callee);
-  }
 }
 
 void ModuleNeeds::addVariablesOf(const GpuFunction& function, SharedLayout& layout) const {
   for (const GpuReference& reference : function.references) {
     const SymbolId variable = reference.symbol;
     if (!reference.isShared() || isDynamic(variable)) continue;
-    const Symbol& symbol = object_.symbols[variable];
-    if (object_.sections[symbol.section].name != kSharedSection) {
-      fail("'", symbol.name, "' is used as LDS, but is not in section \"", kSharedSection, '"');
-    }
     if (common_.addresses.contains(variable) || layout.addresses.contains(variable)) continue;
     layout.addresses[variable] = reference.align.roundUp(layout.end);
-    layout.end = layout.addresses[variable] + symbol.size;
+    layout.end = layout.addresses[variable] + object_.symbols[variable].size;
   }
 }
 
-/// Lists the functions that the kernel may run, and notes the deepest stack that they build.
-std::vector<ModuleNeeds::FunctionId> ModuleNeeds::reach(FunctionId kernel,
-                                                        KernelNeeds& needs) const {
-  struct Visit {
-    size_t calleesSeen = 0;
-    uint64_t stackBytes = 0;
-    bool isOpen = false;
-    bool isDone = false;
-  };
-  Table<FunctionId, Visit> visits;
-  visits.resize(callees_.size());
-  std::vector<FunctionId> reached;
-  for (std::vector<FunctionId> path = {kernel}; !path.empty();) {
-    const FunctionId id = path.back();
-    Visit& visit = visits[id];
-    visit.isOpen = true;
-    if (visit.calleesSeen < callees_[id].size()) {
-      const FunctionId callee = callees_[id][visit.calleesSeen++];
-      if (!visits[callee].isOpen) path.push_back(callee);
-      needs.hasDynamicStack |= visits[callee].isOpen && !visits[callee].isDone;
-      continue;
-    }
-    uint64_t deepest = functionAt(id).outgoingBytes;
-    for (const FunctionId callee : callees_[id])
-      deepest = std::max(deepest, visits[callee].stackBytes);
-    visit.stackBytes = functionAt(id).frameBytes + deepest;
-    visit.isDone = true;
-    reached.push_back(id);
-    path.pop_back();
+void ModuleNeeds::Totals::include(const Totals& callee) {
+  vectorRegisters = std::max(vectorRegisters, callee.vectorRegisters);
+  scalarRegisters = std::max(scalarRegisters, callee.scalarRegisters);
+  stackBytes = std::max(stackBytes, callee.stackBytes);
+  sharedEnd = std::max(sharedEnd, callee.sharedEnd);
+  hasDynamicStack |= callee.hasDynamicStack;
+  hasDynamicShared |= callee.hasDynamicShared;
+  sharesDynamic |= callee.sharesDynamic;
+}
+
+ModuleNeeds::Totals ModuleNeeds::ownTotalsOf(const GpuFunction& function) const {
+  Totals totals = {.vectorRegisters = function.vectorRegisters,
+                   .scalarRegisters = function.scalarRegisters,
+                   .stackBytes = function.outgoingBytes,
+                   .hasDynamicStack = function.hasDynamicFrame};
+  for (const GpuReference& reference : function.references) {
+    if (!reference.isShared()) continue;
+    totals.hasDynamicShared |= isDynamic(reference.symbol);
+    const auto common = common_.addresses.find(reference.symbol);
+    if (common == common_.addresses.end()) continue;
+    totals.sharedEnd =
+        std::max(totals.sharedEnd, common->second + object_.symbols[reference.symbol].size);
   }
-  needs.privateBytes =
-      static_cast<uint32_t>(std::min<uint64_t>(visits[kernel].stackBytes, UINT32_MAX));
-  return reached;
+  totals.sharesDynamic = totals.hasDynamicShared && !function.kernel;
+  return totals;
+}
+
+/// To take a function's address counts as calling it. An alias is known by its place.
+void ModuleNeeds::buildCallGraph() {
+  using Place = std::pair<SectionId, uint64_t>;
+  const auto placeOf = [&](SymbolId id) {
+    return Place(object_.symbols[id].section, object_.symbols[id].offset);
+  };
+  std::map<Place, FunctionId> callable;
+  for (const GpuFunction& function : object_.gpuFunctions) {
+    const FunctionId id =
+        nodes_.add({.frameBytes = function.frameBytes, .totals = ownTotalsOf(function)});
+    if (!function.kernel) callable.emplace(placeOf(function.symbol), id);
+  }
+  const FunctionId anyCallable = nodes_.add({});
+  for (const auto& [place, callee] : callable) nodes_[anyCallable].callees.push_back(callee);
+
+  for (size_t at = 0; at < object_.gpuFunctions.size(); ++at) {
+    std::vector<FunctionId>& callees = nodes_[FunctionId(at)].callees;
+    for (const GpuReference& reference : object_.gpuFunctions[at].references) {
+      if (reference.kind != GpuReference::Kind::DistanceLow) continue;
+      const auto callee = callable.find(placeOf(reference.symbol));
+      if (callee != callable.end()) callees.push_back(callee->second);
+    }
+    if (object_.gpuFunctions[at].callsIndirectly) callees.push_back(anyCallable);
+  }
+}
+
+// Tarjan's search for the cycles of the call graph. It skips what an earlier kernel has reached.
+void ModuleNeeds::addUpFrom(FunctionId kernel) {
+  std::vector<FunctionId> path;
+  std::vector<FunctionId> unfinished;
+  const auto enter = [&](FunctionId id) {
+    path.push_back(id);
+    unfinished.push_back(id);
+    nodes_[id].place = nodes_[id].earliest = unfinished.size();
+  };
+  for (enter(kernel); !path.empty();) {
+    Node& node = nodes_[path.back()];
+    if (node.calleesSeen == node.callees.size()) {
+      path.pop_back();
+      if (node.earliest < node.place) continue;
+      finishCycle(std::span(unfinished).subspan(node.place - 1));
+      unfinished.resize(node.place - 1);
+    } else if (const Node& callee = nodes_[node.callees[node.calleesSeen]]; callee.place == 0) {
+      enter(node.callees[node.calleesSeen]);
+    } else {
+      ++node.calleesSeen;
+      node.totals.include(callee.totals);
+      if (callee.isDone) continue;
+      node.earliest = std::min(node.earliest, callee.earliest);
+      node.totals.hasDynamicStack = true;
+    }
+  }
+}
+
+/// The fixed part of the stack has room for one frame of each. The first has seen all the others.
+void ModuleNeeds::finishCycle(std::span<const FunctionId> members) {
+  Totals totals = nodes_[members.front()].totals;
+  for (const FunctionId id : members) totals.stackBytes += nodes_[id].frameBytes;
+  for (const FunctionId id : members) {
+    nodes_[id].totals = totals;
+    nodes_[id].isDone = true;
+  }
 }
 
 void ModuleNeeds::addKernel(FunctionId id) {
-  KernelNeeds needs = {&functionAt(id)};
-  SharedLayout& layout = own_[needs.function];
-  for (const FunctionId each : reach(id, needs)) {
-    const GpuFunction& function = functionAt(each);
-    needs.vectorRegisters = std::max(needs.vectorRegisters, function.vectorRegisters);
-    needs.scalarRegisters = std::max(needs.scalarRegisters, function.scalarRegisters);
-    needs.hasDynamicStack |= function.hasDynamicFrame;
-    for (const GpuReference& reference : function.references) {
-      if (!reference.isShared()) continue;
-      if (isDynamic(reference.symbol)) {
-        needs.hasDynamicShared = true;
-        if (!function.kernel) sharingDynamic_.push_back(kernels_.size());
-      } else if (const auto common = common_.addresses.find(reference.symbol);
-                 common != common_.addresses.end()) {
-        layout.end = std::max(layout.end, common->second + object_.symbols[reference.symbol].size);
-      }
-    }
-  }
-  addVariablesOf(*needs.function, layout);
-  if (needs.hasDynamicShared) layout.end = dynamicAlign_.roundUp(layout.end);
-  kernels_.push_back(needs);
+  addUpFrom(id);
+  const GpuFunction& function = object_.gpuFunctions[id.index()];
+  const Totals& totals = nodes_[id].totals;
+  SharedLayout& layout = own_[&function];
+  layout.end = totals.sharedEnd;
+  addVariablesOf(function, layout);
+  if (totals.hasDynamicShared) layout.end = dynamicAlign_.roundUp(layout.end);
+  if (totals.sharesDynamic) sharingDynamic_.push_back(kernels_.size());
+  kernels_.push_back({.function = &function,
+                      .vectorRegisters = totals.vectorRegisters,
+                      .scalarRegisters = totals.scalarRegisters,
+                      .privateBytes = saturated(totals.stackBytes),
+                      .hasDynamicStack = totals.hasDynamicStack,
+                      .hasDynamicShared = totals.hasDynamicShared});
 }
 
 void ModuleNeeds::placeDynamicShared() {
@@ -121,10 +150,7 @@ void ModuleNeeds::placeDynamicShared() {
   for (const size_t at : sharingDynamic_)
     common_.end = std::max(common_.end, own_[kernels_[at].function].end);
   for (const size_t at : sharingDynamic_) own_[kernels_[at].function].end = common_.end;
-  for (KernelNeeds& needs : kernels_) {
-    needs.sharedBytes =
-        static_cast<uint32_t>(std::min<uint64_t>(own_[needs.function].end, UINT32_MAX));
-  }
+  for (KernelNeeds& needs : kernels_) needs.sharedBytes = saturated(own_[needs.function].end);
 }
 
 void ModuleNeeds::checkLimits(const KernelNeeds& needs) const {

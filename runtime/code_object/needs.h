@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <vector>
 
 #include "runtime/object.h"
@@ -40,20 +41,50 @@ class ModuleNeeds {
     uint64_t end = 0;
   };
 
-  const GpuFunction& functionAt(FunctionId id) const { return object_.gpuFunctions[id.index()]; }
+  /// Of a function, with all that it may call.
+  struct Totals {
+    uint32_t vectorRegisters = 0;
+    uint32_t scalarRegisters = 0;
+    uint64_t stackBytes = 0;
+    /// Of the variables in `common_`.
+    uint64_t sharedEnd = 0;
+    bool hasDynamicStack = false;
+    bool hasDynamicShared = false;
+    /// It is not only the kernel's own code that uses dynamic LDS.
+    bool sharesDynamic = false;
+
+    void include(const Totals& callee);
+  };
+
+  /// A function in the call graph.
+  struct Node {
+    std::vector<FunctionId> callees;
+    uint32_t frameBytes = 0;
+    /// Until it is done, they lack its own frame and the callees that are yet to be seen.
+    Totals totals;
+    size_t calleesSeen = 0;
+    /// Among the unfinished functions, from 1; and the least such place that it leads back to.
+    uint32_t place = 0;
+    uint32_t earliest = 0;
+    bool isDone = false;
+  };
+
   bool isDynamic(SymbolId variable) const {
     return !object_.symbols[variable].section || object_.symbols[variable].size == 0;
   }
-  void findCallees();
   void addVariablesOf(const GpuFunction& function, SharedLayout& layout) const;
-  std::vector<FunctionId> reach(FunctionId kernel, KernelNeeds& needs) const;
+  Totals ownTotalsOf(const GpuFunction& function) const;
+  void buildCallGraph();
+  void addUpFrom(FunctionId kernel);
+  void finishCycle(std::span<const FunctionId> members);
   void addKernel(FunctionId id);
   void placeDynamicShared();
   void checkLimits(const KernelNeeds& needs) const;
 
   const Object& object_;
   const Gpu& gpu_;
-  Table<FunctionId, std::vector<FunctionId>> callees_;
+  /// In the order of `Object::gpuFunctions`. One more stands for whatever a pointer may lead to.
+  Table<FunctionId, Node> nodes_;
   /// A function's code serves every kernel, so its variables have the same address in all.
   SharedLayout common_;
   std::map<const GpuFunction*, SharedLayout> own_;
