@@ -1,6 +1,8 @@
 #include "runtime/code_object/writer.h"
 
+#include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "runtime/code_object/kernel_records.h"
 #include "runtime/code_object/shared_object.h"
@@ -50,7 +52,12 @@ class CodeObjectWriter {
  private:
   /// None for LDS, which is not in the file.
   std::optional<Place> addSection(const Section& section) {
-    if (section.name == kSharedSection) return std::nullopt;
+    if (section.name == kSharedSection) {
+      const auto isSet = [](uint8_t byte) { return byte != 0; };
+      if (!section.relocations.empty() || std::ranges::any_of(section.bytes, isSet))
+        fail("LDS cannot be initialised");
+      return std::nullopt;
+    }
     if (section.align > kLargestAlign)
       fail("a code object cannot be aligned beyond ", kLargestAlign.bytes(), " bytes");
     const std::string_view bytes(reinterpret_cast<const char*>(section.bytes.data()),
@@ -85,16 +92,21 @@ class CodeObjectWriter {
   }
 
   void addSymbols() {
+    std::set<std::string_view> likeDescriptors;
     for (const Symbol& symbol : object_.symbols) {
       if (!symbol.section || symbol.name.empty() || !places_[symbol.section]) continue;
+      if (symbol.name.ends_with(kDescriptorSuffix)) likeDescriptors.insert(symbol.name);
       const bool isLocal = symbol.linkage == Linkage::Internal;
       addSymbol(symbol.name, placeOf(symbol.section, symbol.offset), symbol.size, isLocal,
                 symbol.kind == SymbolKind::Function ? STT_FUNC : STT_OBJECT);
     }
     for (size_t at = 0; at < descriptors_.size(); ++at) {
       const std::string& name = object_.symbols[needs_.kernels()[at].function->symbol].name;
-      addSymbol(concat(name, kDescriptorSuffix), descriptors_[at], sizeof(KernelDescriptor), false,
-                STT_OBJECT);
+      if (name.empty()) fail("a kernel needs a name");
+      const std::string descriptor = concat(name, kDescriptorSuffix);
+      if (likeDescriptors.contains(descriptor))
+        fail("'", descriptor, "' is taken by the descriptor of kernel '", name, "'");
+      addSymbol(descriptor, descriptors_[at], sizeof(KernelDescriptor), false, STT_OBJECT);
     }
     // To a disassembler a descriptor ends at the next symbol, and private constants have none.
     if (!descriptors_.empty()) {
@@ -115,7 +127,6 @@ class CodeObjectWriter {
   void forEachRelocation(auto visit) const {
     for (const SectionId id : object_.sections.ids()) {
       for (const Relocation& relocation : object_.sections[id].relocations) {
-        if (!places_[id]) fail("LDS cannot be initialised");
         visit(placeOf(id, relocation.offset), relocation);
       }
     }
@@ -134,9 +145,14 @@ class CodeObjectWriter {
 
   void resolveData() {
     forEachRelocation([&](Place field, const Relocation& relocation) {
-      const int64_t value = distance(field, relocation.symbol) + relocation.addend;
-      if (relocation.kind == RelocationKind::Relative32) put(field, static_cast<int32_t>(value));
+      const auto value = static_cast<int64_t>(distance(field, relocation.symbol) +
+                                              static_cast<uint64_t>(relocation.addend));
       if (relocation.kind == RelocationKind::Relative64) put(field, value);
+      if (relocation.kind != RelocationKind::Relative32) return;
+      if (!fitsInt32(value))
+        fail("the distance to '", object_.symbols[relocation.symbol].name,
+             "' does not fit 32 bits");
+      put(field, static_cast<int32_t>(value));
     });
   }
 
@@ -145,9 +161,9 @@ class CodeObjectWriter {
     const Symbol& owner = object_.symbols[function.symbol];
     for (const GpuReference& reference : function.references) {
       const Place field = placeOf(owner.section, owner.offset + reference.offset);
-      const int64_t value =
+      const uint64_t value =
           reference.addend + (reference.isShared()
-                                  ? needs_.sharedAddressOf(function, reference.symbol)
+                                  ? uint64_t{needs_.sharedAddressOf(function, reference.symbol)}
                                   : distance(field, reference.symbol));
       if (reference.kind != SharedOffset) {
         put(field, static_cast<int32_t>(reference.kind == DistanceHigh ? value >> 32 : value));
@@ -172,8 +188,9 @@ class CodeObjectWriter {
     return placeOf(symbol.section, symbol.offset);
   }
 
-  int64_t distance(Place from, SymbolId to) const {
-    return static_cast<int64_t>(file_.addressOf(placeOf(to)) - file_.addressOf(from));
+  /// Modulo 2^64, since an alias may lie anywhere.
+  uint64_t distance(Place from, SymbolId to) const {
+    return file_.addressOf(placeOf(to)) - file_.addressOf(from);
   }
 
   void put(Place place, const auto& value) {
