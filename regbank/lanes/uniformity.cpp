@@ -33,7 +33,15 @@ void Uniformity::analyze(const Function& function, const LaneRules& rules) {
   function_ = &function;
   classify(rules);
   schedule_.begin(function, order_);
-  while (sweep()) schedule_.propagate();
+  // A chain of phis or branches takes a sweep for each link. With the worst assumed, the next
+  // sweep learns all that is left.
+  constexpr size_t kFreeSweeps = 16;
+  constexpr size_t kMostEffort = size_t{1} << 22;
+  for (size_t sweeps = 1, effort = 0; sweep(); ++sweeps) {
+    schedule_.propagate();
+    effort += function.insts.size() + schedule_.waitCount();
+    if (sweeps >= kFreeSweeps && effort > kMostEffort) schedule_.assumeTheWorst();
+  }
 }
 
 void Uniformity::classify(const LaneRules& rules) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/error.h"
+
 namespace lathe::regbank {
 
 using namespace mir;
@@ -9,6 +11,7 @@ using namespace mir;
 void WaveSchedule::begin(const Function& function, std::span<const BlockId> order) {
   function_ = &function;
   stops_.clear();
+  waitCount_ = 0;
   blocks_.assign(function.blocks.size());
   loops_.assign(function.loops.size());
   for (size_t at = 0; at < order.size(); ++at) {
@@ -47,6 +50,10 @@ bool WaveSchedule::unite(StopSet& into, std::span<const StopId> more) {
   if (std::ranges::includes(into, more)) return false;
   united_.clear();
   std::ranges::set_union(into, more, std::back_inserter(united_));
+  // Each takes a mask that lives through the block, so the code would grow with their square.
+  constexpr size_t kMostWaits = size_t{1} << 22;
+  waitCount_ += united_.size() - into.size();
+  if (waitCount_ > kMostWaits) fail("its branches leave lanes waiting in too many places at once");
   into.swap(united_);
   return true;
 }
@@ -64,6 +71,11 @@ void WaveSchedule::propagate() {
       if (!stop.endsLoop) leave(stop.block);
     }
   } while (needsAnotherSweep_);
+}
+
+void WaveSchedule::assumeTheWorst() {
+  for (BlockFacts& block : blocks_) block.isJoin = true;
+  for (LoopFacts& loop : loops_) loop.isDivergent = true;
 }
 
 void WaveSchedule::enterBlock(StopId stop, const StopSet& waiting) {

@@ -32,8 +32,12 @@ class WaveSchedule {
   void begin(const mir::Function& function, std::span<const mir::BlockId> order);
   /// From now on, the block's two-way branch may send its lanes both ways.
   void markDivergent(mir::BlockId block) { blocks_[block].isDivergent = true; }
-  /// Brings all that follows up to date with the marks.
+  /// Brings all that follows up to date with the marks. Fails if `waitCount` gets out of bounds.
   void propagate();
+  /// From now on every block counts as a join, and every loop as one that lanes leave one by one.
+  void assumeTheWorst();
+  /// The places where lanes may be waiting, added up over all blocks and gates.
+  size_t waitCount() const { return waitCount_; }
 
   const Table<StopId, Stop>& stops() const { return stops_; }
   StopId stopOf(mir::BlockId block) const { return blocks_[block].stop; }
@@ -83,6 +87,7 @@ class WaveSchedule {
   Table<mir::BlockId, BlockFacts> blocks_;
   Table<mir::LoopId, LoopFacts> loops_;
   StopSet united_;
+  size_t waitCount_ = 0;
   bool needsAnotherSweep_ = false;
 };
 
