@@ -1,6 +1,7 @@
 #include "isel/amdgpu/hazards.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace lathe::amdgpu {
 namespace {
@@ -61,7 +62,7 @@ class NopPlacer {
       for (const Op& op : listing_[label].ops) {
         int missing = clause_.admits(gpu_, op) ? 0 : 1;
         if (isVectorAlu(op.format()) || op.format() == Format::Memory) {
-          missing = std::max(missing, statesMissing(op, placed_, label, 0));
+          missing = std::max(missing, statesMissing(op, label));
         }
         if (missing > 0) append({.opcode = s_nop, .number = missing - 1});
         append(op);
@@ -111,23 +112,33 @@ class NopPlacer {
     return states;
   }
 
-  /// Looks back through `before`, which ends `distance` states before `op`, and on every path to
-  /// it.
-  int statesMissing(const Op& op, std::span<const Op> before, LabelId label, int distance) const {
+  /// Looks back through `before`, which ends `distance` states before `op`, and adds to that.
+  int statesMissing(const Op& op, std::span<const Op> before, int& distance) const {
     int missing = 0;
-    for (size_t at = before.size(); at-- > 0;) {
-      if (distance >= kLongestHazard) return missing;
+    for (size_t at = before.size(); at-- > 0 && distance < kLongestHazard;) {
       const Op& earlier = before[at];
       missing = std::max(missing, statesBetween(earlier, op) - distance);
       // The wave may have left by the branch before this one.
       const bool mayBeSkipped = at > 0 && before[at - 1].target;
       if (!mayBeSkipped) distance += earlier.opcode == s_nop ? earlier.number + 1 : 1;
     }
-    for (const LabelId source : listing_[label].predecessors) {
-      if (distance < kLongestHazard)
-        missing = std::max(missing, statesMissing(op, listing_[source].ops, source, distance));
-    }
     return missing;
+  }
+
+  /// On every path to `op`, which comes next in the passage `label`.
+  int statesMissing(const Op& op, LabelId label) {
+    int distance = 0;
+    int missing = statesMissing(op, placed_, distance);
+    while (true) {
+      if (distance < kLongestHazard) {
+        for (const LabelId source : listing_[label].predecessors)
+          paths_.emplace_back(source, distance);
+      }
+      if (paths_.empty()) return missing;
+      std::tie(label, distance) = paths_.back();
+      paths_.pop_back();
+      missing = std::max(missing, statesMissing(op, listing_[label].ops, distance));
+    }
   }
 
   void append(const Op& op) {
@@ -138,6 +149,8 @@ class NopPlacer {
   const Gpu& gpu_;
   Listing& listing_;
   std::vector<Op> placed_;
+  /// The passages that are yet to be looked at, and how far before the instruction each ends.
+  std::vector<std::pair<LabelId, int>> paths_;
   /// The memory instructions right before the next one.
   Clause clause_;
 };

@@ -63,6 +63,44 @@ Source addressOf(Selector& s, Inst leaf) {
   return inRegister(s, address);
 }
 
+/// How far to look along a chain of merges and unmerges.
+constexpr int kMostUnmerges = 16;
+
+Source halfOf(Selector& s, Value value, unsigned half, int depth);
+
+Source sourceOf(Selector& s, Value value, int depth) {
+  const unsigned units = unitsOf(s, value);
+  const Value holder = s.holderOf(value);
+  const Opcode opcode = s.opcodeOf(holder);
+  if (opcode == G_GLOBAL_VALUE || opcode == G_FRAME_INDEX)
+    return addressOf(s, s.function().defOf(holder));
+  if (s.function().values[holder].isFloating) {
+    if (opcode == G_IMPLICIT_DEF && units <= 2) return Source::constant(0, units);
+    if (const auto bits = s.constantOf(holder); bits && units <= 2)
+      return Source::constant(*bits, units);
+    return {.place = s.demand(holder, Bank::Vector),
+            .units = static_cast<uint8_t>(units),
+            .isVector = true};
+  }
+  if (opcode == G_UNMERGE_VALUES && depth > 0 && s.isInCurrentLoop(holder)) {
+    const Inst unmerge = s.function().defOf(holder);
+    return halfOf(s, unmerge.use(0), unmerge.def(0) == holder ? 0 : 1, depth - 1);
+  }
+  if (const auto intrinsic = intrinsicOf(s.function(), holder);
+      intrinsic && isHandedAsIs(s, *intrinsic)) {
+    return inRegister(s, implicitInput(s, *asInput(*intrinsic)));
+  }
+  return inRegister(s, holder);
+}
+
+Source halfOf(Selector& s, Value value, unsigned half, int depth) {
+  if (const std::optional<Inst> merge = s.match(s.sameBits(value), G_MERGE_VALUES);
+      merge && s.isInCurrentLoop(merge->def())) {
+    return sourceOf(s, merge->use(half), depth);
+  }
+  return amdgpu::halfOf(sourceOf(s, value, depth), half);
+}
+
 Value floatingWord(Selector& s, Bank bank, uint64_t bits) {
   const Operand number = imm(static_cast<int64_t>(bits));
   return s.floating(bank == Bank::Vector ? v_mov_b32 : s_mov_b32, 0, s32, bank, {&number, 1});
@@ -176,30 +214,7 @@ std::optional<Inst> open(const Selector& s, Value value, Opcode opcode) {
 
 unsigned activeBitsOf(const Selector& s, Value value) { return activeBitsOf(s, value, 6); }
 
-Source sourceOf(Selector& s, Value value) {
-  const unsigned units = unitsOf(s, value);
-  const Value holder = s.holderOf(value);
-  const Opcode opcode = s.opcodeOf(holder);
-  if (opcode == G_GLOBAL_VALUE || opcode == G_FRAME_INDEX)
-    return addressOf(s, s.function().defOf(holder));
-  if (s.function().values[holder].isFloating) {
-    if (opcode == G_IMPLICIT_DEF && units <= 2) return Source::constant(0, units);
-    if (const auto bits = s.constantOf(holder); bits && units <= 2)
-      return Source::constant(*bits, units);
-    return {.place = s.demand(holder, Bank::Vector),
-            .units = static_cast<uint8_t>(units),
-            .isVector = true};
-  }
-  if (opcode == G_UNMERGE_VALUES && s.isInCurrentLoop(holder)) {
-    const Inst unmerge = s.function().defOf(holder);
-    return halfOf(s, unmerge.use(0), unmerge.def(0) == holder ? 0 : 1);
-  }
-  if (const auto intrinsic = intrinsicOf(s.function(), holder);
-      intrinsic && isHandedAsIs(s, *intrinsic)) {
-    return inRegister(s, implicitInput(s, *asInput(*intrinsic)));
-  }
-  return inRegister(s, holder);
-}
+Source sourceOf(Selector& s, Value value) { return sourceOf(s, value, kMostUnmerges); }
 
 Source floatSourceOf(Selector& s, Value value) {
   uint8_t modifiers = 0;
@@ -217,11 +232,7 @@ Source floatSourceOf(Selector& s, Value value) {
 }
 
 Source halfOf(Selector& s, Value value, unsigned half) {
-  if (const std::optional<Inst> merge = s.match(s.sameBits(value), G_MERGE_VALUES);
-      merge && s.isInCurrentLoop(merge->def())) {
-    return sourceOf(s, merge->use(half));
-  }
-  return halfOf(sourceOf(s, value), half);
+  return halfOf(s, value, half, kMostUnmerges);
 }
 
 Source halfOf(const Source& whole, unsigned half) {
