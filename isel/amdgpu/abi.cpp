@@ -17,6 +17,8 @@ constexpr unsigned kArgumentRegisters = 31;
 constexpr unsigned kResultRegisters = 32;
 constexpr int32_t kFlatScratchFlag = 1 << 16;
 constexpr uint64_t kMostArgumentBytes = 1 << 19;
+/// No GPU gives a work-item more stack.
+constexpr uint64_t kMostStackArgumentBytes = 1 << 18;
 
 KernelArgument::Kind kindOf(const Parameter& parameter) {
   using enum KernelArgument::Kind;
@@ -28,6 +30,7 @@ KernelArgument::Kind kindOf(const Parameter& parameter) {
 }
 
 bool isOnePiece(const Parameter& parameter) {
+  if (parameter.role == Parameter::Role::ByValue) return parameter.type == p5;
   return parameter.type == s32 || parameter.type == p5 || parameter.type == p3;
 }
 
@@ -48,6 +51,8 @@ void planPieces(const Parameter& parameter, std::vector<isel::Passing>& passings
   }
   if (parameter.role == Parameter::Role::ByValue)
     fail("a byval argument must be in private memory");
+  if (type.elementBits() > isel::kMaxIntegerBits)
+    fail("an integer of more than ", isel::kMaxIntegerBits, " bits cannot be passed or returned");
   const bool isPacked = type.isVector() && type.elementBits() == 16;
   const Type lane = isPacked ? s16 : Type::scalar(Align(32).roundUp(type.elementBits()));
   passings.push_back({lane, (type.lanes() * lane.bits() + 31) / 32});
@@ -59,10 +64,8 @@ void plan(const Signature& signature, Features /*features*/, isel::SignaturePlan
   for (const Parameter& result : signature.results)
     planPieces(result, plan.results, plan.legal.results);
   if (plan.legal.results.size() > kResultRegisters) {
-    plan.results.clear();
-    plan.legal.results.clear();
-    plan.returnsInMemory = true;
-    plan.legal.parameters.push_back({.type = p5, .role = Parameter::Role::StructReturn});
+    plan.returnInMemory();
+    plan.legal.parameters.back().type = p5;
   }
   for (const Parameter& parameter : signature.parameters) {
     planPieces(parameter, plan.parameters, plan.legal.parameters);
@@ -116,6 +119,9 @@ Reg placeInCall(GpuInput input) {
 ArgumentLayout::ArgumentLayout(const Signature& signature) {
   for (const Parameter& parameter : signature.parameters) {
     const bool isCopy = parameter.role == Parameter::Role::ByValue;
+    if (isCopy && parameter.type.bits() != 64)
+      fail("a kernel's byval argument is in constant memory, where a ", parameter.type,
+           " cannot point");
     const Align natural(std::bit_ceil(parameter.type.bytes()));
     const Align own = isCopy                      ? parameter.align
                       : parameter.type.isVector() ? natural
@@ -135,7 +141,9 @@ ArgumentPlacer::Place ArgumentPlacer::place(const Parameter& parameter) {
   if (!isCopy && registers_ < kArgumentRegisters) return {vgpr(registers_++)};
   if (isCopy && parameter.align > Align(16)) fail("a byval argument is aligned beyond 16 bytes");
   const uint32_t offset = isCopy ? parameter.align.roundUp(stackBytes_) : stackBytes_;
-  stackBytes_ = offset + (isCopy ? Align(4).roundUp(parameter.size) : 4);
+  const uint64_t end = offset + (isCopy ? Align(4).roundUp(parameter.size) : 4);
+  if (end > kMostStackArgumentBytes) fail("the arguments take more than 256 KiB of stack");
+  stackBytes_ = end;
   return {Reg::None, offset};
 }
 

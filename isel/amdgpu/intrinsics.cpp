@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "isel/amdgpu/machine.h"
+#include "isel/legalize/rules.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -44,7 +45,8 @@ bool fitsLetter(const Function& function, Operand operand, char letter) {
   const Type type = function.typeOf(operand.value());
   if (type.isVector()) return false;
   if (letter == '*') return true;
-  if (letter == 'i') return function.constantOf(operand.value()).has_value();
+  if (letter == 'i') return type == s32 && function.constantOf(operand.value());
+  if (type.isPointer() && letter != 'q') return false;
   return type.bits() == (letter == 'm' ? 1 : 32 * unitsOf(letter, gpuOf(function)));
 }
 
@@ -56,16 +58,17 @@ Value buildCompareBallot(Builder& builder, Inst inst) {
   using enum Predicate;
   // LLVM's integer predicates, which it numbers from 32.
   constexpr std::array kPredicates = {Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle};
-  const auto index = static_cast<uint64_t>(*builder.function().constantOf(inst.use(3)) - 32);
+  const auto index = static_cast<uint64_t>(*builder.function().constantOf(inst.use(3))) - 32;
   if (index >= kPredicates.size() || builder.typeOf(inst.use(1)) != builder.typeOf(inst.use(2))) {
     refuse(builder.function(), inst);
   }
   return buildBallot(builder, builder.compare(kPredicates[index], inst.use(1), inst.use(2)));
 }
 
-Value buildApertureTest(Builder& builder, Value pointer, Intrinsic base) {
+Value buildApertureTest(Builder& builder, Inst inst, Intrinsic base) {
+  if (builder.typeOf(inst.use(1)) != p0) refuse(builder.function(), inst);
   std::array<Value, 2> halves;
-  builder.unmerge(builder.cast(G_PTRTOINT, s64, pointer), halves);
+  builder.unmerge(builder.cast(G_PTRTOINT, s64, inst.use(1)), halves);
   return builder.compare(Predicate::Eq, halves[1],
                          builder.emit(G_INTRINSIC, s32, {operandFor(base)}));
 }
@@ -75,7 +78,8 @@ bool readsOtherWidth(const Function& function, Inst inst) {
   const size_t inputs = intrinsicOf(inst) == Intrinsic::ReadLane ? 3 : 2;
   if (inst.defCount != 1 || inst.inputs().size() != inputs) return false;
   const Type type = function.typeOf(inst.def());
-  return type != s32 && type == function.typeOf(inst.use(1)) &&
+  return type != s32 && type.bits() <= isel::kMaxIntegerBits &&
+         type == function.typeOf(inst.use(1)) &&
          (inputs == 2 || function.typeOf(inst.use(2)) == s32);
 }
 
@@ -126,9 +130,8 @@ Value rewriteIntrinsic(Builder& builder, Inst inst) {
     case Intrinsic::Ballot: return resized(buildBallot(builder, inst.use(1)));
     case Intrinsic::CompareBallot: return resized(buildCompareBallot(builder, inst));
     case Intrinsic::WaveSize: return builder.constant(s32, function.machine().laneCount);
-    case Intrinsic::IsShared: return buildApertureTest(builder, inst.use(1), Intrinsic::SharedBase);
-    case Intrinsic::IsPrivate:
-      return buildApertureTest(builder, inst.use(1), Intrinsic::PrivateBase);
+    case Intrinsic::IsShared: return buildApertureTest(builder, inst, Intrinsic::SharedBase);
+    case Intrinsic::IsPrivate: return buildApertureTest(builder, inst, Intrinsic::PrivateBase);
     default: return {};
   }
 }

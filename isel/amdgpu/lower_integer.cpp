@@ -122,6 +122,7 @@ Value lowerSpaceCast(Rewriter& r, Inst inst) {
   const Type to = r.typeOf(inst.def());
   Value bits = asInteger(r, inst.use(0));
   if (from.bits() == 64 && to.bits() == 32) {
+    if (from != p0) r.refuse("only flat addresses can become LDS and private ones");
     const Value low = r.truncate(s32, bits);
     bits = r.select(r.compare(Predicate::Eq, bits, 0), r.constant(s32, -1), low);
   } else if (from.bits() == 32) {

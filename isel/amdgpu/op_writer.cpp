@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/error.h"
+
 namespace lathe::amdgpu {
 
 using namespace mir;
@@ -76,6 +78,8 @@ void OpWriter::advance(Reg to, Reg from, uint32_t bytes) {
 
 // `s_getpc` gives the address after itself, which lies 4 and 12 bytes before the two literals.
 void OpWriter::addressOf(Reg pair, SymbolId symbol, int32_t offset) {
+  if (!fitsInt32(int64_t{offset} + 12))
+    fail("an offset of ", offset, " from a symbol is too large");
   add(s_getpc_b64, {pair});
   add(s_add_u32, {pair}, {pair, imm(int64_t{offset} + 4)}).symbol = symbol;
   Op& high = add(s_addc_u32, {pair + 1}, {pair + 1, imm(int64_t{offset} + 12)});

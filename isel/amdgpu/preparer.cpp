@@ -6,6 +6,7 @@
 
 #include "isel/amdgpu/abi.h"
 #include "isel/amdgpu/intrinsics.h"
+#include "support/error.h"
 
 namespace lathe::amdgpu {
 
@@ -58,6 +59,10 @@ bool Preparer::rewrite(Inst inst) {
       return true;
     }
     case G_CALL:
+      if (inst.variant == static_cast<unsigned>(CallKind::MustTail))
+        fail("a GPU has no musttail calls");
+      if (builder_.typeOf(inst.use(1)).bits() != 64)
+        fail("there is no code in LDS or private memory");
       if (function().values[inst.use(1)].isFloating) return false;
       builder_.buildIndirectCall(inst);
       return true;
@@ -106,7 +111,8 @@ bool Preparer::widenLoad(Inst load) {
     base = sum.use(0);
   }
   const std::optional<Intrinsic> source = intrinsicOf(function(), base);
-  if (!source || !asInput(*source) || offset < 0 || offset % 4 + type.bytes() > 4) return false;
+  const bool isHandedOver = source && *source <= Intrinsic::HiddenArguments;
+  if (!isHandedOver || offset < 0 || offset % 4 + type.bytes() > 4) return false;
   builder_.define(load.def(), loadConstant(type, base, offset));
   return true;
 }
@@ -149,6 +155,11 @@ void Preparer::mergeReturns() {
   }
   builder_.emitInst(G_RETURN, 0, results);
   for (const BlockId block : returning) {
+    // The legalizer would hand the results of a tail call to the next return that it meets.
+    for (const InstId id : function().blocks[block].insts) {
+      Inst& inst = function().insts[id];
+      if (inst.opcode == G_CALL) inst.variant = static_cast<unsigned>(CallKind::Plain);
+    }
     function().dropUses(function().terminatorOf(block));
     function().blocks[block].insts.back() = function().addInst(G_BR, 0, {});
     function().addEdge(block, exit, 1);
