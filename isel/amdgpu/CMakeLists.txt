@@ -1,6 +1,6 @@
 lathe_add_library(
   amdgpu
-  SOURCES abi.cpp addresses.cpp backend.cpp emitter.cpp encoder.cpp frame.cpp hazards.cpp
+  SOURCES abi.cpp addresses.cpp backend.cpp emitter.cpp encoder.cpp forms.cpp frame.cpp hazards.cpp
           intrinsics.cpp legality.cpp lister.cpp loop_builder.cpp lower_float.cpp lower_integer.cpp
           machine.cpp natures.cpp op_writer.cpp preparer.cpp prologue.cpp select_call.cpp
           select_condition.cpp select_float.cpp select_integer.cpp select_intrinsic.cpp

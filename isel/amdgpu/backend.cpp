@@ -1,6 +1,7 @@
 #include "isel/amdgpu/backend.h"
 
 #include "isel/amdgpu/emitter.h"
+#include "isel/amdgpu/forms.h"
 #include "isel/amdgpu/lowerings.h"
 #include "isel/amdgpu/natures.h"
 #include "isel/amdgpu/preparer.h"
@@ -40,13 +41,10 @@ class Backend final : public isel::Backend {
  public:
   void run(Stage stage, Function& function, const isel::BackendOptions& options,
            isel::ObjectBuilder& object) override {
+    if (options.verify) checkInputOf(stage, function);
     switch (stage) {
       case Stage::Translate: return;
-      case Stage::Legalize:
-        preparer_.run(function);
-        legalizer_.run(function, legality_);
-        if (options.verify) isel::verifyLegal(function, legality_);
-        return;
+      case Stage::Legalize: preparer_.run(function); return legalizer_.run(function, legality_);
       case Stage::RegBank: return bankSelector_.run(function, options.bankExplanation);
       case Stage::Select: return selector_.run(function, true);
       case Stage::RegAlloc: return allocate(function, options);
@@ -55,6 +53,12 @@ class Backend final : public isel::Backend {
   }
 
  private:
+  /// Text may start at any stage, so each has its input checked.
+  void checkInputOf(Stage stage, const Function& function) const {
+    if (stage == Stage::RegBank || stage == Stage::Select) isel::verifyLegal(function, legality_);
+    if (stage == Stage::RegAlloc || stage == Stage::Emit) checkForms(function);
+  }
+
   // A vector instruction leaves inactive lanes alone, spills and moves included. So each lane runs
   // the program as it was written, and its registers are allocated as on a CPU.
   void allocate(Function& function, const isel::BackendOptions& given) {

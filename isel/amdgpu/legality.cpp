@@ -120,7 +120,9 @@ void addMoveRules(LegalityRules& rules) {
       .widenTo(s32).splitTo(s128).scalarize();
   rules.on(G_SELECT).legal(s1, s8, s16, s32, s64, p0, p1, p3, p4, p5)
       .widenTo(s32).splitTo(s64).scalarize();
-  rules.on(COPY).lower();
+  // The only copies that stay are those that `regbank` adds.
+  rules.on(COPY).inBank(Bank::Scalar).legal().inBank(Bank::Vector).legal()
+      .inBank(Bank::None).lower();
   rules.on(G_MERGE_VALUES).lowerIf(isNotInHalves).legal(s64, s128).lower();
   rules.on(G_UNMERGE_VALUES).lowerIf(isNotInHalves).legal(s32, s64).lower();
   rules.on(G_EXTRACT_VECTOR_ELT, G_INSERT_VECTOR_ELT, G_SHUFFLE_VECTOR, G_VECREDUCE_ADD,

@@ -4,6 +4,7 @@
 
 #include "isel/amdgpu/abi.h"
 #include "isel/amdgpu/select.h"
+#include "support/error.h"
 
 namespace lathe::amdgpu {
 
@@ -35,7 +36,10 @@ void addInputs(Selector& s, std::vector<Operand>& defs, auto placeOf) {
   });
 }
 
-void selectKernelEntry(Selector& s) {
+void selectKernelEntry(Selector& s, Inst parameters) {
+  for (const Operand def : parameters.defs()) {
+    if (s.isDemanded(def.value())) fail("once it is legal, a kernel must load its arguments");
+  }
   GpuInputs inputs;
   kGpuRegisterInputs.forEach([&](GpuInput input) {
     if (cellOf(s, input)) inputs.insert(input);
@@ -51,7 +55,7 @@ void selectKernelEntry(Selector& s) {
 }
 
 void selectParameters(Selector& s, Inst inst) {
-  if (isKernel(s.function())) return selectKernelEntry(s);
+  if (isKernel(s.function())) return selectKernelEntry(s, inst);
   const std::vector<Parameter>& parameters = ownSignature(s).parameters;
   std::vector<Operand> defs;
   addInputs(s, defs, placeInCall);

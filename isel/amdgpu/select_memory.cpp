@@ -6,6 +6,7 @@
 
 #include "isel/amdgpu/addresses.h"
 #include "isel/amdgpu/select.h"
+#include "support/error.h"
 
 namespace lathe::amdgpu {
 
@@ -73,6 +74,7 @@ void finishVolatile(Selector& s, Type pointer, Access access) {
 
 void selectScalarLoad(Selector& s, Inst inst) {
   constexpr std::array kRows = {s_load_dword, s_load_dwordx2, s_load_dwordx4};
+  if (s.typeOf(inst.def()).bits() < 32) fail("the scalar unit loads only whole words");
   const size_t size = sizeIndexOf(s, inst.def()) - 2;
   // A load that is run again after a fault may have written some of its words already.
   const bool isEarly = size > 0 && gpuOf(s).replaysFaults;
