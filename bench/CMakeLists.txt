@@ -6,3 +6,4 @@ target_compile_definitions(
                       LATHE_WORKLOADS="${CMAKE_CURRENT_SOURCE_DIR}/workloads")
 
 add_subdirectory(gpu)
+add_subdirectory(growth)

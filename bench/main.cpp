@@ -1,7 +1,6 @@
 // The `lathe-bench` command.
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
 #include "bench/chart.h"
@@ -42,15 +41,6 @@ struct Request {
   std::vector<fs::path> files;
 };
 
-unsigned parseRounds(std::string_view text) {
-  unsigned rounds = 0;
-  const char* const end = std::to_address(text.end());
-  if (std::from_chars(std::to_address(text.begin()), end, rounds).ptr != end || rounds == 0) {
-    fail("'--rounds' takes a number from 1 up, not '", text, "'");
-  }
-  return rounds;
-}
-
 bool isSource(const fs::path& file) {
   return file.extension() == ".c" || file.extension() == ".cpp";
 }
@@ -74,8 +64,8 @@ Request parseRequest(tools::Arguments arguments) {
       request.wantsHelp = true;
     } else if (arguments.takeIf("--compile-only")) {
       request.settings.compileOnly = true;
-    } else if (const auto rounds = arguments.takeValueOf("--rounds")) {
-      request.settings.rounds = parseRounds(*rounds);
+    } else if (const auto rounds = arguments.takeCountOf("--rounds")) {
+      request.settings.rounds = *rounds;
     } else if (const auto target = arguments.takeValueOf("--target")) {
       request.settings.target = parseTarget(*target);
     } else if (const auto level = arguments.takeValueOf("--opt")) {

@@ -1,6 +1,7 @@
 // Walks a command line. An option's value is the next word, or follows an equals sign.
 #pragma once
 
+#include <charconv>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,6 +44,18 @@ class Arguments {
     }
     if (value.empty()) fail("'", option, "' needs a value");
     return value;
+  }
+
+  /// The same for a value that is a number from 1 up.
+  std::optional<unsigned> takeCountOf(std::string_view option) {
+    const std::optional<std::string> text = takeValueOf(option);
+    if (!text) return std::nullopt;
+    unsigned count = 0;
+    const char* const end = text->data() + text->size();
+    if (std::from_chars(text->data(), end, count).ptr != end || count == 0) {
+      fail("'", option, "' takes a number from 1 up, not '", *text, "'");
+    }
+    return count;
   }
 
   /// Takes the next word, which must not look like an option.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <llvm/ADT/StringRef.h>
-
 #include "bench/gpu/report.h"
 #include "bench/kernels/harness/harness.h"
 #include "tools/arguments.h"
@@ -48,9 +46,8 @@ std::optional<Options> parseOptions(tools::Arguments arguments) {
   Options options;
   while (!arguments.empty()) {
     if (arguments.takeHelp()) return std::nullopt;
-    if (const auto count = arguments.takeValueOf("--rounds")) {
-      if (llvm::StringRef(*count).getAsInteger(10, options.rounds) || options.rounds == 0)
-        fail("'--rounds' takes a number from 1 up, not '", *count, "'");
+    if (const auto count = arguments.takeCountOf("--rounds")) {
+      options.rounds = *count;
     } else if (const auto name = arguments.takeValueOf("--target")) {
       options.gpus = {parseTarget(*name)};
       if (!isGpu(options.gpus.front())) fail("'", *name, "' is not a GPU");
