@@ -12,6 +12,9 @@ using namespace mir;
 
 namespace {
 
+/// Each use may walk a chain of casts that is no longer than this.
+constexpr unsigned kShortChain = 16;
+
 bool keepsBits(Opcode opcode) {
   return opcode == COPY || opcode == G_FREEZE || opcode == G_BITCAST || opcode == G_PTRTOINT ||
          opcode == G_INTTOPTR;
@@ -30,6 +33,7 @@ void Selector::run(Function& function, bool forJit, bool hasSystemLinker) {
   implicitInputs = {};
   flagsSource_ = {};
   pending_.clear();
+  farHolders_.clear();
   needs_.assign(function.values.size());
   if (function.personality) invokedCalls_.assign(function.blocks.size());
   numberEffects();
@@ -157,7 +161,8 @@ std::optional<Inst> Selector::matchLoad(Value value) const {
 }
 
 Value Selector::sameBits(Value value) const {
-  while (keepsBits(opcodeOf(value)) && opcodeOf(value) != G_FREEZE) {
+  for (unsigned step = 0; step < kShortChain; ++step) {
+    if (!keepsBits(opcodeOf(value)) || opcodeOf(value) == G_FREEZE) break;
     const Value source = function_->defOf(value).use(0);
     if (bankOf(source) != bankOf(value) && !function_->values[source].isFloating) break;
     value = source;
@@ -235,8 +240,26 @@ inline Value Selector::sourceOfFreeCast(Value value) const {
 }
 
 Value Selector::holderOf(Value value) const {
-  while (const Value source = sourceOfFreeCast(value)) value = source;
-  return value;
+  for (unsigned step = 0; step < kShortChain; ++step) {
+    const Value source = sourceOfFreeCast(value);
+    if (!source) return value;
+    value = source;
+  }
+  return holderOfLongChain(value);
+}
+
+Value Selector::holderOfLongChain(Value start) const {
+  farHolders_.resize(function_->values.size());
+  const auto above = [&](Value value) {
+    return farHolders_.contains(value) && farHolders_[value] ? farHolders_[value]
+                                                             : sourceOfFreeCast(value);
+  };
+  Value holder = start;
+  while (const Value next = above(holder)) holder = next;
+  for (Value value = start; const Value next = above(value); value = next) {
+    farHolders_[value] = holder;
+  }
+  return holder;
 }
 
 Value Selector::demand(Value value, Bank bank) {

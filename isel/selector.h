@@ -171,6 +171,7 @@ class Selector {
   void noteInvokedCall();
   void commit(mir::InstId id);
   mir::Value sourceOfFreeCast(mir::Value value) const;
+  mir::Value holderOfLongChain(mir::Value start) const;
   mir::Bank bankOf(mir::Reg reg) const;
 
   const SelectionRules& rules_;
@@ -179,6 +180,8 @@ class Selector {
   bool hasSystemLinker_ = false;
   Table<mir::InstId, Place> places_;
   Table<mir::Value, Need> needs_;
+  /// The holders of values far down a chain of free casts. Empty until there is such a chain.
+  mutable Table<mir::Value, mir::Value> farHolders_;
   mir::SlotId outgoing_;
   mir::SlotId records_;
 

@@ -7,8 +7,8 @@
 namespace lathe::mir {
 
 FileId ModuleDebugInfo::fileNamed(std::string_view path) {
-  const auto found = std::ranges::find(files, path);
-  return found != files.end() ? FileId(found - files.begin()) : files.add(std::string(path));
+  if (const auto found = filesByPath_.find(path); found != filesByPath_.end()) return found->second;
+  return filesByPath_.emplace(path, files.add(std::string(path))).first->second;
 }
 
 DebugTypeId ModuleDebugInfo::plainType(DebugType::Kind kind, uint64_t bytes) {
@@ -47,11 +47,17 @@ void FunctionDebugInfo::moveToLine(SourceLine place) {
 
 DebugVariableId FunctionDebugInfo::variableNamed(std::string_view name, DebugTypeId type,
                                                  uint32_t argument) {
-  const auto found = std::ranges::find_if(variables, [&](const DebugVariable& each) {
-    return each.name == name && each.type == type && each.argument == argument;
-  });
-  if (found != variables.end()) return DebugVariableId(found - variables.begin());
-  return variables.add({std::string(name), kOutermost, type, argument});
+  for (auto [at, end] = variablesByName_.equal_range(name); at != end; ++at) {
+    const DebugVariable& known = variables[at->second];
+    if (known.type == type && known.argument == argument) return at->second;
+  }
+  const DebugVariableId added = variables.add({std::string(name), kOutermost, type, argument});
+  return variablesByName_.emplace(name, added)->second;
+}
+
+DebugVariableId FunctionDebugInfo::firstNamed(std::string_view name) const {
+  const auto [first, end] = variablesByName_.equal_range(name);
+  return first != end ? first->second : DebugVariableId();
 }
 
 void FunctionDebugInfo::add(DebugValue value) {

@@ -5,6 +5,7 @@
 // makes its point current first. Points are numbered in the order of the source's block.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,6 +65,9 @@ struct ModuleDebugInfo {
   Table<DebugTypeId, DebugType> types;
   std::vector<DebugGlobal> globals;
   bool isCxx = false;
+
+ private:
+  std::map<std::string, FileId, std::less<>> filesByPath_;
 };
 
 struct SourceLine {
@@ -137,6 +141,8 @@ class FunctionDebugInfo {
 
   /// Adds a variable to the outermost scope, unless that has an equal one.
   DebugVariableId variableNamed(std::string_view name, DebugTypeId type, uint32_t argument);
+  /// The first that `variableNamed` added with this name, or none.
+  DebugVariableId firstNamed(std::string_view name) const;
   /// At the end of `value.block`.
   void add(DebugValue value);
   /// Puts `replacementOf(value)` in place of each Value.
@@ -162,6 +168,7 @@ class FunctionDebugInfo {
   const Function& function_;
   Table<InstId, PointId> pointsOf_;
   PointId current_;
+  std::multimap<std::string, DebugVariableId, std::less<>> variablesByName_;
 };
 
 }  // namespace lathe::mir

@@ -12,6 +12,11 @@ namespace {
 constexpr float kFrequentShare = 1.0F / 8;
 /// Steps that each use brings with it, so that short lives stay exact once the budget is spent.
 constexpr int64_t kStepsPerUse = 8;
+/// Further positions add less to the budget, since steps through a huge function miss the cache.
+constexpr Position kFullyFundedPositions = 1 << 16;
+/// A value that is live so many loops below its definition stays in memory. Else each counter of a
+/// deep nest would be followed through all the loops inside its own.
+constexpr uint32_t kMostLoopsEntered = 12;
 
 }  // namespace
 
@@ -25,7 +30,7 @@ void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
 
   if (function.machine().isGpu()) countUnits();
   const Position positions = numberPositions();
-  budget_ = int64_t{positions} * stepsPerPosition;
+  budget_ = int64_t{std::min(positions, kFullyFundedPositions) + positions / 8} * stepsPerPosition;
   pressureChanges_.assign(function.loops.empty() ? 0 : positions, {});
   // Every use comes after its definition, so a definition finds its chain of uses complete.
   for (uint32_t block = function.blocks.size(); block-- > 0;) walkBlock(BlockId(block));
@@ -50,6 +55,12 @@ Position Liveness::numberPositions() {
     blocks_[block].start = next;
     blocks_[block].exit = next + function_->blocks[block].insts.size();
     next = blocks_[block].exit + 1;
+    if (const LoopId id = function_->blocks[block].loop) {
+      const Loop& loop = function_->loops[id];
+      const uint32_t outside =
+          loop.parent ? blocks_[function_->loops[loop.parent].header].loopDepth : 0;
+      blocks_[block].loopDepth = outside + 1;
+    }
   }
   return next;
 }
@@ -165,12 +176,13 @@ bool Liveness::findLiveBlocks(Value value) {
     steps += budget_ > 0 ? 0 : kStepsPerUse;
   }
 
+  const uint32_t deepest = blocks_[life.defBlock].loopDepth + kMostLoopsEntered;
   float callFrequency = 0;
   for (size_t at = first; at < blocksByValue_.size(); ++at) {
     const List<Edge>& predecessors = function_->blocks[blocksByValue_[at]].predecessors;
     budget_ -= predecessors.size();
     steps -= predecessors.size();
-    if (steps < 0) {
+    if (steps < 0 || blocks_[blocksByValue_[at]].loopDepth > deepest) {
       blocksByValue_.resize(first);
       return false;
     }

@@ -89,6 +89,7 @@ class Liveness {
     Position start = 0;
     Position exit = 0;
     uint32_t calls = 0;
+    uint32_t loopDepth = 0;
     uint32_t firstLiveIn = 0;
     uint32_t liveInCount = 0;
     /// The latest value that was found to be live there.

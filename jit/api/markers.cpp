@@ -140,11 +140,11 @@ void Body::nameValue(const char* name, LatheValue value) {
   const mir::DebugTypeId shown =
       function_.module().debug->plainType(debugKindOf(type), type.lowered().bytes());
   // A parameter keeps its place among the others when its name gets another value.
-  const auto earlier = std::ranges::find(debug.variables, name, &mir::DebugVariable::name);
+  const mir::DebugVariableId earlier = debug.firstNamed(name);
   const bool isParameter = owns(value) && value.id < prototype_.parameters.size();
-  const uint32_t argument = earlier != debug.variables.end() ? earlier->argument
-                            : isParameter                    ? value.id + 1
-                                                             : 0;
+  const uint32_t argument = earlier       ? debug.variables[earlier].argument
+                            : isParameter ? value.id + 1
+                                          : 0;
   debug.add({.variable = debug.variableNamed(name, shown, argument),
              .place = use(value, type, "the value"),
              .block = builder_.block()});
