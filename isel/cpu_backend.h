@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 
 #include "isel/backend.h"
 #include "isel/indirect_jumps.h"
@@ -25,24 +24,21 @@ class CpuBackend final : public Backend {
 
   void run(mir::Stage stage, mir::Function& function, const BackendOptions& options,
            ObjectBuilder& object) override {
+    if (options.verify && (stage == mir::Stage::RegBank || stage == mir::Stage::Select)) {
+      verifyLegal(function, legalityFor(function));
+    }
     switch (stage) {
       case mir::Stage::Translate: return;
       case mir::Stage::Legalize:
         slotSharing_.run(function);
         separateIndirectJumps(function);
-        legalizer_.run(function, legalityFor(function));
-        if (options.verify) verifyLegal(function, legalityFor(function));
-        return;
+        return legalizer_.run(function, legalityFor(function));
       case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
       case mir::Stage::Select:
-        selected_ = function.symbol;
         return selector_.run(function, options.forJit, !object.options().forJit);
       case mir::Stage::RegAlloc:
         return allocator_.run(function, {options.verify, options.allowance});
-      case mir::Stage::Emit: {
-        const bool isFromText = std::exchange(selected_, {}) != function.symbol;
-        return emitter_.run(function, object, options.verify || isFromText);
-      }
+      case mir::Stage::Emit: return emitter_.run(function, object, options.verify);
     }
   }
 
@@ -57,8 +53,6 @@ class CpuBackend final : public Backend {
   MakeLegality makeLegality_;
   std::optional<LegalityRules> legality_;
   const SelectionRules selection_;
-  /// The function under way, if its machine instructions are the selector's own.
-  SymbolId selected_;
 
   SlotSharing slotSharing_;
   Legalizer legalizer_;

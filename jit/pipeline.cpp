@@ -6,6 +6,7 @@
 #include "isel/amdgpu/machine.h"
 #include "isel/x86/backend.h"
 #include "isel/x86/machine.h"
+#include "mir/limits.h"
 #include "mir/verifier.h"
 #include "support/error.h"
 
@@ -52,13 +53,16 @@ struct Pipeline::State {
 };
 
 void Pipeline::State::runStages(mir::Function& function) {
+  mir::checkSizeOf(function);
+  // What arrives half way is from text, and has yet to pass the checks that only a stage can make.
+  const bool verifies = options.verify || function.stage != Stage::Translate;
   if (!options.optimize) function.attributes.optimize = false;
   if (function.machine().isGpu()) function.debug.reset();
   if (options.verify) verifyAfterStage(function);
   Observer* const observer = options.observer;
   if (observer != nullptr) observer->observe(function);
   const isel::BackendOptions backendOptions = {
-      options.verify, options.forJit && !options.allowsOverriding,
+      verifies, options.forJit && !options.allowsOverriding,
       observer != nullptr ? &observer->bankExplanation : nullptr, options.allowance};
   while (function.stage < options.stopAfter) {
     const auto stage = static_cast<Stage>(static_cast<size_t>(function.stage) + 1);
@@ -67,7 +71,7 @@ void Pipeline::State::runStages(mir::Function& function) {
     if (options.times != nullptr)
       (*options.times)[static_cast<size_t>(stage)] += Clock::now() - start;
     function.stage = stage;
-    if (options.verify && stage != Stage::Emit) verifyAfterStage(function);
+    if (verifies && stage != Stage::Emit) verifyAfterStage(function);
     if (observer != nullptr) observer->observe(function);
   }
 }

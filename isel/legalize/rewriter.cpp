@@ -6,12 +6,25 @@
 #include "isel/legalize/actions.h"
 #include "isel/legalize/vector/packer.h"
 #include "mir/debug_info.h"
+#include "mir/limits.h"
 #include "mir/text.h"
 #include "support/error.h"
 
 namespace lathe::isel {
 
 using namespace mir;
+
+namespace {
+
+void checkLimits(Rewriter& rewriter, Inst inst) {
+  checkSizeOf(rewriter.function());
+  for (const Operand operand : inst.operands()) {
+    if (!operand.isValue() || rewriter.typeOf(operand.value()).bits() <= kMaxVectorBits) continue;
+    rewriter.refuse(concat("vectors of more than ", kMaxVectorBits, " bits are not supported"));
+  }
+}
+
+}  // namespace
 
 Rewriter::Rewriter() = default;
 Rewriter::~Rewriter() = default;
@@ -98,6 +111,7 @@ void Rewriter::admit(InstId id) {
   if (hasStaleUses() && inst.opcode != G_PHI) forwardInputs(inst);
   const Decision decision = decide(inst);
   if (decision.action == Action::Legal) return keep(id);
+  if (depth_ == 0) checkLimits(*this, inst);
 
   const Outcome outcome = apply(decision, inst);
   function_->dropUses(inst);

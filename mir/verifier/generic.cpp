@@ -125,6 +125,7 @@ class GenericCheck {
       case Shape::Overflow:
       case Shape::Carry:
         if (!info_.has(kAmbiguous)) expectNumber(0, isFloat);
+        if (inst_.opcode == G_BSWAP) expect(0, typeAt(0).elementBits() % 8 == 0, "whole bytes");
         return;
       case Shape::Compare:
         site_.requireAt(1, mir::isFloat(inst_.input(0).predicate()) == isFloat, "expected ",
@@ -230,6 +231,9 @@ class GenericCheck {
   void checkOrdering(std::initializer_list<Ordering> forbidden) const {
     site_.requireAt(last(), std::ranges::count(forbidden, inst_.access().ordering) == 0, info_.name,
                     " cannot have this memory ordering");
+    const bool isAtomic = types_.first && inst_.access().ordering != Ordering::NotAtomic;
+    site_.requireAt(last(), !isAtomic || inst_.access().align.bytes() >= types_.first.bytes(),
+                    "an atomic access must be aligned to its size");
   }
 
   void checkMemory() const {

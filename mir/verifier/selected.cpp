@@ -6,6 +6,8 @@
 namespace lathe::mir::verifier {
 namespace {
 
+constexpr unsigned kLargestTuple = 16;
+
 bool exists(const Function& function, Operand operand) {
   const Machine& machine = function.machine();
   switch (operand.kind()) {
@@ -50,11 +52,16 @@ void checkAddress(const Site& site, size_t head) {
   }
 }
 
+unsigned unitsAt(const Site& site, size_t at) {
+  const ValueInfo& value = site.valueAt(at);
+  return site.function.machine().bank(value.bank).unitsFor(value.type);
+}
+
 void checkFixed(const Site& site, size_t at) {
   const Inst inst = site.inst();
   const Machine& machine = site.function.machine();
   const Reg reg = inst.first[at].fixedReg();
-  site.requireAt(at, exists(site.function, reg), "no such register");
+  site.requireAt(at, exists(site.function, reg + (unitsAt(site, at) - 1)), "no such register");
   for (size_t bank = 0; bank < kBankCount; ++bank) {
     const bool isOwn = static_cast<Bank>(bank) == site.valueAt(at).bank;
     site.requireAt(at, isOwn || !machine.banks[bank].allocatable.contains(reg),
@@ -85,12 +92,9 @@ void checkConstraint(const Site& site, size_t at) {
   switch (operand.constraint()) {
     case Constraint::Register: return;
     case Constraint::Fixed: return checkFixed(site, at);
-    case Constraint::Part: {
-      const ValueInfo& tuple = site.valueAt(at);
-      const unsigned units = site.function.machine().bank(tuple.bank).unitsFor(tuple.type);
-      site.requireAt(at, operand.firstUnit() < units, "the value has no such part");
+    case Constraint::Part:
+      site.requireAt(at, operand.firstUnit() < unitsAt(site, at), "the value has no such part");
       [[fallthrough]];
-    }
     case Constraint::RegisterOrSlot:
       return site.requireAt(at, !isResult, "this constraint is for inputs");
     case Constraint::Tied:
@@ -127,6 +131,9 @@ void checkOperands(const Site& site) {
       addressEnd = at + 3;
     } else if (operand.isValue()) {
       site.requireAt(at, !isAllocated, "allocated code has registers and slots, not values");
+      const Bank bank = site.valueAt(at).bank;
+      site.requireAt(at, bank == Bank::Gpr || bank == Bank::Fpr, "a selected value needs a bank");
+      site.requireAt(at, unitsAt(site, at) <= kLargestTuple, "no registers can hold the value");
       checkConstraint(site, at);
     }
   }
@@ -157,7 +164,33 @@ void checkPhi(const Site& site) {
   for (size_t at = 1; at < site.inst().operandCount; ++at) {
     site.requireAt(at, site.valueAt(at).bank == site.valueAt(0).bank,
                    "a phi's inputs must be of its bank");
+    site.requireAt(at, unitsAt(site, at) >= unitsAt(site, 0), "the value is too narrow");
   }
+}
+
+/// The operand `part` lies within the operand `tuple`, from the unit that the last operand gives.
+void checkSubRegister(const Site& site, size_t values, size_t tuple, size_t part) {
+  checkPseudo(site, values, 1);
+  const int64_t first = site.inst().operands().back().imm();
+  site.require(first >= 0 && first + unitsAt(site, part) <= unitsAt(site, tuple),
+               "the tuple has no such part");
+}
+
+void checkSequence(const Site& site) {
+  checkPseudo(site, std::max<size_t>(site.inst().inputs().size(), 1), 0);
+  unsigned units = 0;
+  for (size_t at = 1; at < site.inst().operandCount; ++at) units += unitsAt(site, at);
+  site.require(units == unitsAt(site, 0), "the parts do not make up the tuple");
+}
+
+void checkCopy(const Site& site) {
+  checkPseudo(site, 1, 0);
+  const Inst copy = site.inst();
+  if (site.function.stage >= Stage::RegAlloc) {
+    return site.require(copy.variant != 0, "an allocated COPY needs its size, as in COPY.8");
+  }
+  site.require(copy.first[0].isValue() && copy.first[1].isValue(), "expected two values");
+  site.requireAt(1, unitsAt(site, 1) >= unitsAt(site, 0), "the value is too narrow");
 }
 
 }  // namespace
@@ -176,16 +209,15 @@ void checkSelected(const Site& site) {
   const Inst inst = site.inst();
   checkOperands(site);
   switch (inst.opcode) {
-    case COPY:
-      site.require(site.function.stage < Stage::RegAlloc || inst.variant != 0,
-                   "an allocated COPY needs its size, as in COPY.8");
-      return checkPseudo(site, 1, 0);
+    case COPY: return checkCopy(site);
     case G_PHI: return checkPhi(site);
     case G_IMPLICIT_DEF: return checkPseudo(site, 0, 0);
-    case REG_SEQUENCE: return checkPseudo(site, std::max<size_t>(inst.inputs().size(), 1), 0);
-    case EXTRACT_SUBREG:
-    case SUBREG_TO_REG: return checkPseudo(site, 1, 1);
-    case INSERT_SUBREG: return checkPseudo(site, 2, 1);
+    case REG_SEQUENCE: return checkSequence(site);
+    case EXTRACT_SUBREG: return checkSubRegister(site, 1, 1, 0);
+    case SUBREG_TO_REG: return checkSubRegister(site, 1, 0, 1);
+    case INSERT_SUBREG:
+      checkSubRegister(site, 2, 0, 2);
+      return site.require(unitsAt(site, 1) == unitsAt(site, 0), "the tuples differ in size");
     case INLINEASM:
       site.require(!inst.inputs().empty() && inst.input(0).is(OperandKind::Asm),
                    "expected inline asm");

@@ -85,6 +85,8 @@ runtime::Object assembleText(Arch arch, const std::string& text, bool isIntel) {
   const auto parser = own(llvm::createMCAsmParser(sources, context, *streamer, *syntax));
   const auto targetParser = own(target.createMCAsmParser(*cpu, *parser, *instructions, options));
   parser->setTargetParser(*targetParser);
+  // It would write to the host's standard output.
+  parser->addAliasForDirective(".print", ".error");
   parser->setAssemblerDialect(isIntel ? 1 : 0);
   if (parser->Run(/*NoInitialTextSection=*/false) || !fault.empty()) fail(fault);
   return readObject(arch, file.str());
