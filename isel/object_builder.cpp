@@ -55,7 +55,7 @@ SectionId ObjectBuilder::startFunction(SymbolId symbol, Align align, uint8_t fil
   const mir::Symbol& info = module_->symbol(symbol);
   align = std::max(align, info.align);
   // A linker can put the stubs for far calls only between sections, so none may grow too large.
-  const uint64_t limit = infoOf(object_.arch).callReach / 2;
+  const uint64_t limit = isGpu(object_.arch) ? UINT64_MAX : infoOf(object_.arch).callReach / 2;
   const bool isOrdinary = info.section.empty() && !isGrouped(info);
   if (isOrdinary && (!text_ || align.roundUp(object_.sections[text_].size()) > limit)) {
     const std::string name = text_ ? concat(".text.", object_.sections.size()) : ".text";

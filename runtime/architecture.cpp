@@ -5,6 +5,8 @@
 #include <array>
 #include <cstring>
 
+#include "support/error.h"
+
 namespace lathe::runtime {
 namespace {
 
@@ -164,7 +166,10 @@ const RelocationInfo& infoOf(RelocationKind kind) {
   return kRelocations[static_cast<size_t>(kind)];
 }
 
-const ArchInfo& infoOf(Arch arch) { return kArchitectures[static_cast<size_t>(arch)]; }
+const ArchInfo& infoOf(Arch arch) {
+  if (isGpu(arch)) fail(nameOf(arch), " is not a CPU");
+  return kArchitectures[static_cast<size_t>(arch)];
+}
 
 bool reaches(uint64_t field, RelocationKind kind, uint64_t target) {
   const RelocationInfo& info = infoOf(kind);
