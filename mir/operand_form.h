@@ -159,9 +159,5 @@ struct FormTypes {
 
 /// A generic leaf always floats.
 constexpr bool isLeaf(Opcode opcode) { return opcode <= G_FRAME_INDEX; }
-/// A merge may float if all its parts do.
-constexpr bool isMerge(Opcode opcode) {
-  return opcode == G_MERGE_VALUES || opcode == G_BUILD_VECTOR;
-}
 
 }  // namespace lathe::mir

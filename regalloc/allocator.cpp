@@ -31,7 +31,7 @@ void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
       *parts_;
   if (options.onlyBank != mir::Bank::None) otherBanks.hide(function, options.onlyBank);
   std::optional<AllocationChecker> checker;
-  if (options.check) checker.emplace(function);
+  if (options.check) checker.emplace(function, options.hasCalleeSaved);
 
   liveness.analyze(function, options.allowance.livenessStepsPerInstruction);
   plan.reset(function);

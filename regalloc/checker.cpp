@@ -269,7 +269,7 @@ class AllocationChecker::Run {
   void checkWritable(Inst inst, Operand place) const {
     if (!place.is(OperandKind::Reg)) return;
     const Machine& machine = function_.machine();
-    if (machine.calleeSaved.contains(place.reg()) &&
+    if (before_.hasCalleeSaved_ && machine.calleeSaved.contains(place.reg()) &&
         !function_.savedRegisters.contains(place.reg())) {
       reject(inst, "writes a callee-saved register that is not saved");
     }
@@ -292,7 +292,8 @@ class AllocationChecker::Run {
   std::set<Value> partlyUnspecified_;
 };
 
-AllocationChecker::AllocationChecker(const Function& selected) {
+AllocationChecker::AllocationChecker(const Function& selected, bool hasCalleeSaved)
+    : hasCalleeSaved_(hasCalleeSaved) {
   insts_.assign(selected.insts.size());
   for (const Block& block : selected.blocks) {
     blocks_.add({block.insts.begin(), block.insts.end()});

@@ -11,7 +11,7 @@ namespace lathe::regalloc {
 class AllocationChecker {
  public:
   /// Remembers selected code, before it is allocated.
-  explicit AllocationChecker(const mir::Function& selected);
+  explicit AllocationChecker(const mir::Function& selected, bool hasCalleeSaved = true);
 
   /// Fails, naming the instruction and the value, unless the allocated function does the same.
   void check(const mir::Function& allocated) const;
@@ -19,6 +19,7 @@ class AllocationChecker {
  private:
   class Run;
 
+  bool hasCalleeSaved_;
   Arena arena_;
   /// Copies, since allocation rewrites operands in place.
   Table<mir::InstId, mir::Inst> insts_;

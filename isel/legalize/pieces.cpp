@@ -53,17 +53,6 @@ Value Rewriter::inRegister(Value value) {
   return setTwin(value, settled(builder_.emit(def.opcode, typeOf(value), def.inputs())));
 }
 
-/// The input may have floating merges of any shape, which no artifact has.
-Value Rewriter::opened(Value value) {
-  const ValueInfo info = function_->values[value];
-  if (info.opcode != G_MERGE_VALUES || !info.isFloating || isArtifact(value)) return value;
-  const std::span<const Operand> inputs = function_->defOf(value).inputs();
-  const std::span<Value> parts = scratch(inputs.size());
-  std::ranges::transform(inputs, parts.begin(), &Operand::value);
-  recut(parts, info.type, {&value, 1});
-  return value;
-}
-
 /// The first power of two from here up that fits a register or can be halved.
 Type Rewriter::roundedUp(Type type) const {
   unsigned bits = std::bit_ceil(type.bits());
@@ -75,7 +64,6 @@ Value Rewriter::resize(Opcode extension, Type type, Value input) {
   const Type from = typeOf(input);
   if (from == type) return input;
   checkWidths(*this, from, type);
-  input = opened(input);
   if (isConstantOrUndefined(input)) return builder_.resize(extension, type, input);
   const bool narrows = type.bits() < from.bits();
   if (!isArtifact(input, G_TRUNC)) {
@@ -124,7 +112,6 @@ Value Rewriter::extendOdd(Opcode extension, Type type, Value input) {
 }
 
 Halves Rewriter::halvesOf(Value whole) {
-  whole = opened(whole);
   const Value known = isArtifact(whole) ? Value() : twinOf(whole);
   std::array<Value, 2> halves;
   builder_.unmerge(known ? known : whole, halves);

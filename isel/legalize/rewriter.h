@@ -216,7 +216,6 @@ class Rewriter {
   }
   Value twinOf(Value value) const;
   Value setTwin(Value value, Value twin);
-  Value opened(Value value);
   Type roundedUp(Type type) const;
   Value narrow(Type type, Value input);
   Value extend(mir::Opcode extension, Type type, Value input);

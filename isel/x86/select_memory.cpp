@@ -16,7 +16,7 @@ Value materializeInFloatBank(Selector& s, Value constant) {
   const uint64_t word = wordsOf(s, constant)[0];
   if (word == 0) return s.floating(FZero, 16, type, Bank::Fpr, {});
   const Operands address = literalAddress(s, {&word, 1});
-  return s.floating(FLoad, type.bytes(), type, Bank::Fpr, address.items());
+  return s.floating(FLoad, wideBytesOf(s, constant), type, Bank::Fpr, address.items());
 }
 
 Value materializeNumber(Selector& s, Value constant) {

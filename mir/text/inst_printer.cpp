@@ -249,7 +249,7 @@ std::string InstPrinter::flagOf(Inst inst) const {
   const bool floats = inst.defCount == 1 && isFloating(inst.defs()[0]);
   const bool wouldFloat =
       isLeaf(inst.opcode) ||
-      (isMerge(inst.opcode) &&
+      (inst.opcode == G_BUILD_VECTOR &&
        std::ranges::all_of(inst.inputs(), [&](Operand part) { return isFloating(part); }));
   if (floats == wouldFloat) return {};
   return floats ? "floating" : "anchored";

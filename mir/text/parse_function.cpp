@@ -259,7 +259,8 @@ class FunctionParser {
       return function_.values[part.operand.value()].isFloating;
     };
     const Opcode opcode = inst.opcode.opcode;
-    return isLeaf(opcode) || (isMerge(opcode) && std::ranges::all_of(inst.inputs, isFloating));
+    return isLeaf(opcode) ||
+           (opcode == G_BUILD_VECTOR && std::ranges::all_of(inst.inputs, isFloating));
   }
 
   void addFloating(const WrittenInst& inst) {

@@ -149,7 +149,7 @@ class Verifier {
     checkInst(site, 0);
     const Inst inst = site.inst();
     const bool mayFloat = isSelected_ ? inst.opcode != G_PHI && !site.info().has(kEffect)
-                                      : isLeaf(inst.opcode) || isMerge(inst.opcode);
+                                      : isLeaf(inst.opcode) || inst.opcode == G_BUILD_VECTOR;
     site.require(mayFloat && inst.defCount == 1, site.info().name, " cannot float");
     for (size_t at = 1; at < inst.operandCount; ++at) {
       if (!inst.first[at].isValue()) continue;

@@ -30,6 +30,15 @@ lathe_link_fuzzed_code_with(ARM64 ${lathe_arm64_linker})
 list(JOIN lathe_arm64_launcher " " launcher)
 target_compile_definitions(lathe-fuzz PRIVATE LATHE_ARM64_LAUNCHER="${launcher}")
 
+add_executable(determinism-tests determinism_test.cpp)
+lathe_configure_target(determinism-tests)
+set_target_properties(determinism-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                   ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(determinism-tests PRIVATE lathe_generators lathe_test_paths lathe_tools
+                                                GTest::gmock GTest::gtest_main)
+add_dependencies(determinism-tests lathe)
+
+add_test(NAME determinism COMMAND determinism-tests)
 add_test(NAME fuzz/ir COMMAND lathe-fuzz ir 1 200)
 add_test(NAME fuzz/mir COMMAND lathe-fuzz mir 1 400)
 add_test(NAME fuzz/edges COMMAND lathe-fuzz edges)

@@ -61,6 +61,11 @@ class Trial {
   Outputs onAArch64_;
 };
 
+/// A GPU spills scalars to lanes of vector registers and no further.
+bool isPastALimit(std::string_view fault) {
+  return fault.find("scalar values do not fit") != std::string_view::npos;
+}
+
 /// By halving.
 TestFunction findFailing(Trial& trial, Batch batch, const Way& way) {
   while (batch.functions.size() > 1) {
@@ -99,10 +104,13 @@ unsigned countFailures(const Batch& batch, std::span<const Way> ways) {
   Batch rest = batch;
   unsigned failures = 0;
   for (const Way& way : ways) {
-    for (; failures < kMostFailures && !trial.faultOf(rest, way).empty(); ++failures) {
+    while (failures < kMostFailures && !trial.faultOf(rest, way).empty()) {
       const TestFunction failing = findFailing(trial, rest, way);
       std::erase_if(rest.functions, [&](const auto& each) { return each.name == failing.name; });
-      reduceAndReport({batch.language, batch.inputs, {failing}}, way);
+      const Batch alone = {batch.language, batch.inputs, {failing}};
+      if (isPastALimit(trial.faultOf(alone, way))) continue;
+      reduceAndReport(alone, way);
+      ++failures;
     }
   }
   return failures;

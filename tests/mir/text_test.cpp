@@ -68,7 +68,7 @@ bb.0:
   G_MEMCPY %0, %1, %3 :: (load store, align 4)
   G_FENCE :: (release)
   %13:_(<3 x s32>) = G_SHUFFLE_VECTOR %7, %7, shufflemask(3, undef, 0)
-  %14:_(s64) = anchored G_MERGE_VALUES %6, %6
+  %14:_(s64) = G_MERGE_VALUES %6, %6
   G_BRJT %11, %bb.1, %bb.2, %bb.1
 bb.1 (cold):
   successors: %bb.2

@@ -76,7 +76,7 @@ TEST(Verifier, ChecksPlacesAndDominance) {
       {{"a: G_TRAP\n%x = G_PHI %i, %entry", "3:6: phis must come first in their block"},
        {"%x = anchored G_CONSTANT i8 1", "2:15: G_CONSTANT must float"},
        {"%x = floating G_ABS i8 1\nG_BARRIER %x", "2:15: G_ABS cannot float"},
-       {"%x = floating G_MERGE_VALUES %i, %i\nG_BARRIER %x",
+       {"%x = floating G_BUILD_VECTOR %i, %i\nG_BARRIER %x",
         "2:30: a floating instruction can only use earlier floating values"},
        {"successors: %a\nG_BRINDIRECT %p\na:", "3:1: each successor of G_BRINDIRECT needs a label"},
        {"successors: %a\nG_UNREACHABLE\na:", "3:1: G_UNREACHABLE has 0 successors, not 1"},
