@@ -20,6 +20,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+string(REGEX MATCH "-fsanitize=" LATHE_IS_SANITIZED "${CMAKE_CXX_FLAGS}")
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)

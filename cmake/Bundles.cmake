@@ -46,8 +46,12 @@ target_compile_features(lathe_bundle_lathe INTERFACE $<BUILD_INTERFACE:cxx_std_1
 # For languages that load a library and call C.
 lathe_add_bundle(c SHARED lathe-c ${core_libraries})
 target_link_libraries(lathe_bundle_c PRIVATE asmjit::asmjit ${CMAKE_DL_LIBS})
-target_link_options(lathe_bundle_c PRIVATE LINKER:--no-undefined
+target_link_options(lathe_bundle_c PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# A sanitizer's runtime is in the program.
+if(NOT LATHE_IS_SANITIZED)
+  target_link_options(lathe_bundle_c PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(lathe_bundle_c PROPERTIES VERSION ${PROJECT_VERSION}
                                                 SOVERSION ${PROJECT_VERSION_MAJOR})
 set(bundles lathe_bundle_lathe lathe_bundle_c)

@@ -47,10 +47,17 @@ lathe_add_unit_tests(tools lathe_system lathe_llvm lathe_test_paths)
 add_dependencies(tools-tests lathe lathe-bench)
 lathe_add_unit_tests(import lathe_system lathe_test_paths)
 add_dependencies(import-tests lathe)
-lathe_add_unit_tests(plugin lathe_system lathe_test_paths)
-add_dependencies(plugin-tests lathe-plugin)
 
-include(package/Tests.cmake)
+# These put the library into programs that have no sanitizer.
+if(NOT LATHE_IS_SANITIZED)
+  lathe_add_unit_tests(plugin lathe_system lathe_test_paths)
+  add_dependencies(plugin-tests lathe-plugin)
+  include(package/Tests.cmake)
+endif()
+
+# Nothing is timed here: every shape must compile on a small stack.
+add_test(NAME growth COMMAND lathe-growth --rounds 1 --shrink 10)
+add_test(NAME growth/mir COMMAND lathe-growth --rounds 1 --shrink 20 --mir --target aarch64)
 
 add_executable(abi-generate abi/generate.cpp)
 lathe_configure_target(abi-generate)
@@ -59,5 +66,6 @@ set_target_properties(abi-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_C
 add_subdirectory(amdgpu)
 add_subdirectory(cross)
 add_subdirectory(fuzz)
+add_subdirectory(parsers)
 add_subdirectory(simulator)
 include(TextTests.cmake)

@@ -28,6 +28,11 @@ lathe_add_cxx_test(aarch64 TRIPLE aarch64-linux-gnu LINKER ${LATHE_ARM64_GXX} LA
 lathe_add_script_test(import aarch64 LINKER ${linker} LAUNCHER ${launcher})
 lathe_add_script_test(asm aarch64 LINKER ${linker} LAUNCHER ${launcher})
 
+# Debian has no sanitizers for the other CPU.
+if(LATHE_IS_SANITIZED)
+  return()
+endif()
+
 # Appends the sources of a library, and of those that it uses, to `sources` and `seen`.
 function(lathe_collect_sources library)
   if(NOT library MATCHES "^lathe_" OR library STREQUAL lathe_headers OR library IN_LIST seen)
