@@ -7,10 +7,16 @@
 
 namespace lathe::mir {
 
+inline constexpr unsigned kMaxIntegerBits = 32768;
 /// In all the lanes of a vector.
 inline constexpr unsigned kMaxVectorBits = 1 << 17;
 /// In a function, with those that legalizing adds.
 inline constexpr unsigned kMaxInstructions = 1 << 24;
+
+/// Whether spelling out a product or quotient, which takes the square of the width, costs much.
+constexpr bool isHuge(Type type) { return type.elementBits() > 1024; }
+/// In all the lanes of such a one.
+inline constexpr unsigned kMaxHugeProductBits = 8192;
 
 inline void checkSizeOf(const Function& function) {
   if (function.insts.size() <= kMaxInstructions) return;

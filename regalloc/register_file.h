@@ -70,7 +70,6 @@ class RegisterFile {
   int capacity(mir::Bank bank) const { return banks_.of(bank).capacity; }
   int calleeSavedCapacity(mir::Bank bank) const { return banks_.of(bank).calleeSavedCapacity; }
   bool isCalleeSaved(mir::Reg reg) const { return calleeSaved_.contains(reg); }
-  bool isPaidFor(mir::Reg reg) const { return written_.contains(reg); }
   void noteWritten(mir::Reg reg) { written_.insert(reg); }
   mir::RegSet calleeSavedInUse() const { return written_ & function_->machine().calleeSaved; }
 

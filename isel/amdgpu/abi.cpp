@@ -51,8 +51,8 @@ void planPieces(const Parameter& parameter, std::vector<isel::Passing>& passings
   }
   if (parameter.role == Parameter::Role::ByValue)
     fail("a byval argument must be in private memory");
-  if (type.elementBits() > isel::kMaxIntegerBits)
-    fail("an integer of more than ", isel::kMaxIntegerBits, " bits cannot be passed or returned");
+  if (type.elementBits() > kMaxIntegerBits)
+    fail("an integer of more than ", kMaxIntegerBits, " bits cannot be passed or returned");
   const bool isPacked = type.isVector() && type.elementBits() == 16;
   const Type lane = isPacked ? s16 : Type::scalar(Align(32).roundUp(type.elementBits()));
   passings.push_back({lane, (type.lanes() * lane.bits() + 31) / 32});

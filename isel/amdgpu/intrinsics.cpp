@@ -78,8 +78,7 @@ bool readsOtherWidth(const Function& function, Inst inst) {
   const size_t inputs = intrinsicOf(inst) == Intrinsic::ReadLane ? 3 : 2;
   if (inst.defCount != 1 || inst.inputs().size() != inputs) return false;
   const Type type = function.typeOf(inst.def());
-  return type != s32 && type.bits() <= isel::kMaxIntegerBits &&
-         type == function.typeOf(inst.use(1)) &&
+  return type != s32 && type.bits() <= kMaxIntegerBits && type == function.typeOf(inst.use(1)) &&
          (inputs == 2 || function.typeOf(inst.use(2)) == s32);
 }
 

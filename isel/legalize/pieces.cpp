@@ -48,7 +48,7 @@ Value Rewriter::setTwin(Value value, Value twin) {
 Value Rewriter::inRegister(Value value) {
   if (!isArtifact(value)) return value;
   if (const Value known = twinOf(value)) return known;
-  assert(rules_->fitsRegister(typeOf(value)));
+  if (!rules_->fitsRegister(typeOf(value))) refuse(concat("no register holds an ", typeOf(value)));
   const Inst def = function_->defOf(value);
   return setTwin(value, settled(builder_.emit(def.opcode, typeOf(value), def.inputs())));
 }

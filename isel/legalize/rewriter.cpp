@@ -6,7 +6,6 @@
 #include "isel/legalize/actions.h"
 #include "isel/legalize/vector/packer.h"
 #include "mir/debug_info.h"
-#include "mir/limits.h"
 #include "mir/text.h"
 #include "support/error.h"
 

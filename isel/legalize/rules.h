@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-#include "mir/function.h"
+#include "mir/limits.h"
 #include "support/target.h"
 #include "support/vector.h"
 
@@ -22,8 +22,6 @@ namespace lathe::isel {
 class Rewriter;
 class VectorUnit;
 
-/// The widest integer that the legalizer takes apart.
-inline constexpr unsigned kMaxIntegerBits = 32768;
 /// The widest vector that it treats as one integer when that saves work.
 inline constexpr unsigned kMaxPackedBits = 1024;
 

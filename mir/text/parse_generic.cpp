@@ -161,7 +161,7 @@ class GenericParser {
       const DataType written = parseDataType(lexer_);
       if (written.isFloat != type.isFloat) lexer_.failAt(start, info_.name, " cannot be ", written);
       // LLVM writes a pointer constant with an integer type.
-      if (!type.type.isPointer() || written.type != s64) type = written;
+      if (!type.type.isPointer() || written.type != Type::scalar(type.type.bits())) type = written;
     }
     if (!atNumeric(lexer_)) lexer_.failExpecting("a number");
     Input number{{lexer_.take()}};

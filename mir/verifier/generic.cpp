@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "mir/inline_asm.h"
+#include "mir/limits.h"
 #include "mir/operand_form.h"
 #include "mir/verifier/checks.h"
 
@@ -126,6 +127,7 @@ class GenericCheck {
       case Shape::Carry:
         if (!info_.has(kAmbiguous)) expectNumber(0, isFloat);
         if (inst_.opcode == G_BSWAP) expect(0, typeAt(0).elementBits() % 8 == 0, "whole bytes");
+        if (isHuge(types_.first)) checkHugeProduct();
         return;
       case Shape::Compare:
         site_.requireAt(1, mir::isFloat(inst_.input(0).predicate()) == isFloat, "expected ",
@@ -152,6 +154,23 @@ class GenericCheck {
       case Shape::OrderedReduce: return expectNumber(last(), isFloat);
       default: return;
     }
+  }
+
+  /// A product with one word takes linear time, and is what the translator's loops are made of.
+  void checkHugeProduct() const {
+    const Opcode opcode = inst_.opcode;
+    if ((opcode < G_MUL || opcode > G_UMULH) && opcode != G_SMULO && opcode != G_UMULO) return;
+    const Function& function = site_.function;
+    const Value rhs = inst_.use(1);
+    bool isByWord = function.constantOf(rhs).value_or(-1) >= 0;
+    if (function.values[rhs].opcode == G_ZEXT) {
+      const std::span<const Operand> inputs = function.defOf(rhs).inputs();
+      isByWord =
+          !inputs.empty() && inputs[0].isValue() && function.typeOf(inputs[0].value()) == s64;
+    }
+    site_.require(types_.first.bits() <= kMaxHugeProductBits || (opcode == G_MUL && isByWord),
+                  "a product or quotient of more than ", kMaxHugeProductBits,
+                  " bits is not supported");
   }
 
   void checkConstant() const {

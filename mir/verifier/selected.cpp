@@ -77,11 +77,10 @@ void checkFixedClashes(const Site& site, size_t first, size_t end) {
     const Operand operand = operands[at];
     if (!operand.isValue() || operand.constraint() != Constraint::Fixed) continue;
     const auto earlier = operands.subspan(first, at - first);
-    site.requireAt(
-        at,
-        !taken.contains(operand.fixedReg()) || std::ranges::find(earlier, operand) != earlier.end(),
-        "two values cannot be in one register");
-    taken.insert(operand.fixedReg());
+    const RegSet own = RegSet::range(operand.fixedReg(), operand.fixedReg() + (unitsAt(site, at) - 1));
+    site.requireAt(at, (taken & own).empty() || std::ranges::find(earlier, operand) != earlier.end(),
+                   "two values cannot be in one register");
+    taken |= own;
   }
 }
 
@@ -208,6 +207,7 @@ void checkReferences(const Site& site) {
 void checkSelected(const Site& site) {
   const Inst inst = site.inst();
   checkOperands(site);
+  site.require(!site.info().has(kCommutative) || inst.inputs().size() >= 2, "it lacks an input");
   switch (inst.opcode) {
     case COPY: return checkCopy(site);
     case G_PHI: return checkPhi(site);

@@ -109,7 +109,16 @@ TEST_F(LegalityRulesTest, RulesThatGoRoundInACircleAreReported) {
 TEST_F(LegalityRulesTest, RefusalsNameTheInstruction) {
   EXPECT_THAT(refusalOf(G_ADD, Type::scalar(40000)),
               AllOf(HasSubstr("G_LOAD"), HasSubstr("s40000")));
-  EXPECT_EQ(refusalOf(G_ADD, Type::scalar(isel::kMaxIntegerBits)), "");
+  EXPECT_EQ(refusalOf(G_ADD, Type::scalar(mir::kMaxIntegerBits)), "");
+}
+
+TEST_F(LegalityRulesTest, AFunctionThatGrowsTooLargeIsRefused) {
+  const auto body = [](FunctionBuilder& b, const Values& inputs) {
+    b.store(b.load(Type::scalar(256), inputs[0], {}), inputs[0], {});
+    b.function().insts.resize(kMaxInstructions);
+    return Values();
+  };
+  EXPECT_THAT(refusalOf({{p0}}, body), HasSubstr("more than 16777216 instructions"));
 }
 
 TEST_F(LegalityRulesTest, WideAtomicsAndOtherAddressSpacesAreRefused) {

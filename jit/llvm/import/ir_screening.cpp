@@ -70,8 +70,8 @@ class Scanner {
   void checkWord(Text word) const {
     if (word.size() > translate::kLongestNumber) refuse("the number has too many digits");
     if (word == "no_cfi" && previous_ == word) refuse("expected a global after 'no_cfi'");
-    if (word[0] == 'i' && exceeds(word.drop_front(), translate::kMaxIntegerBits)) {
-      refuse(concat("an integer has more than ", translate::kMaxIntegerBits, " bits"));
+    if (word[0] == 'i' && exceeds(word.drop_front(), mir::kMaxIntegerBits)) {
+      refuse(concat("an integer has more than ", mir::kMaxIntegerBits, " bits"));
     }
     // The number of lanes follows "<" or "<vscale x".
     if (previous_ != "<" && previous_ != "x") return;

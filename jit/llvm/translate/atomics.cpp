@@ -37,8 +37,8 @@ class Cell {
         type_(context.layouts.typeOf(held)),
         access_{Align(inst.getAlign().value()), inst.isVolatile(), orderingOf(ordering),
                 scopeOf(inst.getContext(), inst.getSyncScopeID())} {
-    if (type_.bits() > kMaxIntegerBits)
-      fail("an atomic access has more than ", kMaxIntegerBits, " bits");
+    if (type_.bits() > mir::kMaxIntegerBits)
+      fail("an atomic access has more than ", mir::kMaxIntegerBits, " bits");
     if (type_.isVector()) type_ = Type::scalar(type_.bits());
   }
 

@@ -39,8 +39,9 @@ Value multiply(mir::FunctionBuilder& builder, Value lhs, Value rhs) {
   const Pair start = {builder.constant(type, 0),
                       builder.resize(G_ZEXT, Type::scalar(64 * words), rhs)};
   return repeat(builder, words, start, [&](Value sum, Value rest) {
-    const Value word = builder.resize(G_ZEXT, type, builder.binary(G_LSHR, rest, 64 * (words - 1)));
-    const Value product = builder.binary(G_MUL, lhs, word);
+    const Value word =
+        builder.cast(G_TRUNC, mir::s64, builder.binary(G_LSHR, rest, 64 * (words - 1)));
+    const Value product = builder.binary(G_MUL, lhs, builder.cast(G_ZEXT, type, word));
     return Pair{builder.binary(G_ADD, builder.binary(G_SHL, sum, 64), product),
                 builder.binary(G_SHL, rest, 64)};
   })[0];

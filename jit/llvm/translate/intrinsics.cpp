@@ -155,9 +155,9 @@ bool isMarker(id::ID intrinsic) {
 
 /// Unlike a plain product, one that reports overflow is spelt out at every width.
 void checkProduct(Type type) {
-  constexpr unsigned kMostBits = 8192;
-  if (isHuge(type) && type.bits() > kMostBits) {
-    fail("a product with overflow of more than ", kMostBits, " bits is not supported");
+  if (isHuge(type) && type.bits() > mir::kMaxHugeProductBits) {
+    fail("a product with overflow of more than ", mir::kMaxHugeProductBits,
+         " bits is not supported");
   }
 }
 

@@ -28,7 +28,7 @@ class PrintingBudget {
     const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&user);
     const auto* alloca = llvm::dyn_cast<llvm::AllocaInst>(&user);
     const auto* address = llvm::dyn_cast<llvm::GEPOperator>(&user);
-    if (integer && integer->getValue().getSignificantBits() > kMaxIntegerBits) return false;
+    if (integer && integer->getValue().getSignificantBits() > mir::kMaxIntegerBits) return false;
     if (alloca && !covers(alloca->getAllocatedType())) return false;
     if (address && !covers(address->getSourceElementType())) return false;
     const auto coversOperand = [&](const llvm::Value* operand) {
