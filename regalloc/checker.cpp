@@ -1,6 +1,7 @@
 #include "regalloc/checker.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
@@ -15,9 +16,9 @@ using namespace mir;
 
 namespace {
 
-/// One unit of a value.
+/// One unit of a value. The default one is the least.
 struct Name {
-  Value value;
+  Value value{0};
   unsigned unit = 0;
 
   auto operator<=>(const Name&) const = default;
@@ -34,48 +35,59 @@ Location locationOf(Operand place, unsigned unit = 0) {
 /// The names that each location is sure to hold. A copy or phi gives the same bits another name.
 class Contents {
  public:
-  bool holds(Location location, Name name) const {
-    const auto found = names_.find(location);
-    return found != names_.end() && std::ranges::count(found->second, name) > 0;
+  bool holds(Location location, Name name) const { return byLocation_.contains({location, name}); }
+  void set(Location location, Name name) {
+    forget(location);
+    add(location, name);
   }
-  void set(Location location, Name name) { names_[location] = {name}; }
-  void forget(Location location) { names_.erase(location); }
+  void forget(Location location) {
+    for (const Name name : partnersOf(location, byLocation_)) remove(location, name);
+  }
   void copy(Location to, Location from) {
-    const auto found = names_.find(from);
-    if (found == names_.end()) return forget(to);
-    names_[to] = found->second;
+    const std::vector<Name> names = partnersOf(from, byLocation_);
+    forget(to);
+    for (const Name name : names) add(to, name);
   }
 
   /// Gives all the new names at once, to wherever their old ones are and nowhere else.
   void rename(const std::multimap<Name, Name>& newNamesByOld) {
-    if (newNamesByOld.empty()) return;
-    std::set<Name> given;
-    for (const auto& [old, name] : newNamesByOld) given.insert(name);
-    for (auto& [location, names] : names_) {
-      std::vector<Name> renamed;
-      for (const Name name : names) {
-        if (!given.contains(name)) renamed.push_back(name);
-        for (auto [at, end] = newNamesByOld.equal_range(name); at != end; ++at) {
-          renamed.push_back(at->second);
-        }
-      }
-      names = std::move(renamed);
+    std::vector<std::pair<Location, Name>> given;
+    for (const auto& [old, name] : newNamesByOld) {
+      for (const Location location : partnersOf(old, byName_)) given.emplace_back(location, name);
     }
+    for (const auto& [old, name] : newNamesByOld) {
+      for (const Location location : partnersOf(name, byName_)) remove(location, name);
+    }
+    for (const auto& [location, name] : given) add(location, name);
   }
 
   /// Keeps what both are sure of, and tells whether that lost anything.
   bool meet(const Contents& other) {
-    size_t lost = 0;
-    for (auto& [location, names] : names_) {
-      lost +=
-          std::erase_if(names, [&, at = location](Name name) { return !other.holds(at, name); });
-    }
-    std::erase_if(names_, [](const auto& entry) { return entry.second.empty(); });
-    return lost > 0;
+    std::vector<std::pair<Location, Name>> lost;
+    std::ranges::set_difference(byLocation_, other.byLocation_, std::back_inserter(lost));
+    for (const auto& [location, name] : lost) remove(location, name);
+    return !lost.empty();
   }
 
  private:
-  std::map<Location, std::vector<Name>> names_;
+  template <typename Key, typename Partner>
+  static std::vector<Partner> partnersOf(Key key, const std::set<std::pair<Key, Partner>>& pairs) {
+    std::vector<Partner> partners;
+    auto at = pairs.lower_bound({key, Partner()});
+    for (; at != pairs.end() && at->first == key; ++at) partners.push_back(at->second);
+    return partners;
+  }
+  void add(Location location, Name name) {
+    byLocation_.emplace(location, name);
+    byName_.emplace(name, location);
+  }
+  void remove(Location location, Name name) {
+    byLocation_.erase({location, name});
+    byName_.erase({name, location});
+  }
+
+  std::set<std::pair<Location, Name>> byLocation_;
+  std::set<std::pair<Name, Location>> byName_;
 };
 
 }  // namespace
@@ -96,12 +108,13 @@ class AllocationChecker::Run {
       contents_ = *entries_[block];
       runBlock(block);
       for (const Edge& edge : function_.blocks[block].successors) {
-        const Contents leaving = contents_;
+        const bool isLast = &edge == &function_.blocks[block].successors.back();
+        Contents leaving = isLast ? Contents() : contents_;
         const BlockId target = cross(edge);
         std::optional<Contents>& entry = entries_[target];
         if (!entry || entry->meet(contents_)) pending.insert(target);
         if (!entry) entry = contents_;
-        contents_ = leaving;
+        contents_ = std::move(leaving);
       }
     }
   }

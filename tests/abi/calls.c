@@ -4,14 +4,6 @@
 
 #include <stdarg.h>
 
-#ifdef REFERENCE
-#define OWN(name) reference_##name
-#define OTHER(name) lathe_##name
-#else
-#define OWN(name) lathe_##name
-#define OTHER(name) reference_##name
-#endif
-
 typedef unsigned long Hash;
 typedef __int128 Wide;
 #if defined(__APPLE__)

@@ -7,7 +7,8 @@
 #   REFERENCE      the command that compiles the other half of calls.c
 #   LINKER         the command that links, and LAUNCHER, if set, the one that runs the program
 #   WORK           a folder for the files
-set(flags -fPIC -ffp-contract=off -ffreestanding -fno-stack-protector -w)
+set(flags -fPIC -ffp-contract=off -ffreestanding -fno-stack-protector -w
+          -include ${CMAKE_CURRENT_LIST_DIR}/sides.h)
 
 function(run)
   execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${WORK} COMMAND_ERROR_IS_FATAL ANY)

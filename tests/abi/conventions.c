@@ -1,14 +1,6 @@
 // Conventions beyond C's, between Lathe's code and clang's. It is compiled twice, as calls.c is.
 // Clang keeps values in the registers that such a callee must preserve.
 
-#ifdef REFERENCE
-#define OWN(name) reference_##name
-#define OTHER(name) lathe_##name
-#else
-#define OWN(name) lathe_##name
-#define OTHER(name) reference_##name
-#endif
-
 typedef long Pair __attribute__((vector_size(16)));
 
 // clang-format off

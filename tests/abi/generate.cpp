@@ -16,13 +16,6 @@ namespace lathe {
 namespace {
 
 constexpr std::string_view kPrelude = R"(#include <stdarg.h>
-#ifdef REFERENCE
-#define OWN(name) reference_##name
-#define OTHER(name) lathe_##name
-#else
-#define OWN(name) lathe_##name
-#define OTHER(name) reference_##name
-#endif
 #define VECTOR(type, bytes) type __attribute__((vector_size(bytes)))
 typedef VECTOR(signed char, 8) Chars8;
 typedef VECTOR(int, 8) Ints2;

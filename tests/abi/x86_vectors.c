@@ -4,13 +4,6 @@
 
 int printf(const char* format, ...);
 
-#ifdef REFERENCE
-#define OWN(name) reference_##name
-#define OTHER(name) lathe_##name
-#else
-#define OWN(name) lathe_##name
-#define OTHER(name) reference_##name
-#endif
 #define AVX2 __attribute__((target("avx2")))
 
 enum { kMostResults = 256, kResultBytes = 32 };
