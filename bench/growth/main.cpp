@@ -1,7 +1,6 @@
 // The `lathe-growth` command.
 
 #include <malloc.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -9,6 +8,7 @@
 
 #include "bench/growth/shapes.h"
 #include "bench/peak_memory.h"
+#include "jit/llvm/large_stack.h"
 #include "tools/arguments.h"
 #include "tools/compilation.h"
 #include "tools/diagnostic.h"
@@ -46,23 +46,6 @@ struct Cost {
   double mebibytes = 1e30;
 };
 
-void runOnSmallStack(const std::function<void()>& work) {
-  std::optional<Status> status;
-  std::function<void()> guardedWork = [&] { status = guarded(work); };
-  const auto start = [](void* function) -> void* {
-    (*static_cast<std::function<void()>*>(function))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
-  pthread_t thread = {};
-  if (pthread_create(&thread, &attributes, start, &guardedWork) != 0) fail("cannot start a thread");
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  if (!*status) throw status->error();
-}
-
 /// One module, which each round compiles with a new compiler and no memory to reuse.
 class Subject {
  public:
@@ -76,7 +59,7 @@ class Subject {
     std::clock_t ticks = 0;
     const uint64_t bytes = peakBytesOf([&] {
       ticks = std::clock();
-      runOnSmallStack([&] { compile(); });
+      jit::onStackOf(kStackBytes, [&] { compile(); });
       ticks = std::clock() - ticks;
     });
     least.milliseconds = std::min(least.milliseconds, 1e3 * ticks / CLOCKS_PER_SEC);

@@ -9,9 +9,6 @@
 namespace lathe::jit {
 namespace {
 
-/// Only the pages that are touched take memory.
-constexpr size_t kStackBytes = size_t{256} << 20;
-
 struct Task {
   const std::function<void()>& work;
   std::exception_ptr thrown;
@@ -29,15 +26,15 @@ void* run(void* argument) {
 
 }  // namespace
 
-void onLargeStack(const std::function<void()>& work) {
+void onStackOf(size_t bytes, const std::function<void()>& work) {
   Task task{work};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_attr_setstacksize(&attributes, bytes);
   pthread_t thread{};
   const int status = pthread_create(&thread, &attributes, run, &task);
   pthread_attr_destroy(&attributes);
-  if (status != 0) fail("a thread with a large stack cannot be started");
+  if (status != 0) fail("a thread with a stack of ", bytes, " bytes cannot be started");
   pthread_join(thread, nullptr);
   if (task.thrown) std::rethrow_exception(task.thrown);
 }

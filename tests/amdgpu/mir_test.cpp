@@ -1,11 +1,10 @@
 // Kernels in MIR text: what a GPU cannot do is refused, and long chains of anything compile.
 
-#include <pthread.h>
-
 #include <functional>
 
 #include <gmock/gmock.h>
 
+#include "jit/llvm/large_stack.h"
 #include "jit/pipeline.h"
 #include "mir/text.h"
 #include "runtime/elf_writer.h"
@@ -19,19 +18,7 @@ namespace hsa = runtime::hsa;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-void onSmallStack(std::function<void()> work) {
-  const auto start = [](void* context) -> void* {
-    (*static_cast<std::function<void()>*>(context))();
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 256 << 10);
-  pthread_t thread;
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-}
+void onSmallStack(const std::function<void()>& work) { jit::onStackOf(256 << 10, work); }
 
 /// The code object, or else the error.
 std::string compile(const std::string& text) {

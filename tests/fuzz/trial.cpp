@@ -27,12 +27,20 @@ std::string difference(std::string_view found, std::string_view expected, unsign
                 hexOf(found.substr(at, 16)), "\n  expected ", hexOf(expected.substr(at, 16)));
 }
 
+Outputs referenceFor(const Batch& batch) {
+  if (batch.language == Language::Mir) return interpret(batch);
+  Result<Outputs> outputs = guarded([&] { return runWithLlvm(batch, Arch::X86_64); });
+  if (outputs) return std::move(*outputs);
+  // Now and then llc crashes.
+  if (!hasEmulator()) throw outputs.error();
+  return runWithLlvm(batch, Arch::AArch64);
+}
+
 class Trial {
  public:
   explicit Trial(Batch batch)
       : batch_(std::move(batch)),
-        expected_(batch_.language == Language::Mir ? interpret(batch_)
-                                                   : runWithLlvm(batch_, Arch::X86_64)) {}
+        expected_(referenceFor(batch_)) {}
 
   /// Empty if there is none.
   std::string faultOf(const Batch& part, const Way& way) {

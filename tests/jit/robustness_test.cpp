@@ -1,7 +1,5 @@
 // What a server counts on: a small stack is enough, and the same IR always gives the same bytes.
 
-#include <pthread.h>
-
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -49,25 +47,17 @@ class Source {
   }
 
   std::string compileOnSmallStack() {
-    const auto work = [](void* self) -> void* {
+    std::string output;
+    onStackOf(256 << 10, [&] {
       ModuleCompiler compiler(Arch::X86_64);
-      auto& source = *static_cast<Source*>(self);
-      source.output_ = source.compileWith(compiler);
-      return nullptr;
-    };
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, size_t{256} << 10);
-    pthread_t thread{};
-    if (pthread_create(&thread, &attributes, work, this) == 0) pthread_join(thread, nullptr);
-    pthread_attr_destroy(&attributes);
-    return output_;
+      output = compileWith(compiler);
+    });
+    return output;
   }
 
  private:
   llvm::LLVMContext context_;
   std::unique_ptr<llvm::Module> module_;
-  std::string output_;
 };
 
 /// A function with `instruction` in it, whose location and whose variable have deep scopes and
