@@ -10,7 +10,7 @@ target_link_libraries(lathe_tools PUBLIC lathe_module_compiler lathe_importer la
 add_subdirectory(gpu)
 add_subdirectory(view)
 add_subdirectory(repl)
-if(LLVM_VERSION_MAJOR EQUAL 22)
+if(LLVM_VERSION_MAJOR EQUAL 22 AND NOT LATHE_IS_SANITIZED)
   add_subdirectory(plugin)
 endif()
 

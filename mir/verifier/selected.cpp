@@ -130,8 +130,7 @@ void checkOperands(const Site& site) {
       addressEnd = at + 3;
     } else if (operand.isValue()) {
       site.requireAt(at, !isAllocated, "allocated code has registers and slots, not values");
-      const Bank bank = site.valueAt(at).bank;
-      site.requireAt(at, bank == Bank::Gpr || bank == Bank::Fpr, "a selected value needs a bank");
+      site.requireAt(at, site.valueAt(at).bank != Bank::Mask, "selected code has no lane masks");
       site.requireAt(at, unitsAt(site, at) <= kLargestTuple, "no registers can hold the value");
       checkConstraint(site, at);
     }
