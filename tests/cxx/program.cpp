@@ -153,7 +153,8 @@ void eachThreadHasItsOwnVariables() {
 
 [[gnu::noinline]] bool backtraceHolds(void* address) {
   void* frames[4];
-  return backtrace(frames, 4) == 4 && frames[2] == address;
+  // A sanitizer in the host wraps `backtrace` in a frame of its own.
+  return backtrace(frames, 4) == 4 && (frames[2] == address || frames[3] == address);
 }
 
 [[gnu::noinline]] void framesAreSeen() {
