@@ -77,8 +77,10 @@ void checkFixedClashes(const Site& site, size_t first, size_t end) {
     const Operand operand = operands[at];
     if (!operand.isValue() || operand.constraint() != Constraint::Fixed) continue;
     const auto earlier = operands.subspan(first, at - first);
-    const RegSet own = RegSet::range(operand.fixedReg(), operand.fixedReg() + (unitsAt(site, at) - 1));
-    site.requireAt(at, (taken & own).empty() || std::ranges::find(earlier, operand) != earlier.end(),
+    const RegSet own =
+        RegSet::range(operand.fixedReg(), operand.fixedReg() + (unitsAt(site, at) - 1));
+    site.requireAt(at,
+                   (taken & own).empty() || std::ranges::find(earlier, operand) != earlier.end(),
                    "two values cannot be in one register");
     taken |= own;
   }

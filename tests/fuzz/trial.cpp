@@ -38,9 +38,7 @@ Outputs referenceFor(const Batch& batch) {
 
 class Trial {
  public:
-  explicit Trial(Batch batch)
-      : batch_(std::move(batch)),
-        expected_(referenceFor(batch_)) {}
+  explicit Trial(Batch batch) : batch_(std::move(batch)), expected_(referenceFor(batch_)) {}
 
   /// Empty if there is none.
   std::string faultOf(const Batch& part, const Way& way) {
