@@ -248,7 +248,7 @@ Image::Image(std::span<const Object> objects, const SymbolResolver& resolve,
   state_->destructors = functionsIn<Destructor>(SectionKind::Destructors, objects, linker, block);
   if (options.registersUnwindTables) {
     state_->unwindTables = block + linker.unwindTablesOffset();
-    registerUnwindTables(state_->unwindTables, state_->unwinderRecord.data());
+    registerUnwindTables(state_->unwindTables, &state_->unwinderRecord);
   }
   if (!options.tellsDebugger && !options.writesPerfMap) return;
   for (size_t object = 0; object < objects.size(); ++object) {

@@ -50,6 +50,9 @@ function(lathe_add_cxx_test name)
                    "-DLINKER=${arg_LINKER}" "-DLAUNCHER=${arg_LAUNCHER}"
                    -DWORK=${PROJECT_BINARY_DIR}/tests/cxx/${name}
                    -P ${PROJECT_SOURCE_DIR}/tests/cxx/check_cxx.cmake)
+  # The program replaces `delete` alone, with `free`.
+  set_tests_properties(cxx/${name} PROPERTIES ENVIRONMENT_MODIFICATION
+                                              ASAN_OPTIONS=path_list_append:alloc_dealloc_mismatch=0)
 endfunction()
 
 # FOLDER/check_FOLDER.cmake explains the arguments.

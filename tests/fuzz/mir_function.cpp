@@ -184,7 +184,7 @@ class Writer {
   }
 
   TypedValue scalarOfChain() {
-    const TypedValue value = chainFrom(random_.among(variables_));
+    TypedValue value = chainFrom(random_.among(variables_));
     if (!value.type.isVector()) return value;
     return code_.emit(G_EXTRACT_VECTOR_ELT, value.type.element(), {value}, ", 1");
   }

@@ -126,7 +126,7 @@ TypedValue MirWriter::arithmetic(Opcode opcode, Values inputs) {
   } else if (opcode == G_FCOPYSIGN) {
     inputs[1] = withoutNans(inputs[1], -1);
   }
-  const TypedValue result = emit(opcode, type, inputs);
+  TypedValue result = emit(opcode, type, inputs);
   // Adding zero hides which of two zeros it was.
   if (opcode != G_FMINNUM && opcode != G_FMAXNUM) return result;
   return emit(G_FADD, type, {result, real(type, 0)});
@@ -212,8 +212,7 @@ TypedValue MirWriter::acrossLanes(const Operation& operation, const Source& next
   if (shape == Shape::InsertElement || shape == Shape::ExtractElement) {
     inputs.push_back(lane < type.lanes ? literal(kWord, lane) : below(next(kWord), type.lanes));
   }
-  const TypedValue result =
-      emit(opcode, shape == Shape::InsertElement ? type : type.element(), inputs);
+  TypedValue result = emit(opcode, shape == Shape::InsertElement ? type : type.element(), inputs);
   if (opcode != G_VECREDUCE_FMIN && opcode != G_VECREDUCE_FMAX) return result;
   return emit(G_FADD, result.type, {result, real(result.type, 0)});
 }

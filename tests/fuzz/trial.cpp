@@ -32,7 +32,7 @@ Outputs referenceFor(const Batch& batch) {
   Result<Outputs> outputs = guarded([&] { return runWithLlvm(batch, Arch::X86_64); });
   if (outputs) return std::move(*outputs);
   // Now and then llc crashes.
-  if (!hasEmulator()) throw outputs.error();
+  if (!hasEmulator()) fail(outputs.error().message());
   return runWithLlvm(batch, Arch::AArch64);
 }
 

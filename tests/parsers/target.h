@@ -18,7 +18,7 @@ void parse(std::string_view bytes);
 
 /// An exception that Lathe did not mean to throw is a fault too.
 template <typename Work>
-auto attempt(Work work) {
+auto attempt(const Work& work) {
   auto result = guarded(work);
   if (!result && result.error().message().starts_with("internal error")) {
     report(result.error().message());
