@@ -12,8 +12,9 @@ struct Timeout : Failure {
 
 /// Each file has a copy, in a comdat with its guard.
 [[gnu::noinline]] inline int nextTicket() {
-  static int* const last = new int(100);
-  return ++*last;
+  static const volatile int first = 100;
+  static int last = first;
+  return ++last;
 }
 
 extern thread_local int depth;
