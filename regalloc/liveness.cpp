@@ -217,8 +217,7 @@ void Liveness::finishGlobal(Value value) {
 
 void Liveness::changePressure(Value value, Position position, int sign) {
   if (pressureChanges_.empty()) return;
-  int16_t& change = pressureChanges_[position].of(function_->values[value].bank);
-  change = static_cast<int16_t>(std::clamp(change + sign * lives_[value].units, -0x7fff, 0x7fff));
+  pressureChanges_[position].of(function_->values[value].bank) += sign * lives_[value].units;
 }
 
 void Liveness::sortLiveInsByBlock() {

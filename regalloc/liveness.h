@@ -122,7 +122,7 @@ class Liveness {
   Vector<mir::BlockId> blocksByValue_;
   Vector<mir::Value> valuesByBlock_;
   /// By position; empty in a function without loops.
-  Vector<PerBank<int16_t>> pressureChanges_;
+  Vector<PerBank<int>> pressureChanges_;
 };
 
 }  // namespace lathe::regalloc

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "mir/control_flow.h"
 #include "mir/text.h"
 #include "regalloc/checker.h"
+#include "regalloc/liveness.h"
 #include "support/error.h"
 #include "tests/regalloc/random_function.h"
 #include "tests/regalloc/toy_machine.h"
@@ -23,6 +25,11 @@ class Workbench {
   Function& start() {
     function.reset(module_, symbol_, module_.addSignature({}));
     return function;
+  }
+
+  Inst add(BlockId block, Opcode opcode, size_t defs, std::initializer_list<Operand> operands) {
+    function.append(block, function.addInst(opcode, defs, operands));
+    return function.terminatorOf(block);
   }
 
   Function function;
@@ -99,19 +106,39 @@ TEST(Allocator, PutsAPartAtItsUnitOfATuple) {
   const BlockId block = function.addBlock();
   const Value part = function.addValue(s32, Bank::Fpr);
   const Value tuple = function.addValue(s128, Bank::Fpr);
-  const auto add = [&](Opcode opcode, size_t defs, std::initializer_list<Operand> operands) {
-    function.append(block, function.addInst(opcode, defs, operands));
-    return function.terminatorOf(block);
-  };
-  const Inst source = add(kOp, 1, {part});
-  add(SUBREG_TO_REG, 1, {tuple, part, Operand::ofImm(2)});
-  const Inst user = add(kExit, 0, {tuple});
+  const Inst source = bench.add(block, kOp, 1, {part});
+  bench.add(block, SUBREG_TO_REG, 1, {tuple, part, Operand::ofImm(2)});
+  const Inst user = bench.add(block, kExit, 0, {tuple});
   bench.allocator.run(function, {.check = true});
 
   const std::vector<Inst> copies = copiesIn(function);
   ASSERT_EQ(copies.size(), 1U);
   EXPECT_EQ(copies[0].input(0).reg(), source.first[0].reg());
   EXPECT_EQ(copies[0].first[0].reg(), user.input(0).reg() + 2);
+}
+
+TEST(Liveness, CountsEveryPhiOfAHugeLoopAsPressure) {
+  constexpr int kPhis = 40'000;
+  Workbench bench(8, 2);
+  Function& function = bench.start();
+  const BlockId entry = function.addBlock();
+  const BlockId loop = function.addBlock();
+  function.addEdge(entry, loop);
+  function.addEdge(loop, loop);
+  const Value first = function.addValue(s64, Bank::Gpr);
+  bench.add(entry, kOp, 1, {first});
+  bench.add(entry, kJump, 0, {});
+  std::vector<Value> ring(kPhis);
+  for (Value& value : ring) value = function.addValue(s64, Bank::Gpr);
+  for (int at = 0; at < kPhis; ++at) {
+    bench.add(loop, G_PHI, 1, {ring[at], first, ring[(at + 1) % kPhis]});
+  }
+  bench.add(loop, kJump, 0, {});
+  ControlFlowAnalysis().run(function);
+
+  Liveness liveness;
+  liveness.analyze(function, Allowance().livenessStepsPerInstruction);
+  EXPECT_EQ(liveness.load(function.blocks[loop].loop).ownPressure.of(Bank::Gpr), kPhis);
 }
 
 }  // namespace
