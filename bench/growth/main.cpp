@@ -1,6 +1,7 @@
 // The `lathe-growth` command.
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -13,6 +14,7 @@
 #include "tools/compilation.h"
 #include "tools/diagnostic.h"
 #include "tools/files.h"
+#include "tools/process.h"
 
 namespace lathe::bench::growth {
 namespace {
@@ -31,6 +33,7 @@ Options:
 )";
 
 constexpr size_t kStackBytes = 256 << 10;
+constexpr unsigned kStep = 10;
 
 struct Request {
   Arch target = Arch::X86_64;
@@ -46,7 +49,7 @@ struct Cost {
   double mebibytes = 1e30;
 };
 
-/// One module, which each round compiles with a new compiler and no memory to reuse.
+/// One module, which is compiled each time with a new compiler and no memory to reuse.
 class Subject {
  public:
   Subject(const std::string& text, const Request& request)
@@ -55,15 +58,19 @@ class Subject {
     mir_ = tools::compile(ir_, {.pipeline = {.stopAfter = mir::Stage::Translate}}).text;
   }
 
-  void measure() {
+  /// A round is the mean of `count` compiles.
+  void measure(unsigned count) {
     std::clock_t ticks = 0;
-    const uint64_t bytes = peakBytesOf([&] {
-      ticks = std::clock();
-      jit::onStackOf(kStackBytes, [&] { compile(); });
-      ticks = std::clock() - ticks;
-    });
-    least.milliseconds = std::min(least.milliseconds, 1e3 * ticks / CLOCKS_PER_SEC);
-    least.mebibytes = std::min(least.mebibytes, bytes / 0x1p20);
+    uint64_t bytes = 0;
+    for (unsigned at = 0; at < count; ++at) {
+      bytes += peakBytesOf([&] {
+        const std::clock_t start = std::clock();
+        jit::onStackOf(kStackBytes, [&] { compile(); });
+        ticks += std::clock() - start;
+      });
+    }
+    least.milliseconds = std::min(least.milliseconds, 1e3 * ticks / CLOCKS_PER_SEC / count);
+    least.mebibytes = std::min(least.mebibytes, bytes / 0x1p20 / count);
   }
 
   Cost least;
@@ -82,17 +89,17 @@ class Subject {
 void report(const Shape& shape, const Request& request) {
   const unsigned size = std::max(shape.fullSize / request.shrink, 20U);
   if (request.onlyPrints) return tools::writeFile("-", shape.text(size));
-  Subject small(shape.text(size / 10), request);
+  Subject small(shape.text(size / kStep), request);
   Subject large(shape.text(size), request);
   for (unsigned round = 0; round < request.rounds; ++round) {
-    small.measure();
-    large.measure();
+    // Equally long rounds are equally likely to find the machine quiet.
+    small.measure(kStep);
+    large.measure(1);
   }
   std::printf("%-14s %8u %-34s %8.1f %5.1f %8.1f %5.1f\n", std::string(shape.name).c_str(), size,
               std::string(shape.unit).c_str(), large.least.milliseconds,
               large.least.milliseconds / small.least.milliseconds, large.least.mebibytes,
               large.least.mebibytes / small.least.mebibytes);
-  std::fflush(stdout);
 }
 
 int run(tools::Arguments arguments) {
@@ -126,10 +133,19 @@ int run(tools::Arguments arguments) {
     std::printf("%-14s %8s %-34s %8s %5s %8s %5s\n", "shape", "size", "", "ms", "times", "MiB",
                 "times");
   }
+  std::fflush(stdout);
+  int worstStatus = 0;
   for (const Shape& shape : request.shapes) {
-    tools::inFile(std::string(shape.name), [&] { report(shape, request); });
+    // A process each, or the holes that one shape leaves in the heap would count against the next.
+    const pid_t child = fork();
+    if (child < 0) fail("cannot start a process for '", shape.name, "'");
+    if (child == 0) {
+      tools::inFile(std::string(shape.name), [&] { report(shape, request); });
+      return 0;
+    }
+    worstStatus = std::max(worstStatus, tools::waitFor(child));
   }
-  return 0;
+  return worstStatus;
 }
 
 }  // namespace

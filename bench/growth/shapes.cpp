@@ -69,8 +69,9 @@ std::string denseSwitch(unsigned size) {
   return switchOver(size, [](uint64_t at) { return at; });
 }
 
+/// At any size the numbers fit in 31 bits, so a case takes the same instructions.
 std::string sparseSwitch(unsigned size) {
-  return switchOver(size, [](uint64_t at) { return at * at; });
+  return switchOver(size, [](uint64_t at) { return at * 9973; });
 }
 
 /// One cycle of moves.
