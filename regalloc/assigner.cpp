@@ -223,13 +223,17 @@ Reg Assigner::takeCalleeSavedFromIdler(const Relocation& displaced) {
 }
 
 void Assigner::placeFixedInputs(Inst inst, const RegSet& destroyed) {
+  RegSet filled;
   for (Operand& input : inst.inputs()) {
     if (!hasConstraint(input, Constraint::Fixed)) continue;
     const Value value = input.value();
     const Reg reg = input.fixedReg();
+    input = reg;
+    // Inline asm may ask twice for a value in one register.
+    if (filled.contains(reg)) continue;
+    filled.insert(reg);
     const bool becomesHome = file_.regOf(value) == Reg::None && !destroyed.contains(reg);
     becomesHome ? load(value, reg) : copyInto(reg, value);
-    input = reg;
   }
 }
 
@@ -248,6 +252,9 @@ void Assigner::chooseOperandOrder(Inst inst) {
   const Value lhs = first.value();
   const Value rhs = second.value();
   if (aptness(rhs) <= aptness(lhs)) return;
+  // The constraints stay where they are, so each must suit the other value.
+  if (file_.bankOf(lhs) != file_.bankOf(rhs) || file_.unitsOf(lhs) != file_.unitsOf(rhs)) return;
+  if (first.constraint() == Constraint::Part || second.constraint() == Constraint::Part) return;
   first = first.withValue(rhs);
   second = second.withValue(lhs);
 }

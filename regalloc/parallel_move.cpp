@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/error.h"
+
 namespace lathe::regalloc {
 
 using namespace mir;
@@ -31,7 +33,9 @@ void ParallelMove::emit(const PerBank<Reg>& spares, Vector<InstId>& out) {
 
   traffic_.resize(std::max(traffic_.size(), kMaxRegisters + function_->slots.size()));
   for (uint32_t at = 0; at < moves_.size(); ++at) {
-    trafficAt(moves_[at].to).writer = at;
+    if (std::exchange(trafficAt(moves_[at].to).writer, at) != kNoMove) {
+      fail("the register allocator planned two moves into one place");
+    }
     if (!moves_[at].from.isValue()) ++trafficAt(moves_[at].from).readers;
   }
   for (uint32_t at = 0; at < moves_.size(); ++at) {

@@ -126,10 +126,12 @@ class Generator {
         return add(kOp, 2,
                    {Operand::fixed(fresh(p0), Reg{0}), Operand::fixed(fresh(p0), Reg{2}),
                     Operand::fixed(pick(p0), Reg{0}), anywhere()});
-      case 6:
+      case 6: {
+        const Operand repeated = Operand::fixed(pick(p0), Reg{2});
         return add(kOp, 1,
-                   {Operand::fixed(fresh(p0), Reg{0}), pick(p0), Operand::fixed(pick(p0), Reg{2}),
-                    Operand::fixed(pick(p0), Reg{1}), Operand::ofClobbers(0)});
+                   {Operand::fixed(fresh(p0), Reg{0}), pick(p0), repeated,
+                    Operand::fixed(pick(p0), Reg{1}), repeated, Operand::ofClobbers(0)});
+      }
       case 7: return add(COPY, 1, {fresh(type), pick(type)});
       case 8:
         return add(kOp, 1,
