@@ -48,6 +48,9 @@ struct BankInfo {
   unsigned tupleAlignment = 1;
 
   unsigned unitsFor(Type type) const { return (type.bits() + unitBits - 1) / unitBits; }
+  unsigned alignmentOf(unsigned units) const {
+    return std::min(std::bit_ceil(units), tupleAlignment);
+  }
 };
 
 struct ClobberSet {

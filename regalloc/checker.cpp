@@ -276,7 +276,7 @@ class AllocationChecker::Run {
     const BankInfo& bank = function_.machine().bank(function_.values[wanted.value()].bank);
     const unsigned units = wanted.constraint() == Constraint::Part ? 1 : unitsOf(wanted.value());
     return bank.allocatable.contains(reg) && bank.allocatable.contains(reg + (units - 1)) &&
-           numberOf(reg) % std::min(std::bit_ceil(units), bank.tupleAlignment) == 0;
+           numberOf(reg) % bank.alignmentOf(units) == 0;
   }
 
   void checkWritable(Inst inst, Operand place) const {

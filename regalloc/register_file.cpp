@@ -51,8 +51,7 @@ Plan::Snapshot RegisterFile::record(Plan& plan) const {
 bool RegisterFile::suitsTuple(Value value, Reg reg) const {
   const RegSet& usable = allocatable(bankOf(value));
   const unsigned units = unitsOf(value);
-  const unsigned alignment =
-      std::min(std::bit_ceil(units), function_->machine().bank(bankOf(value)).tupleAlignment);
+  const unsigned alignment = function_->machine().bank(bankOf(value)).alignmentOf(units);
   if (numberOf(reg) % alignment != 0 || numberOf(reg) + units > kMaxRegisters) return false;
   for (unsigned unit = 0; unit < units; ++unit) {
     if (!usable.contains(reg + unit) || locked_.contains(reg + unit)) return false;

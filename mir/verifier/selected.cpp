@@ -67,6 +67,8 @@ void checkFixed(const Site& site, size_t at) {
     site.requireAt(at, isOwn || !machine.banks[bank].allocatable.contains(reg),
                    "the register is not of the value's bank");
   }
+  const unsigned alignment = machine.bank(site.valueAt(at).bank).alignmentOf(unitsAt(site, at));
+  site.requireAt(at, numberOf(reg) % alignment == 0, "a tuple cannot start at this register");
 }
 
 /// No register is asked to hold two of the results, or two of the inputs, from `first` to `end`.
@@ -84,6 +86,17 @@ void checkFixedClashes(const Site& site, size_t first, size_t end) {
                    "two values cannot be in one register");
     taken |= own;
   }
+}
+
+void checkTie(const Site& site, size_t at) {
+  const Inst inst = site.inst();
+  const size_t other = inst.first[at].tiedTo();
+  const Constraint wish = inst.first[other].constraint();
+  site.requireAt(at, unitsAt(site, at) == unitsAt(site, other), "tied values differ in size");
+  site.requireAt(other, wish != Constraint::Fixed && wish != Constraint::Part,
+                 "a tied input takes its result's register");
+  site.requireAt(at, std::ranges::count(inst.defs(), Constraint::Tied, &Operand::constraint) == 1,
+                 "only one result can be tied");
 }
 
 void checkConstraint(const Site& site, size_t at) {
@@ -109,6 +122,7 @@ void checkConstraint(const Site& site, size_t at) {
                      " is not an input value");
       site.requireAt(at, isIdle || site.valueAt(other).bank == site.valueAt(at).bank, "operand ",
                      other, " is of another bank");
+      if (operand.constraint() == Constraint::Tied) checkTie(site, at);
       [[fallthrough]];
     }
     case Constraint::Early: return site.requireAt(at, isResult, "this constraint is for results");
@@ -147,6 +161,9 @@ void checkPseudo(const Site& site, size_t values, size_t imms) {
   site.require(inst.defCount == 1 && inst.inputs().size() == values + imms, site.info().name,
                " takes 1 result and ", values + imms, values + imms == 1 ? " input" : " inputs");
   for (size_t at = 0; at < inst.operandCount; ++at) {
+    site.requireAt(at,
+                   !inst.first[at].isValue() || inst.first[at].constraint() == Constraint::Register,
+                   site.info().name, " takes no constraints");
     if (at > values) {
       site.requireAt(at, inst.first[at].is(OperandKind::Imm), "expected a 32-bit number");
     } else if (inst.opcode == COPY) {
@@ -193,6 +210,18 @@ void checkCopy(const Site& site) {
   site.requireAt(1, unitsAt(site, 1) >= unitsAt(site, 0), "the value is too narrow");
 }
 
+void checkSite(const Site& site) {
+  site.require(site.function.attributes.isPatchable, "the function must be marked 'has_sites'");
+  for (size_t at = 0; at < site.inst().operandCount; ++at) {
+    const Operand operand = site.inst().first[at];
+    if (!operand.isValue()) continue;
+    site.requireAt(at, unitsAt(site, at) == 1, "a site takes no tuples");
+    site.requireAt(
+        at, operand.constraint() != Constraint::Part && operand.constraint() != Constraint::Tied,
+        "a site cannot have this constraint");
+  }
+}
+
 }  // namespace
 
 void checkReferences(const Site& site) {
@@ -224,9 +253,7 @@ void checkSelected(const Site& site) {
                    "expected inline asm");
       break;
     case STACKMAP:
-    case PATCHPOINT:
-      site.require(site.function.attributes.isPatchable, "the function must be marked 'has_sites'");
-      break;
+    case PATCHPOINT: return checkSite(site);
     default: site.require(!isGeneric(inst.opcode), "selected code cannot have ", site.info().name);
   }
 }

@@ -8,38 +8,13 @@
 #include "regalloc/liveness.h"
 #include "support/error.h"
 #include "tests/regalloc/random_function.h"
-#include "tests/regalloc/toy_machine.h"
+#include "tests/regalloc/workbench.h"
 
 namespace lathe::regalloc {
 namespace {
 
 using namespace mir;
 using namespace toy;
-
-class Workbench {
- public:
-  Workbench(unsigned gprs, unsigned fprs) : toy_(gprs, fprs), module_(toy_.machine) {
-    symbol_ = module_.addSymbol({.name = "f", .isDefined = true});
-  }
-
-  Function& start() {
-    function.reset(module_, symbol_, module_.addSignature({}));
-    return function;
-  }
-
-  Inst add(BlockId block, Opcode opcode, size_t defs, std::initializer_list<Operand> operands) {
-    function.append(block, function.addInst(opcode, defs, operands));
-    return function.terminatorOf(block);
-  }
-
-  Function function;
-  Allocator allocator;
-
- private:
-  ToyMachine toy_;
-  Module module_;
-  SymbolId symbol_;
-};
 
 struct Setting {
   const char* name;
