@@ -34,6 +34,12 @@ std::string parsePreamble(Lexer& lexer) {
   return target;
 }
 
+struct WrittenAlias {
+  Token name;
+  Token target;
+  int64_t offset = 0;
+};
+
 class ModuleParser {
  public:
   ModuleParser(std::string_view text, Module& module)
@@ -46,8 +52,9 @@ class ModuleParser {
       lexer_.expectLineEnd();
     }
     scope_.addSymbols();
+    // First, since an alias has no kind until then.
+    resolveAliases();
     for (const std::function<void()>& resolve : unresolved_) resolve();
-    checkAliases();
 
     std::vector<std::unique_ptr<Function>> functions;
     functions.reserve(outlines_.size());
@@ -225,23 +232,21 @@ class ModuleParser {
 
   void parseAlias(const Token& name) {
     const Token target = parseSymbol();
-    const int64_t offset = acceptOffset(lexer_, 64);
-    aliasTargets_.push_back(target);
-    unresolved_.emplace_back([this, name, target, offset] {
+    aliases_.push_back({name, target, acceptOffset(lexer_, 64)});
+  }
+
+  void resolveAliases() {
+    std::vector<bool> isAlias(module_.symbols().size());
+    for (const WrittenAlias& alias : aliases_)
+      isAlias[scope_.symbolNamed(alias.name).index()] = true;
+    for (const auto& [name, target, offset] : aliases_) {
       const Alias alias{scope_.symbolNamed(name), scope_.symbolNamed(target), offset};
+      if (!module_.symbol(alias.target).isDefined || isAlias[alias.target.index()]) {
+        lexer_.failAt(target, "an alias must name a function or a global that is defined here");
+      }
       module_.symbol(alias.symbol).kind = module_.symbol(alias.target).kind;
       module_.symbol(alias.symbol).threadModel = module_.symbol(alias.target).threadModel;
       module_.aliases.push_back(alias);
-    });
-  }
-
-  void checkAliases() const {
-    std::vector<bool> isAlias(module_.symbols().size());
-    for (const Alias& alias : module_.aliases) isAlias[alias.symbol.index()] = true;
-    for (const Token& name : aliasTargets_) {
-      const SymbolId target = scope_.symbolNamed(name);
-      if (module_.symbol(target).isDefined && !isAlias[target.index()]) continue;
-      lexer_.failAt(name, "an alias must name a function or a global that is defined here");
     }
   }
 
@@ -332,7 +337,7 @@ class ModuleParser {
   ModuleScope scope_;
   /// What must wait until all symbols are declared.
   std::vector<std::function<void()>> unresolved_;
-  std::vector<Token> aliasTargets_;
+  std::vector<WrittenAlias> aliases_;
   std::vector<FunctionOutline> outlines_;
 };
 

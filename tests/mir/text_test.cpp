@@ -313,6 +313,7 @@ TEST(Text, SaysWhatIsWrongOutsideFunctions) {
       {"@g = global i8 1, align 3", "1:25: an alignment must be a power of two"},
       {"@a = alias @a", "1:12: an alias must name a function or a global"},
       {"@g = global i8 1\nconstructor @g", "2:13: '@g' is not a function"},
+      {"constructor @a\n@a = alias @g\n@g = global i8 1", "1:13: '@a' is not a function"},
       {"define void @f() fast {", "1:18: expected an attribute or '{', found 'fast'"},
       {"define void @f() {\nG_RETURN\n",
        "3:1: expected '}' to end '@f', found the end of the file"},
