@@ -6,6 +6,7 @@ lathe_add_library(isel
           aarch64/inline_asm.cpp x86/inline_asm.cpp
           block_layout.cpp code_stream.cpp exception_table.cpp indirect_jumps.cpp matchers.cpp
           object_builder.cpp operand_checks.cpp selector.cpp stack_area.cpp
+          restrictions.cpp section_chooser.cpp stack_protector.cpp
           aarch64/abi.cpp aarch64/backend.cpp aarch64/code_stream.cpp aarch64/emitter.cpp
           aarch64/encoder.cpp aarch64/expand_atomic.cpp aarch64/expander.cpp aarch64/frame.cpp
           aarch64/legality.cpp aarch64/legalize_abi.cpp aarch64/machine.cpp aarch64/matchers.cpp

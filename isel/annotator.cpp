@@ -115,7 +115,7 @@ void Annotator::addAsm(Inst inst) {
   for (const auto& [symbol, offset, size] : fragment.labels) {
     labels_.push_back({symbol, stream_.note(here() + offset), size});
     // What refers to it would outlive a group that the linker drops.
-    object_->keepOutOfGroup(function_->symbol);
+    object_->pinComdatOf(function_->symbol);
   }
   for (const runtime::Relocation& each : fragment.relocations) {
     stream_.relocate(here() + each.offset, each.kind, each.symbol, each.addend);
@@ -210,7 +210,7 @@ void Annotator::addSite(Inst inst) {
     map.locations.insert(map.locations.begin(), {ValueLocation::Kind::Register, 8,
                                                  frame_.dwarfNumberOf(inst.first[0].reg())});
   }
-  object_->keepOutOfGroup(function_->symbol);
+  object_->pinComdatOf(function_->symbol);
   maps_.emplace_back(place, std::move(map));
 }
 

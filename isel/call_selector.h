@@ -11,6 +11,7 @@
 #include "isel/argument_place.h"
 #include "isel/matchers.h"
 #include "isel/select_stack_maps.h"
+#include "isel/stack_protector.h"
 #include "mir/text.h"
 
 namespace lathe::isel {
@@ -48,14 +49,15 @@ inline mir::Inst ownParameters(const Selector& s) {
 inline void addEntryValues(Selector& s, const mir::RegSet& registers, RegisterOperands& operands) {
   const mir::BankInfo& vectors = s.function().machine().bank(mir::Bank::Fpr);
   const mir::Type vector = mir::Type::scalar(s.has(Feature::Avx) ? vectors.unitBits : 128);
-  (registers - operands.named()).forEach([&](mir::Reg reg) {
-    mir::Value& value = s.implicitInputs[mir::numberOf(reg)];
-    if (!value) {
-      value = vectors.allocatable.contains(reg) ? s.temporary(vector, mir::Bank::Fpr)
-                                                : s.temporary(mir::s64);
-    }
-    operands.add(mir::Operand::fixed(value, reg));
-  });
+  (registers - operands.named() - s.function().attributes.reservedRegisters)
+      .forEach([&](mir::Reg reg) {
+        mir::Value& value = s.implicitInputs[mir::numberOf(reg)];
+        if (!value) {
+          value = vectors.allocatable.contains(reg) ? s.temporary(vector, mir::Bank::Fpr)
+                                                    : s.temporary(mir::s64);
+        }
+        operands.add(mir::Operand::fixed(value, reg));
+      });
 }
 
 inline mir::SlotId addIncomingSlot(Selector& s, uint32_t offset, uint64_t size) {
@@ -82,8 +84,8 @@ inline const mir::Parameter* structReturnOf(const mir::Signature& signature) {
 /// `Convention` has these static members:
 ///   placerFor(s, signature)   something whose `place` takes each parameter in turn
 ///   ResultPlacer              a type whose `place` gives each result's register in turn
-///   kParameters, kCall, kTailCall, kReturn, kAddressOf    opcodes
-///   kClobbers, kTailCallee    what a call overwrites, and a register that survives the epilogue
+///   kParameters, kCall, kTailCall, kReturn, kAddressOf, kSetCanary, kCheckCanary    opcodes
+///   kClobbers, tailCallee(s)  what a call overwrites, and a register that survives the epilogue
 ///   kArgumentRegisters        all that may hold something for a variadic callee
 ///   alsoPreservedBy(convention)   what a callee keeps beyond what it does in C; null if nothing
 ///   calleeOperand(value)      how an indirect call reads its target
@@ -140,6 +142,7 @@ class CallSelector {
     for (const Operand part : shared.items()) {
       s.emit(mir::COPY, 0, {part.value()}, {s.implicitInputs[numberOf(part.fixedReg())]});
     }
+    emitOnCanary(s, Convention::kSetCanary);
     if (placer.stackBytes() != 0) loadStackParameters(s, inst, placer.stackBytes());
   }
 
@@ -167,8 +170,9 @@ class CallSelector {
       return Convention::copyLarge(s, target, from, parameter.size);
     }
     const Address source = Convention::sourceAddress(s, from);
+    const uint32_t widest = s.function().attributes.noImplicitFloat ? 8 : 16;
     for (uint32_t done = 0; done < parameter.size;) {
-      const uint32_t bytes = std::bit_floor(std::min(parameter.size - done, 16U));
+      const uint32_t bytes = std::bit_floor(std::min(parameter.size - done, widest));
       const Value piece =
           s.temporary(mir::Type::scalar(8 * bytes), bytes == 16 ? mir::Bank::Fpr : mir::Bank::Gpr);
       Convention::load(s, piece, source.plus(static_cast<int32_t>(done)));
@@ -289,12 +293,14 @@ class CallSelector {
     const mir::Signature& signature = s.function().module().signature(inst.input(0).signature());
     if (signature.convention == mir::CallingConvention::AnyRegister)
       return selectAnyRegisterPatchPoint(s, inst);
-    const std::optional<Operand> direct = asDirectCallee(s, inst.use(1));
+    std::optional<Operand> direct = asDirectCallee(s, inst.use(1));
+    if (direct && !s.isDirectlyCallable(direct->symbol())) direct.reset();
     RegisterOperands operands;
     if (isSiblingCall(s, inst, signature)) {
       s.dropRestOfBlock();
-      operands.add(direct.value_or(Operand::fixed(inst.use(1), Convention::kTailCallee)));
+      operands.add(direct.value_or(Operand::fixed(inst.use(1), Convention::tailCallee(s))));
       passInPlace(s, inst, signature, operands);
+      emitOnCanary(s, Convention::kCheckCanary);
       return s.emit(Convention::kTailCall, 8, 0, operands.items());
     }
     if (isMustTail(inst)) fail("'", print(s.function(), inst), "' cannot be made a jump");
@@ -314,6 +320,9 @@ class CallSelector {
     operands.add(direct.value_or(Convention::calleeOperand(inst.use(1))));
     s.outgoingSlot(passArguments(s, inst, signature, operands));
     operands.add(Convention::kClobbers);
+    // A callee that does not return may throw, and the unwinder trusts the return address.
+    if (s.canary && s.next()->opcode == mir::G_UNREACHABLE)
+      emitOnCanary(s, Convention::kCheckCanary);
     s.emit(Convention::kCall, 8, defCount, operands.items());
   }
 
@@ -330,6 +339,7 @@ class CallSelector {
     if (const mir::RegSet* preserved = Convention::alsoPreservedBy(signature.convention)) {
       addEntryValues(s, *preserved, operands);
     }
+    emitOnCanary(s, Convention::kCheckCanary);
     s.emit(Convention::kReturn, 0, 0, operands.items());
   }
 };

@@ -78,7 +78,7 @@ void CodeStream::finish(std::span<const uint8_t> bytes, ObjectBuilder& builder) 
   const auto hasLabel = [](const Block& block) { return static_cast<bool>(block.label); };
   if (!function_->module().symbol(function_->symbol).comdat.empty() &&
       (!function_->deadLabels.empty() || std::ranges::any_of(function_->blocks, hasLabel))) {
-    builder.keepOutOfGroup(function_->symbol);
+    builder.pinComdatOf(function_->symbol);
   }
   const runtime::SectionId id = builder.startFunction(function_->symbol, align_, filler_);
   runtime::Object& object = builder.object();
@@ -96,6 +96,8 @@ void CodeStream::finish(std::span<const uint8_t> bytes, ObjectBuilder& builder) 
   }
   object.unwindEntries.push_back({id, start, size, static_cast<uint32_t>(object.unwindSteps.size()),
                                   static_cast<uint32_t>(unwindSteps_.size())});
+  object.unwindEntries.back().signsWithBKey =
+      function_->attributes.signsWithBKey && isArm(object.arch);
   for (auto [spot, step] : unwindSteps_) {
     step.codeOffset = finalOffset(spot);
     object.unwindSteps.push_back(step);

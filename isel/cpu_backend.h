@@ -6,8 +6,10 @@
 #include "isel/backend.h"
 #include "isel/indirect_jumps.h"
 #include "isel/legalize/legalizer.h"
+#include "isel/restrictions.h"
 #include "isel/selector.h"
 #include "isel/slot_sharing.h"
+#include "isel/stack_protector.h"
 #include "regalloc/allocator.h"
 #include "regbank/bank_selector.h"
 
@@ -30,12 +32,16 @@ class CpuBackend final : public Backend {
     switch (stage) {
       case mir::Stage::Translate: return;
       case mir::Stage::Legalize:
+        settleFloatRegisters(function);
+        planStackProtector(function);
         slotSharing_.run(function);
         separateIndirectJumps(function);
         return legalizer_.run(function, legalityFor(function));
       case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
       case mir::Stage::Select:
-        return selector_.run(function, options.forJit, !object.options().forJit);
+        selector_.run(function, options.forJit,
+                      !object.options().forJit && !object.options().emulatesThreadLocals);
+        return checkRegisterUse(function);
       case mir::Stage::RegAlloc:
         return allocator_.run(function, {options.verify, options.allowance});
       case mir::Stage::Emit: return emitter_.run(function, object, options.verify);

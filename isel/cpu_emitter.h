@@ -10,6 +10,8 @@ namespace lathe::isel {
 /// `Port` derives from this, and has these members:
 ///   kAlignsLoops                  whether the top of a hot loop is padded
 ///   encoder_, expander_           where the bytes go, and what encodes any one instruction
+///   kTrackedTable                 the jump through a table, if its targets need a mark
+///   markBranchTarget()            lets an indirect jump land here
 ///   emitBody(insts)               all of them but the last, each after `annotate`
 ///   emitTerminator(block, next)   `next` is the block that it may fall into
 template <typename Port, typename Stream>
@@ -23,9 +25,12 @@ class CpuEmitter {
 
   /// Follows the prologue, and adds the finished function to the object.
   void emitBlocks(ObjectBuilder& object) {
+    const bool marksTargets = function_->attributes.marksBranchTargets;
+    if (marksTargets) findBranchTargets();
     layout_.forEachBlock([&](mir::BlockId block, mir::BlockId next) {
       const std::span<const mir::InstId> insts = function_->blocks[block].insts.span();
       stream_.bind(offset(), block, Port::kAlignsLoops && layout_.deservesAlignment(block));
+      if (marksTargets && isBranchTarget_[block]) port().markBranchTarget();
       if (function_->insts[insts.back()].opcode == function_->machine().invoke) {
         port().emitBody(insts.first(insts.size() - 1));
         emitGuardedCall(block, insts.end()[-2]);
@@ -58,12 +63,28 @@ class CpuEmitter {
   Port& port() { return static_cast<Port&>(*this); }
   uint32_t offset() { return port().encoder_.offset(); }
 
+  /// The unwinder reaches a landing pad by an indirect jump too.
+  void findBranchTargets() {
+    isBranchTarget_.assign(function_->blocks.size());
+    for (const mir::BlockId block : layout_.order()) {
+      if (function_->blocks[block].label) isBranchTarget_[block] = true;
+      const mir::Opcode terminator = function_->terminatorOf(block).opcode;
+      if (terminator == function_->machine().invoke)
+        isBranchTarget_[layout_.destination(block, 1)] = true;
+      if (terminator != Port::kTrackedTable) continue;
+      for (const mir::Edge& edge : function_->blocks[block].successors)
+        isBranchTarget_[layout_.destination(edge.block)] = true;
+    }
+  }
+
   void emitGuardedCall(mir::BlockId block, mir::InstId call) {
     const uint32_t start = offset();
     if (!annotate(call)) port().expander_.expand(function_->insts[call]);
     stream_.guardCall(start, offset(), function_->terminatorOf(block),
                       layout_.destination(block, 1));
   }
+
+  Table<mir::BlockId, uint8_t> isBranchTarget_;
 };
 
 }  // namespace lathe::isel

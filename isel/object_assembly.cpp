@@ -93,7 +93,13 @@ ObjectBuilder::Fragment ObjectBuilder::assemble(const mir::InlineAsm& assembly,
 }
 
 void ObjectBuilder::addModuleAsm() {
-  if (!module_->assembly.empty()) absorb(required(options_.assembler).assemble(*module_), false);
+  if (module_->assembly.empty()) return;
+  Object assembled = required(options_.assembler).assemble(*module_);
+  // A system linker joins all unwind tables. In a JIT the name stands for Lathe's own.
+  for (Section& section : assembled.sections) {
+    if (options_.forJit && section.name == ".eh_frame") section.name = ".rodata";
+  }
+  absorb(assembled, false);
 }
 
 }  // namespace lathe::isel

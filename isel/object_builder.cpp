@@ -20,11 +20,6 @@ constexpr uint64_t kReach = uint64_t{1} << 31;
 constexpr mir::Symbol kPrivateData = {
     .kind = SymbolKind::Data, .linkage = Linkage::Internal, .isDefined = true};
 
-bool isZero(const mir::Global& global) {
-  return global.references.empty() &&
-         std::ranges::all_of(global.bytes, [](uint8_t byte) { return byte == 0; });
-}
-
 uint64_t grow(Section& section, Align align, uint64_t size, uint8_t filler = 0) {
   section.align = std::max(section.align, align);
   const uint64_t offset = align.roundUp(section.size());
@@ -47,7 +42,7 @@ void ObjectBuilder::begin(mir::Module& module, const ObjectOptions& options) {
   text_ = {};
   constants_.clear();
   cells_.clear();
-  groups_.clear();
+  sections_.begin(module, options, object_);
   dwarf_.reset();
 }
 
@@ -56,13 +51,16 @@ SectionId ObjectBuilder::startFunction(SymbolId symbol, Align align, uint8_t fil
   align = std::max(align, info.align);
   // A linker can put the stubs for far calls only between sections, so none may grow too large.
   const uint64_t limit = isGpu(object_.arch) ? UINT64_MAX : infoOf(object_.arch).callReach / 2;
-  const bool isOrdinary = info.section.empty() && !isGrouped(info);
-  if (isOrdinary && (!text_ || align.roundUp(object_.sections[text_].size()) > limit)) {
+  const SectionId own = sections_.forFunction(symbol);
+  if (!own && (!text_ || align.roundUp(object_.sections[text_].size()) > limit)) {
     const std::string name = text_ ? concat(".text.", object_.sections.size()) : ".text";
     text_ = object_.sectionNamed(name, SectionKind::Code);
   }
-  const SectionId id = isOrdinary ? text_ : sectionFor(symbol, ".text", SectionKind::Code);
-  grow(object_.sections[id], align, 0, filler);
+  const SectionId id = own ? own : text_;
+  Section& section = object_.sections[id];
+  if (!info.prefix.empty()) grow(section, Align(), info.prefix.size(), filler);
+  grow(section, align, 0, filler);
+  std::ranges::copy(info.prefix, section.bytes.end() - info.prefix.size());
   return id;
 }
 
@@ -113,6 +111,7 @@ Place ObjectBuilder::addWords(std::string_view name, SectionKind kind,
 ObjectBuilder::Cell ObjectBuilder::cellFor(SymbolId target) {
   Cell& cell = cells_[target];
   if (cell.symbol) return cell;
+  if (module_->symbol(target).linkage == Linkage::Internal) pinComdatOf(target);
   cell.place = addWords(".data.rel.ro", SectionKind::ReadOnlyAfterLoad, {0});
   cell.symbol = addPrivateSymbol(cell.place);
   object_.sections[cell.place.section].relocations.push_back({cell.place.offset, 0, target});
@@ -127,6 +126,8 @@ SymbolId ObjectBuilder::addPrivateSymbol(Place place) {
 
 Place ObjectBuilder::append(const Section& source) {
   const SectionId id = object_.sectionNamed(source.name, source.kind);
+  object_.sections[id].isRetained |= source.isRetained;
+  object_.sections[id].isExcluded |= source.isExcluded;
   const uint64_t offset = grow(object_.sections[id], source.align, source.size());
   std::ranges::copy(source.bytes,
                     object_.sections[id].bytes.data() + (source.bytes.empty() ? 0 : offset));
@@ -142,13 +143,14 @@ Object ObjectBuilder::finish() {
   addModuleAsm();
   if (options_.emulatesThreadLocals) emulateThreadLocals();
   object_.symbols.resize(module_->symbols().size());
+  for (const mir::Global& global : module_->globals) sections_.survey(global);
   for (const mir::Global& global : module_->globals) addGlobal(global);
   for (const mir::Alias& alias : module_->aliases) addAlias(alias);
   for (const mir::Global& global : module_->globals) {
     for (const mir::DataReference& reference : global.references) addReference(global, reference);
   }
-  addInitializers(module_->constructors, ".init_array", SectionKind::Constructors);
-  addInitializers(module_->destructors, ".fini_array", SectionKind::Destructors);
+  addInitializers(module_->constructors, SectionKind::Constructors);
+  addInitializers(module_->destructors, SectionKind::Destructors);
   if (!object_.stackMaps.empty()) {
     const SectionId id = object_.sectionNamed(".llvm_stackmaps", SectionKind::ReadOnlyAfterLoad);
     encodeStackMaps(object_.stackMaps, object_.sections[id]);
@@ -156,51 +158,10 @@ Object ObjectBuilder::finish() {
   }
   if (dwarf_) dwarf_->finish(*this);
   object_.symbols.resize(module_->symbols().size());
+  sections_.finish();
+  if (!options_.forJit && !module_->isProgram && !isGpu(object_.arch)) useLocalAliases();
   describeSymbols();
   return std::move(object_);
-}
-
-/// An internal member may as well stay, since nothing can clash with it. So no other section ever
-/// refers to a part of a dropped group by anything but its name.
-bool ObjectBuilder::isGrouped(const mir::Symbol& symbol) const {
-  return !symbol.comdat.empty() && symbol.linkage != Linkage::Internal && !options_.forJit &&
-         !isGpu(object_.arch);
-}
-
-SectionId ObjectBuilder::sectionFor(SymbolId symbol, std::string_view name, SectionKind kind) {
-  const mir::Symbol& info = module_->symbol(symbol);
-  if (!info.section.empty()) name = info.section;
-  if (!isGrouped(info)) return object_.sectionNamed(name, kind);
-
-  GroupId& group = groups_[info.comdat];
-  if (!group) group = object_.groups.add({});
-  if (info.comdat == info.name) object_.groups[group].key = symbol;
-  if (!object_.groups[group].key) object_.groups[group].name = info.comdat;
-  return object_.sections.add({.name = std::string(name), .kind = kind, .group = group});
-}
-
-SectionId ObjectBuilder::sectionFor(const mir::Global& global) {
-  using enum SectionKind;
-  const mir::Symbol& symbol = module_->symbol(global.symbol);
-  const std::string_view name = symbol.section;
-  const auto in = [&](std::string_view usual, SectionKind kind) {
-    return sectionFor(global.symbol, usual, kind);
-  };
-  const auto allows = [&](std::string_view usual) {
-    return name.empty() || name.starts_with(usual);
-  };
-  if (symbol.isThreadLocal() && !options_.emulatesThreadLocals) {
-    return allows(".tbss") && isZero(global) ? in(".tbss", ThreadZeroed) : in(".tdata", ThreadData);
-  }
-  if (name.starts_with(".init_array")) return in(name, Constructors);
-  if (name.starts_with(".fini_array")) return in(name, Destructors);
-
-  const bool holdsAddress = std::ranges::any_of(
-      global.references, [](const mir::DataReference& reference) { return !reference.relativeTo; });
-  if (global.isConstant && !holdsAddress && allows(".rodata")) return in(".rodata", ReadOnly);
-  if (global.isConstant && name.empty()) return in(".data.rel.ro", ReadOnlyAfterLoad);
-  // Constants and variables may share any other named section, which must stay in one piece.
-  return allows(".bss") && isZero(global) ? in(".bss", Zeroed) : in(".data", Writable);
 }
 
 /// Each variable's symbol comes to stand for its record: its size, its alignment, a word for the
@@ -246,7 +207,7 @@ void ObjectBuilder::addGlobal(const mir::Global& global) {
     object_.symbols[global.symbol].size = global.size;
     if (!options_.forJit && !isGpu(object_.arch)) return;
   }
-  const SectionId id = sectionFor(global);
+  const SectionId id = sections_.forGlobal(global);
   Section& section = object_.sections[id];
   if (global.size >= kReach || symbol.align.roundUp(section.size()) + global.size >= kReach) {
     fail("global '", symbol.name, "' takes the module's data past 2 GiB");
@@ -312,16 +273,40 @@ void ObjectBuilder::addReference(const mir::Global& global, const mir::DataRefer
 }
 
 void ObjectBuilder::addInitializers(std::span<const mir::Initializer> initializers,
-                                    std::string_view name, SectionKind kind) {
+                                    SectionKind kind) {
   for (const mir::Initializer& initializer : initializers) {
-    std::string sectionName(name);
-    if (initializer.priority != mir::Initializer::kDefaultPriority) {
-      // Linkers sort these sections by name, so the priority takes five digits.
-      const std::string digits = std::to_string(initializer.priority);
-      sectionName += concat('.', std::string(5 - std::min<size_t>(digits.size(), 5), '0'), digits);
-    }
-    Section& section = object_.sections[object_.sectionNamed(sectionName, kind)];
+    Section& section = object_.sections[sections_.forInitializer(initializer, kind)];
     section.relocations.push_back({grow(section, Align(8), 8), 0, initializer.function});
+  }
+}
+
+/// To a library's linker, an exported name may come to mean another object's definition. Code that
+/// was promised this one therefore refers to its place instead.
+void ObjectBuilder::useLocalAliases() {
+  Table<SymbolId, SymbolId> aliases;
+  const auto needsAlias = [&](SymbolId id) {
+    const mir::Symbol& symbol = module_->symbol(id);
+    if (!symbol.isFinal || symbol.linkage != Linkage::External || symbol.isIndirect ||
+        symbol.visibility != Visibility::Default || !object_.symbols[id].section) {
+      return false;
+    }
+    const GroupId group = object_.sections[object_.symbols[id].section].group;
+    return !group || !object_.groups[group].isDeduplicated;
+  };
+  aliases.resize(object_.symbols.size());
+  for (Section& section : object_.sections) {
+    if (section.kind != SectionKind::Code) continue;
+    for (Relocation& relocation : section.relocations) {
+      const SymbolId id = relocation.symbol;
+      if (infoOf(relocation.kind).via > RelocationInfo::Via::Stub || !needsAlias(id)) continue;
+      if (!aliases[id]) {
+        const Symbol target = object_.symbols[id];
+        aliases[id] = module_->addSymbol({concat(module_->symbol(id).name, "$local"),
+                                          module_->symbol(id).kind, Linkage::Internal});
+        define(aliases[id], target.section, target.offset, 0);
+      }
+      relocation.symbol = aliases[id];
+    }
   }
 }
 

@@ -4,9 +4,9 @@
 
 #include <map>
 #include <span>
-#include <unordered_map>
 #include <utility>
 
+#include "isel/section_chooser.h"
 #include "mir/module.h"
 #include "runtime/object.h"
 
@@ -16,17 +16,7 @@ struct AsmPlace;
 
 namespace lathe::isel {
 
-class Assembler;
 class DwarfWriter;
-
-struct ObjectOptions {
-  /// No system linker will see it, so it has no groups, and leaves no symbol for one to make.
-  bool forJit = false;
-  /// See `runtime::kThreadRecordPrefix`.
-  bool emulatesThreadLocals = false;
-  /// Without one, asm that has text is refused.
-  const Assembler* assembler = nullptr;
-};
 
 class ObjectBuilder {
  public:
@@ -35,11 +25,11 @@ class ObjectBuilder {
   mir::Module& module() const { return *module_; }
   const ObjectOptions& options() const { return options_; }
   runtime::Object& object() { return object_; }
-  /// The section for a function's code, padded with `filler` to where the function starts.
+  /// The section for a function's code, padded with `filler` to where the function starts. Its
+  /// prefix comes just before that.
   runtime::SectionId startFunction(SymbolId symbol, Align align, uint8_t filler);
-  /// Before `startFunction`, for a function that has labels: the data that points at them would
-  /// outlive its group.
-  void keepOutOfGroup(SymbolId symbol) { module_->symbol(symbol).comdat = {}; }
+  /// For a function that has labels: the data that points at them would outlive its comdat.
+  void pinComdatOf(SymbolId symbol) { sections_.pinComdatOf(symbol); }
   void define(SymbolId symbol, runtime::SectionId section, uint64_t offset, uint64_t size);
 
   /// A place in read-only memory.
@@ -85,10 +75,6 @@ class ObjectBuilder {
   runtime::Object finish();
 
  private:
-  bool isGrouped(const mir::Symbol& symbol) const;
-  /// The section of this name that the symbol shares with others, or a new one in its group.
-  runtime::SectionId sectionFor(SymbolId symbol, std::string_view name, runtime::SectionKind kind);
-  runtime::SectionId sectionFor(const mir::Global& global);
   runtime::Place addWords(std::string_view name, runtime::SectionKind kind,
                           std::initializer_list<uint64_t> words);
   void emulateThreadLocals();
@@ -96,12 +82,12 @@ class ObjectBuilder {
   void addAlias(const mir::Alias& alias);
   void addIndirectStub(const mir::Alias& alias);
   void addReference(const mir::Global& global, const mir::DataReference& reference);
-  void addInitializers(std::span<const mir::Initializer> initializers, std::string_view name,
-                       runtime::SectionKind kind);
+  void addInitializers(std::span<const mir::Initializer> initializers, runtime::SectionKind kind);
   runtime::Place append(const runtime::Section& source);
   SymbolId adopt(const runtime::Symbol& symbol, bool isInline);
   Fragment absorb(const runtime::Object& assembled, bool isInline);
   void addModuleAsm();
+  void useLocalAliases();
   void describeSymbols();
 
   mir::Module* module_ = nullptr;
@@ -114,7 +100,7 @@ class ObjectBuilder {
   runtime::SectionId text_;
   std::map<std::pair<size_t, std::array<uint64_t, 4>>, int64_t> constants_;
   std::map<SymbolId, Cell> cells_;
-  std::unordered_map<std::string_view, runtime::GroupId> groups_;
+  SectionChooser sections_;
 };
 
 }  // namespace lathe::isel

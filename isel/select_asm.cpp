@@ -80,7 +80,7 @@ class AsmSelector {
 
   /// The allocator knows single registers and one tie, so any other wish becomes a fixed register.
   void chooseFixedRegisters() {
-    RegSet taken = asm_.clobbers;
+    RegSet taken = asm_.clobbers | s_.function().attributes.reservedRegisters;
     taken.insert(machine_.framePointer);
     for (const AsmOperand& operand : asm_.operands) {
       if (operand.among.size() == 1) taken |= operand.among;

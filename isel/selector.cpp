@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isel/stack_protector.h"
 #include "mir/debug_info.h"
 #include "mir/text.h"
 #include "support/error.h"
@@ -29,6 +30,7 @@ void Selector::run(Function& function, bool forJit, bool hasSystemLinker) {
   forJit_ = forJit;
   hasSystemLinker_ = hasSystemLinker;
   outgoing_ = records_ = registerSaveSlot = {};
+  canary = canaryOf(function);
   usesFramePointerFreely = false;
   implicitInputs = {};
   flagsSource_ = {};

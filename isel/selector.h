@@ -53,6 +53,10 @@ class Selector {
   std::optional<int64_t> constantOf(mir::Value value) const { return function_->constantOf(value); }
   /// Whether the symbol's address is a link-time distance from the code, and needs no GOT.
   bool isNear(SymbolId symbol) const;
+  /// Whether a call may name the symbol, and leave it to a linker to make a stub.
+  bool isDirectlyCallable(SymbolId symbol) const {
+    return forJit_ || !function_->module().symbol(symbol).isNonLazy || isNear(symbol);
+  }
   /// Whether a thread-local variable is at an offset from the thread pointer that a linker knows.
   bool hasFixedThreadOffset(SymbolId symbol) const {
     return hasSystemLinker_ &&
@@ -140,6 +144,8 @@ class Selector {
   mir::SlotId recordSlot(uint64_t bytes);
   /// Inline asm names the frame pointer, so the function must do without one.
   bool usesFramePointerFreely = false;
+  /// None unless the function has a stack protector.
+  mir::SlotId canary;
   /// Where a variadic function saves its argument registers; none until `va_start` needs it.
   mir::SlotId registerSaveSlot;
   /// What the function is handed besides its parameters, by the port's own numbers. The entry block

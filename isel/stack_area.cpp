@@ -12,12 +12,16 @@ namespace {
 
 constexpr uint64_t kLargestFrame = uint64_t{1} << 30;
 
-/// Lower ranks lie nearer to the stack pointer, where a short displacement reaches them.
+constexpr int kLastPlainRank = 2;
+
+/// Lower ranks lie nearer to the stack pointer, where a short displacement reaches them. An overrun
+/// goes upwards, so from an array it meets only other arrays before the canary.
 int rankOf(const StackSlot& slot) {
   constexpr uint64_t kSmall = 32;
   if (slot.kind == StackSlot::Kind::Spill) return 0;
-  if (slot.kind == StackSlot::Kind::Local) return slot.size <= kSmall ? 1 : 2;
-  return -1;
+  if (slot.kind != StackSlot::Kind::Local) return -1;
+  if (slot.exposure != Exposure::None) return kLastPlainRank + static_cast<int>(slot.exposure);
+  return slot.size <= kSmall ? 1 : kLastPlainRank;
 }
 
 }  // namespace
@@ -36,9 +40,11 @@ void StackArea::layOut(const Function& function) {
 
   offsets_.assign(function.slots.size());
   uint64_t end = outgoingBytes_;
-  for (int rank = 0; rank <= 2; ++rank) {
+  int lastRank = 0;
+  for (int rank = 0; rank <= lastRank; ++rank) {
     for (const SlotId id : function.slots.ids()) {
       const StackSlot& slot = function.slots[id];
+      lastRank = std::max(lastRank, rankOf(slot));
       if (rankOf(slot) != rank) continue;
       if (slot.align > kStackAlign) fail("a stack slot is aligned to more than 16 bytes");
       if (slot.size >= kLargestFrame || end + slot.size >= kLargestFrame) {
@@ -50,6 +56,7 @@ void StackArea::layOut(const Function& function) {
     }
   }
   size_ = static_cast<int32_t>(end);
+  hasCanary_ = lastRank == kLastPlainRank + static_cast<int>(Exposure::Canary);
 }
 
 }  // namespace lathe::isel

@@ -1,5 +1,6 @@
 // Places the slots that a function keeps below its saved registers. From low addresses to high
-// they are the outgoing arguments, spill slots, small locals and large locals.
+// they are the outgoing arguments, spill slots, small locals and large locals, and under a stack
+// protector the exposed locals and the canary.
 #pragma once
 
 #include <algorithm>
@@ -28,6 +29,7 @@ class StackArea {
   /// Fails for an area of 1 GiB or more.
   void layOut(const mir::Function& function);
 
+  bool hasCanary() const { return hasCanary_; }
   bool makesCalls() const { return makesCalls_; }
   /// The bytes at the stack pointer that a dynamic allocation must leave for calls.
   int32_t outgoingBytes() const { return outgoingBytes_; }
@@ -44,6 +46,7 @@ class StackArea {
   }
 
  private:
+  bool hasCanary_ = false;
   bool makesCalls_ = false;
   int32_t outgoingBytes_ = 0;
   Align outgoingAlign_;

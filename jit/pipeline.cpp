@@ -4,6 +4,7 @@
 #include "isel/aarch64/machine.h"
 #include "isel/amdgpu/backend.h"
 #include "isel/amdgpu/machine.h"
+#include "isel/restrictions.h"
 #include "isel/x86/backend.h"
 #include "isel/x86/machine.h"
 #include "mir/limits.h"
@@ -59,6 +60,7 @@ void Pipeline::State::runStages(mir::Function& function) {
   if (!options.optimize) function.attributes.optimize = false;
   if (function.machine().isGpu()) function.debug.reset();
   if (options.verify) verifyAfterStage(function);
+  if (function.stage == Stage::Translate) isel::checkCallBans(function);
   Observer* const observer = options.observer;
   if (observer != nullptr) observer->observe(function);
   const isel::BackendOptions backendOptions = {
@@ -84,8 +86,9 @@ Pipeline::~Pipeline() = default;
 
 void Pipeline::begin(mir::Module& module, const PipelineOptions& options) {
   state_->options = options;
-  state_->object.begin(
-      module, {options.forJit, options.forJit && !options.linksThreadLocals, options.assembler});
+  state_->object.begin(module,
+                       {options.forJit, options.emulatesThreadLocals.value_or(options.forJit),
+                        options.assembler, options.sections});
 }
 
 void Pipeline::compile(mir::Function& function) {

@@ -5,15 +5,13 @@
 #include <array>
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "isel/object_options.h"
 #include "mir/function.h"
 #include "regalloc/allowance.h"
 #include "runtime/object.h"
-
-namespace lathe::isel {
-class Assembler;
-}
 
 namespace lathe::jit {
 
@@ -39,8 +37,8 @@ struct PipelineOptions {
   bool verify = false;
   /// The code is for this process, where no other object can override its definitions.
   bool forJit = false;
-  /// For a JIT whose linker has thread-local storage of its own. Otherwise a JIT emulates it.
-  bool linksThreadLocals = false;
+  /// By default a JIT emulates thread-local storage, and an object file leaves it to the linker.
+  std::optional<bool> emulatesThreadLocals;
   /// For a JIT that may override definitions after all, as a dynamic linker may.
   bool allowsOverriding = false;
   mir::Stage stopAfter = mir::Stage::Emit;
@@ -50,6 +48,7 @@ struct PipelineOptions {
   /// For the text of inline asm, which is refused without one.
   const isel::Assembler* assembler = nullptr;
   regalloc::Allowance allowance;
+  isel::SectionOptions sections;
 };
 
 const mir::Machine& machineFor(Arch arch);

@@ -66,6 +66,9 @@ struct Loop {
   bool contains(BlockId block) const { return header <= block && block <= last; }
 };
 
+/// How likely a local is to be overrun. In a function with a canary, later ones lie higher.
+enum class Exposure : uint8_t { None, AddressTaken, SmallArray, LargeArray, Canary };
+
 struct StackSlot {
   enum class Kind : uint8_t {
     Local,
@@ -80,10 +83,32 @@ struct StackSlot {
   Align align;
   Kind kind = Kind::Local;
   uint32_t offset = 0;
+  Exposure exposure = Exposure::None;
 };
 
+/// When a function gets a canary. Each level includes those before it.
+enum class StackProtector : uint8_t {
+  None,
+  /// If it has a slot that is marked as an array, or allocates on the stack at run time.
+  Arrays,
+  /// If the address of any local gets out of sight.
+  Strong,
+  Always,
+};
+
+/// When an AArch64 function signs its return address.
+enum class ReturnSigning : uint8_t { Never, IfSaved, Always };
+
 struct FunctionAttributes {
+  /// Adds the features of the machine that the code is for, unless the function has fixed its own.
+  void allow(Features machine) {
+    if (!hasFixedFeatures) features |= machine;
+  }
+  /// `longjmp` comes back by an indirect jump, to just after a call.
+  bool marksReturnSites() const { return marksBranchTargets && callsReturnsTwice; }
+
   Features features;
+  bool hasFixedFeatures = false;
   /// False for -O0.
   bool optimize = true;
   /// Asked for, or needed because the stack pointer moves.
@@ -98,6 +123,23 @@ struct FunctionAttributes {
   Align stackAlign;
   /// The most work-items that a kernel is launched with in one group.
   uint16_t largestGroup = kLargestWorkGroup;
+
+  // Protections.
+  StackProtector stackProtector = StackProtector::None;
+  /// Wherever an indirect call or jump may land, there is an `endbr64` or a `bti`.
+  bool marksBranchTargets = false;
+  /// But not at its start, since no call through a pointer is meant to reach it.
+  bool hasUnmarkedEntry = false;
+  ReturnSigning returnSigning = ReturnSigning::Never;
+  bool signsWithBKey = false;
+  bool noJumpTables = false;
+
+  // What the code must leave alone.
+  /// Float registers hold only floats and vectors: no copy or bit count goes through them.
+  bool noImplicitFloat = false;
+  bool noFloatRegisters = false;
+  bool noX87 = false;
+  RegSet reservedRegisters;
 };
 
 class FunctionDebugInfo;

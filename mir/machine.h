@@ -66,6 +66,8 @@ struct Machine {
   std::array<BankInfo, kBankCount> banks;
   /// A function that writes one of these must save it first.
   RegSet calleeSaved;
+  /// Those that a function may be told to leave alone.
+  RegSet reservable;
   /// Not allocated in a function that keeps a frame pointer.
   Reg framePointer = Reg::None;
   /// What a Clobbers operand indexes.

@@ -22,6 +22,11 @@ SymbolId Module::addSymbol(Symbol symbol) {
   symbol.name = names_.copy(symbol.name);
   symbol.section = names_.copy(symbol.section);
   symbol.comdat = symbol.comdat == symbol.name ? symbol.name : names_.copy(symbol.comdat);
+  if (!symbol.prefix.empty()) symbol.prefix = names_.copy(symbol.prefix);
+  if (symbol.callBan != CallBan::None) {
+    symbol.callBanReason = names_.copy(symbol.callBanReason);
+    bansCalls_ = true;
+  }
   return symbols_.add(symbol);
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -30,6 +31,9 @@ enum class ThreadModel : uint8_t {
   LocalExec,
 };
 
+/// What a compiler must say of a call that survives, as for GCC's `warning` and `error` attributes.
+enum class CallBan : uint8_t { None, Warning, Error };
+
 struct Symbol {
   /// Empty only for an internal symbol.
   std::string_view name;
@@ -52,6 +56,20 @@ struct Symbol {
   std::string_view comdat;
   /// What a GPU's function, with all that it calls, may read.
   GpuInputs gpuInputs = kGpuRegisterInputs;
+  /// The comdat only ties its members together for a linker's garbage collection.
+  bool isNeverDeduplicated = false;
+  /// The linker keeps it though nothing refers to it.
+  bool isRetained = false;
+  /// The linker leaves it out of the program.
+  bool isExcluded = false;
+  /// Calls go through the GOT, so the dynamic linker binds it at once.
+  bool isNonLazy = false;
+  CallBan callBan = CallBan::None;
+  /// The linker keeps this symbol only as long as it keeps that one.
+  SymbolId associated;
+  std::string_view callBanReason;
+  /// Bytes that lie just before a function's first instruction.
+  std::string_view prefix;
 
   bool isThreadLocal() const { return threadModel != ThreadModel::None; }
 };
@@ -88,6 +106,24 @@ struct Initializer {
 
   SymbolId function;
   uint32_t priority = kDefaultPriority;
+  /// If there is one, the function runs only for the definition of this symbol that is kept.
+  SymbolId key;
+};
+
+/// Where the value of a canary comes from: a variable, or else a place in the thread's block.
+struct StackGuard {
+  SymbolId variable;
+  int32_t threadOffset = 0;
+};
+
+/// What all of a module's code is fit for. A linker turns one on if every object says so.
+enum class Protection : uint8_t { BranchTargets, SignedReturns, ShadowStack };
+using Protections = BitSet<Protection, 8>;
+
+/// A call that was compiled though its callee asks for a warning.
+struct WarnedCall {
+  SymbolId caller;
+  SymbolId callee;
 };
 
 struct InlineAsm;
@@ -101,6 +137,8 @@ class Module {
 
   /// Copies the names. The caller sees to it that no other symbol has this name.
   SymbolId addSymbol(Symbol symbol);
+  /// Copies the name.
+  void setSection(SymbolId id, std::string_view name) { symbols_[id].section = names_.copy(name); }
   /// None if no symbol has this name.
   SymbolId findSymbol(std::string_view name);
   /// The symbol for a function of the C library or the compiler's runtime, declared if it is new.
@@ -108,6 +146,9 @@ class Module {
   Symbol& symbol(SymbolId id) { return symbols_[id]; }
   const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
   const Table<SymbolId, Symbol>& symbols() const { return symbols_; }
+
+  /// Whether any symbol has a `callBan`.
+  bool bansCalls() const { return bansCalls_; }
 
   /// Equal signatures get the same index.
   SignatureId addSignature(const Signature& signature);
@@ -125,6 +166,12 @@ class Module {
   std::vector<Initializer> destructors;
   /// Text for the assembler, outside every function.
   std::string assembly;
+  /// None for the target's usual one.
+  std::optional<StackGuard> stackGuard;
+  Protections protections;
+  /// It will be linked into a program and not a library, so nothing can interpose its definitions.
+  bool isProgram = false;
+  std::vector<WarnedCall> warnedCalls;
   /// Null if there is none.
   std::shared_ptr<ModuleDebugInfo> debug;
 
@@ -135,6 +182,7 @@ class Module {
   /// Filled by the first search, since a translated module may never need it.
   std::unordered_map<std::string_view, SymbolId> symbolsByName_;
   uint32_t symbolsIndexed_ = 0;
+  bool bansCalls_ = false;
   Table<AsmId, std::shared_ptr<const InlineAsm>> asms_;
   std::deque<Signature> signatures_;
   std::unordered_multimap<uint64_t, SignatureId> signaturesByHash_;

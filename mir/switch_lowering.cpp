@@ -191,8 +191,9 @@ void SwitchLowering::addClusters(Cluster group) {
   suitsBits = suitsBits && compares >= kMinComparesForBitTests[targets.tests().size() - 1];
 
   // The lanes of a wave cannot jump to different places at once.
-  const bool suitsTable =
-      group.ranges.size() >= kMinTableRanges && !builder_->function().machine().isGpu();
+  const Function& function = builder_->function();
+  const bool suitsTable = group.ranges.size() >= kMinTableRanges && !function.machine().isGpu() &&
+                          !function.attributes.noJumpTables;
   if (!suitsBits && !suitsTable) {
     for (const Range& range : group.ranges) {
       clusters_.push_back(

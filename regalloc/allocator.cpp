@@ -47,7 +47,7 @@ void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
   }
   edgeRepair.run(function);
   rewriter.run(function);
-  function.savedRegisters |= file.calleeSavedInUse();
+  function.savedRegisters |= file.calleeSavedInUse() - function.attributes.reservedRegisters;
   if (checker) checker->check(function);
   if (options.onlyBank != mir::Bank::None) otherBanks.restore(function);
 }

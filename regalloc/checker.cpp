@@ -283,6 +283,7 @@ class AllocationChecker::Run {
     if (!place.is(OperandKind::Reg)) return;
     const Machine& machine = function_.machine();
     if (before_.hasCalleeSaved_ && machine.calleeSaved.contains(place.reg()) &&
+        !function_.attributes.reservedRegisters.contains(place.reg()) &&
         !function_.savedRegisters.contains(place.reg())) {
       reject(inst, "writes a callee-saved register that is not saved");
     }

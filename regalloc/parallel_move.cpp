@@ -87,9 +87,8 @@ void ParallelMove::emitMove(const Move& move) {
   Reg via = spares_.of(move.bank);
   const bool borrows = via == Reg::None;
   if (borrows) {
-    (bank.allocatable - function_->machine().calleeSaved).forEach([&](Reg reg) {
-      via = std::min(via, reg);
-    });
+    (bank.allocatable - function_->machine().calleeSaved - function_->attributes.reservedRegisters)
+        .forEach([&](Reg reg) { via = std::min(via, reg); });
     emitInst(scratchSlot(borrowSlot_), via, bank.unitBits / 8);
   }
   emitInst(via, move.from, move.slotBytes);

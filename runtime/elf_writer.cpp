@@ -37,6 +37,21 @@ constexpr auto kSectionTypes = std::to_array<SectionType>({
     {SHT_NOBITS, SHF_ALLOC | SHF_WRITE | SHF_TLS},
     {SHT_PROGBITS, 0},
 });
+constexpr uint32_t kDependentLibrariesType = 0x6fff4c04;
+
+/// Linkers and tools know some sections by a type or flags that only the name tells.
+SectionType typeOf(const Section& section) {
+  SectionType known = kSectionTypes[static_cast<size_t>(section.kind)];
+  if (section.isRetained) known.flags |= SHF_GNU_RETAIN;
+  if (section.isExcluded) known.flags |= SHF_EXCLUDE;
+  if (section.associated) known.flags |= SHF_LINK_ORDER;
+  if (known.type != SHT_PROGBITS) return known;
+  if (section.name.starts_with(".note")) known.type = SHT_NOTE;
+  if (isInFamily(section.name, ".preinit_array")) known.type = SHT_PREINIT_ARRAY;
+  if (section.name == kDependentLibrariesSection) known.type = kDependentLibrariesType;
+  return known;
+}
+
 /// Indexed by Linkage, Visibility and SymbolKind.
 constexpr auto kBindings = std::to_array<uint8_t>({STB_LOCAL, STB_GLOBAL, STB_WEAK});
 constexpr auto kVisibilities = std::to_array<uint8_t>({STV_DEFAULT, STV_PROTECTED, STV_HIDDEN});
@@ -168,10 +183,12 @@ class ElfWriter {
                             .sh_entsize = sizeof(Elf64_Word)});
     }
     for (const Section& section : object_.sections) {
-      const auto [type, flags] = kSectionTypes[static_cast<size_t>(section.kind)];
+      const auto [type, flags] = runtime::typeOf(section);
+      const uint32_t link = section.associated ? indexOf(section.associated) : SHN_UNDEF;
       join(section.group, addSection(section.name, {.sh_type = type,
                                                     .sh_flags = flags,
                                                     .sh_size = section.size(),
+                                                    .sh_link = link,
                                                     .sh_addralign = section.align.bytes()}));
     }
   }
@@ -237,8 +254,9 @@ class ElfWriter {
   }
 
   void writeFileHeader() {
-    const uint8_t abi =
-        std::ranges::any_of(object_.symbols, &Symbol::isIndirect) ? ELFOSABI_GNU : ELFOSABI_NONE;
+    const bool extendsElf = std::ranges::any_of(object_.symbols, &Symbol::isIndirect) ||
+                            std::ranges::any_of(object_.sections, &Section::isRetained);
+    const uint8_t abi = extendsElf ? ELFOSABI_GNU : ELFOSABI_NONE;
     const Elf64_Ehdr header = {
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, abi},
         .e_type = ET_REL,
@@ -253,7 +271,9 @@ class ElfWriter {
   }
 
   void writeGroups() {
-    for (const GroupId id : object_.groups.ids()) setRow(indexOf(id), 0, Elf64_Word{GRP_COMDAT});
+    for (const GroupId id : object_.groups.ids()) {
+      setRow(indexOf(id), 0, Elf64_Word{object_.groups[id].isDeduplicated ? GRP_COMDAT : 0U});
+    }
     for (const auto& [group, row, section] : memberships_) setRow(group, row, section);
   }
 

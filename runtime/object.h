@@ -39,7 +39,7 @@ enum class SectionKind : uint8_t {
   /// What each thread's variables start as.
   ThreadData,
   ThreadZeroed,
-  /// For a debugger, and not in a program's memory.
+  /// For a debugger or another tool, and not in a program's memory.
   Debug,
 };
 
@@ -92,6 +92,13 @@ struct Section {
   uint64_t zeroedSize = 0;
   std::vector<Relocation> relocations;
   GroupId group;
+  /// These three are for a system linker, which keeps the section regardless, drops it, or keeps it
+  /// as long as it keeps another.
+  bool isRetained = false;
+  bool isExcluded = false;
+  SectionId associated;
+  /// Of constructors and destructors: they do not run if another object overrides this symbol.
+  SymbolId key;
 
   bool isZeroed() const { return kind == SectionKind::Zeroed || kind == SectionKind::ThreadZeroed; }
   uint64_t size() const { return isZeroed() ? zeroedSize : bytes.size(); }
@@ -104,11 +111,13 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-/// Sections that a linker keeps or drops together, and only once for each name.
+/// Sections that a linker keeps or drops together.
 struct Group {
   /// The symbol that has the name, or else the name itself.
   SymbolId key;
   std::string name;
+  /// Of all objects' groups with this name, only one is kept.
+  bool isDeduplicated = true;
 };
 
 /// For the loader, an ifunc is a stub that jumps through a cell, which a call of `resolver` fills.
@@ -137,11 +146,12 @@ struct Symbol {
 /// One change to the rules for finding the caller's frame. Registers have their DWARF numbers.
 struct UnwindStep {
   enum class Kind : uint8_t {
-    FrameAt,   ///< The canonical frame address is now `reg` + `offset`.
-    SavedAt,   ///< `reg` is saved at the canonical frame address + `offset`.
-    Unsaved,   ///< `reg` holds the caller's value again.
-    Remember,  ///< Pushes the rules, before an epilogue.
-    Restore,   ///< Pops them, after it.
+    FrameAt,        ///< The canonical frame address is now `reg` + `offset`.
+    SavedAt,        ///< `reg` is saved at the canonical frame address + `offset`.
+    Unsaved,        ///< `reg` holds the caller's value again.
+    Remember,       ///< Pushes the rules, before an epilogue.
+    Restore,        ///< Pops them, after it.
+    ToggleSigning,  ///< The return address has been signed, or is plain again.
   };
 
   /// From the start of the function: the first instruction that the step holds for.
@@ -161,6 +171,7 @@ struct UnwindEntry {
   /// If it has landing pads: a cell that points at its personality, and its table of call sites.
   Place personality;
   Place handlers;
+  bool signsWithBKey = false;
 };
 
 struct Object {

@@ -22,6 +22,7 @@ enum CallFrameOpcode : uint8_t {
   kRestoreState = 0x0b,
   kDefineFrame = 0x0c,
   kSavedAtSigned = 0x11,
+  kNegateReturnAddressState = 0x2d,  // DWARF for the Arm 64-bit Architecture, section 4.4
   kAdvance = 0x40,
   kSavedAt = 0x80,
   kUnsaved = 0xc0,
@@ -46,23 +47,27 @@ class Encoder {
  private:
   struct CommonEntry {
     Place personality;
+    bool signsWithBKey = false;
     uint32_t start = 0;
   };
 
-  uint32_t commonEntryFor(Place personality) {
-    const auto known = std::ranges::find(commonEntries_, personality, &CommonEntry::personality);
+  uint32_t commonEntryFor(const UnwindEntry& entry) {
+    const auto known = std::ranges::find_if(commonEntries_, [&](const CommonEntry& each) {
+      return each.personality == entry.personality && each.signsWithBKey == entry.signsWithBKey;
+    });
     if (known != commonEntries_.end()) return known->start;
-    commonEntries_.push_back({personality, size()});
-    putCommonEntry(personality);
+    commonEntries_.push_back({entry.personality, entry.signsWithBKey, size()});
+    putCommonEntry(entry.personality, entry.signsWithBKey);
     return commonEntries_.back().start;
   }
 
   /// Each letter after the 'z' stands for an item of data (Linux Standard Base, section 10.6.1).
-  void putCommonEntry(Place personality) {
+  void putCommonEntry(Place personality, bool signsWithBKey) {
     const uint32_t start = beginRecord();
     putFixed(0, 4);  // Marks the record as a CIE.
     put(1);          // Version
     for (const char letter : std::string_view(personality.section ? "zPLR" : "zR")) put(letter);
+    if (signsWithBKey) put('B');
     put(0);
     putUnsigned(arch_.codeUnit);
     putSigned(arch_.stackUnit);
@@ -84,7 +89,7 @@ class Encoder {
   }
 
   void putDescription(const UnwindEntry& entry) {
-    const uint32_t common = commonEntryFor(entry.personality);
+    const uint32_t common = commonEntryFor(entry);
     const uint32_t start = beginRecord();
     putFixed(size() - common, 4);
     putField({entry.section, entry.offset});
@@ -119,6 +124,7 @@ class Encoder {
         case UnwindStep::Kind::Unsaved: putUnsaved(step); break;
         case UnwindStep::Kind::Remember: put(kRememberState); break;
         case UnwindStep::Kind::Restore: put(kRestoreState); break;
+        case UnwindStep::Kind::ToggleSigning: put(kNegateReturnAddressState); break;
       }
     }
   }

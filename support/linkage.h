@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "support/index.h"
 
@@ -21,5 +22,16 @@ enum class Linkage : uint8_t {
 };
 
 enum class Visibility : uint8_t { Default, Protected, Hidden };
+
+/// It lists libraries for the linker to add, each name followed by a zero byte.
+inline constexpr std::string_view kDependentLibrariesSection = ".deplibs";
+/// It holds the compiler's command lines, in the same way.
+inline constexpr std::string_view kCommandLineSection = ".GCC.command.line";
+
+/// Whether a section is `family` itself or one of its parts, as ".bss.x" is of ".bss".
+constexpr bool isInFamily(std::string_view section, std::string_view family) {
+  return section.starts_with(family) &&
+         (section.size() == family.size() || section[family.size()] == '.');
+}
 
 }  // namespace lathe

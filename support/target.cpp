@@ -9,9 +9,9 @@
 namespace lathe {
 namespace {
 
-constexpr auto kFeatureNames =
-    std::to_array<std::string_view>({"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "bmi2",
-                                     "avx", "avx2", "avx512f", "fma", "lse", "f16c", "cx16"});
+constexpr auto kFeatureNames = std::to_array<std::string_view>(
+    {"ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi", "bmi2", "avx", "avx2", "avx512f", "fma",
+     "lse", "f16c", "cx16", "fix-cortex-a53-835769", "lse2"});
 
 /// Indexed by Arch. `parseTarget` reads each back.
 constexpr auto kTargetNames = std::to_array<std::string_view>(
@@ -40,6 +40,8 @@ void add(Features& features, Feature added) {
 
 void remove(Features& features, Feature removed) {
   features.erase(removed);
+  // These two have only AVX's encoding, yet asking for them does not change how vectors are passed.
+  if (removed == Feature::Avx) features -= {Feature::Fma, Feature::F16c};
   for (const auto& [later, earlier] : kPrerequisites) {
     if (earlier == removed) remove(features, later);
   }

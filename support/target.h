@@ -28,6 +28,9 @@ enum class Feature : uint8_t {
   Lse,
   F16c,
   Cx16,
+  /// An AArch64 multiply-add never follows a memory access directly.
+  FixCortexA53,
+  Lse2,
 };
 using Features = BitSet<Feature, 64>;
 

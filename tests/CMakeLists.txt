@@ -38,7 +38,7 @@ lathe_add_unit_tests(regbank lathe_interpreter lathe_regbank)
 lathe_add_unit_tests(regalloc lathe_regalloc)
 lathe_add_unit_tests(runtime lathe_runtime lathe_system lathe_test_paths)
 lathe_add_unit_tests(isel lathe_interpreter lathe_isel lathe_legalize lathe_jit)
-lathe_add_unit_tests(jit lathe_jit lathe_translator lathe_orc)
+lathe_add_unit_tests(jit lathe_jit lathe_translator lathe_orc lathe_system lathe_test_paths)
 lathe_add_unit_tests(api lathe::lathe lathe_system lathe_test_paths)
 add_dependencies(api-tests lathe lathe-latency example-tutorial example-tutorial-c example-language
                  example-query example-inline-cache example-deoptimise)
@@ -51,7 +51,8 @@ add_dependencies(import-tests lathe)
 # These put the library into programs that have no sanitizer.
 if(NOT LATHE_IS_SANITIZED)
   lathe_add_unit_tests(plugin lathe_system lathe_test_paths)
-  add_dependencies(plugin-tests lathe-plugin)
+  add_dependencies(plugin-tests lathe lathe-plugin)
+  target_compile_definitions(plugin-tests PRIVATE LATHE_RUNS_ARM64=$<BOOL:${LATHE_ARM64_ROOT}>)
   include(package/Tests.cmake)
 endif()
 

@@ -24,8 +24,13 @@ jit::Compiled compile(Input& input, const jit::CompileOptions& options) {
 
 jit::Compiled compile(Input& input, const jit::CompileOptions& options,
                       jit::ModuleCompiler& compiler) {
-  return input.ir() ? compiler.compile(*input.ir(), options)
-                    : compiler.compile(input.mir(), options);
+  jit::Compiled compiled =
+      input.ir() ? compiler.compile(*input.ir(), options) : compiler.compile(input.mir(), options);
+  for (const auto& [caller, callee, reason] : compiled.warnings) {
+    std::fprintf(stderr, "warning: in function '%s': the call of '%s': %s\n", caller.c_str(),
+                 callee.c_str(), reason.c_str());
+  }
+  return compiled;
 }
 
 void reportTimes(const jit::StageTimes& times, mir::Stage last) {

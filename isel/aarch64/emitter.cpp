@@ -83,7 +83,24 @@ void Emitter::transferSaved(Opcode opcode, size_t pair) {
                       : expander_.transferPair(transfer, second, update);
 }
 
+bool Emitter::signsReturnAddress() const {
+  const ReturnSigning signing = function_->attributes.returnSigning;
+  return signing == ReturnSigning::Always ||
+         (signing == ReturnSigning::IfSaved && frame_.hasRecord());
+}
+
+/// The signature depends on sp, which must be the caller's.
+void Emitter::toggleSigning(Hint withAKey, Hint withBKey) {
+  encoder_.putWord(wordOf(function_->attributes.signsWithBKey ? withBKey : withAKey));
+  unwind(Step::ToggleSigning);
+}
+
 void Emitter::emitPrologue() {
+  if (signsReturnAddress()) {
+    toggleSigning(Hint::SignWithAKey, Hint::SignWithBKey);
+  } else if (function_->attributes.marksBranchTargets && !function_->attributes.hasUnmarkedEntry) {
+    encoder_.putWord(wordOf(Hint::CallTarget));
+  }
   const std::span<const Frame::SavedPair> pairs = frame_.savedPairs();
   for (size_t at = 0; at < pairs.size(); ++at) {
     transferSaved(Store, at);
@@ -109,7 +126,8 @@ void Emitter::emitPrologue() {
 
 void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   const std::span<const Frame::SavedPair> pairs = frame_.savedPairs();
-  const bool restoresRules = !isLastBlock && (!pairs.empty() || frame_.size() > 0);
+  const bool restoresRules =
+      !isLastBlock && (!pairs.empty() || frame_.size() > 0 || signsReturnAddress());
   if (restoresRules) unwind(Step::Remember);
   if (frame_.hasRecord()) {
     if (frame_.size() > 0 || frame_.movesStackPointer()) expander_.add(sp, fp, 0);
@@ -126,6 +144,7 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
     unwind(Step::Unsaved, first);
     if (second != Reg::None) unwind(Step::Unsaved, second);
   }
+  if (signsReturnAddress()) toggleSigning(Hint::AuthenticateWithAKey, Hint::AuthenticateWithBKey);
   expander_.expand(terminator);
   if (restoresRules) unwind(Step::Restore);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isel/aarch64/expander.h"
+#include "isel/aarch64/hints.h"
 #include "isel/cpu_emitter.h"
 
 namespace lathe::aarch64 {
@@ -14,7 +15,11 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  private:
   friend CpuEmitter;
   static constexpr bool kAlignsLoops = false;
+  static constexpr mir::Opcode kTrackedTable = BrTable;
 
+  void markBranchTarget() { encoder_.putWord(wordOf(Hint::JumpTarget)); }
+  bool signsReturnAddress() const;
+  void toggleSigning(Hint withAKey, Hint withBKey);
   void transferSaved(mir::Opcode opcode, size_t pair);
   void emitPrologue();
   void emitExit(mir::Inst terminator, bool isLastBlock);

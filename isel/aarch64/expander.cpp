@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "isel/aarch64/abi.h"
+#include "isel/aarch64/hints.h"
 #include "isel/aarch64/immediates.h"
 #include "isel/aarch64/runtime_support.h"
 #include "isel/operands.h"
@@ -81,6 +82,12 @@ void Expander::expand(Inst inst) {
     case Row::ReadStackPointer: return add(inst.first[0].reg(), sp, 0);
     case Row::WriteStackPointer: return add(sp, inst.first[0].reg(), 0);
     case Row::SaveVarargs: return expandSaveVarargs(inst);
+    case Row::SetCanary:
+    case Row::CheckCanary: return expandCanary(inst);
+    case Row::StripSignature:
+      encoder_.put(Mov, 8, {lr, inst.input(0)});
+      encoder_.putWord(wordOf(Hint::StripLinkRegister));
+      return encoder_.put(Mov, 8, {inst.first[0], lr});
     case Row::ThreadPointer:
     case Row::ThreadAddress:
     case Row::ThreadCall:
@@ -90,6 +97,10 @@ void Expander::expand(Inst inst) {
     case Row::Ret: return encoder_.putWord(kRet);
     case Row::BrTable: return expandJumpTable(inst);
     case Row::Unreachable: return encoder_.put(Brk, 0, {imm(1)});
+    case Row::Madd:
+    case Row::Msub:
+    case Row::Smaddl:
+    case Row::Umaddl: separateFromAccess(inst); [[fallthrough]];
     default: return encoder_.encode(inst.opcode, inst.variant, inst.operands());
   }
 }
@@ -251,21 +262,66 @@ void Expander::expandAddress(Inst inst) {
   add(result, slot.base, slot.offset + displacement);
 }
 
+/// A Cortex-A53 may get a 64-bit multiply-add wrong right after a memory access (erratum 835769).
+void Expander::separateFromAccess(Inst multiplyAdd) {
+  if (!function_->attributes.features.contains(Feature::FixCortexA53)) return;
+  const bool isNarrow = multiplyAdd.variant == 4 && multiplyAdd.opcode <= Msub;
+  if (isNarrow || multiplyAdd.operands().back() == xzr || encoder_.offset() == 0) return;
+  // Every load, store and prefetch has bit 27 set and bit 25 clear.
+  if ((encoder_.bytes().back() & 0x0a) == 0x08) encoder_.putWord(wordOf(Hint::Nop));
+}
+
+void Expander::loadGot(Reg to, SymbolId symbol) {
+  putPage(to, RelocationKind::A64GotPage, {symbol});
+  relocate(RelocationKind::A64GotLoad, {symbol});
+  transfer({Load, 8, to, {to, 0}});
+}
+
+/// Either way the registers end as zero, so the guard's value does not linger in one.
+void Expander::expandCanary(Inst inst) {
+  const Operand guard = inst.input(1);
+  if (guard.is(OperandKind::Imm)) {
+    encoder_.putWord(readThreadPointer(x17));
+  } else {
+    loadGot(x17, guard.symbol());
+  }
+  transfer({Load, 8, x17, {x17, guard.is(OperandKind::Imm) ? guard.imm() : 0}});
+  const StackLocation canary = frame_.locate(inst.input(0).slot());
+  if (inst.opcode == SetCanary) {
+    transfer({Store, 8, x17, canary});
+    return encoder_.put(Mov, 8, {x17, xzr});
+  }
+  const Reg temporary = inst.first[0].reg();
+  transfer({Load, 8, temporary, canary});
+  encoder_.put(Subs, 8, {temporary, temporary, x17});
+  encoder_.put(Mov, 8, {x17, xzr});
+  encoder_.putWord(Branch::on(Condition::Eq).to(12));
+  relocate(RelocationKind::A64Call, {inst.input(2).symbol()});
+  encoder_.putWord(Branch::call().to(0));
+  encoder_.put(Brk, 0, {imm(1)});
+}
+
 void Expander::expandLoadGot(Inst inst) {
   const Reg result = inst.first[0].reg();
-  const Reference cell = {inst.input(0).symbol()};
-  putPage(result, RelocationKind::A64GotPage, cell);
-  relocate(RelocationKind::A64GotLoad, cell);
-  transfer({Load, 8, result, {result, 0}});
+  loadGot(result, inst.input(0).symbol());
   if (const int32_t offset = inst.input(1).imm(); offset != 0) add(result, result, offset);
 }
 
 void Expander::expandCall(Inst inst) {
   const Operand callee = inst.input(0);
   const bool returns = inst.opcode == Call;
-  if (!callee.is(OperandKind::Symbol)) return encoder_.put(returns ? Blr : Br, 8, {callee});
-  relocate(returns ? RelocationKind::A64Call : RelocationKind::A64Jump, {callee.symbol()});
-  encoder_.putWord((returns ? Branch::call() : Branch::always()).to(0));
+  const FunctionAttributes& attributes = function_->attributes;
+  if (callee.is(OperandKind::Symbol)) {
+    relocate(returns ? RelocationKind::A64Call : RelocationKind::A64Jump, {callee.symbol()});
+    encoder_.putWord((returns ? Branch::call() : Branch::always()).to(0));
+  } else if (!returns && attributes.marksBranchTargets) {
+    // Only a jump through x16 or x17 may land on `bti c`.
+    encoder_.put(Mov, 8, {x16, callee});
+    encoder_.put(Br, 8, {x16});
+  } else {
+    encoder_.put(returns ? Blr : Br, 8, {callee});
+  }
+  if (returns && attributes.marksReturnSites()) encoder_.putWord(wordOf(Hint::JumpTarget));
 }
 
 void Expander::expandFixed(Inst inst) {

@@ -57,6 +57,8 @@ class Expander {
   void putAddress(mir::Reg to, Reference reference);
   void putBranchBack(Branch branch, uint32_t target);
   void putCompare(mir::Operand whole, mir::Operand narrow, unsigned bytes, bool isSigned);
+  void loadGot(mir::Reg to, SymbolId symbol);
+  void separateFromAccess(mir::Inst multiplyAdd);
   void probe();
   /// Lowers sp to the address in x17.
   void probeDownToScratch();
@@ -65,6 +67,7 @@ class Expander {
   void expandAccess(mir::Inst inst);
   void expandAddress(mir::Inst inst);
   void expandLoadGot(mir::Inst inst);
+  void expandCanary(mir::Inst inst);
   void expandCall(mir::Inst inst);
   void expandFixed(mir::Inst inst);
   void expandJumpTable(mir::Inst inst);

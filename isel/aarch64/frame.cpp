@@ -42,6 +42,8 @@ isel::StackLocation Frame::locate(SlotId id) const {
   }
   if (!movesStackPointer_ || slot.kind == StackSlot::Kind::Outgoing)
     return {sp, area_.offsetOf(id)};
+  // An overrun must still go towards the canary.
+  if (area_.hasCanary()) return {fp, area_.offsetOf(id) - size_};
   // Turned upside down, the area has its spill slots within a short offset of x29.
   const auto extent = static_cast<int32_t>(isel::StackArea::extentOf(slot));
   return {fp, area_.outgoingBytes() - area_.offsetOf(id) - extent};

@@ -49,6 +49,7 @@ constexpr Machine machineFor(Arch arch) {
       .registerNames = kRegisterNames,
       .banks = {BankInfo{}, BankInfo{kGprs, 64}, BankInfo{kVectors, 128}},
       .calleeSaved = kCalleeSaved,
+      .reservable = RegSet::range(x0 + 1, x28) - RegSet{x8, x16, x17, x19},
       .framePointer = fp,
       .clobberSets = kClobberSets,
       .keywords = kKeywords,

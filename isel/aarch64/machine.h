@@ -9,7 +9,7 @@
 
 namespace lathe::aarch64 {
 
-inline constexpr mir::Reg x0{0}, x8{8}, x9{9}, x10{10}, x11{11}, x15{15}, x19{19}, x28{28};
+inline constexpr mir::Reg x0{0}, x8{8}, x9{9}, x15{15}, x19{19}, x28{28};
 /// Never allocated: an instruction that stands for several may overwrite them, as may any call.
 inline constexpr mir::Reg x16{16}, x17{17};
 inline constexpr mir::Reg fp{29}, lr{30}, sp{31}, v0{32}, v8{40}, v15{47}, v31{63}, xzr{64};

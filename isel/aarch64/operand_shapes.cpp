@@ -48,6 +48,7 @@ isel::OperandShape operandShapeOf(Inst inst) {
     case Row::ReadStackPointer:
     case Row::ThreadPointer: return {"r="};
     case Row::WriteStackPointer: return {"=r"};
+    case Row::StripSignature:
     case Row::Allocate: return {"r=r"};
     case Row::AddressOf: return {"r=d"};
     case Row::LoadGot: return {"r=gi"};
@@ -81,6 +82,8 @@ isel::OperandShape operandShapeOf(Inst inst) {
     case Row::AddPair: return {"rrr=rrr"};
     case Row::CompareExchangePair: return {"rrr=rrrrr"};
     case Row::SaveVarargs: return {"=sii"};
+    case Row::SetCanary:
+    case Row::CheckCanary: return {"r=sgg|r=sig"};
     case Row::ThreadAddress:
     case Row::ThreadCall: return {"r=g.?"};
     case Row::Call:

@@ -24,7 +24,6 @@ struct Port {
 constexpr uint32_t kYield = 0xd503'203f;
 constexpr uint32_t kShiftedBy12 = 1U << 22;
 
-constexpr uint32_t readThreadPointer(Reg to) { return 0xd53b'd040 | codeOf(to); }
 constexpr uint32_t page(Reg to) { return 0x9000'0000 | codeOf(to); }
 constexpr uint32_t load(Reg to, Reg base) { return 0xf940'0000 | codeOf(base) << 5 | codeOf(to); }
 constexpr uint32_t addNumberTo(Reg reg) { return 0x9100'0000 | codeOf(reg) << 5 | codeOf(reg); }

@@ -1,11 +1,15 @@
 // Exceptions and thread-local variables: their selectors, and the code of their rows.
 #pragma once
 
+#include "isel/aarch64/machine.h"
 #include "isel/runtime_support.h"
 
 namespace lathe::aarch64 {
 
 void addRuntimeRules(isel::SelectionRules& rules);
 isel::FixedCode fixedCodeOf(mir::Inst inst, isel::ObjectBuilder& object);
+
+/// `mrs to, tpidr_el0`
+constexpr uint32_t readThreadPointer(mir::Reg to) { return 0xd53b'd040 | codeOf(to); }
 
 }  // namespace lathe::aarch64

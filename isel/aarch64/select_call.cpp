@@ -10,6 +10,18 @@ using namespace mir;
 
 namespace {
 
+/// The `index`th of the registers that pass nothing and that no callee keeps.
+Reg temporaryRegister(const Selector& s, unsigned index) {
+  for (Reg reg = x9; reg < x15; reg = reg + 1) {
+    if (!s.function().attributes.reservedRegisters.contains(reg) && index-- == 0) return reg;
+  }
+  fail("a call needs more of x9 to x14 than are left unreserved");
+}
+
+unsigned firstSavedVector(const Selector& s, const ArgumentPlacer& named) {
+  return s.function().attributes.noFloatRegisters ? kArgumentRegisters : named.vectorsUsed();
+}
+
 struct Aapcs {
   using ResultPlacer = aarch64::ResultPlacer;
 
@@ -18,8 +30,9 @@ struct Aapcs {
   static constexpr Opcode kTailCall = TailCall;
   static constexpr Opcode kReturn = Ret;
   static constexpr Opcode kAddressOf = AddressOf;
+  static constexpr Opcode kSetCanary = SetCanary;
+  static constexpr Opcode kCheckCanary = CheckCanary;
   static constexpr Operand kClobbers = kCallClobbers;
-  static constexpr Reg kTailCallee = x9;
   static constexpr RegSet kArgumentRegisters = RegSet::range(x0, x8) | RegSet::range(v0, v0 + 7);
 
   static constexpr auto load = emitLoad;
@@ -33,6 +46,7 @@ struct Aapcs {
     return convention == CallingConvention::PreserveMost ? &kMost : nullptr;
   }
 
+  static Reg tailCallee(const Selector& s) { return temporaryRegister(s, 0); }
   static Operand calleeOperand(Value callee) { return callee; }
   static Address sourceAddress(const Selector& /*s*/, Value pointer) { return {pointer}; }
 
@@ -62,22 +76,22 @@ struct Aapcs {
   static void copyLarge(Selector& s, Value to, Value from, uint32_t size) {
     const Value toEnd = s.temporary(p0);
     const Value fromEnd = s.temporary(p0);
-    s.emit(CopyBytes, 0,
-           {Operand::fixed(toEnd, x9), Operand::fixed(fromEnd, x10),
-            Operand::fixed(s.temporary(s64), x11)},
-           {Operand::fixed(to, x9), Operand::fixed(from, x10),
-            Operand::fixed(s.function().constant(s64, size / 16), x11)});
-    if (size % 16 == 0) return;
-    // The last sixteen bytes overlap what is copied already.
-    const int32_t back = static_cast<int32_t>(size % 16) - 16;
-    const Value rest = s.temporary(s128, Bank::Fpr);
-    emitLoad(s, rest, Address{fromEnd}.plus(back));
-    emitStore(s, rest, Address{toEnd}.plus(back));
+    const auto in = [&](unsigned index, Value value) {
+      return Operand::fixed(value, temporaryRegister(s, index));
+    };
+    s.emit(CopyBytes, 0, {in(0, toEnd), in(1, fromEnd), in(2, s.temporary(s64))},
+           {in(0, to), in(1, from), in(2, s.function().constant(s64, size / 16))});
+    // The last word may overlap what is copied already.
+    for (auto end = static_cast<int32_t>(size % 16); end > 0; end -= 8) {
+      const Value word = s.temporary(s64);
+      emitLoad(s, word, Address{fromEnd}.plus(end - 8));
+      emitStore(s, word, Address{toEnd}.plus(end - 8));
+    }
   }
 
   static void saveVarargs(Selector& s, const ArgumentPlacer& named) {
     s.emit(SaveVarargs, 0, {},
-           {s.registerSaveSlot, imm(named.gprsUsed()), imm(named.vectorsUsed())});
+           {s.registerSaveSlot, imm(named.gprsUsed()), imm(firstSavedVector(s, named))});
   }
 
   static void addHiddenArguments(Selector& /*s*/, const Signature& /*signature*/,
@@ -103,7 +117,7 @@ void selectVaStart(Selector& s, Inst inst) {
   set(va_field::kGprTop, function.addressOf(s.registerSaveSlot, kSavedGprBytes));
   set(va_field::kVectorTop, function.addressOf(s.registerSaveSlot, kRegisterSaveBytes));
   set(va_field::kGprOffset, unnamed(named.gprsUsed(), 8));
-  set(va_field::kVectorOffset, unnamed(named.vectorsUsed(), 16));
+  set(va_field::kVectorOffset, unnamed(firstSavedVector(s, named), 16));
 }
 
 /// Whether some 128-bit value may be in a register across a call. One that is used only in its own

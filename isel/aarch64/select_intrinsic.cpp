@@ -13,6 +13,12 @@ namespace {
 
 void selectCycleCounter(Selector& s, Inst inst) { s.emit(ReadCounter, 8, {inst.def()}, {}); }
 
+/// The frame record keeps x30 meanwhile.
+void selectStripSignature(Selector& s, Inst inst) {
+  s.function().attributes.keepsFramePointer = true;
+  s.emit(StripSignature, 8, {inst.def()}, {inst.use(1)});
+}
+
 template <Opcode kOpcode>
 void selectOnPair(Selector& s, Inst inst) {
   std::vector<Operand> operands = {early(inst.def(0)), early(inst.def(1)), early(s.temporary(s32))};

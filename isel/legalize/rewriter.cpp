@@ -60,6 +60,13 @@ void Rewriter::rewrite(InstId id, std::span<const InstId> upcoming) {
 }
 
 void Rewriter::refuse(std::string_view reason) const {
+  for (const Operand operand : original_.operands()) {
+    const Type type = operand.isValue() ? typeOf(operand.value()).element() : Type();
+    if (type.isPointer() && type != p0 && !function_->machine().isGpu()) {
+      fail("cannot compile '", print(*function_, original_), "': address space ",
+           type.addressSpace(), " is not supported on a CPU");
+    }
+  }
   fail("cannot compile '", print(*function_, original_), "': ",
        reason.empty() ? "the target does not support this operation on these types" : reason);
 }

@@ -24,6 +24,10 @@ uint8_t dwarfNumberOf(Reg reg) {
 
 void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
   if (validate) isel::checkOperands(function, operandShapeOf);
+  if (function.attributes.noX87 &&
+      isel::hasAnyOf(function, X87Push, X87PushInteger, X87Pop, X87PopInteger)) {
+    fail("it needs the x87, which is turned off");
+  }
   begin(function);
   frame_.layOut(function);
   encoder_.begin(function, object, validate);
@@ -42,6 +46,8 @@ void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
 }
 
 void Emitter::emitPrologue() {
+  if (function_->attributes.marksBranchTargets && !function_->attributes.hasUnmarkedEntry)
+    markBranchTarget();
   int32_t depth = 8;
   for (const Reg reg : frame_.pushedRegisters()) {
     const bool isFramePointer = frame_.hasFramePointer() && reg == rbp;

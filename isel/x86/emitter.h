@@ -14,7 +14,10 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  private:
   friend CpuEmitter;
   static constexpr bool kAlignsLoops = true;
+  /// A table is read-only, so the jump through it has the `notrack` prefix.
+  static constexpr std::optional<mir::Opcode> kTrackedTable = std::nullopt;
 
+  void markBranchTarget() { encoder_.markBranchTarget(); }
   void emitPrologue();
   void emitLargeFrame(int32_t depth);
   void emitExit(mir::Inst terminator, bool isLastBlock);

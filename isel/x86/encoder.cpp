@@ -156,6 +156,14 @@ class Encoder::Assembly {
   }
   void putBytes(std::initializer_list<uint8_t> bytes) { putBytes(std::span(bytes)); }
 
+  template <typename Body>
+  void putIf(Condition condition, Body body) {
+    putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(codeOf(inverted(condition)))), 0});
+    const uint32_t start = offset();
+    body();
+    assembler_.bufferData()[start - 1] = static_cast<uint8_t>(offset() - start);
+  }
+
   void encode(Inst inst) {
     current_ = inst;
     if (inst.opcode == COPY) return encodeCopy(inst);
@@ -370,7 +378,9 @@ class Encoder::Assembly {
       case Row::SaveVarargs: return encodeSaveVarargs(inst);
       case Row::Call:
         if (inst.variant == kClearsUpperHalves) put(Id::kIdVzeroupper);
-        return encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
+        encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
+        if (function_->attributes.marksReturnSites()) put(Id::kIdEndbr64);
+        return;
       case Row::ThreadPointer:
       case Row::ThreadAddress:
       case Row::ThreadCall:
@@ -428,15 +438,6 @@ class Encoder::Assembly {
     moveIf(Condition::Parity);
   }
 
-  /// Runs `body`, which is short, only if the condition holds.
-  template <typename Body>
-  void putIf(Condition condition, Body body) {
-    putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(codeOf(inverted(condition)))), 0});
-    const uint32_t start = offset();
-    body();
-    assembler_.bufferData()[start - 1] = static_cast<uint8_t>(offset() - start);
-  }
-
   void encodeFloatCmov(Inst inst) {
     const auto move = [&] {
       put(Id::kIdMovaps, vector(inst.first[0].reg(), inst.variant),
@@ -474,6 +475,8 @@ class Encoder::Assembly {
     stream_.startTable(offset() - 4);
     put(Id::kIdMovsxd, target, aj::ptr(table, gpr(inst.input(0).reg()), 2, 0, 4));
     put(Id::kIdAdd, target, table);
+    constexpr uint8_t kNoTrack = 0x3e;
+    if (function_->attributes.marksBranchTargets) putBytes({kNoTrack});
     put(Id::kIdJmp, target);
   }
 
@@ -500,10 +503,14 @@ uint32_t Encoder::offset() const { return assembly_->offset(); }
 std::span<const uint8_t> Encoder::bytes() const { return {assembly_->data(), offset()}; }
 void Encoder::encode(Inst inst) { assembly_->encode(inst); }
 void Encoder::putBytes(std::span<const uint8_t> bytes) { assembly_->putBytes(bytes); }
+void Encoder::putIf(Condition condition, const std::function<void()>& body) {
+  assembly_->putIf(condition, body);
+}
 void Encoder::clear(Reg reg) { assembly_->put(Id::kIdXor, gpr(reg, 4), gpr(reg, 4)); }
 void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
 void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }
 void Encoder::clearUpperHalves() { assembly_->put(Id::kIdVzeroupper); }
+void Encoder::markBranchTarget() { assembly_->put(Id::kIdEndbr64); }
 void Encoder::ret() { assembly_->put(Id::kIdRet); }
 
 void Encoder::add(Reg to, Reg base, int32_t offset) {

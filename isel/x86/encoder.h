@@ -2,6 +2,7 @@
 // Jumps between blocks, and whatever needs the frame's shape, are the emitter's.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -26,11 +27,15 @@ class Encoder {
   void encode(mir::Inst inst);
   void putBytes(std::span<const uint8_t> bytes);
   void putBytes(std::initializer_list<uint8_t> bytes) { putBytes(std::span(bytes)); }
+  /// What `body` encodes, which is short, runs only if the condition holds.
+  void putIf(Condition condition, const std::function<void()>& body);
+
   /// Shorter than moving a zero, but it changes the flags.
   void clear(mir::Reg reg);
   void push(mir::Reg reg);
   void pop(mir::Reg reg);
   void clearUpperHalves();
+  void markBranchTarget();
   void ret();
   /// to = base + offset, which may change the flags.
   void add(mir::Reg to, mir::Reg base, int32_t offset);

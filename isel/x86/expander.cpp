@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "isel/x86/runtime_support.h"
+
 namespace lathe::x86 {
 
 using namespace mir;
@@ -11,6 +13,8 @@ using isel::Address;
 void Expander::expand(Inst inst) {
   switch (rowOf(inst.opcode)) {
     case Row::Allocate: return expandAllocate(inst);
+    case Row::SetCanary:
+    case Row::CheckCanary: return expandCanary(inst);
     case Row::FetchAnd: return expandFetch(inst, And);
     case Row::FetchOr: return expandFetch(inst, Or);
     case Row::FetchXor: return expandFetch(inst, Xor);
@@ -47,6 +51,29 @@ void Expander::probeDownTo(Reg target) {
   putJumpBack(Condition::Above, loop);
   encoder_.add(rsp, target, 0);
   probe();
+}
+
+void Expander::loadGuard(Reg to, Operand guard) {
+  if (guard.is(OperandKind::Imm))
+    return encoder_.putBytes(loadFromThreadBlock(to, guard.imm()).bytes);
+  put(LoadGot, 8, {to}, {guard, isel::imm(0)});
+  put(Load, 8, {to}, {Address{to}});
+}
+
+/// Either way the temporary ends as zero, so the guard's value does not linger in a register.
+void Expander::expandCanary(Inst inst) {
+  const Reg temporary = inst.first[0].reg();
+  const Address canary{inst.input(0)};
+  loadGuard(temporary, inst.input(1));
+  if (inst.opcode == SetCanary) {
+    put(Store, 8, {}, {canary, temporary});
+    return put(MovImm, 4, {temporary}, {isel::imm(0)});
+  }
+  put(Sub, 8, {temporary}, {temporary, canary});
+  encoder_.putIf(Condition::NotEqual, [&] {
+    put(Call, 8, {}, {inst.input(2)});
+    put(Ud2, 0, {}, {});
+  });
 }
 
 void Expander::expandAllocate(Inst inst) {

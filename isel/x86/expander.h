@@ -19,6 +19,8 @@ class Expander {
   void put(mir::Opcode opcode, unsigned bytes, std::initializer_list<mir::Operand> defs,
            std::initializer_list<isel::Operands> inputs);
   void putJumpBack(Condition condition, uint32_t target);
+  void loadGuard(mir::Reg to, mir::Operand guard);
+  void expandCanary(mir::Inst inst);
   void expandAllocate(mir::Inst inst);
   void expandFetch(mir::Inst inst, mir::Opcode operation);
   void expandPairUpdate(mir::Inst inst);

@@ -88,6 +88,8 @@ isel::OperandShape operandShapeOf(Inst inst) {
     case Row::Cmov: return {"r=rmk"};
     case Row::FCmov: return {"r=rrk"};
     case Row::SaveVarargs: return {"=sii"};
+    case Row::SetCanary:
+    case Row::CheckCanary: return {"r=sgg|r=sig"};
     case Row::ThreadAddress:
     case Row::ThreadCall: return {"r=g.?"};
     case Row::Call:

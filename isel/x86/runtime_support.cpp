@@ -20,8 +20,16 @@ struct Port {
   static constexpr Operand kClobbers = kCallClobbers;
 };
 
+void refuseUnderCet(const Function& function) {
+  if (function.attributes.marksBranchTargets ||
+      function.module().protections.contains(Protection::ShadowStack)) {
+    fail("the builtin setjmp and longjmp are not supported with -fcf-protection");
+  }
+}
+
 /// A long jump restores only rbp and rsp, so every other register counts as written.
 void selectSetJump(Selector& s, Inst inst) {
+  refuseUnderCet(s.function());
   s.function().attributes.keepsFramePointer = true;
   s.outgoingSlot(0);
   const auto lost = [&](Reg reg) { return Operand::fixed(s.temporary(s64), reg); };
@@ -31,6 +39,7 @@ void selectSetJump(Selector& s, Inst inst) {
 }
 
 void selectLongJump(Selector& s, Inst inst) {
+  refuseUnderCet(s.function());
   s.emit(LongJump, 0, {}, {Operand::fixed(inst.use(0), rdi)});
 }
 
@@ -44,9 +53,9 @@ FixedCode& putHead(FixedCode& code, uint8_t opcode, Reg reg, uint8_t memory) {
                    static_cast<uint8_t>(numberOf(reg) % 8 << 3 | memory)});
 }
 
-/// The thread's block starts with its own address, so this is `opcode reg, fs:[0]`.
-FixedCode& putWithThreadPointer(FixedCode& code, uint8_t opcode, Reg reg) {
-  return putHead(code.put({kFs}), opcode, reg, 0b100).put({0x25}).putWord(0);
+/// `opcode reg, fs:[offset]`. The thread's block starts with its own address.
+FixedCode& putWithThreadPointer(FixedCode& code, uint8_t opcode, Reg reg, int32_t offset = 0) {
+  return putHead(code.put({kFs}), opcode, reg, 0b100).put({0x25}).putWord(offset);
 }
 
 void putLoad(FixedCode& code, Reg reg, runtime::RelocationKind kind, SymbolId symbol) {
@@ -102,6 +111,12 @@ void addRuntimeRules(SelectionRules& rules) {
   rules.on({G_SETJMP}, selectSetJump);
   rules.on({G_LONGJMP}, selectLongJump);
   rules.on({G_SPIN_HINT}, selectAsIs<Pause>);
+}
+
+FixedCode loadFromThreadBlock(Reg to, int32_t offset) {
+  FixedCode code;
+  putWithThreadPointer(code, kMov, to, offset);
+  return code;
 }
 
 FixedCode fixedCodeOf(Inst inst, ObjectBuilder& object) {

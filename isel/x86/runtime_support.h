@@ -8,4 +8,7 @@ namespace lathe::x86 {
 void addRuntimeRules(isel::SelectionRules& rules);
 isel::FixedCode fixedCodeOf(mir::Inst inst, isel::ObjectBuilder& object);
 
+/// `mov to, fs:[offset]`
+isel::FixedCode loadFromThreadBlock(mir::Reg to, int32_t offset);
+
 }  // namespace lathe::x86

@@ -10,6 +10,10 @@ using namespace mir;
 
 namespace {
 
+unsigned firstSavedXmm(const Selector& s, const ArgumentPlacer& named) {
+  return s.function().attributes.noFloatRegisters ? kArgumentXmms : named.xmmsUsed();
+}
+
 struct SystemV {
   using ResultPlacer = x86::ResultPlacer;
 
@@ -18,8 +22,9 @@ struct SystemV {
   static constexpr Opcode kTailCall = TailCall;
   static constexpr Opcode kReturn = Ret;
   static constexpr Opcode kAddressOf = Lea;
+  static constexpr Opcode kSetCanary = SetCanary;
+  static constexpr Opcode kCheckCanary = CheckCanary;
   static constexpr Operand kClobbers = kCallClobbers;
-  static constexpr Reg kTailCallee = r11;
   static constexpr RegSet kArgumentRegisters =
       RegSet{rax, rdi, rsi, rdx, rcx, r8, r9} | RegSet::range(xmm0, xmm0 + (kArgumentXmms - 1));
 
@@ -40,6 +45,8 @@ struct SystemV {
       default: return nullptr;
     }
   }
+
+  static Reg tailCallee(const Selector& /*s*/) { return r11; }
 
   static ArgumentPlacer placerFor(const Selector& /*s*/, const Signature& /*signature*/) {
     return {};
@@ -69,7 +76,8 @@ struct SystemV {
   }
 
   static void saveVarargs(Selector& s, const ArgumentPlacer& named) {
-    s.emit(SaveVarargs, 0, {}, {s.registerSaveSlot, imm(named.gprsUsed()), imm(named.xmmsUsed())});
+    s.emit(SaveVarargs, 0, {},
+           {s.registerSaveSlot, imm(named.gprsUsed()), imm(firstSavedXmm(s, named))});
   }
 
   /// al tells a variadic callee how many vector registers hold arguments.
@@ -97,7 +105,7 @@ void selectVaStart(Selector& s, Inst inst) {
   const Address list = addressOf(s, inst.use(0));
   s.emit(Store, 4, {}, {list.plus(va_field::kGprOffset), imm(8 * named.gprsUsed())});
   s.emit(Store, 4, {},
-         {list.plus(va_field::kVectorOffset), imm(kSavedGprBytes + 16 * named.xmmsUsed())});
+         {list.plus(va_field::kVectorOffset), imm(kSavedGprBytes + 16 * firstSavedXmm(s, named))});
   emitStore(s, s.function().addressOf(addIncomingSlot(s, named.stackBytes(), 0)),
             list.plus(va_field::kStack));
   emitStore(s, s.function().addressOf(s.registerSaveSlot), list.plus(va_field::kSaveArea));

@@ -156,7 +156,7 @@ runtime::Object Module::runPipeline(bool forJit) {
   try {
     pipeline.begin(mir(), options);
     for (mir::Function* function : functions) {
-      function->attributes.features |= features;
+      function->attributes.allow(features);
       pipeline.compile(*function);
     }
     return pipeline.finish();

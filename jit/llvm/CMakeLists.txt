@@ -2,8 +2,9 @@ add_subdirectory(assembler)
 add_subdirectory(translate)
 add_subdirectory(import)
 
-lathe_add_library(llvm_target SOURCES large_stack.cpp target.cpp USES lathe_runtime lathe_llvm)
-lathe_add_library(module_compiler SOURCES module_compiler.cpp verify.cpp
+lathe_add_library(llvm_target SOURCES large_stack.cpp subtarget.cpp target.cpp treatments.cpp
+                  USES lathe_mir lathe_runtime lathe_llvm)
+lathe_add_library(module_compiler SOURCES module_compiler.cpp target_options.cpp verify.cpp
                   USES lathe_assembler lathe_translator lathe_jit lathe_runtime lathe_llvm)
 lathe_add_library(orc SOURCES link_graph.cpp orc.cpp orc_compiler.cpp
                   USES lathe_module_compiler lathe_asmjit_hooks lathe_headers)

@@ -37,8 +37,12 @@ Compiled ModuleCompiler::compile(const llvm::Module& source, const CompileOption
   begin(module, options.pipeline);
   chargeTo(mir::Stage::Translate, options.pipeline.times, [&] {
     translator_.translate(
-        source, {.features = options.features, .optimize = options.pipeline.optimize}, module,
-        [&](mir::Function& function) { compileFunction(function, options.pipeline); });
+        source,
+        {.features = options.features,
+         .optimize = options.pipeline.optimize,
+         .forJit = options.pipeline.forJit,
+         .machine = options.machine},
+        module, [&](mir::Function& function) { compileFunction(function, options.pipeline); });
   });
   return finish(module, options.pipeline);
 }
@@ -46,7 +50,7 @@ Compiled ModuleCompiler::compile(const llvm::Module& source, const CompileOption
 Compiled ModuleCompiler::compile(mir::Program& program, const CompileOptions& options) {
   begin(*program.module, options.pipeline);
   for (const std::unique_ptr<mir::Function>& function : program.functions) {
-    function->attributes.features |= options.features;
+    function->attributes.allow(options.features);
     compileFunction(*function, options.pipeline);
   }
   return finish(*program.module, options.pipeline);
@@ -66,6 +70,11 @@ void ModuleCompiler::compileFunction(mir::Function& function, const PipelineOpti
 
 Compiled ModuleCompiler::finish(const mir::Module& module, const PipelineOptions& options) {
   Compiled compiled;
+  for (const auto& [caller, callee] : module.warnedCalls) {
+    compiled.warnings.push_back({std::string(module.symbol(caller).name),
+                                 std::string(module.symbol(callee).name),
+                                 std::string(module.symbol(callee).callBanReason)});
+  }
   if (options.stopAfter == mir::Stage::Emit) {
     chargeTo(mir::Stage::Emit, options.times, [&] { compiled.object = pipeline_.finish(); });
   } else {

@@ -11,15 +11,24 @@
 namespace lathe::jit {
 
 struct CompileOptions {
-  /// Features that every function may use, besides its own.
+  /// See `TranslateOptions::features`.
   Features features;
   PipelineOptions pipeline;
+  MachineOptions machine;
+};
+
+/// A call that was compiled though its callee has GCC's `warning` attribute.
+struct CallWarning {
+  std::string caller;
+  std::string callee;
+  std::string reason;
 };
 
 /// The object if the pipeline ran to its end, and the MIR text if it stopped before.
 struct Compiled {
   runtime::Object object;
   std::string text;
+  std::vector<CallWarning> warnings;
 };
 
 /// `runtime::writeElf`, with its time counted as `emit`'s if there are `times`.

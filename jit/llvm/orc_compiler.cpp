@@ -8,6 +8,7 @@
 
 #include "jit/llvm/large_stack.h"
 #include "jit/llvm/target.h"
+#include "jit/llvm/target_options.h"
 #include "jit/llvm/verify.h"
 #include "runtime/asmjit_hooks.h"
 
@@ -35,7 +36,10 @@ OrcCompiler::OrcCompiler(const llvm::orc::JITTargetMachineBuilder& machine, Opti
     : machine_(machine),
       target_(guarded([&] {
         const Arch arch = parseTarget(machine.getTargetTriple().str(), machine.getCPU());
-        return Target{arch, featuresOf(arch, machine.getCPU(), machine.getFeatures().getString())};
+        Target target = {arch, machine.getFeatures().getString()};
+        // So that a CPU or a feature that no module could be compiled for is reported at once.
+        subtargetOf(arch, {machine.getCPU(), target.features});
+        return target;
       })),
       options_(std::move(options)) {
   runtime::keepAsmjitHooks();
@@ -67,12 +71,12 @@ OrcCompiler::Output OrcCompiler::generate(llvm::Module& module) {
     if (!target_) throw Error(target_.error());
     adoptTarget(module, target_->arch);
     if (!module.ifunc_empty()) fail("ORC cannot link an ifunc");
-    return compilers_.borrow(target_->arch)
-        ->compile(module, {.features = target_->features,
-                           .pipeline = {.optimize = options_.optLevel != OptLevel::O0,
-                                        .verify = options_.verify,
-                                        .forJit = true,
-                                        .linksThreadLocals = !machine_.getOptions().EmulatedTLS}});
+    CompileOptions options = {.pipeline = {.optimize = options_.optLevel != OptLevel::O0,
+                                           .verify = options_.verify,
+                                           .forJit = true},
+                              .machine = {{machine_.getCPU(), target_->features}}};
+    applyTargetOptions(machine_.getOptions(), options);
+    return compilers_.borrow(target_->arch)->compile(module, options);
   });
   if (compiled) return std::move(compiled->object);
   if (!options_.fallback) throw Error(compiled.error());

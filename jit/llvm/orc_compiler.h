@@ -33,7 +33,7 @@ class OrcCompiler {
  private:
   struct Target {
     Arch arch;
-    Features features;
+    std::string features;
   };
 
   Output generate(llvm::Module& module);

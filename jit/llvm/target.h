@@ -31,8 +31,4 @@ std::string dataLayoutOf(Arch arch);
 /// data layout, since its offsets and sizes would be wrong.
 void adoptTarget(llvm::Module& module, Arch arch);
 
-/// The features of a CPU as LLVM names it, changed by a list such as "+bmi2,-avx". The empty name
-/// and "generic" have none, and "native" is this machine. Fails for an unknown name.
-Features featuresOf(Arch arch, std::string_view cpu, std::string_view changes = "");
-
 }  // namespace lathe::jit

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "jit/llvm/subtarget.h"
 #include "mir/function.h"
 
 namespace llvm {
@@ -13,11 +14,23 @@ class Module;
 
 namespace lathe::jit {
 
+/// What LLVM's TargetMachine would say.
+struct MachineOptions {
+  /// A function's own "target-cpu" replaces the one, and its "target-features" the other.
+  CpuSpec spec;
+  /// False keeps the product and the sum of `llvm.fmuladd` apart.
+  bool fusesMultiplyAdd = true;
+};
+
 struct TranslateOptions {
-  /// Features that every function may use, besides those that its attributes name.
+  /// More features for every function. One that names its own gets none that it turns off, and none
+  /// that would change how it passes a value.
   Features features;
   /// False leaves allocas in memory.
   bool optimize = true;
+  /// A JIT's linker reaches any address, whatever the module's code model.
+  bool forJit = false;
+  MachineOptions machine;
 };
 
 /// Keeps its memory from one function and module to the next. It serves one thread.

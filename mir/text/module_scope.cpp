@@ -54,8 +54,13 @@ void ModuleScope::addSymbols() {
     Symbol symbol = entry->symbol;
     symbol.name = name;
     symbol.section = entry->section;
+    symbol.callBanReason = entry->callBanReason;
+    symbol.prefix = entry->prefix;
     if (entry->comdat) symbol.comdat = entry->comdat->empty() ? name : *entry->comdat;
     entry->id = module_.addSymbol(symbol);
+  }
+  for (const Entry& entry : entries_) {
+    if (entry.associated) module_.symbol(entry.id).associated = symbolNamed(*entry.associated);
   }
 }
 

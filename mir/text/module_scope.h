@@ -12,7 +12,7 @@
 
 namespace lathe::mir::text {
 
-/// What a text says of a symbol. `symbol` has no name or section yet.
+/// What a text says of a symbol. `symbol` has none of its strings and symbols yet.
 struct Declaration {
   Token name;
   Symbol symbol;
@@ -21,6 +21,9 @@ struct Declaration {
   std::optional<std::string> comdat;
   /// Lets a call leave its signature out.
   SignatureId signature;
+  std::optional<Token> associated;
+  std::string callBanReason;
+  std::string prefix;
 };
 
 struct SizedOpcode {

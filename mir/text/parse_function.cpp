@@ -141,6 +141,8 @@ class FunctionParser {
     while (lexer_.accept(",")) {
       if (lexer_.accept("offset")) {
         slot.offset = static_cast<uint32_t>(parseInteger(lexer_, 0, UINT32_MAX));
+      } else if (const std::optional<Exposure> exposure = lexer_.acceptOneOf(kExposures)) {
+        slot.exposure = *exposure;
       } else {
         lexer_.expect("align");
         slot.align = parseAlignment(lexer_);

@@ -76,6 +76,7 @@ class ModuleParser {
     }
     if (lexer_.accept("constructor")) return parseInitializer(module_.constructors);
     if (lexer_.accept("destructor")) return parseInitializer(module_.destructors);
+    if (acceptSetting()) return;
     if (!lexer_.at(Token::Kind::Global)) {
       lexer_.failExpecting("'define', 'declare', '@name =', 'constructor' or 'destructor'");
     }
@@ -91,6 +92,24 @@ class ModuleParser {
       parseGlobal(declaration);
     }
     scope_.declare(std::move(declaration));
+  }
+
+  bool acceptSetting() {
+    if (lexer_.accept("program")) {
+      module_.isProgram = true;
+    } else if (lexer_.accept("protection")) {
+      const std::optional<Protection> protection = lexer_.acceptOneOf(kProtections);
+      if (!protection) lexer_.failExpecting("branch_targets, signed_returns or shadow_stack");
+      module_.protections.insert(*protection);
+    } else if (!lexer_.accept("stackguard")) {
+      return false;
+    } else if (lexer_.accept("thread")) {
+      module_.stackGuard = {.threadOffset = static_cast<int32_t>(acceptOffset(lexer_))};
+    } else {
+      unresolved_.emplace_back(
+          [this, name = parseSymbol()] { module_.stackGuard = {scope_.symbolNamed(name)}; });
+    }
+    return true;
   }
 
   Token parseSymbol() { return lexer_.expect(Token::Kind::Global, "a symbol such as @name"); }
@@ -114,10 +133,39 @@ class ModuleParser {
         if (!lexer_.accept("(")) continue;
         declaration.comdat = parseQuotedName("comdat");
         lexer_.expect(")");
-      } else {
+      } else if (!acceptLinkerNote(declaration)) {
         return;
       }
     }
+  }
+
+  bool acceptLinkerNote(Declaration& declaration) {
+    for (const auto& [word, field] : kSymbolWords) {
+      if (lexer_.accept(word)) return declaration.symbol.*field = true;
+    }
+    if (lexer_.accept("associated")) {
+      lexer_.expect("(");
+      declaration.associated = parseSymbol();
+    } else if (const std::optional<CallBan> ban = lexer_.acceptOneOf(kCallBans)) {
+      declaration.symbol.callBan = *ban;
+      lexer_.expect("(");
+      declaration.callBanReason = lexer_.unquote(lexer_.expect(String, "the reason in quotes"));
+    } else {
+      return false;
+    }
+    lexer_.expect(")");
+    return true;
+  }
+
+  Reg parseReservedRegister() {
+    const Token name = lexer_.expect(Register, "a register");
+    const Machine& machine = module_.machine();
+    const auto found = std::ranges::find(machine.registerNames, name.name());
+    const auto reg = static_cast<Reg>(found - machine.registerNames.begin());
+    if (found == machine.registerNames.end() || !machine.reservable.contains(reg)) {
+      lexer_.failAt(name, name, " cannot be reserved");
+    }
+    return reg;
   }
 
   ThreadModel parseThreadModel() {
@@ -196,6 +244,14 @@ class ModuleParser {
       declaration.symbol.align = parseAlignment(lexer_);
     } else if (lexer_.accept("section")) {
       declaration.section = parseQuotedName("section");
+    } else if (lexer_.accept("prefix")) {
+      declaration.prefix = lexer_.unquote(lexer_.expect(String, "bytes in quotes"));
+    } else if (const std::optional<StackProtector> level = lexer_.acceptOneOf(kStackProtectors)) {
+      outline.attributes.stackProtector = *level;
+    } else if (const std::optional<ReturnSigning> signing = lexer_.acceptOneOf(kReturnSignings)) {
+      outline.attributes.returnSigning = *signing;
+    } else if (lexer_.accept("reserve")) {
+      outline.attributes.reservedRegisters.insert(parseReservedRegister());
     } else if (lexer_.accept("alignstack")) {
       outline.attributes.stackAlign = parseAlignment(lexer_);
     } else if (lexer_.accept("groupsize")) {
@@ -219,12 +275,18 @@ class ModuleParser {
   void parseInitializer(std::vector<Initializer>& list) {
     const Token name = parseSymbol();
     uint32_t priority = Initializer::kDefaultPriority;
-    if (lexer_.accept(",")) {
+    std::optional<Token> key;
+    while (lexer_.accept(",")) {
+      if (lexer_.accept("key")) {
+        key = parseSymbol();
+        continue;
+      }
       lexer_.expect("priority");
       priority = static_cast<uint32_t>(parseInteger(lexer_, 0, UINT32_MAX));
     }
-    unresolved_.emplace_back([this, &list, name, priority] {
-      list.push_back({scope_.symbolNamed(name), priority});
+    unresolved_.emplace_back([this, &list, name, priority, key] {
+      list.push_back(
+          {scope_.symbolNamed(name), priority, key ? scope_.symbolNamed(*key) : SymbolId()});
       if (module_.symbol(list.back().function).kind == SymbolKind::Function) return;
       lexer_.failAt(name, name, " is not a function");
     });

@@ -41,11 +41,12 @@ class FunctionPrinter {
     }
     const Module& module = function_.module();
     const Symbol& symbol = module.symbol(function_.symbol);
-    text_ += concat("define ", linkageText(symbol),
+    text_ += concat("define ", linkageText(module, symbol),
                     InstPrinter::print(module.signature(function_.signature),
                                        nameOf(module, function_.symbol), names));
     if (symbol.align != Align()) text_ += concat(" align ", symbol.align.bytes());
     if (!symbol.section.empty()) text_ += concat(" section ", Quoted{symbol.section});
+    if (!symbol.prefix.empty()) text_ += concat(" prefix ", Quoted{symbol.prefix});
     printAttributes();
     text_ += " {\n";
   }
@@ -55,6 +56,12 @@ class FunctionPrinter {
       if (function_.attributes.*attribute.field != attribute.value) continue;
       text_ += concat(' ', attribute.word);
     }
+    for (const std::string_view word : {kStackProtectors[function_.attributes.stackProtector],
+                                        kReturnSignings[function_.attributes.returnSigning]}) {
+      if (!word.empty()) text_ += concat(' ', word);
+    }
+    function_.attributes.reservedRegisters.forEach(
+        [&](Reg reg) { text_ += concat(" reserve ", insts_.nameOf(reg)); });
     if (function_.attributes.stackAlign != Align()) {
       text_ += concat(" alignstack ", function_.attributes.stackAlign.bytes());
     }
@@ -73,7 +80,8 @@ class FunctionPrinter {
     for (const SlotId id : function_.slots.ids()) {
       const StackSlot& slot = function_.slots[id];
       printLine("%stack.", id.index(), " = ", kSlotKinds[slot.kind], ' ', slot.size, ", align ",
-                slot.align.bytes(), slot.offset == 0 ? "" : concat(", offset ", slot.offset));
+                slot.align.bytes(), slot.offset == 0 ? "" : concat(", offset ", slot.offset),
+                slot.exposure == Exposure::None ? "" : ", ", kExposures[slot.exposure]);
     }
     std::string saved;
     function_.savedRegisters.forEach(

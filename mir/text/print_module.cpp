@@ -87,7 +87,7 @@ std::string printGlobal(const Module& module, const Global& global) {
   items.push_back(concat("align ", symbol.align.bytes()));
   if (!symbol.section.empty()) items.push_back(concat("section ", Quoted{symbol.section}));
 
-  std::string text = concat(nameOf(module, global.symbol), " = ", linkageText(symbol),
+  std::string text = concat(nameOf(module, global.symbol), " = ", linkageText(module, symbol),
                             global.isConstant ? "constant " : "global ", items.front());
   size_t lineStart = 0;
   for (const std::string& item : std::span(items).subspan(1)) {
@@ -100,12 +100,13 @@ std::string printGlobal(const Module& module, const Global& global) {
 
 std::string printDeclaration(const Module& module, SymbolId id) {
   const Symbol& symbol = module.symbol(id);
-  return concat("declare ", linkageText(symbol), symbol.kind == SymbolKind::Data ? "global " : "",
-                nameOf(module, id), '\n');
+  return concat("declare ", linkageText(module, symbol),
+                symbol.kind == SymbolKind::Data ? "global " : "", nameOf(module, id), '\n');
 }
 
 std::string printAlias(const Module& module, const Alias& alias) {
-  return concat(nameOf(module, alias.symbol), " = ", linkageText(module.symbol(alias.symbol)),
+  return concat(nameOf(module, alias.symbol), " = ",
+                linkageText(module, module.symbol(alias.symbol)),
                 module.symbol(alias.symbol).isIndirect ? "ifunc " : "alias ",
                 nameOf(module, alias.target), offsetText(alias.offset), '\n');
 }
@@ -118,7 +119,21 @@ std::string printInitializers(const Module& module, std::string_view word,
     if (initializer.priority != Initializer::kDefaultPriority) {
       text += concat(", priority ", initializer.priority);
     }
+    if (initializer.key) text += concat(", key ", nameOf(module, initializer.key));
     text += '\n';
+  }
+  return text;
+}
+
+std::string printSettings(const Module& module) {
+  std::string text = module.isProgram ? "program\n" : "";
+  module.protections.forEach(
+      [&](Protection each) { text += concat("protection ", kProtections[each], '\n'); });
+  if (const std::optional<StackGuard>& guard = module.stackGuard) {
+    text += concat("stackguard ",
+                   guard->variable ? nameOf(module, guard->variable)
+                                   : "thread" + offsetText(guard->threadOffset),
+                   '\n');
   }
   return text;
 }
@@ -137,8 +152,8 @@ std::string printModuleScope(const Module& module) {
   definitions += printInitializers(module, "constructor", module.constructors);
   definitions += printInitializers(module, "destructor", module.destructors);
 
-  std::string text =
-      concat("mir ", kFormatVersion, "\ntarget ", lathe::nameOf(module.machine().arch), '\n');
+  std::string text = concat("mir ", kFormatVersion, "\ntarget ",
+                            lathe::nameOf(module.machine().arch), '\n', printSettings(module));
   for (const std::string* paragraph : {&declarations, &definitions}) {
     if (!paragraph->empty()) text += concat('\n', *paragraph);
   }

@@ -51,7 +51,7 @@ std::string offsetText(int64_t offset) {
   return offset > 0 ? concat(" + ", offset) : concat(" - ", -static_cast<uint64_t>(offset));
 }
 
-std::string linkageText(const Symbol& symbol) {
+std::string linkageText(const Module& module, const Symbol& symbol) {
   std::string text;
   for (const std::string_view word :
        {symbol.isCommon ? "common" : kLinkages[symbol.linkage], kVisibilities[symbol.visibility],
@@ -65,6 +65,13 @@ std::string linkageText(const Symbol& symbol) {
   if (!symbol.comdat.empty()) {
     text +=
         symbol.comdat == symbol.name ? "comdat " : concat("comdat(", Quoted{symbol.comdat}, ") ");
+  }
+  for (const auto& [word, field] : kSymbolWords) {
+    if (symbol.*field) text += concat(word, ' ');
+  }
+  if (symbol.associated) text += concat("associated(", nameOf(module, symbol.associated), ") ");
+  if (symbol.callBan != CallBan::None) {
+    text += concat(kCallBans[symbol.callBan], '(', Quoted{symbol.callBanReason}, ") ");
   }
   return text;
 }

@@ -46,6 +46,13 @@ inline const Words<Bank, 4>& banksOf(const Machine& machine) {
 }
 inline constexpr Words<StackSlot::Kind, 4> kSlotKinds = {
     {"local", "spill", "incoming", "outgoing"}};
+inline constexpr Words<Exposure, 5> kExposures = {
+    {"", "address_taken", "small_array", "large_array", "canary"}};
+inline constexpr Words<StackProtector, 4> kStackProtectors = {{"", "ssp", "sspstrong", "sspreq"}};
+inline constexpr Words<ReturnSigning, 3> kReturnSignings = {{"", "sign_saved", "sign_always"}};
+inline constexpr Words<Protection, 3> kProtections = {
+    {"branch_targets", "signed_returns", "shadow_stack"}};
+inline constexpr Words<CallBan, 3> kCallBans = {{"", "dontcall_warn", "dontcall_error"}};
 inline constexpr Words<Ordering, 6> kOrderings = {
     {"", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}};
 inline constexpr Words<Constraint, 7> kConstraints = {
@@ -74,12 +81,33 @@ struct AttributeWord {
   bool FunctionAttributes::* field;
   bool value;
 };
-inline constexpr std::array<AttributeWord, 5> kAttributeWords = {{
+inline constexpr std::array<AttributeWord, 13> kAttributeWords = {{
     {"optnone", &FunctionAttributes::optimize, false},
     {"framepointer", &FunctionAttributes::keepsFramePointer, true},
     {"calls_setjmp", &FunctionAttributes::callsReturnsTwice, true},
     {"noredzone", &FunctionAttributes::noRedZone, true},
     {"has_sites", &FunctionAttributes::isPatchable, true},
+    {"fixed_features", &FunctionAttributes::hasFixedFeatures, true},
+    {"branch_targets", &FunctionAttributes::marksBranchTargets, true},
+    {"unmarked_entry", &FunctionAttributes::hasUnmarkedEntry, true},
+    {"b_key", &FunctionAttributes::signsWithBKey, true},
+    {"no_jump_tables", &FunctionAttributes::noJumpTables, true},
+    {"noimplicitfloat", &FunctionAttributes::noImplicitFloat, true},
+    {"no_float_registers", &FunctionAttributes::noFloatRegisters, true},
+    {"no_x87", &FunctionAttributes::noX87, true},
+}};
+
+/// A word among a symbol's linkage, which is written when `field` is set.
+struct SymbolWord {
+  std::string_view word;
+  bool Symbol::* field;
+};
+
+inline constexpr std::array<SymbolWord, 4> kSymbolWords = {{
+    {"nodeduplicate", &Symbol::isNeverDeduplicated},
+    {"retain", &Symbol::isRetained},
+    {"exclude", &Symbol::isExcluded},
+    {"nonlazybind", &Symbol::isNonLazy},
 }};
 
 struct FloatWord {
@@ -120,7 +148,7 @@ inline std::string caughtTypeText(const Module& module, SymbolId type) {
 /// " + 8", " - 8" or nothing.
 std::string offsetText(int64_t offset);
 /// The linkage and visibility, each word followed by a blank.
-std::string linkageText(const Symbol& symbol);
+std::string linkageText(const Module& module, const Symbol& symbol);
 
 /// The alignment of an access that names its type but no alignment.
 inline Align naturalAlignment(Type type) { return Align(std::bit_ceil(type.bytes())); }

@@ -1,4 +1,4 @@
-; error: in function 'f': calling convention 79 is not supported
+; error: in function 'f': the calling convention win64cc is not supported
 define win64cc void @f() {
   ret void
 }

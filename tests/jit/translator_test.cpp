@@ -103,6 +103,67 @@ TEST_F(TranslatorTest, TakesALongChainOfBlocksInReverseOrder) {
   EXPECT_GE(blocks, kMany);
 }
 
+TEST_F(TranslatorTest, AFunctionsOwnCpuAndFeaturesEachReplaceTheMachines) {
+  const TranslateOptions options = {.machine = {{"nehalem", "+bmi"}}};
+  const auto featuresWith = [&](std::string_view text) {
+    parse(concat("define void @f() ", text, " { ret void }"));
+    return attributes(options).features & Features{Feature::Popcnt, Feature::Bmi1, Feature::Lzcnt};
+  };
+  EXPECT_EQ(featuresWith(""), (Features{Feature::Popcnt, Feature::Bmi1}));
+  EXPECT_EQ(featuresWith(R"("target-cpu"="x86-64")"), Features{Feature::Bmi1});
+  EXPECT_EQ(featuresWith(R"("target-features"="+lzcnt")"),
+            (Features{Feature::Popcnt, Feature::Lzcnt}));
+}
+
+TEST_F(TranslatorTest, TheHostsFeaturesNeverMoveAVectorOrUndoABan) {
+  const TranslateOptions host = {.features = {Feature::Popcnt, Feature::Avx, Feature::Avx2}};
+  const auto featuresOf = [&](std::string_view parameter, std::string_view list,
+                              std::string_view body = "") {
+    parse(concat("declare <8 x float> @wide()\ndefine void @f(", parameter,
+                 R"() "target-features"=")", list, "\" {", body, " ret void }"));
+    return attributes(host).features;
+  };
+  EXPECT_EQ(featuresOf("<4 x float>", "+sse2"), host.features);
+  EXPECT_EQ(featuresOf("<8 x float>", "+sse2"), Features{Feature::Popcnt});
+  EXPECT_EQ(featuresOf("", "+sse2", "call <8 x float> @wide()"), Features{Feature::Popcnt});
+  EXPECT_EQ(featuresOf("", "-sse4.1"), Features{Feature::Popcnt});
+}
+
+TEST_F(TranslatorTest, RefusesByNameWhatTheTableRefuses) {
+  for (const auto& [text, name] : std::initializer_list<std::pair<std::string, std::string>>{
+           {R"(declare void @g() "no_callee_saved_registers"
+               define void @f() { call void @g()  ret void })",
+            "no_callee_saved_registers"},
+           {R"(define void @f(ptr %g) { call void %g(ptr swiftasync null)  ret void })",
+            "swiftasync"},
+           {R"(define void @f(ptr %g) { call x86_regcallcc void %g()  ret void })",
+            "x86_regcallcc"},
+           {R"(define void @f() "stack-probe-size"="512" { ret void })", "stack-probe-size"},
+           {R"(define void @f() gc "ocaml" { ret void })", "ocaml"},
+           {R"(define void @f(ptr %p) { store i8 0, ptr %p, !pcsections !{!"s"}  ret void })",
+            "!pcsections"},
+           {R"(@g = global i8 0, sanitize_memtag)", "sanitize_memtag"},
+           {R"($g = comdat largest  @g = global i8 0, comdat)", "comdats"},
+           {R"(!llvm.module.flags = !{!0}  !0 = !{i32 1, !"cfguard", i32 2})", "cfguard"},
+           {R"(!llvm.linker.options = !{!0}  !0 = !{!"a", !"b"})", "!llvm.linker.options"}}) {
+    parse(text);
+    EXPECT_THAT(translate(), HasSubstr(name));
+  }
+}
+
+TEST_F(TranslatorTest, TakesWhatIsOffOrMeansNothingHere) {
+  parse(R"(declare void @g() safestack "split-stack"
+           define void @f() "zero-call-used-regs"="skip" "mine"="1" "target-features"="-retpoline" {
+             call void @g(), !mine !{}
+             ret void
+           }
+           !llvm.linker.options = !{}
+           !llvm.module.flags = !{!0, !1}
+           !0 = !{i32 1, !"kcfi", i32 0}
+           !1 = !{i32 1, !"mine", i32 1})");
+  EXPECT_EQ(translate(), "");
+}
+
 TEST_F(TranslatorTest, CarriesOnAfterARefusal) {
   parse(R"(define i64 @f(i1 %c) {
              br i1 %c, label %yes, label %no

@@ -2,15 +2,13 @@
 
 #include <filesystem>
 
-#include "tests/tools/tool_test.h"
+#include "tests/plugin/cpu_test.h"
 
 namespace lathe::tools {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-
-constexpr const char* kUsePlugin = "-fpass-plugin=" LATHE_BINARY_DIR "/lathe-plugin.so";
 
 constexpr std::string_view kThrows = R"(
 extern "C" int puts(const char*);
@@ -65,7 +63,7 @@ TEST_F(PluginTest, NeverLeavesTheWorkToLlvm) {
                 "the plugin writes only ELF");
   expectRefusal(
       build("extern \"C\" [[gnu::ms_abi]] void foreign() {}", {"-c", "--target=x86_64-linux-gnu"}),
-      "in function 'foreign'");
+      "in function 'foreign': the calling convention win64cc is not supported");
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 // Makes Lathe the back end of `clang -fpass-plugin=lathe-plugin.so`. Clang hands each optimised
 // module over just before its own code generator would run, which then never does.
 
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Plugins/PassPlugin.h>
@@ -10,11 +13,27 @@
 
 #include "jit/llvm/module_compiler.h"
 #include "jit/llvm/target.h"
+#include "jit/llvm/target_options.h"
 #include "support/error.h"
 #include "support/version.h"
 
 namespace lathe::tools {
 namespace {
+
+/// As LLVM does, so that clang shows the call and applies -Werror=attribute-warning.
+void report(const jit::CallWarning& warning, const llvm::Module& module) {
+  uint64_t place = 0;
+  if (const llvm::Function* callee = module.getFunction(warning.callee)) {
+    for (const llvm::User* user : callee->users()) {
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(user);
+      if (call == nullptr || call->getFunction()->getName() != warning.caller) continue;
+      if (const llvm::MDNode* cookie = call->getMetadata("srcloc"))
+        place = llvm::mdconst::extract<llvm::ConstantInt>(cookie->getOperand(0))->getZExtValue();
+    }
+  }
+  module.getContext().diagnose(
+      llvm::DiagnosticInfoDontCall(warning.callee, warning.reason, llvm::DS_Warning, place));
+}
 
 std::string objectFor(llvm::Module& module, const llvm::TargetMachine& machine) {
   const Arch arch = jit::targetOf(module);
@@ -22,10 +41,17 @@ std::string objectFor(llvm::Module& module, const llvm::TargetMachine& machine) 
     fail("the plugin writes only ELF objects for a CPU, not for ", machine.getTargetTriple().str());
   }
   jit::adoptTarget(module, arch);
-  const jit::CompileOptions options = {
-      .features = jit::featuresOf(arch, machine.getTargetCPU(), machine.getTargetFeatureString()),
-      .pipeline = {.optimize = machine.getOptLevel() != llvm::CodeGenOptLevel::None}};
-  return jit::toElf(jit::ModuleCompiler(arch).compile(module, options).object, nullptr);
+  if (!machine.Options.UseInitArray && (module.getNamedGlobal("llvm.global_ctors") != nullptr ||
+                                        module.getNamedGlobal("llvm.global_dtors") != nullptr)) {
+    fail("-fno-use-init-array is not supported");
+  }
+  jit::CompileOptions options = {
+      .pipeline = {.optimize = machine.getOptLevel() != llvm::CodeGenOptLevel::None},
+      .machine = {{machine.getTargetCPU(), machine.getTargetFeatureString()}}};
+  jit::applyTargetOptions(machine.Options, options);
+  const jit::Compiled compiled = jit::ModuleCompiler(arch).compile(module, options);
+  for (const jit::CallWarning& warning : compiled.warnings) report(warning, module);
+  return jit::toElf(compiled.object, nullptr);
 }
 
 bool generateCode(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType kind,

@@ -20,10 +20,11 @@ std::optional<SectionKind> kindOf(const Elf64_Shdr& header, std::string_view nam
   if (header.sh_type == SHT_INIT_ARRAY) return SectionKind::Constructors;
   if (header.sh_type == SHT_FINI_ARRAY) return SectionKind::Destructors;
   if (header.sh_type == SHT_NOBITS) return SectionKind::Zeroed;
-  if (header.sh_type != SHT_PROGBITS || name == ".eh_frame" || name.starts_with(".note") ||
-      name == ".comment") {
-    return std::nullopt;
-  }
+  if (name == ".note.GNU-stack" && (header.sh_flags & SHF_EXECINSTR) != 0)
+    fail("an executable stack is not supported");
+  const bool hasContents = header.sh_type == SHT_PROGBITS || header.sh_type == SHT_NOTE ||
+                           (header.sh_flags & SHF_ALLOC) != 0;
+  if (!hasContents || name == ".note.GNU-stack" || name == ".comment") return std::nullopt;
   if ((header.sh_flags & SHF_ALLOC) == 0) return SectionKind::Debug;
   if ((header.sh_flags & SHF_EXECINSTR) != 0) return SectionKind::Code;
   return (header.sh_flags & SHF_WRITE) != 0 ? SectionKind::Writable : SectionKind::ReadOnly;
@@ -92,6 +93,9 @@ class Reader {
     const std::optional<SectionKind> kind = kindOf(header, name);
     if (!kind) return {};
     Section section = {std::string(name), *kind, Align(std::max<uint64_t>(header.sh_addralign, 1))};
+    // Asm's groups and link orders are not kept, so what they would keep alive must stay.
+    section.isRetained = (header.sh_flags & (SHF_GNU_RETAIN | SHF_LINK_ORDER)) != 0;
+    section.isExcluded = (header.sh_flags & SHF_EXCLUDE) != 0;
     if (section.isZeroed()) {
       section.zeroedSize = header.sh_size;
     } else {

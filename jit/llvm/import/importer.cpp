@@ -7,6 +7,7 @@
 #include "jit/llvm/import/body.h"
 #include "jit/llvm/translate/attributes.h"
 #include "jit/llvm/translate/data.h"
+#include "jit/llvm/translate/module_settings.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {
@@ -18,8 +19,9 @@ class ProgramImporter {
     context_.layouts.begin(source.getDataLayout());
     context_.symbols.begin(source, module);
     context_.signatures.begin(context_.layouts, module);
-    attributes_.begin(module.machine().arch);
+    attributes_.begin(source, module.machine().arch);
     translate::translateData(source, context_.layouts, context_.symbols, module);
+    translate::translateSettings(source, /*forJit=*/false, context_.symbols, module);
   }
 
   std::unique_ptr<mir::Function> import(const llvm::Function& source,
@@ -27,6 +29,8 @@ class ProgramImporter {
     if (document.hasFailed) fail("LLVM could not translate it, and marked it 'failedISel'");
     if (document.isLowered) fail("it is no longer generic; use '-stop-after=irtranslator'");
     mir::FunctionAttributes attributes = attributes_.settingsOf(source).attributes;
+    // LLVM has put its canary into the body already.
+    attributes.stackProtector = mir::StackProtector::None;
     attributes.callsReturnsTwice =
         document.callsReturnsTwice || source.callsFunctionThatReturnsTwice();
     auto function = std::make_unique<mir::Function>();

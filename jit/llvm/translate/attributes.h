@@ -1,14 +1,18 @@
 // Reads what a function's own attributes ask of its code, once for each distinct set of them.
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "jit/llvm/subtarget.h"
 #include "jit/llvm/translate/flat_map.h"
 #include "mir/function.h"
 
 namespace llvm {
+class Attribute;
 class AttributeSet;
 class Function;
+class Module;
 }  // namespace llvm
 
 namespace lathe::jit::translate {
@@ -16,26 +20,34 @@ namespace lathe::jit::translate {
 struct FunctionSettings {
   mir::FunctionAttributes attributes;
   bool allowsTailCalls = true;
+  /// No other source of features may bring these back.
+  Features turnedOff;
 };
 
 class AttributeReader {
  public:
-  /// Forgets the attribute sets of the last module.
-  void begin(Arch arch);
+  /// Forgets the attribute sets of the last module. `machine` serves where a function names no CPU
+  /// or no features, and must outlive the module.
+  void begin(const llvm::Module& source, Arch arch, CpuSpec machine = {});
 
-  /// Fails for a function that asks for a prologue or an ABI that Lathe does not have.
+  /// Fails for a function that asks for something that Lathe refuses.
   FunctionSettings settingsOf(const llvm::Function& function);
 
  private:
   FunctionSettings read(llvm::AttributeSet set);
-  Features featuresOf(std::string_view cpu, std::string_view list);
+  void readKind(llvm::Attribute attribute, mir::FunctionAttributes& attributes) const;
+  void readString(llvm::Attribute attribute, FunctionSettings& settings) const;
+  const Subtarget& subtargetFor(CpuSpec spec);
 
   Arch arch_{};
+  CpuSpec machine_;
+  /// What the module's flags ask of every function.
+  mir::FunctionAttributes defaults_;
   FlatMap<const void*, FunctionSettings> settings_;
   /// Working features out takes longer than a small module does, and most modules repeat them.
   std::string lastCpu_;
-  std::string lastList_;
-  Features lastFeatures_;
+  std::string lastFeatures_;
+  std::optional<Subtarget> lastSubtarget_;
 };
 
 }  // namespace lathe::jit::translate

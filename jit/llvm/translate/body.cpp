@@ -8,6 +8,7 @@
 
 #include "jit/llvm/translate/instructions.h"
 #include "jit/llvm/translate/quote.h"
+#include "jit/llvm/translate/refusals.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -129,6 +130,7 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
     current_ = &inst;
     prefetchAfter(inst);
     if (debug_) debug_->visit(inst);
+    if (inst.hasMetadataOtherThanDebugLoc()) checkMetadata(inst);
     switch (const unsigned opcode = inst.getOpcode()) {
       case Instruction::Load: translateLoad(context, cast<llvm::LoadInst>(inst)); break;
       case Instruction::Store: translateStore(context, cast<llvm::StoreInst>(inst)); break;

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Intrinsics.h>
 
 #include "jit/llvm/translate/instructions.h"
 
@@ -57,6 +58,10 @@ mir::CallKind translateFunctionCall(Context& context, const llvm::CallBase& call
   const CallFacts facts = context.signatures.of(call);
   const mir::Signature& signature = function.module().signature(facts.signature);
   if (facts.returnsTwice) function.attributes.callsReturnsTwice = true;
+  if (facts.isUntracked && function.attributes.marksBranchTargets && call.isIndirectCall() &&
+      function.machine().arch == Arch::X86_64) {
+    fail("the attribute nocf_check is not supported on an indirect call");
+  }
   if (facts.isCold) function.blocks[context.builder.block()].isCold = true;
 
   const std::span<Value> arguments = context.allocate(signature.parameters.size());
@@ -80,12 +85,28 @@ mir::CallKind translateFunctionCall(Context& context, const llvm::CallBase& call
   return kind;
 }
 
+/// True if it was a trap that names a function to call instead.
+bool translateNamedTrap(Context& context, const llvm::CallInst& call, llvm::Intrinsic::ID id) {
+  using namespace llvm::Intrinsic;
+  if (id != trap && id != debugtrap && id != ubsantrap) return false;
+  const llvm::StringRef name = call.getAttributes().getFnAttr("trap-func-name").getValueAsString();
+  if (name.empty()) return false;
+  if (id == ubsantrap) {
+    const Value kind = context.valueOf(call.getArgOperand(0));
+    callLibrary(context, name, {}, {context.builder.resize(G_ZEXT, mir::s32, kind)});
+  } else {
+    callLibrary(context, name, {}, {});
+  }
+  return true;
+}
+
 }  // namespace
 
 mir::CallKind translateCall(Context& context, const llvm::CallInst& call, bool allowsTailCalls) {
   const auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand());
   if (callee && callee->isIntrinsic()) {
-    translateIntrinsic(context, call, callee->getIntrinsicID());
+    const llvm::Intrinsic::ID id = callee->getIntrinsicID();
+    if (!translateNamedTrap(context, call, id)) translateIntrinsic(context, call, id);
   } else if (call.isInlineAsm()) {
     translateInlineAsm(context, call);
   } else {

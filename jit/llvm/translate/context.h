@@ -113,6 +113,7 @@ class Context {
   Layouts layouts;
   Symbols symbols;
   Signatures signatures;
+  bool mayFuseMultiplyAdd = true;
 
  private:
   Binding bindConstant(const llvm::Value& source);

@@ -7,6 +7,7 @@
 #include <llvm/IR/Operator.h>
 
 #include "jit/llvm/translate/nesting.h"
+#include "jit/llvm/translate/refusals.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -69,6 +70,7 @@ class DataTranslator {
     if (!variable.hasAppendingLinkage()) return;
     if (variable.getName() == "llvm.global_ctors") addInitializers(variable, module_.constructors);
     if (variable.getName() == "llvm.global_dtors") addInitializers(variable, module_.destructors);
+    if (variable.getName() == "llvm.used") retainAll(variable);
   }
 
   void add(const llvm::GlobalAlias& alias) {
@@ -92,6 +94,7 @@ class DataTranslator {
   }
 
   void addContents(const llvm::GlobalVariable& variable) {
+    checkDefinition(variable);
     const Layout& layout = layouts_.of(variable.getValueType());
     global_ = {symbols_.of(variable), variable.isConstant(), layout.size};
     if (!variable.getAlign()) {
@@ -107,7 +110,27 @@ class DataTranslator {
         !llvm::isa<llvm::ConstantAggregateZero, llvm::ConstantInt>(start)) {
       global_.bytes.push_back(0);
     }
+    if (variable.hasImplicitSection()) applySectionPragma(variable);
     module_.globals.push_back(std::move(global_));
+  }
+
+  /// `#pragma clang section` names a section for each kind of variable.
+  void applySectionPragma(const llvm::GlobalVariable& variable) {
+    if (variable.isThreadLocal() || variable.hasSection() || variable.hasCommonLinkage()) return;
+    const bool isZero =
+        variable.getInitializer()->isNullValue() || isBlank(*variable.getInitializer());
+    const char* kind = variable.isConstant()
+                           ? global_.references.empty() ? "rodata-section" : "relro-section"
+                       : isZero ? "bss-section"
+                                : "data-section";
+    module_.setSection(global_.symbol, variable.getAttribute(kind).getValueAsString());
+  }
+
+  void retainAll(const llvm::GlobalVariable& list) {
+    for (const llvm::Value* entry : list.getInitializer()->operand_values()) {
+      const auto* object = llvm::dyn_cast<llvm::GlobalObject>(entry->stripPointerCasts());
+      if (object && isEmitted(*object)) module_.symbol(symbols_.of(*object)).isRetained = true;
+    }
   }
 
   /// Each entry is a priority, a function, and a global that it belongs to.
@@ -121,7 +144,8 @@ class DataTranslator {
       if (!priority) refuseExpression();
       added.push_back(
           {symbolOf(*entry->getOperand(1)),
-           static_cast<uint32_t>(priority->getLimitedValue(mir::Initializer::kDefaultPriority))});
+           static_cast<uint32_t>(priority->getLimitedValue(mir::Initializer::kDefaultPriority)),
+           owner ? symbols_.of(*owner) : SymbolId()});
     }
   }
 

@@ -49,6 +49,10 @@ void translateLoad(Context& context, const llvm::LoadInst& load);
 void translateStore(Context& context, const llvm::StoreInst& store);
 void translateNextArgument(Context& context, const llvm::Instruction& vaArg);
 
+// exposure.cpp
+/// For a static alloca of a function with a stack protector.
+void markExposure(Context& context, const llvm::AllocaInst& alloca, mir::SlotId slot);
+
 // atomics.cpp
 
 Value translateAtomicLoad(Context& context, const llvm::LoadInst& load);

@@ -340,7 +340,8 @@ class IntrinsicCall {
   Value multiplyAdd() {
     const mir::Function& function = context_.function();
     const bool canFuse =
-        isArm(function.machine().arch) || function.attributes.features.contains(Feature::Fma);
+        context_.mayFuseMultiplyAdd &&
+        (isArm(function.machine().arch) || function.attributes.features.contains(Feature::Fma));
     const Type element = resultType().element();
     if (canFuse && (element == mir::s32 || element == mir::s64)) return compute(G_FMA);
     const Value factor = number(0);

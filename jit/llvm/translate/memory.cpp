@@ -151,7 +151,10 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
     const uint64_t count = llvm::cast<llvm::ConstantInt>(alloca.getArraySize())->getLimitedValue();
     const uint64_t size = llvm::SaturatingMultiply(count, elementSize);
     if (size > INT32_MAX) fail("an alloca is larger than 2 GiB");
-    return context.bind(&alloca, builder.stackAllocate(size, align));
+    const mir::SlotId slot(context.function().slots.size());
+    context.bind(&alloca, builder.stackAllocate(size, align));
+    if (attributes.stackProtector != mir::StackProtector::None) markExposure(context, alloca, slot);
+    return;
   }
   attributes.keepsFramePointer = true;
   const Value count = builder.resize(G_ZEXT, mir::s64, context.valueOf(alloca.getArraySize()));

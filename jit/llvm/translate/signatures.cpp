@@ -3,6 +3,7 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/InstrTypes.h>
 
+#include "jit/llvm/translate/refusals.h"
 #include "support/error.h"
 
 namespace lathe::jit::translate {
@@ -11,9 +12,7 @@ namespace {
 using Kind = llvm::Attribute::AttrKind;
 
 constexpr std::array kAbiKinds = {Kind::ZExt,      Kind::SExt, Kind::ByVal, Kind::ByRef,
-                                  Kind::StructRet, Kind::Nest, Kind::InReg};
-constexpr std::array kRefusedAbiKinds = {Kind::SwiftSelf, Kind::SwiftError,   Kind::SwiftAsync,
-                                         Kind::InAlloca,  Kind::Preallocated, Kind::StackAlignment};
+                                  Kind::StructRet, Kind::Nest, Kind::InReg, Kind::StackAlignment};
 
 /// A parameter of a few bytes of text can have 65,535 of them.
 constexpr size_t kMostLeaves = 1 << 20;
@@ -38,7 +37,16 @@ mir::CallingConvention conventionOf(llvm::CallingConv::ID convention, const mir:
       return mir::CallingConvention::PreserveAll;
     default: break;
   }
-  fail("calling convention ", convention, " is not supported");
+  fail("the calling convention ", nameOfConvention(convention), " is not supported");
+}
+
+bool hasWideVector(const mir::Signature& signature) {
+  const auto isWide = [](const mir::Parameter& each) {
+    const unsigned laneBits = std::bit_ceil(std::max(each.type.elementBits(), 8U));
+    return each.type.isVector() && std::bit_ceil(each.type.lanes()) * laneBits > 128;
+  };
+  return std::ranges::any_of(signature.parameters, isWide) ||
+         std::ranges::any_of(signature.results, isWide);
 }
 
 bool preservesMore(mir::CallingConvention convention) {
@@ -103,6 +111,16 @@ void Signatures::begin(Layouts& layouts, mir::Module& module) {
   module_ = &module;
   summaries_.reset();
   signatures_.reset();
+  hasWideVectors_ = false;
+}
+
+bool Signatures::passesWideVectors(const mir::Function& function) const {
+  const auto isWide = [&](mir::SignatureId id) { return hasWideVector(module_->signature(id)); };
+  const auto isWideCall = [&](mir::Inst inst) {
+    return inst.opcode == mir::G_CALL && isWide(inst.input(0).signature());
+  };
+  return hasWideVectors_ &&
+         (isWide(function.signature) || std::ranges::any_of(function.insts, isWideCall));
 }
 
 mir::SignatureId Signatures::of(const llvm::Function& definition) {
@@ -134,18 +152,20 @@ CallFacts Signatures::of(const llvm::CallBase& call) {
   const bool hasExtraArguments = type->isVarArg() && call.arg_size() > type->getNumParams();
   return {lookUp(type, attributes, conventionOf(call.getCallingConv(), module_->machine()),
                  hasExtraArguments ? &call : nullptr),
-          ofCall.isCold || ofCallee.isCold, ofCall.returnsTwice || ofCallee.returnsTwice};
+          ofCall.isCold || ofCallee.isCold, ofCall.returnsTwice || ofCallee.returnsTwice,
+          ofCall.isUntracked};
 }
 
 Signatures::Summary Signatures::summaryOf(llvm::AttributeList list) {
   if (list.isEmpty()) return {};
   return summaries_.findOrMake(list.getRawPointer(), [&] {
     const auto isPresent = [&](Kind kind) { return list.hasAttrSomewhere(kind); };
+    checkInterfaceAttributes(list);
     return Summary{
-        std::ranges::any_of(kAbiKinds, isPresent) ||
-            std::ranges::any_of(kRefusedAbiKinds, isPresent),
+        std::ranges::any_of(kAbiKinds, isPresent),
         list.hasFnAttr(Kind::Cold) || list.hasFnAttr(Kind::NoReturn),
         list.hasFnAttr(Kind::ReturnsTwice),
+        list.hasFnAttr(Kind::NoCfCheck),
     };
   });
 }
@@ -176,6 +196,7 @@ mir::SignatureId Signatures::lookUp(llvm::FunctionType* type, const Attributes& 
     for (; at < type->getNumParams(); ++at) addParameter(at, type->getParamType(at));
     if (type->isVarArg()) scratch_.fixedCount = scratch_.parameters.size();
     for (; call && at < call->arg_size(); ++at) addParameter(at, call->getOperand(at)->getType());
+    hasWideVectors_ |= hasWideVector(scratch_);
     return module_->addSignature(scratch_);
   };
   if (call) return make();
@@ -218,9 +239,7 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
     const bool isForeign = kind == Kind::InReg &&
                            (module_->machine().isGpu() ||
                             (followsAapcs && attributes.find(index, Kind::StructRet).isValid()));
-    if (isForeign || std::ranges::count(kRefusedAbiKinds, kind) != 0) {
-      fail("the attribute ", llvm::Attribute::getNameFromAttrKind(kind).str(), " is not supported");
-    }
+    if (isForeign || kind == Kind::StackAlignment) refuse(attribute);
     if (kind == Kind::ZExt && isNarrow) described[first].extension = mir::Extension::Zero;
     if (kind == Kind::SExt && isNarrow) described[first].extension = mir::Extension::Sign;
     if (kind == Kind::StructRet) described[first].role = mir::Parameter::Role::StructReturn;

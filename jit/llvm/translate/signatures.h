@@ -4,7 +4,7 @@
 
 #include "jit/llvm/translate/flat_map.h"
 #include "jit/llvm/translate/layouts.h"
-#include "mir/module.h"
+#include "mir/function.h"
 
 namespace llvm {
 class AttributeList;
@@ -20,6 +20,8 @@ struct CallFacts {
   /// It is marked `cold`, or does not return.
   bool isCold = false;
   bool returnsTwice = false;
+  /// It is marked `nocf_check`.
+  bool isUntracked = false;
 };
 
 class Signatures {
@@ -35,8 +37,13 @@ class Signatures {
     bool shapesAbi = false;
     bool isCold = false;
     bool returnsTwice = false;
+    bool isUntracked = false;
   };
   Summary summaryOf(const llvm::Function& function);
+
+  /// Whether the function takes, returns or hands to a callee a vector whose place depends on the
+  /// CPU's features.
+  bool passesWideVectors(const mir::Function& function) const;
 
  private:
   /// All that a signature without extra arguments depends on. A list that has no say is left out,
@@ -66,6 +73,8 @@ class Signatures {
   FlatMap<const void*, Summary> summaries_;
   FlatMap<Key, mir::SignatureId> signatures_;
   mir::Signature scratch_;
+  /// Whether any of the module's signatures has one.
+  bool hasWideVectors_ = false;
 };
 
 }  // namespace lathe::jit::translate

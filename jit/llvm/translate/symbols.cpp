@@ -34,6 +34,33 @@ mir::ThreadModel threadModelOf(const llvm::GlobalValue& global) {
                                                                                : Dynamic;
 }
 
+void describeFunction(const llvm::Function& function, mir::Symbol& symbol) {
+  symbol.align = Align(function.getAlign().valueOrOne().value());
+  symbol.isNonLazy = function.hasFnAttribute(llvm::Attribute::NonLazyBind) && !symbol.isFinal;
+  for (const auto& [name, ban] : {std::pair("dontcall-warn", mir::CallBan::Warning),
+                                  std::pair("dontcall-error", mir::CallBan::Error)}) {
+    const llvm::Attribute attribute = function.getFnAttribute(name);
+    if (!attribute.isValid()) continue;
+    symbol.callBan = ban;
+    symbol.callBanReason = attribute.getValueAsString();
+  }
+}
+
+/// What `-fsanitize=function` looks for before a callee: a signature, and the hash of its type.
+std::string prefixOf(const llvm::GlobalValue& global) {
+  const auto* function = llvm::dyn_cast<llvm::Function>(&global);
+  const llvm::MDNode* words =
+      function ? function->getMetadata(llvm::LLVMContext::MD_func_sanitize) : nullptr;
+  std::string bytes;
+  if (!words || function->isDeclarationForLinker()) return bytes;
+  for (const llvm::MDOperand& operand : words->operands()) {
+    const auto* word = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(operand);
+    if (!word || word->getBitWidth() != 32) fail("!func_sanitize must list 32-bit numbers");
+    bytes.append(reinterpret_cast<const char*>(word->getValue().getRawData()), 4);
+  }
+  return bytes;
+}
+
 mir::Symbol describe(const llvm::GlobalValue& global) {
   const bool isFunction = global.getValueType()->isFunctionTy();
   mir::Symbol symbol{.kind = isFunction ? SymbolKind::Function : SymbolKind::Data,
@@ -49,7 +76,7 @@ mir::Symbol describe(const llvm::GlobalValue& global) {
   if (isFunction || !global.hasPrivateLinkage()) symbol.name = global.getName();
 
   if (const auto* function = llvm::dyn_cast<llvm::Function>(&global)) {
-    symbol.align = Align(function->getAlign().valueOrOne().value());
+    describeFunction(*function, symbol);
   } else if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global)) {
     symbol.align = Align(variable->getAlign().valueOrOne().value());
   }
@@ -57,8 +84,11 @@ mir::Symbol describe(const llvm::GlobalValue& global) {
   if (object && symbol.isDefined) {
     symbol.section = object->getSection();
     const llvm::Comdat* comdat = object->getComdat();
-    if (comdat && comdat->getSelectionKind() != llvm::Comdat::NoDeduplicate)
+    if (comdat) {
       symbol.comdat = comdat->getName();
+      symbol.isNeverDeduplicated = comdat->getSelectionKind() == llvm::Comdat::NoDeduplicate;
+    }
+    symbol.isExcluded = object->hasMetadata(llvm::LLVMContext::MD_exclude);
   }
   return symbol;
 }
@@ -97,6 +127,16 @@ void Symbols::begin(const llvm::Module& source, mir::Module& module) {
   define(source.globals());
   define(source.aliases());
   define(source.ifuncs());
+  for (const llvm::GlobalObject& object : source.global_objects()) {
+    if (object.hasMetadata() && isEmitted(object)) associate(object);
+  }
+}
+
+void Symbols::associate(const llvm::GlobalObject& object) {
+  const llvm::MDNode* node = object.getMetadata(llvm::LLVMContext::MD_associated);
+  if (!node || node->getNumOperands() != 1) return;
+  const auto* other = llvm::mdconst::dyn_extract_or_null<llvm::GlobalValue>(node->getOperand(0));
+  if (other && isEmitted(*other)) module_->symbol(of(object)).associated = of(*other);
 }
 
 SymbolId Symbols::of(const llvm::GlobalValue& global) {
@@ -129,6 +169,8 @@ SymbolId Symbols::namedBy(const llvm::Constant& constant) {
 SymbolId Symbols::add(const llvm::GlobalValue& global) {
   checkSupported(global, module_->machine().isGpu());
   mir::Symbol symbol = describe(global);
+  const std::string prefix = prefixOf(global);
+  symbol.prefix = prefix;
   if (module_->machine().isGpu()) describeForGpu(global, symbol);
   if (symbol.name.starts_with(kVerbatimPrefix)) {
     symbol.name.remove_prefix(1);

@@ -8,6 +8,7 @@
 namespace llvm {
 class BasicBlock;
 class Constant;
+class GlobalObject;
 class GlobalValue;
 class Module;
 class Value;
@@ -29,6 +30,7 @@ class Symbols {
 
  private:
   SymbolId add(const llvm::GlobalValue& global);
+  void associate(const llvm::GlobalObject& object);
   SymbolId addNew(const mir::Symbol& symbol);
 
   mir::Module* module_ = nullptr;

@@ -4,8 +4,15 @@
 
 #include "jit/llvm/translate/body.h"
 #include "jit/llvm/translate/data.h"
+#include "jit/llvm/translate/module_settings.h"
 
 namespace lathe::jit {
+
+namespace {
+
+constexpr Features kAvxFamily = {Feature::Avx, Feature::Avx2, Feature::Fma, Feature::F16c};
+
+}  // namespace
 
 struct Translator::State {
   translate::Context context;
@@ -17,7 +24,11 @@ struct Translator::State {
   void translateFunction(const llvm::Function& source, const TranslateOptions& options,
                          mir::Module& module) {
     translate::FunctionSettings settings = attributes.settingsOf(source);
-    settings.attributes.features |= options.features;
+    const Features own = settings.attributes.features;
+    Features added = options.features - settings.turnedOff;
+    // Lathe has no other use for AVX-512 than to know where the longest vectors are passed.
+    if (settings.attributes.hasFixedFeatures) added.erase(Feature::Avx512);
+    settings.attributes.features |= added;
     settings.attributes.optimize &= options.optimize;
     const auto build = [&] {
       function.reset(module, context.symbols.of(source), context.signatures.of(source));
@@ -28,6 +39,12 @@ struct Translator::State {
     // case spares every other function a pass that looks for one.
     if (function.attributes.callsReturnsTwice) {
       settings.attributes.callsReturnsTwice = true;
+      build();
+    }
+    // Likewise, few functions pass a vector that AVX would move to other registers.
+    if (settings.attributes.hasFixedFeatures && !((added - own) & kAvxFamily).empty() &&
+        context.signatures.passesWideVectors(function)) {
+      settings.attributes.features = own | (added - kAvxFamily);
       build();
     }
   }
@@ -45,8 +62,10 @@ void Translator::translate(const llvm::Module& source, const TranslateOptions& o
   context.layouts.begin(source.getDataLayout());
   context.symbols.begin(source, module);
   context.signatures.begin(context.layouts, module);
-  state_->attributes.begin(module.machine().arch);
+  context.mayFuseMultiplyAdd = options.machine.fusesMultiplyAdd;
+  state_->attributes.begin(source, module.machine().arch, options.machine.spec);
   translate::translateData(source, context.layouts, context.symbols, module);
+  translate::translateSettings(source, options.forJit, context.symbols, module);
   state_->debugTypes.reset();
   if (!source.debug_compile_units().empty() && !module.machine().isGpu()) {
     state_->debugTypes.emplace(source, context.symbols, module);

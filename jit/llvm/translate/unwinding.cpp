@@ -46,6 +46,14 @@ Value frameAt(Context& context, const llvm::Value* depth) {
   return frame;
 }
 
+/// On AArch64 it may be signed, whether or not this function signs its own.
+Value returnAddressIn(Context& context, Value frame) {
+  mir::Builder& builder = context.builder;
+  const Value saved = builder.load(p0, builder.pointerAdd(frame, kReturnAddressOffset), {Align(8)});
+  const mir::IntrinsicId strip = context.function().machine().intrinsicNamed("pauth.strip");
+  return strip ? builder.emit(G_INTRINSIC_W_SIDE_EFFECTS, p0, {strip, saved}) : saved;
+}
+
 Value valueOfIntrinsic(Context& context, const llvm::CallInst& call, id::ID intrinsic) {
   mir::Builder& builder = context.builder;
   const llvm::Value* argument = call.arg_empty() ? nullptr : call.getOperand(0);
@@ -55,9 +63,7 @@ Value valueOfIntrinsic(Context& context, const llvm::CallInst& call, id::ID intr
     case id::frameaddress: return frameAt(context, argument);
     case id::addressofreturnaddress:
       return builder.pointerAdd(frameAt(context, nullptr), kReturnAddressOffset);
-    case id::returnaddress:
-      return builder.load(p0, builder.pointerAdd(frameAt(context, argument), kReturnAddressOffset),
-                          {Align(8)});
+    case id::returnaddress: return returnAddressIn(context, frameAt(context, argument));
     case id::sponentry: return builder.emit(G_CALLER_STACK, p0, {});
     case id::eh_dwarf_cfa: {
       const Value offset = builder.resize(G_SEXT, mir::s64, context.valueOf(argument));
