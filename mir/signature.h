@@ -2,6 +2,7 @@
 // since a calling convention passes them differently.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -46,6 +47,10 @@ struct Parameter {
     Nest,
     /// It goes on the stack though registers are left, as the legal form of an x86_fp80 does.
     Stacked,
+    /// The only element of an array. If it takes several registers, they are joined.
+    Sole,
+    /// A narrow integer in an aggregate. Where stack arguments are packed, it still takes 32 bits.
+    Promoted,
   };
 
   Type type;
@@ -56,7 +61,18 @@ struct Parameter {
   /// These two are for Role::ByValue.
   Align align;
   uint32_t size = 0;
+  /// It is a vector of one lane, which `type` cannot say, and travels as vectors do.
+  bool isOneLane = false;
+  /// For results that travel in memory, where this one lies unless that is at the next multiple of
+  /// `naturalAlign`. The members of a nested or packed structure may need it.
+  std::optional<uint32_t> offset;
 
+  bool isVector() const { return isOneLane || type.isVector(); }
+
+  Align naturalAlign() const {
+    const unsigned bytes = std::bit_ceil(type.bytes());
+    return Align(isVector() || bytes < 16 ? bytes : 16);
+  }
   bool operator==(const Parameter&) const = default;
 };
 

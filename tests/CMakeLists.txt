@@ -61,8 +61,11 @@ add_test(NAME growth COMMAND lathe-growth --rounds 1 --shrink 10)
 add_test(NAME growth/mir COMMAND lathe-growth --rounds 1 --shrink 20 --mir --target aarch64)
 
 add_executable(abi-generate abi/generate.cpp)
-lathe_configure_target(abi-generate)
-set_target_properties(abi-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(abi-generate-vectors abi/generate_vectors.cpp)
+foreach(generator abi-generate abi-generate-vectors)
+  lathe_configure_target(${generator})
+  set_target_properties(${generator} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
 
 add_subdirectory(amdgpu)
 add_subdirectory(cross)

@@ -35,7 +35,9 @@ function(lathe_add_abi_test name)
   add_test(NAME abi/${name}
            COMMAND ${CMAKE_COMMAND} -DLATHE=$<TARGET_FILE:lathe>
                    -DGENERATOR=$<TARGET_FILE:abi-generate>
-                   -DCLANG=${LLVM_TOOLS_BINARY_DIR}/clang -DTRIPLE=${arg_TRIPLE}
+                   -DVECTOR_GENERATOR=$<TARGET_FILE:abi-generate-vectors>
+                   -DCLANG=${LLVM_TOOLS_BINARY_DIR}/clang -DLLC=${LLVM_TOOLS_BINARY_DIR}/llc
+                   -DTRIPLE=${arg_TRIPLE}
                    "-DREFERENCE=${arg_REFERENCE}" "-DLINKER=${arg_LINKER}"
                    "-DLAUNCHER=${arg_LAUNCHER}" -DWORK=${PROJECT_BINARY_DIR}/tests/abi/${name}
                    -P ${PROJECT_SOURCE_DIR}/tests/abi/check_abi.cmake)

@@ -54,7 +54,8 @@ unsigned ArgumentPlacer::registersForArrayAt(size_t first) const {
 
 ArgumentPlace ArgumentPlacer::placeOnStack(const Parameter& parameter, bool isAppleExtra) {
   const bool isInArray = continuesArray_ || isJoined(parameter) || parameter.role == Role::Stacked;
-  const unsigned bytes = parameter.type.bytes();
+  const unsigned bytes =
+      std::max(parameter.type.bytes(), parameter.role == Role::Promoted ? 4U : 1U);
   Align align(bytes);
   if (!continuesArray_) {
     if (!isApple_ || isAppleExtra) align = std::max(align, kWord);

@@ -18,6 +18,7 @@ namespace {
 
 bool takesOneRegister(const Parameter& parameter) {
   const Type type = parameter.type;
+  if (parameter.isOneLane) return false;
   if (type == s64 || type == s32 || type == s16) return true;
   return parameter.isFloat ? type == s128 : type == p0 || type == s8 || type == s1;
 }
@@ -35,25 +36,55 @@ bool isLegal(const Signature& signature) {
 
 bool needsPlan(const Signature& signature) { return !isLegal(signature); }
 
-/// The lane with which a vector travels in vector registers, or none if it goes lane by lane. Short
-/// vectors of integers get wider lanes, until they fill 64 bits.
+/// The lane with which a vector travels in vector registers, or none if it goes lane by lane. LLVM
+/// pads a vector or widens its lanes only if that makes it exactly one register, and divides it
+/// only into halves of its own lanes.
 Type packedLaneOf(const Parameter& parameter) {
   const Type type = parameter.type;
-  if (!type.isVector() || type.elementBits() > 64) return {};
+  if (!parameter.isVector() || type.elementBits() > 64) return {};
   const unsigned lanes = std::bit_ceil(type.lanes());
   const unsigned bits = std::bit_ceil(std::max(type.elementBits(), 8U));
+  const bool isOrdinary = bits == type.elementBits();
+  const bool isHalf = parameter.isFloat && bits == 16;
+  if (lanes == 1) return isOrdinary && !isHalf ? Type::scalar(bits) : Type();
   if (lanes == type.lanes()) {
+    if (!isOrdinary && lanes * bits > 128) return {};
     return Type::scalar(parameter.isFloat ? bits : std::max(bits, 64 / lanes));
   }
   const bool padsToRegister = lanes * bits == 64 || lanes * bits == 128;
-  return bits == type.elementBits() && padsToRegister ? Type::scalar(bits) : Type();
+  return isOrdinary && padsToRegister ? Type::scalar(bits) : Type();
 }
 
 Pieces piecesOf(const Parameter& parameter) {
   if (takesOneRegister(parameter)) return {{parameter.type}, parameter};
-  Pieces pieces = isel::piecesOf(parameter, packedLaneOf(parameter));
-  pieces.piece.role = parameter.role;
+  const Type type = parameter.type;
+  const Type packedLane = packedLaneOf(parameter);
+  Pieces pieces = isel::piecesOf(parameter, packedLane);
+  if (!packedLane && type.elementBits() == 64) {
+    // Such a lane is a vector by itself.
+    pieces.piece.isFloat = true;
+  } else if (!packedLane && parameter.isFloat && type.element() == s16) {
+    pieces = {{s16, type.lanes()}, {s16, true}};
+  }
   return pieces;
+}
+
+/// Gives the pieces of one parameter the roles that keep them together, or at an even register.
+void groupPieces(const Parameter& parameter, bool endsArray, std::span<Parameter> pieces) {
+  using enum Parameter::Role;
+  const bool isInArray = endsArray || isel::isJoined(parameter) || parameter.role == Sole;
+  const bool areWords = !pieces[0].isFloat && pieces[0].type.bits() == 64;
+  if (!isInArray) {
+    for (Parameter& piece : pieces) piece.role = parameter.role;
+    if (areWords && pieces.size() > 1) pieces[0].role = PairStart;
+    return;
+  }
+  const bool isAligned = parameter.role == JoinedAligned || parameter.type.bits() > 64;
+  const bool staysTogether = pieces[0].isFloat || areWords;
+  for (Parameter& piece : pieces) {
+    piece.role = !staysTogether ? Plain : isAligned ? JoinedAligned : Joined;
+  }
+  if (!isel::isJoined(parameter)) pieces.back().role = Plain;
 }
 
 void planSignature(const Signature& signature, Features /*features*/, SignaturePlan& plan) {
@@ -65,13 +96,15 @@ void planSignature(const Signature& signature, Features /*features*/, SignatureP
   if (!fitRegisters(plan.legal.results)) plan.returnInMemory();
 
   std::vector<Parameter>& legal = plan.legal.parameters;
+  bool followsJoined = false;
   for (const Parameter& parameter : signature.parameters) {
     const auto [passing, piece] = piecesOf(parameter);
     plan.parameters.push_back(passing);
     legal.insert(legal.end(), passing.pieces, piece);
-    if (parameter.type.isScalar() && passing.pieces > 1) {
-      (legal.end() - passing.pieces)->role = Parameter::Role::PairStart;
+    if (!takesOneRegister(parameter)) {
+      groupPieces(parameter, followsJoined, std::span(legal).last(passing.pieces));
     }
+    followsJoined = isel::isJoined(parameter);
   }
 }
 

@@ -1,7 +1,6 @@
 // Parameters, calls and returns whose signature is not legal. The target plans how each value
 // travels; this file cuts values into the planned pieces and puts them together again.
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "isel/legalize/actions.h"
@@ -21,7 +20,7 @@ void makePlan(Rewriter& r, const Signature& signature, SignaturePlan& plan) {
   plan.legal.results.clear();
   plan.parameters.clear();
   plan.results.clear();
-  plan.returnsInMemory = plan.isPrivate = false;
+  plan.returnsInMemory = false;
   const Status planned =
       guarded([&] { r.rules().calls.plan(signature, r.rules().features(), plan); });
   if (!planned) r.refuse(planned.error().message());
@@ -68,13 +67,18 @@ void give(Rewriter& r, const Transfer& transfer, std::span<const Operand> values
     const Extension wanted = transfer.original[at].extension;
     const Opcode extension =
         wanted == Extension::None ? G_ANYEXT : extensionFor(wanted == Extension::Sign);
-    const Value extended = withLanes(r, values[at].value(), passing.lane, extension);
+    Value value = values[at].value();
+    if (passing.pushedLanes != 0) value = r.gather(r.lanesOf(value).first(passing.pieces));
+    const Value extended = withLanes(r, value, passing.lane, extension);
     const std::span<Value> cut = r.scratch(passing.pieces);
     r.recut({&extended, 1}, transfer.legal[next].type, cut);
     for (const Value piece : cut) pieces[next++] = piece;
   }
   for (size_t at = transfer.passings.size(); at-- > 0;) {
-    if (transfer.passings[at].pieces == 0) r.rules().calls.pushResult(r, values[at].value());
+    const uint32_t count = transfer.passings[at].pushedLanes;
+    if (count == 0) continue;
+    const std::span<const Value> lanes = r.lanesOf(values[at].value()).last(count);
+    for (size_t lane = count; lane-- > 0;) r.rules().calls.pushResult(r, lanes[lane]);
   }
 }
 
@@ -84,44 +88,49 @@ void addValues(Rewriter& r, std::span<const Parameter> parameters, std::span<Ope
   }
 }
 
+Value joinPieces(Rewriter& r, Type type, Type lane, std::span<const Operand> pieces) {
+  const std::span<Value> cut = r.scratch(pieces.size());
+  std::ranges::transform(pieces, cut.begin(), &Operand::value);
+  Value extended;
+  r.recut(cut, type.elementBits() == lane.bits() ? type : type.withElement(lane), {&extended, 1});
+  return withLanes(r, extended, type.element(), G_ANYEXT);
+}
+
+/// For a result with pushed lanes. Each of its others is one piece.
+Value popLanes(Rewriter& r, Type type, Type lane, std::span<const Operand> pieces) {
+  const std::span<Value> lanes = r.scratch(type.lanes());
+  for (size_t at = 0; at < lanes.size(); ++at) {
+    lanes[at] = at < pieces.size() ? joinPieces(r, type.element(), lane, pieces.subspan(at, 1))
+                                   : r.rules().calls.popResult(r, type.element());
+  }
+  return r.gather(lanes);
+}
+
 /// Replaces `values` by what their receiver puts together from `pieces`.
 void receive(Rewriter& r, const Transfer& transfer, std::span<const Operand> pieces,
              std::span<const Operand> values) {
   for (size_t at = 0; at < transfer.passings.size(); ++at) {
     const Passing passing = transfer.passings[at];
-    const Type type = transfer.original[at].type;
-    if (passing.pieces == 0) {
-      r.replace(values[at].value(), r.rules().calls.popResult(r, type));
-      continue;
-    }
-    const std::span<Value> cut = r.scratch(passing.pieces);
-    std::ranges::transform(pieces.first(cut.size()), cut.begin(), &Operand::value);
-    pieces = pieces.subspan(cut.size());
-    Value extended;
-    const bool isExact = type.elementBits() == passing.lane.bits();
-    r.recut(cut, isExact ? type : type.withElement(passing.lane), {&extended, 1});
-    r.replace(values[at].value(), withLanes(r, extended, type.element(), G_ANYEXT));
+    const auto assemble = passing.pushedLanes == 0 ? joinPieces : popLanes;
+    r.replace(values[at].value(),
+              assemble(r, transfer.original[at].type, passing.lane, pieces.first(passing.pieces)));
+    pieces = pieces.subspan(passing.pieces);
   }
 }
 
 /// Calls `visit` with the number and offset of each result in memory, and returns their size.
 template <typename Visit>
 uint64_t layOut(std::span<const Parameter> results, Visit visit) {
+  uint64_t end = 0;
   uint64_t size = 0;
   for (size_t at = 0; at < results.size(); ++at) {
-    const Type type = results[at].type;
-    const Align natural(std::bit_ceil(type.bytes()));
-    const Align align = type.isVector() ? natural : std::min(natural, kResultAlign);
-    size = align.roundUp(size);
-    visit(at, size);
-    size += align.roundUp(type.bytes());
+    const Align align = results[at].naturalAlign();
+    const uint64_t offset = results[at].offset ? *results[at].offset : align.roundUp(end);
+    visit(at, offset);
+    end = offset + align.roundUp(results[at].type.bytes());
+    size = std::max(size, end);
   }
   return size;
-}
-
-bool isDefinedHere(const Function& function, Value callee) {
-  return function.values[callee].opcode == G_GLOBAL_VALUE &&
-         function.module().symbol(function.defOf(callee).input(0).symbol()).isDefined;
 }
 
 /// Memory for the results of a call. The callee may be another compiler's, and rely on the full
@@ -129,7 +138,7 @@ bool isDefinedHere(const Function& function, Value callee) {
 Value allocateResults(Rewriter& r, std::span<const Parameter> results) {
   Align align = kResultAlign;
   const uint64_t size = layOut(results, [&](size_t at, uint64_t /*offset*/) {
-    align = std::max(align, Align(std::bit_ceil(results[at].type.bytes())));
+    align = std::max(align, results[at].naturalAlign());
   });
   return r.stackAllocate(align.roundUp(size), align);
 }
@@ -176,9 +185,6 @@ void lowerCall(Rewriter& r, Inst inst) {
   const Signature& signature = module.signature(inst.input(0).signature());
   SignaturePlan& plan = r.callState().callee;
   makePlan(r, signature, plan);
-  if (plan.isPrivate && !isDefinedHere(r.function(), inst.use(1))) {
-    r.refuse("these results can only come from a direct call to a function of the same module");
-  }
 
   const size_t defCount = plan.legal.results.size();
   const std::span<Operand> operands =

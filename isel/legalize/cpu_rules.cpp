@@ -147,7 +147,9 @@ Pieces piecesOf(const Parameter& parameter, Type packedLane) {
     return {{lane, type.lanes()}, {lane, true}};
   }
   if (element.bits() <= 32) return {{s32, type.lanes()}, {s32}};
-  const unsigned words = (element.bits() + 63) / 64;
+  // LLVM rounds the width of a lane, but not of a scalar, up to a power of two.
+  const unsigned bits = parameter.isVector() ? std::bit_ceil(element.bits()) : element.bits();
+  const unsigned words = (bits + 63) / 64;
   return {{Type::scalar(64 * words), words * type.lanes()}, {s64}};
 }
 

@@ -62,11 +62,12 @@ bool hasConstantOutcome(const mir::Function& function, mir::Inst inst);
 bool isAtomic(const mir::Function& function, mir::Inst inst);
 
 /// How one parameter or result travels: its lanes are extended to `lane`, laid side by side, and
-/// cut into the next `pieces` parameters or results of the legal signature. A result in no pieces
-/// travels on the target's own stack of registers.
+/// cut into the next `pieces` parameters or results of the legal signature. The last `pushedLanes`
+/// of a result travel on the target's own stack of registers instead.
 struct Passing {
   mir::Type lane;
   uint32_t pieces = 1;
+  uint32_t pushedLanes = 0;
 };
 
 struct SignaturePlan {
@@ -76,8 +77,6 @@ struct SignaturePlan {
   std::vector<Passing> results;
   /// The first legal parameter is then a pointer to them, laid out as a C structure.
   bool returnsInMemory = false;
-  /// Other compilers would do otherwise, so the plan is good only for calls within the module.
-  bool isPrivate = false;
 
   /// Replaces the results that were planned, before any parameter is.
   void returnInMemory() {
@@ -95,7 +94,7 @@ struct CallRules {
   bool (*needsPlan)(const mir::Signature&) = nullptr;
   /// Fills an empty plan but for the convention and the fixed count, or fails.
   void (*plan)(const mir::Signature&, Features, SignaturePlan&) = nullptr;
-  /// For the results that travel in no pieces. The first is pushed last.
+  /// For the lanes that travel in no pieces. The first is pushed last.
   void (*pushResult)(Rewriter&, mir::Value) = nullptr;
   mir::Value (*popResult)(Rewriter&, mir::Type) = nullptr;
 };

@@ -26,6 +26,7 @@ constexpr Type kWidePiece = Type::vector(4, s64);
 
 bool takesOneRegister(const Parameter& parameter) {
   const Type type = parameter.type;
+  if (parameter.isOneLane) return false;
   if (type == s64 || type == s32) return true;
   return parameter.isFloat ? type == s128 || type == kWidePiece
                            : type == p0 || type == s8 || type == s1 || type == s16;
@@ -62,6 +63,7 @@ bool needsPlan(const Signature& signature) {
 Type packedLaneOf(const Parameter& parameter, Features features) {
   const Type type = parameter.type;
   const unsigned bits = type.elementBits();
+  if (parameter.isOneLane && parameter.isFloat && bits == 16) return s16;
   if (!type.isVector() || bits > 64) return {};
 
   const bool isOrdinary = bits >= 8 && std::has_single_bit(bits);
@@ -116,13 +118,12 @@ void planParameters(const Signature& signature, Features features, SignaturePlan
     if (kind == PieceKind::VectorOrHalf && piece.type == s64 && floats >= kArgumentXmms) {
       piece.type = s128;
     }
-    if (piece.type == kWidePiece && signature.isVariadic()) {
-      fail("a variadic function with a 256-bit vector among its arguments is not supported");
-    }
-    floats += piece.isFloat && kind != PieceKind::Extended ? passing.pieces : 0;
+    // A variadic function saves only the low halves of its registers, so it takes none in them.
+    if (piece.type == kWidePiece && signature.isVariadic()) piece.role = Parameter::Role::Stacked;
+    floats += piece.isFloat && piece.role != Parameter::Role::Stacked ? passing.pieces : 0;
     plan.parameters.push_back(passing);
     legal.insert(legal.end(), passing.pieces, piece);
-    if (parameter.type == s128 && !parameter.isFloat)
+    if (parameter.type == s128 && !parameter.isFloat && !parameter.isOneLane)
       legal.end()[-2].role = Parameter::Role::PairStart;
   }
 }
@@ -133,37 +134,24 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
   unsigned integers = 0;
   unsigned vectors = 0;
   unsigned onX87 = 0;
-  unsigned lanesOnX87 = 0;
   for (const Parameter& result : signature.results) {
-    const auto [passing, piece, kind] = piecesOf(result, features);
+    auto [passing, piece, kind] = piecesOf(result, features);
+    const unsigned scalarsLeft =
+        kScalarFloatResultRegisters - std::min(vectors, kScalarFloatResultRegisters);
+    if (kind == PieceKind::Quad && passing.pieces > scalarsLeft) return false;
     // LLVM also returns a third and a fourth float on the x87's stack.
-    const bool overflows =
-        kind == PieceKind::FloatOrDouble && vectors >= kScalarFloatResultRegisters;
-    if (result.type.isScalar() && (kind == PieceKind::Extended || overflows)) {
-      plan.results.push_back({result.type, 0});
-      ++onX87;
-      continue;
+    if (kind == PieceKind::FloatOrDouble || kind == PieceKind::Extended) {
+      const unsigned kept = kind == PieceKind::Extended ? 0 : std::min(passing.pieces, scalarsLeft);
+      passing = {passing.lane, kept, passing.pieces - kept};
     }
-    for (unsigned at = 0; at < passing.pieces; ++at) {
-      if (kind == PieceKind::Integer) {
-        ++integers;
-      } else if (kind == PieceKind::VectorOrHalf ||
-                 (kind != PieceKind::Extended && vectors < kScalarFloatResultRegisters)) {
-        ++vectors;
-      } else if (kind != PieceKind::Quad) {
-        ++lanesOnX87;
-      } else {
-        return false;
-      }
-    }
+    (kind == PieceKind::Integer ? integers : vectors) += passing.pieces;
+    onX87 += passing.pushedLanes;
     plan.results.push_back(passing);
     legal.insert(legal.end(), passing.pieces, piece);
   }
-  if (integers > kResultGprs.size() || vectors > kResultXmms) return false;
-  if (onX87 + lanesOnX87 > kX87ResultRegisters) return false;
-  // LLVM would put some lanes of a vector on the x87's stack. No C function does; we use memory.
-  plan.isPrivate = lanesOnX87 != 0;
-  if (plan.isPrivate) return false;
+  if (integers > kResultGprs.size() || vectors > kResultXmms || onX87 > kX87ResultRegisters) {
+    return false;
+  }
 
   if (vectors > kScalarFloatResultRegisters) {
     auto piece = legal.begin();

@@ -25,11 +25,13 @@ std::string_view wordAt(std::span<const std::string_view> words, size_t index) {
 
 std::string parameterText(const Parameter& parameter) {
   std::string text = concat(DataType{parameter.type, parameter.isFloat});
+  if (parameter.isOneLane) text += " onelane";
   appendItem(text, kExtensions[parameter.extension], " ");
   appendItem(text, kRoles[parameter.role], " ");
   if (parameter.role == Parameter::Role::ByValue) {
     text += concat('(', parameter.size, ") align ", parameter.align.bytes());
   }
+  if (parameter.offset) text += concat(" offset ", *parameter.offset);
   return text;
 }
 

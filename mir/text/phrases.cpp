@@ -179,6 +179,7 @@ Parameter parseParameter(Lexer& lexer) {
   const std::optional<Extension> before = lexer.acceptOneOf(kExtensions);
   const DataType type = parseDataType(lexer);
   Parameter parameter{type.type, type.isFloat};
+  parameter.isOneLane = lexer.accept("onelane");
   parameter.extension = before ? *before : lexer.acceptOneOf(kExtensions).value_or(Extension::None);
   parameter.role = lexer.acceptOneOf(kRoles).value_or(Parameter::Role::Plain);
   if (parameter.role == Parameter::Role::ByValue) {
@@ -187,6 +188,7 @@ Parameter parseParameter(Lexer& lexer) {
     lexer.expect(")");
     parameter.align = lexer.accept("align") ? parseAlignment(lexer) : kDefaultByValueAlignment;
   }
+  if (lexer.accept("offset")) parameter.offset = parseInteger(lexer, 0, INT32_MAX);
   return parameter;
 }
 

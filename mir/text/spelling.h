@@ -37,8 +37,8 @@ inline constexpr Words<CallingConvention, 7> kConventions = {
     {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc", "anyregcc"}};
 inline constexpr Words<CallKind, 5> kCallKinds = {{"", "tail", "musttail", "invoke", "patchable"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
-inline constexpr Words<Parameter::Role, 8> kRoles = {
-    {"", "byval", "sret", "pair", "joined", "joined16", "nest", "stacked"}};
+inline constexpr Words<Parameter::Role, 10> kRoles = {
+    {"", "byval", "sret", "pair", "joined", "joined16", "nest", "stacked", "sole", "promoted"}};
 inline constexpr Words<Bank, 4> kBanks = {{"_", "gpr", "fpr"}};
 inline constexpr Words<Bank, 4> kGpuBanks = {{"_", "sgpr", "vgpr", "vcc"}};
 inline const Words<Bank, 4>& banksOf(const Machine& machine) {

@@ -3,6 +3,7 @@
 # for more than one random program.
 #   LATHE, CLANG   the two commands; clang makes Lathe's IR
 #   GENERATOR      the command that writes a program for a seed
+#   VECTOR_GENERATOR, LLC   the same for IR with odd vectors, and what compiles its other half
 #   TRIPLE         the convention under test
 #   REFERENCE      the command that compiles the other half of calls.c
 #   LINKER         the command that links, and LAUNCHER, if set, the one that runs the program
@@ -41,6 +42,18 @@ function(check_if_sound source)
   endif()
 endfunction()
 
+function(check_vectors seed features)
+  message(STATUS "vectors of seed ${seed} with ${features}")
+  foreach(side lathe reference)
+    run(${VECTOR_GENERATOR} ${seed} 25 ${side} ${features} OUTPUT_FILE ${WORK}/${side}.ll)
+  endforeach()
+  run(${LATHE} compile --verify --target ${TRIPLE} lathe.ll -o lathe.o)
+  run(${LLC} -O1 -mtriple=${elf_triple} -relocation-model=pic -filetype=obj reference.ll
+      -o reference.o)
+  run(${LINKER} ${ARGN} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/vectors.c reference.o lathe.o -o vectors)
+  run(${LAUNCHER} ./vectors)
+endfunction()
+
 file(MAKE_DIRECTORY ${WORK})
 check(${CMAKE_CURRENT_LIST_DIR}/calls.c ${REFERENCE} -O1)
 
@@ -63,4 +76,10 @@ foreach(seed RANGE 1 ${seeds})
     check_if_sound(${WORK}/seed${seed}.c ${CLANG} --target=${elf_triple})
   endif()
   file(REMOVE ${WORK}/seed${seed}.c)
+  if(TRIPLE MATCHES "^x86_64")
+    check_vectors(${seed} +sse2)
+    check_vectors(${seed} +avx2 -DNEEDS_AVX2)
+  else()
+    check_vectors(${seed} +neon)
+  endif()
 endforeach()

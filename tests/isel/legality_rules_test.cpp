@@ -136,14 +136,6 @@ TEST_F(LegalityRulesTest, WideAtomicsAndOtherAddressSpacesAreRefused) {
 
 TEST_F(LegalityRulesTest, SignaturesThatCannotMatchLlvmAreRefused) {
   const auto nothing = [](FunctionBuilder&, const Values&) { return Values(); };
-  EXPECT_THAT(refusalOf({{p0}},
-                        [&](FunctionBuilder& b, const Values& in) {
-                          Values results(1);
-                          const Signature threeFloats = {{}, {{Type::vector(3, s64), true}}};
-                          b.call(module.addSignature(threeFloats), in[0], {}, results);
-                          return Values();
-                        }),
-              HasSubstr("same module"));
   rules = x86::legalityRules(applyFeatureList({}, "+avx512f"));
   EXPECT_THAT(refusalOf({{Type::vector(16, s32)}}, nothing), HasSubstr("512-bit"));
 }

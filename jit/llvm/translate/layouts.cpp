@@ -32,7 +32,9 @@ mir::Type scalarTypeOf(llvm::Type* type, uint64_t bits) {
 Leaf* writeLeaves(const Layout& layout, uint64_t offset, Leaf* next) {
   if (layout.leafCount == 0) return next;
   if (!layout.isAggregate) {
-    return std::construct_at(next, Leaf{Layouts::typeOf(layout), layout.isFloat, offset}) + 1;
+    const mir::Type type = Layouts::typeOf(layout);
+    const bool isOneLane = layout.element != nullptr && !type.isVector();
+    return std::construct_at(next, Leaf{type, layout.isFloat, offset, isOneLane}) + 1;
   }
   const uint64_t count =
       layout.element ? layout.source->getArrayNumElements() : layout.fields.size();

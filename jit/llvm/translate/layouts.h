@@ -24,6 +24,8 @@ struct Leaf {
   mir::Type type;
   bool isFloat = false;
   uint64_t offset = 0;
+  /// It is a vector of one lane, which `type` does not show.
+  bool isOneLane = false;
 };
 
 /// A member of a structure, array or vector.

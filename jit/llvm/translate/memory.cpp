@@ -245,6 +245,7 @@ void translateNextArgument(Context& context, const llvm::Instruction& vaArg) {
       context.layouts.leavesOf(context.layouts.of(vaArg.getType()));
   const std::span<Value> results = context.allocate(leaves.size());
   std::ranges::transform(leaves, results.begin(), [&](const Leaf& leaf) {
+    if (leaf.isOneLane) fail("va_arg of a vector of one lane is not supported");
     return context.builder.emit(G_VAARG, leaf.type,
                                 {list, mir::Operand::ofImm(leaf.isFloat ? 1 : 0)});
   });

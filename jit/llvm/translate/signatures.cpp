@@ -3,6 +3,7 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/InstrTypes.h>
 
+#include "jit/llvm/translate/passing_marks.h"
 #include "jit/llvm/translate/refusals.h"
 #include "support/error.h"
 
@@ -52,29 +53,6 @@ bool hasWideVector(const mir::Signature& signature) {
 bool preservesMore(mir::CallingConvention convention) {
   using enum mir::CallingConvention;
   return convention == Cold || convention == PreserveMost || convention == PreserveAll;
-}
-
-/// AAPCS64 passes a vector of one lane in a vector register, and an array of floats, of vectors or
-/// of words in one piece. MIR's types show neither.
-void markForAapcs(llvm::Type* type, std::span<mir::Parameter> leaves, bool isParameter,
-                  bool isAligned) {
-  llvm::Type* element = type;
-  while (element->isArrayTy()) element = element->getArrayElementType();
-  if (leaves.empty()) return;
-  const mir::Parameter first = leaves[0];
-  if (element->isVectorTy() && !first.type.isVector()) {
-    if (!first.type.isScalar() || first.type.bits() < 16 || first.type.bits() > 64) {
-      fail("a vector of one ", first.type, " cannot be passed or returned");
-    }
-    for (mir::Parameter& leaf : leaves) leaf.isFloat = true;
-  }
-  const bool isUniform = std::ranges::count(leaves, leaves[0]) == std::ssize(leaves);
-  const bool isWord = first.type.bits() == 64;
-  if (!isParameter || !type->isArrayTy() || !isUniform) return;
-  if (!leaves[0].isFloat && !first.type.isVector() && !isWord) return;
-  for (mir::Parameter& leaf : leaves.first(leaves.size() - 1)) {
-    leaf.role = isAligned ? mir::Parameter::Role::JoinedAligned : mir::Parameter::Role::Joined;
-  }
 }
 
 }  // namespace
@@ -212,21 +190,20 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
   const bool isKernel = scratch_.convention == mir::CallingConvention::Kernel;
   if (isKernel && layout.isAggregate) fail("a kernel's aggregate argument must be passed byref");
   for (const Leaf& leaf : layouts_->leavesOf(layout))
-    described.push_back({leaf.type, leaf.isFloat});
+    described.push_back({.type = leaf.type, .isFloat = leaf.isFloat, .isOneLane = leaf.isOneLane});
   if (described.size() > kMostLeaves)
     fail("the arguments have more than ", kMostLeaves, " members");
   const bool followsAapcs = isArm(module_->machine().arch);
-  if (followsAapcs && (type->isArrayTy() || type->isVectorTy())) {
-    const llvm::Attribute align = attributes.find(index, Kind::StackAlignment);
-    markForAapcs(type, std::span(described).subspan(first),
-                 index != llvm::AttributeList::ReturnIndex,
-                 align.isValid() && align.getValueAsInt() >= 16);
-  }
-  // Among Apple's extra arguments a narrow float becomes a double, unless it is in an array.
-  if (scratch_.isVariadic() && module_->machine().arch == Arch::AppleArm64) {
-    if (type->isBFloatTy()) fail("a bfloat cannot be an extra argument in Apple's convention");
-    if (type->isArrayTy() && layout.leafCount == 1 && described[first].isFloat) {
-      described[first].role = mir::Parameter::Role::Stacked;
+  if (index == llvm::AttributeList::ReturnIndex) {
+    markOffsets(layouts_->leavesOf(layout), described);
+  } else if (followsAapcs) {
+    if (type->isArrayTy()) {
+      const llvm::Attribute align = attributes.find(index, Kind::StackAlignment);
+      markArrayForAapcs(std::span(described).subspan(first),
+                        align.isValid() && align.getValueAsInt() >= 16);
+    }
+    if (module_->machine().arch == Arch::AppleArm64) {
+      markForApple(layout, std::span(described).subspan(first), scratch_.isVariadic());
     }
   }
   if (attributes.isEmpty()) return;
