@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isel/debug/dwarf_writer.h"
+#include "isel/select_asm.h"
 #include "mir/inline_asm.h"
 #include "support/error.h"
 
@@ -37,6 +38,12 @@ class Reader {
  private:
   std::span<const Operand> rest_;
 };
+
+/// Only AArch64 lets inline asm borrow registers.
+void appendArmMove(Reg to, Reg from, std::vector<uint8_t>& code) {
+  const uint32_t word = 0xaa00'03e0 | numberOf(from) << 16 | numberOf(to);
+  for (unsigned shift = 0; shift < 32; shift += 8) code.push_back(word >> shift & 0xff);
+}
 
 }  // namespace
 
@@ -106,9 +113,22 @@ std::vector<AsmPlace> Annotator::placesOf(Inst inst, const InlineAsm& assembly) 
 void Annotator::addAsm(Inst inst) {
   const InlineAsm& assembly =
       function_->module().inlineAsm(Reader(inst.inputs()).take(OperandKind::Asm).inlineAsm());
-  const std::vector<AsmPlace> places = placesOf(inst, assembly);
-  ObjectBuilder::Fragment fragment = assembly.emit ? ObjectBuilder::Fragment{assembly.emit(places)}
-                                                   : object_->assemble(assembly, places);
+  std::vector<AsmPlace> places = placesOf(inst, assembly);
+  std::vector<uint8_t> movesOut;
+  for (size_t at = 0; at < places.size(); ++at) {
+    const Reg borrowed = borrowedRegisterOf(function_->machine(), assembly, at);
+    if (borrowed == Reg::None || places[at].kind != AsmPlace::Kind::Register) continue;
+    const Reg allocated = std::exchange(places[at].reg, borrowed);
+    assembly.operands[at].isOutput ? appendArmMove(allocated, borrowed, movesOut)
+                                   : appendArmMove(borrowed, allocated, code_);
+  }
+  ObjectBuilder::Fragment fragment;
+  if (assembly.emit) {
+    fragment.bytes = assembly.emit(places);
+  } else if (!isEmpty(assembly)) {
+    fragment = object_->assemble(assembly, places);
+  }
+  fragment.bytes.insert(fragment.bytes.end(), movesOut.begin(), movesOut.end());
   if (function_->machine().arch != Arch::X86_64 && fragment.bytes.size() % 4 != 0) {
     fail("inline asm on AArch64 must be a multiple of 4 bytes long");
   }

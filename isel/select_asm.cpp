@@ -19,6 +19,7 @@ class AsmSelector {
         inst_(inst),
         machine_(s.function().machine()),
         asm_(s.function().module().inlineAsm(inst.input(0).inlineAsm())),
+        clobbers_(asm_.clobbers),
         values_(asm_.operands.size()),
         fixed_(asm_.operands.size(), Reg::None) {
     for (size_t at = 0; at < asm_.results.size(); ++at) values_[asm_.results[at]] = inst.def(at);
@@ -58,12 +59,18 @@ class AsmSelector {
   /// The text may push, and one that names the stack pointer or the link register may call.
   void prepareFrame() {
     s_.function().attributes.noRedZone = true;
-    if (!(asm_.clobbers - allocatable()).empty()) s_.outgoingSlot(0);
+    bool borrows = false;
+    for (size_t at = 0; at < fixed_.size(); ++at) borrows = borrows || isBorrowed(at);
+    if (borrows || !(clobbers_ - allocatable()).empty()) s_.outgoingSlot(0);
+    // A frame record has saved the caller's frame pointer, which is all that no text can ask for.
+    if (isEmpty(asm_) && (s_.function().attributes.keepsFramePointer ||
+                          !allocatable().contains(machine_.framePointer))) {
+      clobbers_.erase(machine_.framePointer);
+    }
     const auto namesIt = [&](const AsmOperand& each) {
       return each.among == RegSet{machine_.framePointer};
     };
-    if (asm_.clobbers.contains(machine_.framePointer) ||
-        std::ranges::any_of(asm_.operands, namesIt)) {
+    if (clobbers_.contains(machine_.framePointer) || std::ranges::any_of(asm_.operands, namesIt)) {
       if (!allocatable().contains(machine_.framePointer))
         fail("inline asm cannot have the frame pointer");
       s_.usesFramePointerFreely = true;
@@ -74,13 +81,15 @@ class AsmSelector {
     return machine_.bank(Bank::Gpr).allocatable | machine_.bank(Bank::Fpr).allocatable;
   }
 
+  bool isBorrowed(size_t at) const { return borrowedRegisterOf(machine_, asm_, at) != Reg::None; }
+
   bool sharesFreely(const AsmOperand& input) const {
     return input.tiedTo && fixed_[*input.tiedTo] == Reg::None;
   }
 
   /// The allocator knows single registers and one tie, so any other wish becomes a fixed register.
   void chooseFixedRegisters() {
-    RegSet taken = asm_.clobbers | s_.function().attributes.reservedRegisters;
+    RegSet taken = clobbers_ | s_.function().attributes.reservedRegisters;
     taken.insert(machine_.framePointer);
     for (const AsmOperand& operand : asm_.operands) {
       if (operand.among.size() == 1) taken |= operand.among;
@@ -130,12 +139,13 @@ class AsmSelector {
   }
 
   Operand resultFor(size_t at) const {
+    if (isBorrowed(at)) return values_[at];
     if (fixed_[at] != Reg::None) return Operand::fixed(values_[at], fixed_[at]);
     return asm_.operands[at].isEarly ? early(values_[at]) : values_[at];
   }
 
   void addClobbers(std::vector<Operand>& defs) const {
-    RegSet clobbers = asm_.clobbers & allocatable();
+    RegSet clobbers = clobbers_ & allocatable();
     for (const uint8_t at : asm_.results) {
       if (fixed_[at] != Reg::None) clobbers.erase(fixed_[at]);
     }
@@ -173,19 +183,33 @@ class AsmSelector {
     if (const std::optional<Operands> constant = asConstant(at)) return *constant;
     if (operand.bank == Bank::None) fail("operand ", at, " of inline asm must be a constant");
     const Value held = s_.demand(value, operand.bank);
-    return fixed_[at] != Reg::None ? Operand::fixed(held, fixed_[at]) : held;
+    return fixed_[at] != Reg::None && !isBorrowed(at) ? Operand::fixed(held, fixed_[at]) : held;
   }
 
   Selector& s_;
   const Inst inst_;
   const Machine& machine_;
   const InlineAsm& asm_;
+  RegSet clobbers_;
   /// These two are by operand.
   std::vector<Value> values_;
   std::vector<Reg> fixed_;
 };
 
 }  // namespace
+
+Reg borrowedRegisterOf(const Machine& machine, const InlineAsm& assembly, size_t operand) {
+  const AsmOperand& named = assembly.operands[assembly.operands[operand].tiedTo.value_or(operand)];
+  Reg borrowed = Reg::None;
+  if (isArm(machine.arch) && named.among.size() == 1 && !named.isIndirect) {
+    (named.among - machine.bank(named.bank).allocatable).forEach([&](Reg reg) { borrowed = reg; });
+  }
+  return borrowed;
+}
+
+bool isEmpty(const InlineAsm& assembly) {
+  return !assembly.emit && assembly.text.find_first_not_of(" \t\r\n") == std::string::npos;
+}
 
 void selectInlineAsm(Selector& s, Inst inst, EmitFlag emitFlag) {
   AsmSelector(s, inst).select(emitFlag);

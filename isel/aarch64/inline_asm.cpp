@@ -21,6 +21,9 @@ Reg registerNamed(std::string_view name) {
   return std::string_view("xwr").find(name[0]) != std::string_view::npos ? x0 + number : Reg::None;
 }
 
+/// Never allocated, but free to hold an operand for the length of one statement.
+constexpr RegSet kBorrowable = {x16, x17, x0 + 18, lr};
+
 bool addCode(std::string_view code, AsmChoices& choices) {
   if (code == "w" || code == "x" || code == "y") {
     if (choices.bank != Bank::None) return true;
@@ -37,6 +40,9 @@ bool addCode(std::string_view code, AsmChoices& choices) {
     choices.number = true;
   } else if (code == "sp") {
     choices.name = code;
+  } else if (const Reg reg = registerNamed(code); reg != Reg::None && kBorrowable.contains(reg)) {
+    choices.bank = Bank::Gpr;
+    choices.among.insert(reg);
   } else {
     return false;
   }

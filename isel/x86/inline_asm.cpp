@@ -31,6 +31,7 @@ constexpr auto kRegisterCodes = std::to_array<RegisterCode>({
     {"Q", Bank::Gpr, RegSet::range(rax, rbx)},
     {"R", Bank::Gpr, {rax, rcx, rdx, rbx, rsi, rdi}},
     {"a", Bank::Gpr, {rax}},
+    {"A", Bank::Gpr, {rax}},
     {"b", Bank::Gpr, {rbx}},
     {"c", Bank::Gpr, {rcx}},
     {"d", Bank::Gpr, {rdx}},

@@ -84,7 +84,32 @@ zero:
   return 1000;
 }
 
+/// It calls nothing, so only the asm makes it save the link register.
+__attribute__((noinline)) static long inUnallocated(long a, long b) {
+  register long first __asm__("x16") = a;
+  register long second __asm__("x17") = b;
+  register long platform __asm__("x18") = 100;
+  register long link __asm__("x30");
+  __asm__("add x30, x16, x18\n sub %1, x17, %1"
+          : "=r"(link), "+r"(first)
+          : "r"(second), "r"(platform));
+  return link * 10 + first;
+}
+
+/// As in GCC, 128 bits take two registers, and the modifier H names the second.
+static void pairs(void) {
+  unsigned __int128 wide = (unsigned __int128)opaque(5) << 64 | 7;
+  __asm__("add %0, %0, #1\n add %H0, %H0, #2" : "+r"(wide));
+  CHECK(wide == ((unsigned __int128)7 << 64 | 8));
+  register unsigned __int128 named __asm__("x4") = wide;
+  __asm__("add x5, x5, x4" : "+r"(named));
+  wide = named;
+  CHECK(wide == ((unsigned __int128)15 << 64 | 8));
+}
+
 int main(void) {
+  pairs();
+  CHECK(inUnallocated(opaque(2), opaque(9)) == 1027);
   registers();
   memoryAndImmediates();
   modifiers();

@@ -100,7 +100,21 @@ zero:
   return 1000;
 }
 
+static void pairs(void) {
+  unsigned __int128 product;
+  __asm__("mulq %2" : "=A"(product) : "a"(opaque(-1)), "r"(opaque(6)) : "cc");
+  CHECK(product == ((unsigned __int128)6 << 64) - 6);
+  __asm__("add $7, %%rax\n adc $0, %%rdx" : "+A"(product) : : "cc");
+  CHECK(product == ((unsigned __int128)6 << 64) + 1);
+  __asm__("inc %0" : "+r"(product) : : "cc");
+  CHECK(product == ((unsigned __int128)6 << 64) + 2);
+  long word = opaque(4);
+  __asm__("inc %%rax" : "+A"(word) : : "cc");
+  CHECK(word == 5);
+}
+
 int main(void) {
+  pairs();
   registers();
   fixedRegisters();
   memoryAndImmediates();

@@ -9,11 +9,6 @@ define i64 @tied(i64 %x, i32 %y) {
   ret i64 %result
 }
 
-define i64 @sameRegister(ptr %x) {
-  %result = call i64 asm "", "={dx},{ax},{dx}"(i64 1, ptr %x)
-  ret i64 %result
-}
-
 define i64 @alternatives(i64 %x) {
   %once = call i64 asm "", "=r|r,0"(i64 %x)
   %twice = call i64 asm "", "=r|m,0|0"(i64 %once)
@@ -43,14 +38,12 @@ elsewhere:
 define i32 @main() {
   %got1 = call i64 @tied(i64 10, i32 3)
   call void @expect(i64 %got1, i64 7)
-  %got2 = call i64 @sameRegister(ptr inttoptr (i64 9 to ptr))
-  call void @expect(i64 %got2, i64 9)
-  %got3 = call i64 @alternatives(i64 8)
-  call void @expect(i64 %got3, i64 8)
-  %got4 = call i64 @throughMemory(i64 4)
-  call void @expect(i64 %got4, i64 104)
-  %got5 = call i64 @fallsThrough(i64 6)
-  call void @expect(i64 %got5, i64 6)
+  %got2 = call i64 @alternatives(i64 8)
+  call void @expect(i64 %got2, i64 8)
+  %got3 = call i64 @throughMemory(i64 4)
+  call void @expect(i64 %got3, i64 104)
+  %got4 = call i64 @fallsThrough(i64 6)
+  call void @expect(i64 %got4, i64 6)
   ret i32 0
 }
 

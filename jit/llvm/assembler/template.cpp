@@ -104,7 +104,7 @@ class Filler {
          std::span<const AsmPlace> places)
       : module_(module), assembly_(assembly), places_(places), rest_(assembly.text) {}
 
-  /// "$(a$|b$)" has a text for each dialect, and "$$" is a dollar sign.
+  /// "$(a$|b$)" has a text for each dialect, and "$$" is a dollar sign, or in Intel's nothing.
   std::string fill() {
     std::string text;
     std::optional<unsigned> dialect;
@@ -119,7 +119,11 @@ class Filler {
           ++*dialect;
           continue;
         }
-        if (!accept('$')) next = mention();
+        if (!accept('$')) {
+          next = mention();
+        } else if (assembly_.isIntel) {
+          next.clear();
+        }
       }
       if (!dialect || *dialect == (assembly_.isIntel ? 1 : 0)) text += next;
     }

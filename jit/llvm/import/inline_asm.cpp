@@ -1,8 +1,25 @@
 // Inline asm with no text. It holds back loads, and each output is the input that is tied to it.
 
+#include "mir/inline_asm.h"
+
 #include "jit/llvm/import/scope.h"
 
 namespace lathe::jit::llvm_mir {
+namespace {
+
+void emitClobbers(Scope& scope, const Instruction& inst) {
+  std::string constraints;
+  for (const Operand& operand : inst.inputs) {
+    if (!operand.isDef || !operand.isPhysical()) continue;
+    constraints +=
+        concat(constraints.empty() ? "" : ",", "~{", operand.text.drop_front().str(), '}');
+  }
+  const mir::InlineAsm assembly(scope.function().machine(), "", std::move(constraints));
+  if (assembly.clobbers.empty()) return;
+  scope.builder.emitEffect(G_INLINEASM, {scope.function().module().addInlineAsm(assembly)});
+}
+
+}  // namespace
 
 bool importInlineAsm(Scope& scope, const Instruction& inst) {
   if (inst.opcode != "INLINEASM") return false;
@@ -22,6 +39,7 @@ bool importInlineAsm(Scope& scope, const Instruction& inst) {
     outputs[output] = value;
   }
   scope.builder.emitInst(G_BARRIER, 0, used);
+  emitClobbers(scope, inst);
   for (size_t at = 0; at < inst.inputs.size(); ++at) {
     const Operand& operand = inst.inputs[at];
     if (operand.isDef && !operand.isPhysical()) scope.define(operand.text, outputs[at]);

@@ -19,8 +19,8 @@ struct AsmOperand {
   bool isResult() const { return constraint.Type == llvm::InlineAsm::isOutput && !argument; }
 };
 
-/// As `translateInlineAsm`, for text that needs the assembler.
+/// As `translateInlineAsm`, for text that needs the assembler or operands that need registers.
 Value translateAssembled(Context& context, const llvm::CallBase& call,
-                         std::span<const AsmOperand> operands);
+                         std::span<const AsmOperand> operands, bool hasText);
 
 }  // namespace lathe::jit::translate

@@ -1,5 +1,5 @@
-// Inline asm that has instructions. What a G_INLINEASM lacks is made of other code around it:
-// labels, indirect operands in registers, and the x87's stack.
+// Inline asm that has instructions or names registers. What a G_INLINEASM lacks is made of other
+// code around it: labels, indirect operands in registers, pairs of words, and the x87's stack.
 
 #include <llvm/IR/InstrTypes.h>
 
@@ -43,6 +43,12 @@ std::string constraintOf(const AsmOperand& operand) {
   return text;
 }
 
+void replaceMentions(std::string& text, const std::string& mention, const std::string& by) {
+  for (size_t at = 0; (at = text.find(mention, at)) != std::string::npos; ++at) {
+    if (at == 0 || text[at - 1] != '$') text.replace(at, mention.size(), by);
+  }
+}
+
 /// Each label becomes a local one that sets the operand `selector` and goes on after the text.
 std::string withLocalLabels(std::string text, size_t selector, size_t labelCount, Arch arch,
                             bool isIntel) {
@@ -59,23 +65,36 @@ std::string withLocalLabels(std::string text, size_t selector, size_t labelCount
     const std::string name = concat(".Llathe_label", label);
     for (const std::string& mention :
          {concat("${", operand, ":l}"), concat("${", operand, '}'), concat('$', operand)}) {
-      for (size_t at = 0; (at = text.find(mention, at)) != std::string::npos; ++at) {
-        if (at == 0 || text[at - 1] != '$') text.replace(at, mention.size(), name);
-      }
+      replaceMentions(text, mention, name);
     }
     ending += concat('\n', name, ':', setTo(label));
   }
   return concat(text, ending.substr(0, ending.rfind('\n')), "\n.Llathe_end:");
 }
 
+/// The constraint for the high word of a 128-bit integer, or none if `operand` takes no words. GCC
+/// gives it the register after a named one.
+std::string highCodeOf(const AsmOperand& operand, const mir::InlineAsm& described, size_t at,
+                       const mir::Machine& machine) {
+  const mir::AsmOperand& low = described.operands[at];
+  if (low.isIndirect || low.bank != mir::Bank::Gpr) return "";
+  if (low.among.empty()) return "r";
+  if (operand.constraint.Codes[0] == "A") return "{rdx}";
+  if (machine.arch == Arch::X86_64) fail("128 bits do not fit the register of operand ", at);
+  std::string next;
+  low.among.forEach([&](mir::Reg reg) { next = machine.registerNames[numberOf(reg) + 1]; });
+  return concat('{', next, '}');
+}
+
 class AsmTranslator {
  public:
-  AsmTranslator(Context& context, const llvm::CallBase& call, std::span<const AsmOperand> operands)
+  AsmTranslator(Context& context, const llvm::CallBase& call, std::span<const AsmOperand> operands,
+                bool hasText)
       : context_(context),
         builder_(context.builder),
         call_(call),
         sources_(operands),
-        asm_(describe()) {}
+        asm_(describe(hasText)) {}
 
   Value translate() {
     const std::span<const Leaf> leaves =
@@ -89,29 +108,79 @@ class AsmTranslator {
                       : context_.layouts.typeOf(source.pointee ? source.pointee
                                                                : source.argument->getType());
     }
+    const bool hasLabels = asm_.operands.size() > count_;
+    splitPairs(types);
+
     std::vector<mir::Operand> operands;
     operands.reserve(asm_.results.size() + 1 + asm_.arguments.size());
-    for (const uint8_t at : asm_.results)
-      operands.emplace_back(context_.function().addValue(inRegister(types[at])));
+    for (const uint8_t at : asm_.results) {
+      const Type type = isWordOfPair(at) ? mir::s64 : inRegister(types[at]);
+      operands.emplace_back(context_.function().addValue(type));
+    }
     operands.emplace_back(context_.function().module().addInlineAsm(asm_));
-    for (const uint8_t at : asm_.arguments) operands.emplace_back(argumentAt(at, types[at]));
+    std::vector<Value> inputs(asm_.operands.size());
+    for (const uint8_t at : asm_.arguments) {
+      if (!inputs[at]) inputs[at] = argumentAt(at, types[at]);
+      if (const std::optional<size_t> high = highWords_[at]) {
+        inputs[*high] = builder_.cast(G_TRUNC, mir::s64, builder_.binary(G_LSHR, inputs[at], 64));
+        inputs[at] = builder_.cast(G_TRUNC, mir::s64, inputs[at]);
+      }
+      operands.emplace_back(inputs[at]);
+    }
     pushOnX87(types);
     builder_.emitInst(G_INLINEASM, asm_.results.size(), operands);
 
     std::vector<Value> outputs(asm_.operands.size());
     popFromX87(types, outputs);
     for (size_t at = 0; at < asm_.results.size(); ++at) {
-      const Type type = types[asm_.results[at]];
-      const Value held = operands[at].value();
-      outputs[asm_.results[at]] =
-          type == mir::s1 ? builder_.cast(G_TRUNC, type, held) : context_.reinterpret(type, held);
+      outputs[asm_.results[at]] = operands[at].value();
+    }
+    for (const uint8_t at : asm_.results) {
+      if (at >= count_) break;
+      Value held = outputs[at];
+      if (const std::optional<size_t> high = highWords_[at]) {
+        held = builder_.merge(mir::s128, std::array{held, outputs[*high]});
+      }
+      outputs[at] = types[at] == mir::s1 ? builder_.cast(G_TRUNC, mir::s1, held)
+                                         : context_.reinterpret(types[at], held);
     }
     deliver(outputs, types, leaves.size());
-    return outputs.size() > count_ ? outputs.back() : Value();
+    return hasLabels ? outputs[count_] : Value();
   }
 
  private:
-  mir::InlineAsm describe() {
+  bool isWordOfPair(size_t at) const {
+    return highWords_[at] || std::ranges::count(highWords_, std::optional(at)) != 0;
+  }
+
+  /// 128 bits in general registers become two operands. The high word comes after all the others,
+  /// so that the text's numbers stay good; on AArch64 the modifier H names it.
+  void splitPairs(std::vector<Type>& types) {
+    const mir::Machine& machine = context_.function().machine();
+    std::string text = asm_.text;
+    std::string constraints = asm_.constraints;
+    highWords_.resize(types.size());
+    for (size_t at = 0; at < count_; ++at) {
+      const mir::AsmOperand& low = asm_.operands[at];
+      if (low.tiedTo && (types[at].bits() == 128) != (types[*low.tiedTo].bits() == 128)) continue;
+      std::string code = types[at].bits() == 128 ? highCodeOf(sources_[at], asm_, at, machine) : "";
+      if (code.empty()) continue;
+      if (low.tiedTo) code = concat(highWords_[*low.tiedTo].value_or(0));
+      constraints += concat(',', low.isOutput ? "=" : "", low.isEarly ? "&" : "", code);
+      if (isArm(machine.arch)) {
+        replaceMentions(text, concat("${", at, ":H}"), concat("${", types.size(), '}'));
+      }
+      highWords_[at] = types.size();
+      highWords_.emplace_back();
+      types.push_back(mir::s64);
+    }
+    if (types.size() == asm_.operands.size()) return;
+    const bool isIntel = asm_.isIntel;
+    asm_ = mir::InlineAsm(machine, std::move(text), std::move(constraints));
+    asm_.isIntel = isIntel;
+  }
+
+  mir::InlineAsm describe(bool hasText) {
     const auto& source = *llvm::cast<InlineAsm>(call_.getCalledOperand());
     const mir::Machine& machine = context_.function().machine();
     std::string constraints =
@@ -126,8 +195,8 @@ class AsmTranslator {
       if (type != InlineAsm::isLabel) constraints += ',' + constraintOf(operand);
     }
     const bool isIntel = source.getDialect() == InlineAsm::AD_Intel;
-    std::string text(source.getAsmString());
-    if (labelCount != 0) {
+    std::string text = hasText ? std::string(source.getAsmString()) : "";
+    if (labelCount != 0 && hasText) {
       text = withLocalLabels(std::move(text), count_, labelCount, machine.arch, isIntel);
       constraints += ",=r";
     }
@@ -224,14 +293,16 @@ class AsmTranslator {
   std::span<const AsmOperand> sources_;
   /// Of the outputs and inputs, which come first.
   size_t count_ = 0;
-  const mir::InlineAsm asm_;
+  mir::InlineAsm asm_;
+  /// For each operand that is the low word of a pair, the operand that is the high one.
+  std::vector<std::optional<size_t>> highWords_;
 };
 
 }  // namespace
 
 Value translateAssembled(Context& context, const llvm::CallBase& call,
-                         std::span<const AsmOperand> operands) {
-  return AsmTranslator(context, call, operands).translate();
+                         std::span<const AsmOperand> operands, bool hasText) {
+  return AsmTranslator(context, call, operands, hasText).translate();
 }
 
 }  // namespace lathe::jit::translate

@@ -1,6 +1,8 @@
 // Reads the operands of inline asm, and translates asm with no instructions in it, which programs
-// use to hold back the optimiser. It needs no registers: an output is whatever an input put in the
-// same.
+// use to hold back the optimiser. Unless it names a register it needs none: an output is whatever
+// the input that is tied to it was.
+
+#include "mir/inline_asm.h"
 
 #include <llvm/IR/InstrTypes.h>
 
@@ -50,6 +52,16 @@ std::vector<AsmOperand> operandsOf(const llvm::CallBase& call, const llvm::Inlin
   return operands;
 }
 
+/// Whether it puts a value into a certain register, takes one from there, or clobbers one. Other
+/// code may count on each of those, such as a collector that scans the stack.
+bool touchesNamedRegister(const mir::Machine& machine, const Constraint& constraint) {
+  if (constraint.Type == llvm::InlineAsm::isLabel) return false;
+  if (constraint.Type != llvm::InlineAsm::isClobber) return isFixedRegister(constraint);
+  return std::ranges::any_of(constraint.Codes, [&](llvm::StringRef name) {
+    return machine.asmSyntax->registerNamed(name.trim("{}")) != mir::Reg::None;
+  });
+}
+
 /// The input that shares an output's register, or null.
 const AsmOperand* sourceOf(const Constraint& output, std::span<const AsmOperand> operands) {
   if (output.hasMatchingInput()) return &operands[output.MatchingInput];
@@ -91,13 +103,16 @@ Value translateInlineAsm(Context& context, const llvm::CallBase& call) {
   if (std::cmp_not_equal(std::ranges::count_if(operands, &AsmOperand::isResult), leaves.size())) {
     fail("an aggregate as one output of inline asm is not supported");
   }
-  const auto readsRegister = [&](const AsmOperand& operand) {
-    const Constraint& output = operand.constraint;
-    return output.Type == llvm::InlineAsm::isOutput && isFixedRegister(output) &&
-           !sourceOf(output, operands);
+  const mir::Machine& machine = context.function().machine();
+  const auto needsAllocator = [&](const AsmOperand& operand) {
+    const Constraint& constraint = operand.constraint;
+    if (!machine.isGpu()) return touchesNamedRegister(machine, constraint);
+    return constraint.Type == llvm::InlineAsm::isOutput && isFixedRegister(constraint) &&
+           !sourceOf(constraint, operands);
   };
-  if (hasInstructions(assembly.getAsmString()) || std::ranges::any_of(operands, readsRegister)) {
-    return translateAssembled(context, call, operands);
+  const bool hasText = hasInstructions(assembly.getAsmString());
+  if (hasText || std::ranges::any_of(operands, needsAllocator)) {
+    return translateAssembled(context, call, operands, hasText);
   }
   emitBarrier(context, call);
   const std::span<Value> results = context.allocate(leaves.size());
