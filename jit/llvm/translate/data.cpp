@@ -7,6 +7,7 @@
 #include <llvm/IR/Operator.h>
 
 #include "jit/llvm/translate/nesting.h"
+#include "jit/llvm/translate/numeric_constants.h"
 #include "jit/llvm/translate/refusals.h"
 
 namespace lathe::jit::translate {
@@ -176,7 +177,7 @@ class DataTranslator {
     for (unsigned at = 0; at < vector.getNumOperands(); ++at) {
       const auto& lane = *llvm::cast<llvm::Constant>(vector.getOperand(at));
       if (isBlank(lane)) continue;
-      const std::optional<llvm::APInt> bits = bitsOf(lane);
+      const std::optional<llvm::APInt> bits = evaluateNumber(lane, dataLayout_);
       if (!bits) refuseExpression();
       packed.insertBits(*bits, at * bits->getBitWidth());
     }
@@ -184,6 +185,7 @@ class DataTranslator {
   }
 
   void writeAddress(const llvm::Constant& constant, uint64_t offset) {
+    if (const auto bits = evaluateNumber(constant, dataLayout_)) return writeBits(*bits, offset);
     ExpressionBudget budget;
     const Sum sum = evaluate(constant, budget);
     const unsigned width = widthOf(constant);
@@ -223,6 +225,9 @@ class DataTranslator {
     if (!expression) return {.plus = &constant};
 
     budget.spend();
+    if (const auto bits = evaluateNumber(constant, dataLayout_)) {
+      return {.addend = bits->getZExtValue()};
+    }
     const Sum first = evaluate(*expression->getOperand(0), budget);
     switch (expression->getOpcode()) {
       case llvm::Instruction::Add: return first + evaluate(*expression->getOperand(1), budget);
