@@ -19,6 +19,11 @@ void selectStripSignature(Selector& s, Inst inst) {
   s.emit(StripSignature, 8, {inst.def()}, {inst.use(1)});
 }
 
+/// With LSE2 an aligned `ldp` is atomic. Its two registers must differ, though one be unused.
+void selectPairLoad(Selector& s, Inst inst) {
+  s.emit(LoadPair, 8, {early(inst.def(0)), early(inst.def(1))}, {Address{inst.use(1)}});
+}
+
 template <Opcode kOpcode>
 void selectOnPair(Selector& s, Inst inst) {
   std::vector<Operand> operands = {early(inst.def(0)), early(inst.def(1)), early(s.temporary(s32))};

@@ -1,5 +1,5 @@
 // Atomic accesses to 128 bits on a CPU: intrinsics on pairs of words, or calls to libatomic where
-// the CPU has no instruction. All of them are sequentially consistent.
+// the CPU has no instruction. All but a plain load are sequentially consistent.
 #include "isel/legalize/actions.h"
 
 namespace lathe::isel {
@@ -16,9 +16,13 @@ class PairAccess {
         isNative_(isArm(r.function().machine().arch) ||
                   r.rules().features().contains(Feature::Cx16)) {}
 
-  /// No instruction only reads 128 bits at once, so this writes back what it finds.
-  Value load() {
+  Value load(Access access) {
     if (!isNative_) return callLibrary(r_, "__atomic_load_16", {s128}, {{pointer_}, {order()}});
+    const bool isOnArm = isArm(r_.function().machine().arch);
+    if (r_.rules().features().contains(isOnArm ? Feature::Lse2 : Feature::Avx)) {
+      return isOnArm ? loadBetweenBarriers(access) : onPair("atomic.load_pair", {pointer_});
+    }
+    // No instruction only reads 128 bits at once, so this writes back what it finds.
     return compareExchange(r_.constant(s128, 0), r_.constant(s128, 0)).value;
   }
 
@@ -49,6 +53,18 @@ class PairAccess {
   }
 
  private:
+  /// An `ldp` orders nothing. The `ldar` keeps it after an earlier `stlr`, and the fence keeps it
+  /// before all that follows.
+  Value loadBetweenBarriers(Access access) {
+    if (access.ordering == Ordering::SeqCst) r_.load(s64, pointer_, access);
+    const Value loaded = onPair("atomic.load_pair", {pointer_});
+    if (access.ordering != Ordering::Monotonic) {
+      const Operand acquire = Access{.ordering = Ordering::Acquire, .scope = access.scope};
+      r_.emitLegal(G_FENCE, 0, {&acquire, 1});
+    }
+    return loaded;
+  }
+
   Value order() { return r_.constant(s32, __ATOMIC_SEQ_CST); }
   Value onPair(std::string_view name, std::initializer_list<Value> inputs) {
     const std::span<const Value> old = callIntrinsic(r_, name, {s64, s64}, inputs);
@@ -79,7 +95,7 @@ Value lowerAtomic(Rewriter& r, Inst inst) {
 
   PairAccess pair(r, pointer);
   switch (inst.opcode) {
-    case G_LOAD: return pair.load();
+    case G_LOAD: return pair.load(access);
     case G_STORE: pair.update(/*adds=*/false, inst.use(0)); return {};
     case G_ATOMICRMW_XCHG:
     case G_ATOMICRMW_ADD: return pair.update(inst.opcode == G_ATOMICRMW_ADD, inst.use(1));

@@ -1,6 +1,7 @@
 // The intrinsics: the x87, half floats, atomics on 128 bits and the cycle counter.
 
 #include "isel/intrinsic_rows.h"
+#include "isel/x86/immediates.h"
 #include "isel/x86/select.h"
 
 namespace lathe::x86 {
@@ -16,6 +17,16 @@ void selectCycleCounter(Selector& s, Inst inst) {
   s.emit(Rdtsc, 4, {Operand::fixed(high, rdx), Operand::fixed(low, rax)}, {});
   s.emit(Shl, 8, {tied(shifted)}, {high, imm(32)});
   s.emit(Or, 8, {tied(inst.def())}, {low, shifted});
+}
+
+/// Intel and AMD promise that an aligned load of 16 bytes is atomic on every CPU with AVX.
+void selectPairLoad(Selector& s, Inst inst) {
+  const Value whole = s.temporary(s128, Bank::Fpr);
+  const Value high = s.temporary(s64, Bank::Fpr);
+  s.emit(LoadAligned, 16, {whole}, {addressOf(s, inst.use(1))});
+  s.emit(Pshufd, 16, {high}, {whole, imm(picking(2, 3, 2, 3))});
+  s.emit(COPY, 0, {inst.def(0)}, {whole});
+  s.emit(COPY, 0, {inst.def(1)}, {high});
 }
 
 template <Opcode kOpcode>
