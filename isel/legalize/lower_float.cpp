@@ -123,18 +123,7 @@ Value exponentOf(Rewriter& r, Value value) {
   return r.binary(G_AND, upper, format.largestExponent());
 }
 
-/// An x87 number whose integer bit is at odds with its exponent counts as a signalling NaN.
-Value withoutPseudoNumbers(Rewriter& r, Value value) {
-  const Type type = r.typeOf(value);
-  const FloatFormat format(r, type);
-  if (format.integerBit() == 0) return value;
-  const Value hasBit = r.compare(Predicate::Slt, r.truncate(s64, value), 0);
-  const Value isOdd = r.binary(G_XOR, hasBit, r.compare(Predicate::Ne, exponentOf(r, value), 0));
-  return r.select(isOdd, r.wideConstant(type, format.infinity() + 1), value);
-}
-
-Value testClass(Rewriter& r, Value value, unsigned mask) {
-  value = withoutPseudoNumbers(r, value);
+Value testEncodedClass(Rewriter& r, Value value, unsigned mask) {
   // The mask has the two NaNs, then the negative kinds from infinity to zero, then the positive.
   const unsigned nans = (mask & 3) << 4;
   const unsigned positive = nans | (mask >> 6 & 15);
@@ -146,6 +135,22 @@ Value testClass(Rewriter& r, Value value, unsigned mask) {
   if (both != 0) result = testKinds(r, result, magnitudeOf(r, value), 0, both);
   result = testKinds(r, result, value, 0, positive & ~both);
   return testKinds(r, result, value, FloatFormat(r, r.typeOf(value)).sign(), negative & ~both);
+}
+
+/// An x87 value with an exponent but no integer bit is a NaN, but neither a quiet nor a signalling
+/// one. As in LLVM, it also passes a test for all classes but one of those two. One with an integer
+/// bit but no exponent is a subnormal, as it is to the CPU.
+Value testClass(Rewriter& r, Value value, unsigned mask) {
+  constexpr unsigned kNans = 3;
+  constexpr unsigned kAllClasses = 0x3ff;
+  const Value byEncoding = testEncodedClass(r, value, mask);
+  if (FloatFormat(r, r.typeOf(value)).integerBit() == 0) return byEncoding;
+  const Value lacksBit = r.compare(Predicate::Sge, r.truncate(s64, value), 0);
+  const Value isOdd = r.binary(G_AND, lacksBit, r.compare(Predicate::Ne, exponentOf(r, value), 0));
+  const bool passes =
+      (mask & kNans) == kNans || ((mask & kNans) != 0 && (mask | kNans) == kAllClasses);
+  return passes ? r.binary(G_OR, byEncoding, isOdd)
+                : r.binary(G_AND, byEncoding, r.binary(G_XOR, isOdd, -1));
 }
 
 /// Halves a number that would read as negative. Its lowest bit stays, to break ties as before; so
