@@ -1,4 +1,5 @@
-lathe_add_library(mir SOURCES debug_info.cpp function.cpp inline_asm.cpp module.cpp type.cpp USES lathe_support)
+lathe_add_library(mir SOURCES debug_info.cpp function.cpp inline_asm.cpp math_library.cpp module.cpp type.cpp
+                  USES lathe_support)
 target_sources(lathe_mir PRIVATE text/inst_printer.cpp text/numbers.cpp text/print_function.cpp
                                  text/print_module.cpp text/spelling.cpp)
 target_sources(

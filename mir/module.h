@@ -126,6 +126,9 @@ struct WarnedCall {
   SymbolId callee;
 };
 
+/// Whose C library the code is linked with, as far as that changes the calls that Lathe adds.
+enum class CLibrary : uint8_t { Gnu, Android, Bsd, Other };
+
 struct InlineAsm;
 struct ModuleDebugInfo;
 
@@ -172,6 +175,7 @@ class Module {
   /// It will be linked into a program and not a library, so nothing can interpose its definitions.
   bool isProgram = false;
   std::vector<WarnedCall> warnedCalls;
+  CLibrary library = CLibrary::Gnu;
   /// Null if there is none.
   std::shared_ptr<ModuleDebugInfo> debug;
 

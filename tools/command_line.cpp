@@ -172,6 +172,7 @@ Command parseCommandLine(Arguments arguments) {
   while (!arguments.empty()) command.programArguments.push_back(arguments.take());
 
   command.target = targetFor(targetName, command.cpu);
+  if (targetName.find('-') != std::string::npos) command.triple = targetName;
   if (command.action == Action::Repl) return command;
   if (command.inputs.empty()) fail("no input file; try --help");
   if (isRun && command.cpu.empty() && command.executor.empty()) command.cpu = "native";

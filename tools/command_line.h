@@ -23,6 +23,8 @@ struct Command {
   OutputKind outputKind = OutputKind::Object;
   mir::Stage stopAfter = mir::Stage::Emit;
   std::optional<Arch> target;
+  /// The target as it was written, if it also names a system.
+  std::string triple;
   std::string cpu;
   /// The command that runs the program, if this process does not.
   std::string executor;

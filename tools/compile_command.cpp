@@ -3,6 +3,9 @@
 #include <cstdio>
 #include <filesystem>
 
+#include <llvm/IR/Module.h>
+
+#include "jit/llvm/target.h"
 #include "tools/compilation.h"
 #include "tools/diagnostic.h"
 #include "tools/disassembler.h"
@@ -23,6 +26,9 @@ void refuseToReplace(const std::string& input, const std::string& output) {
 
 std::string outputOf(const Command& command, jit::StageTimes* times, BankReport* banks) {
   Input input(command.inputs.front(), command.target);
+  if (input.ir() != nullptr && !command.triple.empty()) {
+    input.ir()->setTargetTriple(jit::TripleArgument(command.triple));
+  }
   jit::CompileOptions options = optionsFor(command, input.arch());
   options.pipeline.times = times;
   if (command.outputKind == OutputKind::Html) {

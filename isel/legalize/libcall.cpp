@@ -3,6 +3,7 @@
 #include <array>
 
 #include "isel/legalize/actions.h"
+#include "mir/math_library.h"
 #include "support/error.h"
 
 namespace lathe::isel {
@@ -55,14 +56,6 @@ std::string modeOf(const Rewriter& r, Type type, bool isFloat) {
     case 128: return {'t', kind};
     default: r.refuse();
   }
-}
-
-std::string_view mathSuffixOf(const Rewriter& r, Type type) {
-  if (type == s32) return "f";
-  if (type.bits() == 80) return "l";
-  if (type == s128) return "f128";
-  if (type != s64) r.refuse();
-  return "";
 }
 
 /// The narrowest integer of the runtime's conversions that holds `type`.
@@ -173,7 +166,7 @@ Outcome libcall(Rewriter& r, Inst inst) {
   const Parameter result = {r.typeOf(inst.def()), isFloat};
   std::string name;
   if (const std::string_view stem = stemOf(kMathRoutines, inst.opcode); !stem.empty()) {
-    name = concat(stem, mathSuffixOf(r, result.type));
+    name = mathFunctionName(r.function().module(), stem, result.type);
   } else if (inst.opcode == G_FPOWI) {
     if (r.typeOf(inst.use(1)).bits() > 32) r.refuse();
     name = concat("__powi", modeOf(r, result.type, true), '2');

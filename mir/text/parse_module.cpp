@@ -69,6 +69,12 @@ class ModuleParser {
   void parseItem() {
     if (lexer_.accept("declare")) return parseDeclaration();
     if (lexer_.accept("define")) return parseDefinition();
+    if (lexer_.accept("libc")) {
+      const std::optional<CLibrary> library = lexer_.acceptOneOf(kLibraries);
+      if (!library) lexer_.failExpecting("'gnu', 'android', 'bsd' or 'other'");
+      module_.library = *library;
+      return;
+    }
     if (lexer_.accept("asm")) {
       module_.assembly += lexer_.unquote(lexer_.expect(Token::Kind::String, "the text in quotes"));
       if (!module_.assembly.ends_with('\n')) module_.assembly += '\n';

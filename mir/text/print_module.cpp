@@ -146,6 +146,8 @@ std::string printModuleScope(const Module& module) {
     if (!module.symbol(id).isDefined) declarations += printDeclaration(module, id);
   }
   std::string definitions;
+  if (module.library != CLibrary::Gnu)
+    definitions = concat("libc ", kLibraries[module.library], '\n');
   for (const Global& global : module.globals) definitions += printGlobal(module, global);
   for (const Alias& alias : module.aliases) definitions += printAlias(module, alias);
   if (!module.assembly.empty()) definitions += concat("asm ", Quoted{module.assembly}, '\n');

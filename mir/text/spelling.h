@@ -36,6 +36,7 @@ inline constexpr Words<ThreadModel, 4> kThreadModels = {{"", "", "initialexec", 
 inline constexpr Words<CallingConvention, 7> kConventions = {
     {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc", "anyregcc"}};
 inline constexpr Words<CallKind, 5> kCallKinds = {{"", "tail", "musttail", "invoke", "patchable"}};
+inline constexpr Words<CLibrary, 4> kLibraries = {{"gnu", "android", "bsd", "other"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
 inline constexpr Words<Parameter::Role, 10> kRoles = {
     {"", "byval", "sret", "pair", "joined", "joined16", "nest", "stacked", "sole", "promoted"}};

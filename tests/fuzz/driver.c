@@ -12,6 +12,12 @@ typedef void TestFunction(const char* own, const char* common, char* out);
 static _Alignas(64) char inputs[1 << 20];
 static _Alignas(64) char out[1 << 20];
 
+// Apple's names, for code in its convention that runs on glibc.
+double exp10(double x);
+float exp10f(float x);
+double __exp10(double x) { return exp10(x); }
+float __exp10f(float x) { return exp10f(x); }
+
 int main(int argc, char** argv) {
   if (fread(inputs, 1, sizeof inputs, stdin) == sizeof inputs) return 1;
   void* self = dlopen(NULL, RTLD_NOW);

@@ -21,7 +21,11 @@ struct RoundingField {
 RoundingField roundingFieldOf(const Context& context) {
   constexpr RoundingField kX86 = {10, 0b00'10'11'01, 0b01'10'00'11};
   constexpr RoundingField kArm = {22, 0b00'11'10'01, 0b10'01'00'11};
-  return isArm(context.function().machine().arch) ? kArm : kX86;
+  if (!isArm(context.function().machine().arch)) return kX86;
+  // These two number the modes from 0, where the others use the bits of FPCR as they lie.
+  const mir::CLibrary library = context.function().module().library;
+  const bool isShifted = library != mir::CLibrary::Android && library != mir::CLibrary::Bsd;
+  return {isShifted ? kArm.shift : 0, kArm.toLlvm, kArm.fromLlvm};
 }
 
 Value lookUp(mir::Builder& builder, int64_t table, Value index) {

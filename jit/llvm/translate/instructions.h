@@ -18,6 +18,7 @@ class InsertValueInst;
 class Instruction;
 class LandingPadInst;
 class LoadInst;
+class Module;
 class SelectInst;
 class StoreInst;
 class User;
@@ -105,6 +106,11 @@ Value translateInLoop(Context& context, mir::Opcode opcode, Value lhs, Value rhs
 /// For integers and pointers. With no `result` it is void.
 Value callLibrary(Context& context, std::string_view name, Type result,
                   std::initializer_list<Value> arguments);
+/// A function of <math.h>, by its name for a double. Its result and every argument but a pointer
+/// are floats of one type.
+Value callMath(Context& context, std::string_view stem, std::initializer_list<Value> arguments);
+/// What its triple says.
+mir::CLibrary libraryOf(const llvm::Module& source);
 
 // lane_intrinsics.cpp
 

@@ -156,18 +156,9 @@ std::pair<Value, Value> fractionAndExponent(Context& context, Value number) {
     return {emitTargetIntrinsic(context, "llvm.amdgcn.frexp.mant", real, number),
             emitTargetIntrinsic(context, "llvm.amdgcn.frexp.exp", mir::s32, number)};
   }
-  mir::Module& module = context.function().module();
-  const std::string_view name = real == mir::s32    ? "frexpf"
-                                : real == mir::s64  ? "frexp"
-                                : real == mir::s128 ? "frexpf128"
-                                                    : "frexpl";
-  const Value callee = context.function().addressOf(module.libraryFunction(name));
-  const mir::SignatureId signature =
-      module.addSignature({.parameters = {{real, true}, {mir::p0}}, .results = {{real, true}}});
   const Align align(mir::s32.bytes());
   const Value cell = builder.stackAllocate(mir::s32.bytes(), align);
-  Value fraction;
-  builder.call(signature, callee, std::array{number, cell}, {&fraction, 1});
+  const Value fraction = callMath(context, "frexp", {number, cell});
   return {fraction, builder.load(mir::s32, cell, {align})};
 }
 

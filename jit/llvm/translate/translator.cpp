@@ -4,6 +4,7 @@
 
 #include "jit/llvm/translate/body.h"
 #include "jit/llvm/translate/data.h"
+#include "jit/llvm/translate/instructions.h"
 #include "jit/llvm/translate/module_settings.h"
 
 namespace lathe::jit {
@@ -58,6 +59,7 @@ void Translator::translate(const llvm::Module& source, const TranslateOptions& o
                            const std::function<void(mir::Function&)>& consume) {
   if (!llvm::StringRef(source.getModuleInlineAsm()).trim().empty())
     module.assembly = source.getModuleInlineAsm();
+  module.library = translate::libraryOf(source);
   translate::Context& context = state_->context;
   context.layouts.begin(source.getDataLayout());
   context.symbols.begin(source, module);
