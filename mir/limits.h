@@ -13,6 +13,9 @@ inline constexpr unsigned kMaxVectorBits = 1 << 17;
 /// In a function, with those that legalizing adds.
 inline constexpr unsigned kMaxInstructions = 1 << 24;
 
+/// On a CPU, a plain G_MEMCPY or G_MEMSET of a constant size up to this never becomes a call.
+inline constexpr unsigned kMaxInlineBytes = 128;
+
 /// Whether spelling out a product or quotient, which takes the square of the width, costs much.
 constexpr bool isHuge(Type type) { return type.elementBits() > 1024; }
 /// In all the lanes of such a one.

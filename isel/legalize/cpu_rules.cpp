@@ -78,7 +78,8 @@ void addMemoryRules(LegalityRules& rules) {
            G_ATOMICRMW_MAX, G_ATOMICRMW_UMAX)
       .legal(s8, s16, s32, s64).second().legal(p0);
   rules.on(G_MEMCPY, G_MEMMOVE, G_MEMSET).lower(p0);
-  rules.bulkMemory = {.widestPiece = s128, .maxCopyPieces = 8, .maxFillPieces = 16};
+  rules.bulkMemory = {.widestPiece = s128, .maxCopyPieces = kMaxInlineBytes / s128.bytes(),
+                      .maxFillPieces = kMaxInlineBytes / s64.bytes()};
 
   rules.on(G_PREFETCH, G_DYN_STACKALLOC, G_STACKSAVE, G_STACKRESTORE, G_VASTART, G_BRINDIRECT)
       .legal(p0);

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "jit/llvm/import/scope.h"
+#include "jit/llvm/translate/instructions.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {
@@ -113,8 +114,16 @@ void importBulk(Scope& scope, const Instruction& inst, mir::Opcode opcode) {
   }
   const Value size = scope.use(inst.input(2));
   if (!scope.builder.typeOf(size).isScalar()) failExpecting("a size", inst.input(2));
-  scope.builder.emitEffect(opcode, {scope.use(inst.input(0)), scope.use(inst.input(1)),
-                                    scope.builder.resize(G_ZEXT, mir::s64, size), access});
+  const Value to = scope.use(inst.input(0));
+  const Value source = scope.use(inst.input(1));
+  const Value bytes = scope.builder.resize(G_ZEXT, mir::s64, size);
+  if (inst.opcode == "G_MEMCPY_INLINE") {
+    if (!scope.builder.typeOf(to).isPointer() || !scope.builder.typeOf(source).isPointer()) {
+      fail("G_MEMCPY_INLINE takes two pointers");
+    }
+    return translate::emitWithoutCalls(scope.builder, opcode, to, source, bytes, access);
+  }
+  scope.builder.emitEffect(opcode, {to, source, bytes, access});
 }
 
 void importUpdate(Scope& scope, const Instruction& inst, mir::Opcode opcode, bool negates = false) {

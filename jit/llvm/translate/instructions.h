@@ -90,6 +90,16 @@ bool translateMarker(Context& context, const llvm::CallInst& call, unsigned intr
 // intrinsics.cpp
 
 void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+/// kNoOpcode unless the intrinsic is one generic instruction.
+mir::Opcode opcodeOfIntrinsic(unsigned intrinsic);
+/// Whether `fmuladd` rounds only once.
+bool fusesProducts(const mir::Function& function, Type type);
+
+// inline_memory.cpp
+
+/// A G_MEMCPY or G_MEMSET that never becomes a call.
+void emitWithoutCalls(mir::FunctionBuilder& builder, mir::Opcode opcode, Value to, Value source,
+                      Value size, mir::Access access);
 
 // float_environment.cpp
 

@@ -392,7 +392,12 @@ class IntrinsicCall {
     llvm::Align align = call_.getParamAlign(0).valueOrOne();
     if (opcode != G_MEMSET) align = std::min(align, call_.getParamAlign(1).valueOrOne());
     const mir::Access access{Align(align.value()), immediate(3) != 0};
-    builder_.emitEffect(opcode, {to, from, builder_.resize(G_ZEXT, mir::s64, size), access});
+    const Value bytes = builder_.resize(G_ZEXT, mir::s64, size);
+    const id::ID intrinsic = call_.getIntrinsicID();
+    if (intrinsic == id::memcpy_inline || intrinsic == id::memset_inline) {
+      return emitWithoutCalls(context_.builder, opcode, to, from, bytes, access);
+    }
+    builder_.emitEffect(opcode, {to, from, bytes, access});
   }
 
   void emitPrefetch() {
