@@ -44,8 +44,19 @@ void selectPairCompareExchange(Selector& s, Inst inst) {
           Operand::fixed(inst.use(5), rcx)});
 }
 
+constexpr int kCurrentRounding = 4;
+
+/// The instruction converts four lanes, and the other three must raise no flag.
+void selectStrictToHalf(Selector& s, Inst inst) {
+  const Value alone = s.temporary(s32, Bank::Fpr);
+  const Value converted = s.temporary(s32, Bank::Fpr);
+  const Value input = s.inBank(Bank::Fpr, inst.use(1));
+  s.emit(FAnd, 16, {alone}, {input, literalAddress(s, std::array<uint64_t, 2>{UINT32_MAX, 0})});
+  s.emit(ToHalf, 16, {converted}, {alone, imm(kCurrentRounding)});
+  s.emit(COPY, 0, {inst.def()}, {converted});
+}
+
 void selectHalfConversion(Selector& s, Inst inst) {
-  constexpr int kCurrentRounding = 4;
   const Value converted = s.temporary(s32, Bank::Fpr);
   if (s.typeOf(inst.def()) == s16) {
     const std::optional<Inst> copy = s.match(inst.use(1), COPY);

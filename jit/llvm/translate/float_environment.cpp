@@ -1,5 +1,5 @@
 // The intrinsics of code that looks at the rounding mode or the exception flags. No stage evaluates
-// a float operation or moves one across a call, so a constrained one is the plain one, kept alive.
+// a float operation or moves one across a call, so a barrier is enough to keep one in its place.
 
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -46,13 +46,9 @@ void setRounding(Context& context, Value mode) {
   callLibrary(context, "fesetround", mir::s32, {context.builder.binary(G_SHL, bits, field.shift)});
 }
 
-/// A signalling compare raises "invalid" for a quiet NaN too, as converting one does.
-void signalIfUnordered(Context& context, const llvm::CallInst& compare) {
-  mir::Builder& builder = context.builder;
-  const Value isNan = translateFloatCompare(context, compare, mir::Predicate::FUno);
-  const Type floats = builder.typeOf(isNan).withElement(mir::s32);
-  const Value nanOrZero = builder.cast(G_SEXT, floats, isNan);
-  builder.emitEffect(G_BARRIER, {builder.cast(G_FPTOSI, floats, nanOrZero)});
+/// A GPU has no flags to test, and a front end may say that it tests none.
+bool isObserved(const Context& context, const llvm::ConstrainedFPIntrinsic& call) {
+  return !context.function().machine().isGpu() && !call.isDefaultFPEnvironment();
 }
 
 void translateUnconstrained(Context& context, const llvm::CallInst& call, id::ID intrinsic) {
@@ -67,7 +63,6 @@ void translateUnconstrained(Context& context, const llvm::CallInst& call, id::ID
     default: break;
   }
   const auto predicate = llvm::cast<llvm::ConstrainedFPCmpIntrinsic>(call).getPredicate();
-  if (intrinsic == id::experimental_constrained_fcmps) signalIfUnordered(context, call);
   context.bind(&call, translateFloatCompare(context, call, static_cast<mir::Predicate>(predicate)));
 }
 
@@ -79,7 +74,11 @@ bool translateFloatEnvironment(Context& context, const llvm::CallInst& call, uns
   } else if (intrinsic == id::set_rounding) {
     setRounding(context, context.valueOf(call.getOperand(0)));
   } else if (intrinsic == call.getIntrinsicID() && llvm::isa<llvm::ConstrainedFPIntrinsic>(call)) {
-    translateUnconstrained(context, call, intrinsic);
+    if (isObserved(context, llvm::cast<llvm::ConstrainedFPIntrinsic>(call))) {
+      context.bind(&call, translateStrictly(context, call));
+    } else {
+      translateUnconstrained(context, call, intrinsic);
+    }
     context.builder.emitEffect(G_BARRIER, {context.valueOf(&call)});
   } else {
     return false;

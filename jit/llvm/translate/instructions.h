@@ -93,7 +93,7 @@ void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned i
 /// kNoOpcode unless the intrinsic is one generic instruction.
 mir::Opcode opcodeOfIntrinsic(unsigned intrinsic);
 /// Whether `fmuladd` rounds only once.
-bool fusesProducts(const mir::Function& function, Type type);
+bool fusesProducts(const Context& context, Type type);
 
 // inline_memory.cpp
 
@@ -105,6 +105,13 @@ void emitWithoutCalls(mir::FunctionBuilder& builder, mir::Opcode opcode, Value t
 
 /// The constrained intrinsics, and those for the rounding mode. False if this is not one of them.
 bool translateFloatEnvironment(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+
+// strict_floats.cpp
+
+/// Whether strict code calls this plain intrinsic, as clang does for want of a constrained one.
+bool isCalledStrictly(const Context& context, const llvm::CallInst& call, mir::Opcode opcode);
+/// That or a constrained one, on a CPU. It raises the flags that IEEE 754 names, and no others.
+Value translateStrictly(Context& context, const llvm::CallInst& call);
 
 // huge_integers.cpp
 

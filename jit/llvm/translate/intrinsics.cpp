@@ -168,6 +168,9 @@ class IntrinsicCall {
 
   void translateAs(mir::Opcode opcode) {
     const mir::OpcodeInfo& info = mir::infoOf(opcode);
+    if (info.has(mir::kFloatInputs) && isCalledStrictly(context_, call_, opcode)) {
+      return context_.bind(&call_, translateStrictly(context_, call_));
+    }
     if (info.has(mir::kFloatInputs) && isBfloat(*call_.getOperand(0))) {
       return context_.bind(&call_, computeOnBfloats(opcode));
     }
@@ -338,12 +341,7 @@ class IntrinsicCall {
   }
 
   Value multiplyAdd() {
-    const mir::Function& function = context_.function();
-    const bool canFuse =
-        context_.mayFuseMultiplyAdd &&
-        (isArm(function.machine().arch) || function.attributes.features.contains(Feature::Fma));
-    const Type element = resultType().element();
-    if (canFuse && (element == mir::s32 || element == mir::s64)) return compute(G_FMA);
+    if (fusesProducts(context_, resultType())) return compute(G_FMA);
     const Value factor = number(0);
     Value product = builder_.binary(G_FMUL, factor, number(1));
     if (isBfloat(call_)) product = widenBfloat(builder_, rounded(product));
@@ -414,11 +412,23 @@ class IntrinsicCall {
 
 }  // namespace
 
+mir::Opcode opcodeOfIntrinsic(unsigned intrinsic) {
+  return intrinsic < kOpcodes.size() ? kOpcodes[intrinsic] : kNoOpcode;
+}
+
+bool fusesProducts(const Context& context, Type type) {
+  const mir::Function& function = context.function();
+  const bool hasInstruction =
+      isArm(function.machine().arch) || function.attributes.features.contains(Feature::Fma);
+  return context.mayFuseMultiplyAdd && hasInstruction &&
+         (type.element() == mir::s32 || type.element() == mir::s64);
+}
+
 void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic) {
   if (isMarker(intrinsic) || translateMarker(context, call, intrinsic)) return;
   if (intrinsic == id::memcpy && translateVariableCopy(context, call)) return;
   IntrinsicCall translator(context, call);
-  const mir::Opcode opcode = intrinsic < kOpcodes.size() ? kOpcodes[intrinsic] : kNoOpcode;
+  const mir::Opcode opcode = opcodeOfIntrinsic(intrinsic);
   if (opcode != kNoOpcode) return translator.translateAs(opcode);
   if (translateLaneIntrinsic(context, call, intrinsic) || translator.expand(intrinsic)) return;
   if (translateFloatEnvironment(context, call, intrinsic)) return;
