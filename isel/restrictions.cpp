@@ -12,7 +12,7 @@ using namespace mir;
 namespace {
 
 bool passesFloats(const Signature& signature) {
-  const auto isFloat = [](const Parameter& each) { return each.isFloat || each.type.isVector(); };
+  const auto isFloat = [](const Parameter& each) { return each.isFloat || each.isVector(); };
   return std::ranges::any_of(signature.parameters, isFloat) ||
          std::ranges::any_of(signature.results, isFloat);
 }

@@ -18,9 +18,11 @@ class PairAccess {
 
   Value load(Access access) {
     if (!isNative_) return callLibrary(r_, "__atomic_load_16", {s128}, {{pointer_}, {order()}});
-    const bool isOnArm = isArm(r_.function().machine().arch);
-    if (r_.rules().features().contains(isOnArm ? Feature::Lse2 : Feature::Avx)) {
-      return isOnArm ? loadBetweenBarriers(access) : onPair("atomic.load_pair", {pointer_});
+    const Features features = r_.rules().features();
+    if (isArm(r_.function().machine().arch)) {
+      if (features.contains(Feature::Lse2)) return loadBetweenBarriers(access);
+    } else if (features.contains(Feature::Avx) && !r_.function().attributes.noImplicitFloat) {
+      return onPair("atomic.load_pair", {pointer_});
     }
     // No instruction only reads 128 bits at once, so this writes back what it finds.
     return compareExchange(r_.constant(s128, 0), r_.constant(s128, 0)).value;
