@@ -39,26 +39,27 @@ void DominanceFrontiers::compute(const Function& function, const Dominators& dom
   }
 }
 
-void DominanceFrontiers::collect(BlockId block, std::vector<BlockId>& found) {
+void DominanceFrontiers::collect(BlockId block, std::vector<BlockId>& found, size_t limit) {
   const uint32_t rank = dominators_->rank(block);
   uint32_t first = joins_.size() + firstEdge_[rank];
   uint32_t end = joins_.size() + firstEdge_[dominators_->rankAfter(block)];
   for (; first < end; first /= 2, end /= 2) {
-    if (first % 2 != 0) collectBelow(first++, rank, found);
-    if (end % 2 != 0) collectBelow(--end, rank, found);
+    if (first % 2 != 0) collectBelow(first++, rank, found, limit);
+    if (end % 2 != 0) collectBelow(--end, rank, found, limit);
   }
 }
 
-void DominanceFrontiers::collectBelow(uint32_t node, uint32_t rank, std::vector<BlockId>& found) {
-  if (keys_[node] >= rank) return;
+void DominanceFrontiers::collectBelow(uint32_t node, uint32_t rank, std::vector<BlockId>& found,
+                                      size_t limit) {
+  if (keys_[node] >= rank || found.size() >= limit) return;
   changes_.push_back({node, keys_[node]});
   if (node >= joins_.size()) {
     found.push_back(joins_[node - joins_.size()]);
     keys_[node] = UINT32_MAX;
     return;
   }
-  collectBelow(2 * node, rank, found);
-  collectBelow(2 * node + 1, rank, found);
+  collectBelow(2 * node, rank, found, limit);
+  collectBelow(2 * node + 1, rank, found, limit);
   keys_[node] = std::min(keys_[2 * node], keys_[2 * node + 1]);
 }
 

@@ -16,8 +16,9 @@ class DominanceFrontiers {
   void compute(const Function& function, const Dominators& dominators);
 
   /// Appends the frontier of `block` to `found`. To keep an iterated frontier linear, each edge is
-  /// followed only once until `rewind`, so blocks that were found before may be left out.
-  void collect(BlockId block, std::vector<BlockId>& found);
+  /// followed only once until `rewind`, so blocks that were found before may be left out. It
+  /// stops once `found` has `limit` blocks.
+  void collect(BlockId block, std::vector<BlockId>& found, size_t limit = SIZE_MAX);
   void rewind();
 
  private:
@@ -26,7 +27,7 @@ class DominanceFrontiers {
     uint32_t key;
   };
 
-  void collectBelow(uint32_t node, uint32_t rank, std::vector<BlockId>& found);
+  void collectBelow(uint32_t node, uint32_t rank, std::vector<BlockId>& found, size_t limit);
 
   const Dominators* dominators_ = nullptr;
   /// The targets of the edges, sorted by the ranks of their sources.

@@ -1,6 +1,9 @@
 #include "mir/variables.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <tuple>
 
 #include "mir/debug_info.h"
 #include "support/error.h"
@@ -12,53 +15,189 @@ namespace {
 constexpr uint32_t kBlockStart = 0;
 constexpr uint32_t kBlockEnd = UINT32_MAX;
 
+/// Values from here on stand for the results of pending phis.
+constexpr uint32_t kFirstPendingPhi = uint32_t{1} << 31;
+
+constexpr uint32_t kManySteps = 256;
+
+constexpr int64_t kLeastBudget = 4096;
+/// An access counts as an instruction.
+constexpr int64_t kWorkPerInstruction = 4;
+constexpr int64_t kWorkPerAccess = 4;
+
+bool isPendingPhi(Value value) { return value && value.index() >= kFirstPendingPhi; }
+
+bool mustLeadBlock(Opcode opcode) {
+  return opcode == G_PHI || opcode == G_PARAMETERS || opcode == G_LANDINGPAD;
+}
+
 }  // namespace
 
 void Variables::begin(Function& function) {
   function_ = &function;
   variables_.clear();
   events_.clear();
+  nextSerial_ = 0;
   hasStandIns_ = false;
 }
 
-Value Variables::read(Variable variable, BlockId block) {
+Value Variables::readBefore(Variable variable, BlockId block, uint32_t index) {
   Info& info = variables_[variable];
   if (info.last && events_[info.last].block == block) return events_[info.last].value;
   // Nothing folds through a phi, so that is what a stand-in claims to be.
   const Value standIn = function_->values.add({.type = info.type, .opcode = G_PHI});
-  info.last = events_.add({block, standIn, info.last, true});
+  info.last = events_.add({block, index, standIn, info.last, nextSerial_++, true});
   hasStandIns_ = info.hasStandIns = true;
   return standIn;
 }
 
 void Variables::write(Variable variable, BlockId block, Value value) {
   Info& info = variables_[variable];
+  const uint32_t index = function_->blocks[block].insts.size();
+  Event event = {block, index, value, info.last, nextSerial_++, false};
   if (info.last && events_[info.last].block == block && !events_[info.last].isRead) {
-    events_[info.last].value = value;
+    event.previous = events_[info.last].previous;
+    events_[info.last] = event;
   } else {
-    info.last = events_.add({block, value, info.last, false});
+    info.last = events_.add(event);
   }
 }
 
 void Variables::resolve(const ControlFlowAnalysis& flow) {
   if (!hasStandIns_) return;
   for (Event& event : events_) event.block = flow.renumbered(event.block);
+  resolve();
+}
+
+void Variables::resolve() {
+  if (!hasStandIns_) return;
   dominators_.compute(*function_);
   frontiers_.compute(*function_, dominators_);
-  lastWithPhi_.assign(function_->blocks.size());
   replacements_.assign(function_->values.size());
-  phis_.clear();
 
-  for (const Variable variable : variables_.ids()) {
-    if (!variables_[variable].hasStandIns) continue;
-    gatherAccesses(variable);
-    if (reads_.empty()) continue;
-    placePhis(variable);
-    buildSteps();
-    resolveReads(variables_[variable].type);
+  // Once instructions are legal, or selected, it is too late to add loads and stores.
+  const int64_t size = int64_t{function_->insts.size()} + events_.size();
+  const int64_t budget = function_->stage == Stage::Translate
+                             ? kLeastBudget + kWorkPerInstruction * size
+                             : INT64_MAX / 2;
+  if (!promoteAll(budget)) {
+    promoteMostUsed(budget);
+    insertSlotAccesses();
   }
   insertPhis();
   replaceStandIns();
+}
+
+void Variables::forgetPhis() {
+  phis_.clear();
+  phiInputs_.clear();
+  readsOfPhis_.clear();
+  predecessorRanks_.clear();
+  joinOf_.assign(function_->blocks.size());
+}
+
+/// False if the budget does not suffice.
+bool Variables::promoteAll(int64_t budget) {
+  forgetPhis();
+  workLeft_ = budget;
+  for (const Variable variable : variables_.ids()) {
+    if (variables_[variable].hasStandIns && !promote(variable)) return false;
+  }
+  return true;
+}
+
+/// Each variable may take work in proportion to its accesses. Only one that a loop uses is worth
+/// more, and takes that from the budget.
+void Variables::promoteMostUsed(int64_t budget) {
+  struct Candidate {
+    Variable variable;
+    double frequency = 0;
+    int64_t ownWork = 0;
+    bool isInLoop = false;
+  };
+  std::vector<Candidate> candidates;
+  for (const Variable variable : variables_.ids()) {
+    if (!variables_[variable].hasStandIns) continue;
+    Candidate& candidate = candidates.emplace_back(Candidate{variable});
+    for (EventId id = variables_[variable].last; id; id = events_[id].previous) {
+      if (!events_[id].block) continue;
+      const Block& block = function_->blocks[events_[id].block];
+      candidate.frequency += block.frequency;
+      candidate.ownWork += kWorkPerAccess;
+      candidate.isInLoop |= static_cast<bool>(block.loop);
+    }
+  }
+  std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
+    return std::pair(-candidate.frequency, candidate.variable);
+  });
+
+  forgetPhis();
+  slotAccesses_.clear();
+  for (const Candidate& candidate : candidates) {
+    const size_t phiCount = phis_.size();
+    const size_t inputCount = phiInputs_.size();
+    const int64_t loan = candidate.isInLoop ? budget : 0;
+    workLeft_ = candidate.ownWork + loan;
+    if (!promote(candidate.variable)) {
+      phis_.resize(phiCount);
+      phiInputs_.resize(inputCount);
+      keepInMemory(candidate.variable);
+    }
+    budget -= loan - std::clamp<int64_t>(workLeft_, 0, loan);
+  }
+}
+
+/// False if it takes more work than is left.
+bool Variables::promote(Variable variable) {
+  gatherAccesses(variable);
+  if (reads_.empty()) return true;
+  placePhis(variable);
+  if (workLeft_ < 0) return false;
+  buildSteps();
+  resolveReads(variables_[variable].type);
+  return workLeft_ >= 0;
+}
+
+void Variables::keepInMemory(Variable variable) {
+  const unsigned bytes = variables_[variable].type.bytes();
+  const Align align = std::min(Align(std::bit_ceil(bytes)), function_->machine().largestSlotAlign);
+  const SlotId slot = function_->slots.add({bytes, align});
+  for (EventId id = variables_[variable].last; id; id = events_[id].previous) {
+    if (!events_[id].block) continue;
+    if (events_[id].isRead) replacements_[events_[id].value] = {};
+    slotAccesses_.push_back({id, slot});
+  }
+}
+
+void Variables::insertSlotAccesses() {
+  std::ranges::sort(slotAccesses_, {}, [&](SlotAccess access) {
+    const Event& event = events_[access.event];
+    return std::tuple(event.block, event.index, uint32_t{event.serial});
+  });
+  for (auto access = slotAccesses_.begin(); access != slotAccesses_.end();) {
+    const BlockId block = events_[access->event].block;
+    const List<InstId> others = std::exchange(function_->blocks[block].insts, {});
+    for (uint32_t at = 0; at < others.size(); ++at) {
+      const auto isDue = [&](const Event& event) {
+        return event.block == block && (event.index <= at || at + 1 == others.size());
+      };
+      if (!mustLeadBlock(function_->insts[others[at]].opcode)) {
+        for (; access != slotAccesses_.end() && isDue(events_[access->event]); ++access) {
+          function_->append(block, instFor(*access));
+        }
+      }
+      function_->append(block, others[at]);
+    }
+  }
+}
+
+/// The load defines the stand-in.
+InstId Variables::instFor(SlotAccess access) {
+  const Event& event = events_[access.event];
+  const std::array<Operand, 3> operands = {event.value, function_->addressOf(access.slot),
+                                           Access{function_->slots[access.slot].align}};
+  return event.isRead ? function_->addInst(G_LOAD, 1, operands)
+                      : function_->addInst(G_STORE, 0, operands);
 }
 
 void Variables::gatherAccesses(Variable variable) {
@@ -100,13 +239,14 @@ void Variables::placePhis(Variable variable) {
   const auto isInScope = [&](BlockId block) {
     return block != scope && dominators_.dominates(scope, block);
   };
-  for (uint32_t at = 0; at < definitions_.size(); ++at) {
+  for (uint32_t at = 0; at < definitions_.size() && workLeft_ >= 0; ++at) {
     const BlockId block = definitions_[DefinitionId(at)].block;
     if (!isInScope(block)) continue;
     joins_.clear();
-    frontiers_.collect(block, joins_);
+    frontiers_.collect(block, joins_, workLeft_ + 1);
+    workLeft_ -= std::ssize(joins_);
     for (const BlockId join : joins_) {
-      if (isInScope(join) && std::exchange(lastWithPhi_[join], variable) != variable) {
+      if (isInScope(join) && std::exchange(joinOf_[join].lastWithPhi, variable) != variable) {
         definitions_.add({pointOf(join, kBlockStart), join, {}});
       }
     }
@@ -132,19 +272,31 @@ void Variables::buildSteps() {
     steps_.push_back({definitions_[id].point, id});
   }
   leaveSubtreesBefore(UINT64_MAX);
+
+  firstSteps_.clear();
+  if (steps_.size() < std::max(kManySteps, function_->blocks.size() / 8)) return;
+  for (uint32_t rank = 0, step = 0; rank <= function_->blocks.size(); ++rank) {
+    while (step < steps_.size() && steps_[step].point < Point{rank} << 32) ++step;
+    firstSteps_.push_back(step);
+  }
 }
 
 /// A phi that this asks for first is added to `phis_`, with its inputs still to be filled.
 Value Variables::valueAt(Point point, Type type) {
+  const Step* first = steps_.data();
+  const Step* end = first + steps_.size();
+  if (!firstSteps_.empty()) {
+    end = first + firstSteps_[(point >> 32) + 1];
+    first += firstSteps_[point >> 32];
+  }
   const DefinitionId id =
-      (std::ranges::upper_bound(steps_, point, {}, &Step::point) - 1)->definition;
+      (std::ranges::upper_bound(first, end, point, {}, &Step::point) - 1)->definition;
   if (!id) return function_->undefined(type);
   Definition& definition = definitions_[id];
   if (!definition.value) {
-    const size_t inputCount = function_->blocks[definition.block].predecessors.size();
-    const InstId phi = function_->allocateInst(G_PHI, 1, inputCount + 1);
-    function_->insts[phi].defs()[0] = definition.value = function_->addValue(type);
-    phis_.emplace_back(definition.block, phi);
+    workLeft_ -= withPredecessors(definition.block).rankCount;
+    definition.value = Value(kFirstPendingPhi + phis_.size());
+    phis_.push_back({definition.block, type});
   }
   return definition.value;
 }
@@ -153,29 +305,73 @@ void Variables::resolveReads(Type type) {
   size_t filled = phis_.size();
   for (const EventId id : reads_) {
     const Event& event = events_[id];
-    replacements_[event.value] = valueAt(pointOf(event.block, id.index() + 1), type);
+    const Value value = valueAt(pointOf(event.block, id.index() + 1), type);
+    replacements_[event.value] = value;
+    if (isPendingPhi(value)) readsOfPhis_.push_back(event.value);
   }
-  for (; filled < phis_.size(); ++filled) {
-    const auto [block, phi] = phis_[filled];
-    Operand* input = function_->insts[phi].inputs().data();
-    for (const Edge& edge : function_->blocks[block].predecessors) {
-      *input++ = valueAt(pointOf(edge.block, kBlockEnd), type);
+  for (; filled < phis_.size() && workLeft_ >= 0; ++filled) {
+    phis_[filled].firstInput = phiInputs_.size();
+    const Join join = joinOf_[phis_[filled].block];
+    for (uint32_t at = join.firstRank; at < join.firstRank + join.rankCount; ++at) {
+      phiInputs_.push_back(valueAt(Point{predecessorRanks_[at]} << 32 | kBlockEnd, type));
     }
-    function_->link(phi);
+  }
+}
+
+/// Lists them on first use. A block's own list lies among its instructions, where each variable
+/// would miss the cache anew.
+const Variables::Join& Variables::withPredecessors(BlockId block) {
+  Join& join = joinOf_[block];
+  if (join.rankCount == 0) {
+    const List<Edge>& predecessors = function_->blocks[block].predecessors;
+    join.firstRank = predecessorRanks_.size();
+    join.rankCount = predecessors.size();
+    for (const Edge& edge : predecessors) predecessorRanks_.push_back(dominators_.rank(edge.block));
+  }
+  return join;
+}
+
+/// A counting sort, which keeps the order of the variables.
+void Variables::sortPhisByBlock() {
+  for (const PendingPhi& phi : phis_) ++joinOf_[phi.block].phisEnd;
+  uint32_t total = 0;
+  for (Join& join : joinOf_) total += std::exchange(join.phisEnd, total);
+  phisByBlock_.resize(phis_.size());
+  for (uint32_t at = 0; at < phis_.size(); ++at) {
+    phisByBlock_[joinOf_[phis_[at].block].phisEnd++] = at;
   }
 }
 
 void Variables::insertPhis() {
-  std::ranges::sort(phis_);
-  for (auto first = phis_.begin(); first != phis_.end();) {
-    const BlockId block = first->first;
-    const auto end =
-        std::find_if(first, phis_.end(), [&](const auto& phi) { return phi.first != block; });
-    const List<InstId> others = std::exchange(function_->blocks[block].insts, {});
-    function_->blocks[block].insts.reserve(function_->arena(), (end - first) + others.size());
-    for (; first != end; ++first) function_->append(block, first->second);
-    for (const InstId inst : others) function_->append(block, inst);
+  if (phis_.empty()) return;
+  sortPhisByBlock();
+  for (const uint32_t at : phisByBlock_) phis_[at].result = function_->addValue(phis_[at].type);
+  for (const Value standIn : readsOfPhis_) {
+    replacements_[standIn] = withPhiResult(replacements_[standIn]);
   }
+
+  for (uint32_t next = 0; next < phis_.size();) {
+    const BlockId id = phis_[phisByBlock_[next]].block;
+    Block& block = function_->blocks[id];
+    const List<InstId> others = std::exchange(block.insts, {});
+    block.insts.reserve(function_->arena(), joinOf_[id].phisEnd - next + others.size());
+    for (; next < joinOf_[id].phisEnd; ++next) {
+      const PendingPhi& phi = phis_[phisByBlock_[next]];
+      const InstId inst = function_->allocateInst(G_PHI, 1, block.predecessors.size() + 1);
+      Operand* operands = function_->insts[inst].first;
+      std::construct_at(operands, phi.result);
+      for (uint32_t at = 0; at < block.predecessors.size(); ++at) {
+        std::construct_at(operands + 1 + at, withPhiResult(phiInputs_[phi.firstInput + at]));
+      }
+      function_->link(inst);
+      function_->append(id, inst);
+    }
+    for (const InstId inst : others) function_->append(id, inst);
+  }
+}
+
+Value Variables::withPhiResult(Value value) const {
+  return isPendingPhi(value) ? phis_[value.index() - kFirstPendingPhi].result : value;
 }
 
 /// What one variable reads may have been written from the stand-in of another.

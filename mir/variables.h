@@ -1,6 +1,11 @@
 // Turns mutable variables into SSA values. It logs reads and writes while the function is built,
-// then places only the phis that some read needs. The cost of a variable follows its accesses and
-// its phis, not the size of the function.
+// then places only the phis that some read needs, in the iterated dominance frontier of the writes.
+// The cost of a variable follows its accesses and its phis, not the size of the function.
+//
+// SSA form itself can be quadratic: N variables that meet in a block with N predecessors have N * N
+// phi inputs. So there is a budget, in proportion to the function. Where that does not suffice, it
+// goes to the variables that loops use most, and others with many phi inputs get a stack slot.
+// That is only before legalizing; later, every variable is promoted.
 #pragma once
 
 #include <cstdint>
@@ -20,11 +25,18 @@ class Variables {
 
   Variable add(Type type) { return variables_.add({.type = type}); }
   /// Unless the last access was in the same block, gives a stand-in that `resolve` replaces.
-  Value read(Variable variable, BlockId block);
+  /// Accesses come after what the block has so far, but before its terminator.
+  Value read(Variable variable, BlockId block) {
+    return readBefore(variable, block, function_->blocks[block].insts.size());
+  }
   void write(Variable variable, BlockId block, Value value);
+  /// Before the instruction with this index, which must not precede an earlier access.
+  Value readBefore(Variable variable, BlockId block, uint32_t index);
 
   /// `flow` must just have run on the function.
   void resolve(const ControlFlowAnalysis& flow);
+  /// For a function whose blocks were in order all along.
+  void resolve();
 
  private:
   using EventId = Index<struct EventTag>;
@@ -34,11 +46,41 @@ class Variables {
 
   struct Event {
     BlockId block;
+    /// Of the instruction that it precedes.
+    uint32_t index = 0;
     /// What is written, or the stand-in for what is read.
     Value value;
     /// The one before it on the same variable.
     EventId previous;
-    bool isRead = false;
+    /// Orders the events of one place. A write that replaces another keeps that one's id.
+    uint32_t serial : 31 = 0;
+    uint32_t isRead : 1 = 0;
+  };
+
+  /// An event of a variable that stays in memory.
+  struct SlotAccess {
+    EventId event;
+    SlotId slot;
+  };
+
+  /// Phis become instructions only once all are known. So a variable can be given up half way, and
+  /// the phis of a block, which every later stage reads together, lie together in memory.
+  struct PendingPhi {
+    BlockId block;
+    Type type;
+    /// Into `phiInputs_`.
+    uint32_t firstInput = 0;
+    Value result;
+  };
+
+  /// What is known of a block as a place for phis.
+  struct Join {
+    Variable lastWithPhi;
+    /// A run of `predecessorRanks_`.
+    uint32_t firstRank = 0;
+    uint32_t rankCount = 0;
+    /// Where its run of `phisByBlock_` ends.
+    uint32_t phisEnd = 0;
   };
 
   struct Info {
@@ -64,31 +106,53 @@ class Variables {
   Point pointOf(BlockId block, uint32_t time) const {
     return Point{dominators_.rank(block)} << 32 | time;
   }
+  void forgetPhis();
+  bool promoteAll(int64_t budget);
+  void promoteMostUsed(int64_t budget);
+  bool promote(Variable variable);
+  void keepInMemory(Variable variable);
+  void insertSlotAccesses();
+  InstId instFor(SlotAccess access);
   void gatherAccesses(Variable variable);
   BlockId findScope() const;
   void placePhis(Variable variable);
   void buildSteps();
   Value valueAt(Point point, Type type);
   void resolveReads(Type type);
+  const Join& withPredecessors(BlockId block);
+  void sortPhisByBlock();
   void insertPhis();
+  Value withPhiResult(Value value) const;
   Value finalValueOf(Value standIn);
   void replaceStandIns();
 
   Function* function_ = nullptr;
   Table<Variable, Info> variables_;
   Table<EventId, Event> events_;
+  uint32_t nextSerial_ = 0;
   bool hasStandIns_ = false;
 
   Dominators dominators_;
   DominanceFrontiers frontiers_;
-  Table<BlockId, Variable> lastWithPhi_;
+  Table<BlockId, Join> joinOf_;
+  Vector<uint32_t> predecessorRanks_;
   Table<Value, Value> replacements_;
-  Vector<std::pair<BlockId, InstId>> phis_;
+  Vector<PendingPhi> phis_;
+  Vector<Value> phiInputs_;
+  /// The stand-ins whose replacements may be pending phis.
+  Vector<Value> readsOfPhis_;
+  /// Indices into `phis_`.
+  Vector<uint32_t> phisByBlock_;
+  Vector<SlotAccess> slotAccesses_;
+  /// A unit finds a place for a phi, or fills an input. Promotion stops once this is negative.
+  int64_t workLeft_ = 0;
 
   // These describe the variable that is being resolved.
   Vector<EventId> reads_;
   Table<DefinitionId, Definition> definitions_;
   Vector<Step> steps_;
+  /// For each rank, if there are so many steps that searching them all would miss the cache.
+  Vector<uint32_t> firstSteps_;
   Vector<DefinitionId> enclosing_;
   Vector<BlockId> joins_;
 };

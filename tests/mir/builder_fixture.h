@@ -49,6 +49,14 @@ class BuilderFixture : public ::testing::Test {
     return count;
   }
 
+  size_t phiInputCount() const {
+    size_t count = 0;
+    for (const BlockId id : function.blocks.ids()) {
+      count += function.phisOf(id).size() * function.blocks[id].predecessors.size();
+    }
+    return count;
+  }
+
   size_t below(size_t bound) { return random() % bound; }
   template <typename Items>
   auto oneOf(const Items& items) {

@@ -25,6 +25,10 @@ class Interpreter {
  public:
   explicit Interpreter(const Function& function) : function_(function) {
     values_.assign(function.values.size());
+    for (const StackSlot& slot : function.slots) {
+      slotAddresses_.add(memory.size() + slotBytes_.size());
+      slotBytes_.resize(slotBytes_.size() + slot.size);
+    }
   }
 
   /// Gives the first result, or 0. Fails on undefined behaviour.
@@ -34,11 +38,11 @@ class Interpreter {
       for (const InstId id : function_.blocks[block].insts) execute(function_.insts[id], arguments);
       const Inst last = function_.terminatorOf(block);
       if (last.opcode == G_RETURN) return last.inputs().empty() ? 0 : get(last.use(0));
-      block = follow(function_.blocks[block].successors[successorOf(last)]);
+      block = follow(function_.blocks[block].successors[successorOf(block, last)]);
     }
   }
 
-  /// A pointer is an index into this.
+  /// A pointer is an index into this, or else into the slots that follow it.
   std::array<uint8_t, 256> memory{};
   unsigned branchesTaken = 0;
 
@@ -46,12 +50,25 @@ class Interpreter {
   unsigned bitsOf(Value value) const { return function_.typeOf(value).bits(); }
   void set(Value value, Word number) { values_[value] = cut(number, bitsOf(value)); }
   Word get(Value value) const {
+    const Opcode opcode = function_.values[value].opcode;
+    if (opcode == G_GLOBAL_VALUE) return function_.defOf(value).input(0).symbol().index();
+    if (opcode == G_FRAME_INDEX) return slotAddresses_[function_.defOf(value).input(0).slot()];
     if (!function_.isConstant(value)) return values_[value];
     return cut(Word{function_.constantWord(value, 1)} << 64 | function_.constantWord(value, 0),
                bitsOf(value));
   }
 
-  size_t successorOf(Inst last) const {
+  uint8_t* byteAt(Word pointer) {
+    return pointer < memory.size() ? &memory[pointer] : &slotBytes_.at(pointer - memory.size());
+  }
+
+  size_t successorOf(BlockId block, Inst last) const {
+    if (last.opcode == G_BRINDIRECT) {
+      const List<Edge>& edges = function_.blocks[block].successors;
+      for (size_t at = 0; at < edges.size(); ++at) {
+        if (function_.blocks[edges[at].block].label.index() == get(last.use(0))) return at;
+      }
+    }
     if (last.opcode == G_BR) return 0;
     if (last.opcode == G_BRCOND) return get(last.use(0)) != 0 ? 0 : 1;
     if (last.opcode != G_BRJT || get(last.use(0)) >= last.inputs().size() - 1) fail("no way on");
@@ -70,7 +87,7 @@ class Interpreter {
     if (inst.opcode == G_PHI || infoOf(inst.opcode).has(kTerminator)) return;
     if (inst.opcode == G_STORE) {
       const Word stored = get(inst.use(0));
-      std::memcpy(&memory.at(get(inst.use(1))), &stored, bitsOf(inst.use(0)) / 8);
+      std::memcpy(byteAt(get(inst.use(1))), &stored, bitsOf(inst.use(0)) / 8);
       return;
     }
     for (size_t at = 0; at < inst.defCount; ++at) {
@@ -78,7 +95,7 @@ class Interpreter {
     }
   }
 
-  Word resultOf(Inst inst, size_t at) const {
+  Word resultOf(Inst inst, size_t at) {
     const unsigned bits = bitsOf(inst.def());
     const auto use = [&](size_t input) { return get(inst.use(input)); };
     Word result = 0;
@@ -90,7 +107,7 @@ class Interpreter {
           result |= use(part) << (part * bitsOf(inst.use(0)));
         }
         return result;
-      case G_LOAD: std::memcpy(&result, &memory.at(use(0)), bits / 8); return result;
+      case G_LOAD: std::memcpy(&result, byteAt(use(0)), bits / 8); return result;
       case G_ANYEXT:
       case G_BITCAST: return use(0);
       default: return evaluate(inst);
@@ -113,6 +130,8 @@ class Interpreter {
 
   const Function& function_;
   Table<Value, Word> values_;
+  Table<SlotId, size_t> slotAddresses_;
+  std::vector<uint8_t> slotBytes_;
 };
 
 }  // namespace lathe::mir::test

@@ -88,10 +88,61 @@ TEST_F(SsaConstruction, ManyVariablesAndExitsTakeLinearSpace) {
   EXPECT_TRUE(Interpreter(function).run({1, 0}) == kCount);
 }
 
+TEST_F(SsaConstruction, VariablesThatManyExitsBringTogetherStayInMemory) {
+  constexpr unsigned kCount = 5000;
+  begin({s64}, s64);
+  const BlockId exit = build.addBlock();
+  std::vector<Variable> variables;
+  variables.reserve(kCount);
+  for (unsigned at = 0; at < kCount; ++at) variables.push_back(variableHolding(0));
+  for (unsigned at = 0; at < kCount; ++at) {
+    build.write(variables[at], build.constant(s64, at));
+    const BlockId next = build.addBlock();
+    build.branch(build.compare(Predicate::Eq, build.parameter(0), at), exit, next);
+    build.setBlock(next);
+  }
+  build.jump(exit);
+  build.setBlock(exit);
+  Value sum = build.constant(s64, 0);
+  for (const Variable variable : variables) sum = build.binary(G_ADD, sum, build.read(variable));
+  returnValue(sum);
+  finish();
+  EXPECT_EQ(countOf(G_PHI), 0U);
+  EXPECT_TRUE(Interpreter(function).run({1000}) == 1000 * 1001 / 2);
+}
+
+TEST_F(SsaConstruction, AHugeInterpreterKeepsItsMostUsedVariableOutOfMemory) {
+  constexpr unsigned kCount = 2000;
+  begin({}, s32);
+  std::vector<Variable> variables;
+  variables.reserve(kCount);
+  for (unsigned at = 0; at < kCount; ++at) variables.push_back(variableHolding(0));
+  const Variable counter = build.addVariable(s32);
+  build.write(counter, build.constant(s32, 0));
+  const BlockId dispatch = build.addBlock();
+  const BlockId exit = build.addBlock();
+  build.jump(dispatch);
+  std::vector<SwitchCase> cases;
+  for (unsigned at = 0; at < kCount; ++at) {
+    cases.push_back({build.constant(s32, at), build.addBlock()});
+    build.setBlock(cases.back().target);
+    build.write(variables[at], build.binary(G_ADD, build.read(variables[at / 2]), 1));
+    build.write(counter, build.binary(G_ADD, build.read(counter), 1));
+    build.jump(dispatch);
+  }
+  build.setBlock(dispatch);
+  build.switchOn(build.read(counter), cases, exit);
+  build.setBlock(exit);
+  returnValue(build.cast(G_TRUNC, s32, build.read(variables[1024])));
+  finish();
+  EXPECT_LT(phiInputCount(), 100 * kCount);
+  EXPECT_TRUE(std::ranges::none_of(function.slots, [](auto slot) { return slot.size == 4; }));
+  EXPECT_TRUE(Interpreter(function).run({}) == 12);
+}
+
 /// Random programs with any control flow, run once as they are described and once as built.
 class RandomVariables : public BuilderFixture {
  protected:
-  static constexpr size_t kVariables = 5;
   static constexpr uint64_t kFuel = 40;
 
   /// `target` = `source` * `factor` + `addend`.
@@ -108,22 +159,24 @@ class RandomVariables : public BuilderFixture {
     size_t returned;
   };
 
-  void invent() {
-    steps_.assign(1 + below(14), {});
+  void invent(size_t variableCount, size_t stepCount) {
+    variables_.resize(variableCount);
+    steps_.assign(stepCount, {});
     for (size_t at = 0; at < steps_.size(); ++at) {
       Step& step = steps_[at];
       for (size_t count = below(4); count > 0; --count) {
-        step.assignments.push_back({below(kVariables), below(kVariables), below(3), below(3)});
+        step.assignments.push_back(
+            {below(variableCount), below(variableCount), below(3), below(3)});
       }
       for (size_t& next : step.next) {
         next = below(3) == 0 ? below(steps_.size()) : (at + 1 + below(2)) % steps_.size();
       }
-      step.returned = below(kVariables);
+      step.returned = below(variableCount);
     }
   }
 
   uint64_t simulate(uint64_t path) const {
-    std::array<uint64_t, kVariables> values{};
+    std::vector<uint64_t> values(variables_.size());
     for (const Step* step = steps_.data();; step = &steps_[step->next[path & 1]]) {
       for (const Assignment& each : step->assignments) {
         values[each.target] = values[each.source] * each.factor + each.addend;
@@ -175,19 +228,23 @@ class RandomVariables : public BuilderFixture {
 
   std::vector<Step> steps_;
   std::vector<BlockId> blocks_;
-  std::array<Variable, kVariables> variables_;
+  std::vector<Variable> variables_;
   Variable path_;
 };
 
 TEST_F(RandomVariables, EveryReadSeesTheLatestWrite) {
+  size_t keptInMemory = 0;
   for (unsigned round = 0; round < 2000; ++round) {
-    invent();
+    // The large ones are past the budget.
+    round % 50 == 0 ? invent(60, 600) : invent(5, 1 + below(14));
     construct();
+    keptInMemory += function.slots.size();
     for (unsigned run = 0; run < 10; ++run) {
       const uint64_t path = random() & lowBits(1 + below(kFuel));
       ASSERT_TRUE(Interpreter(function).run({path}) == simulate(path)) << "round " << round;
     }
   }
+  EXPECT_GT(keptInMemory, 100U);
 }
 
 }  // namespace
