@@ -1,6 +1,8 @@
 #include "isel/slot_sharing.h"
 
 #include <algorithm>
+#include <bit>
+#include <climits>
 
 #include "mir/debug_info.h"
 
@@ -8,16 +10,36 @@ namespace lathe::isel {
 
 using namespace mir;
 
+namespace {
+
+/// The size with all but its three highest bits cleared. That makes few classes, within which
+/// sizes differ by a quarter at most.
+uint64_t sizeClassOf(const StackSlot& slot) {
+  const int dropped = std::bit_width(slot.size >> 3);
+  return slot.size >> dropped << dropped;
+}
+
+/// Makes `shared` fit to stand for `vacated` as well, which then takes no memory.
+void absorb(StackSlot& shared, StackSlot& vacated) {
+  shared.size = std::max(shared.size, vacated.size);
+  shared.align = std::max(shared.align, vacated.align);
+  vacated = {};
+}
+
+}  // namespace
+
 void SlotSharing::run(Function& function) {
   const auto isLocal = [](const StackSlot& slot) { return slot.kind == StackSlot::Kind::Local; };
   if (std::ranges::none_of(function.slots, isLocal)) return;
   takeMarkers(function);
   // After longjmp a slot is read again though its life had ended.
-  if (!function.attributes.optimize || function.attributes.callsReturnsTwice) return;
-  chooseMembers(function);
-  if (members_.size() < 2) return;
-  findConflicts(function);
-  share(function);
+  if (markers_.empty() || !function.attributes.optimize || function.attributes.callsReturnsTwice) {
+    return;
+  }
+  const std::span<const SlotRange> ranges = liveness_.compute(function, markers_);
+  if (ranges.empty()) return;
+  colourSlots(function, ranges);
+  if (colours_.size() < order_.size()) redirectUses(function);
 }
 
 void SlotSharing::takeMarkers(Function& function) {
@@ -37,77 +59,115 @@ void SlotSharing::takeMarkers(Function& function) {
   }
 }
 
-void SlotSharing::chooseMembers(const Function& function) {
-  members_.clear();
-  for (const Marker& marker : markers_) {
-    if (marker.starts) members_.push_back(marker.slot);
+void SlotSharing::colourSlots(Function& function, std::span<const SlotRange> ranges) {
+  order_.clear();
+  for (const SlotRange& range : ranges) {
+    if (range.isKnown) order_.push_back(&range);
   }
-  std::ranges::sort(members_, {},
-                    [&](SlotId slot) { return std::pair(~function.slots[slot].size, slot); });
-  members_.erase(std::ranges::unique(members_).begin(), members_.end());
-  members_.resize(std::min(members_.size(), kMostSlots));
-  memberOf_.assign(function.slots.size());
-  for (size_t at = 0; at < members_.size(); ++at) memberOf_[members_[at]] = Member(at);
-}
+  std::ranges::sort(order_, {}, [&](const SlotRange* range) {
+    return std::pair(~sizeClassOf(function.slots[range->slot]), range);
+  });
 
-/// Two slots conflict if one may be alive where the other starts.
-void SlotSharing::findConflicts(const Function& function) {
-  constexpr int kMostRounds = 8;
-  conflicts_.assign(members_.size(), {});
-  aliveOnEntry_.assign(function.blocks.size());
-  for (int round = 0; round < kMostRounds; ++round) {
-    bool isSettled = true;
-    auto marker = markers_.begin();
-    for (const BlockId block : function.blocks.ids()) {
-      Members alive = aliveOnEntry_[block];
-      for (; marker != markers_.end() && marker->block == block; ++marker) {
-        const Member member = memberOf_[marker->slot];
-        if (member && marker->starts) conflicts_[member.index()] |= alive;
-        if (member) marker->starts ? alive.insert(member.index()) : alive.erase(member.index());
-      }
-      for (const Edge& edge : function.blocks[block].successors) {
-        Members& entry = aliveOnEntry_[edge.block];
-        isSettled &= edge.block > block || (alive - entry).empty();
-        entry |= alive;
-      }
+  colours_.clear();
+  nodeMemory_.arena.reset();
+  colourOf_.assign(function.slots.size());
+  std::optional<uint64_t> scannedClass;
+  for (const SlotRange* range : order_) {
+    const uint64_t sizeClass = sizeClassOf(function.slots[range->slot]);
+    if (std::exchange(scannedClass, sizeClass) != sizeClass) restartScan();
+    ColourId colour = findColour(*range);
+    if (colour) {
+      // A frame has its slots in order, so the earliest is the likeliest to have short addresses.
+      SlotId& shared = colours_[colour].slot;
+      absorb(function.slots[std::min(shared, range->slot)],
+             function.slots[std::max(shared, range->slot)]);
+      shared = std::min(shared, range->slot);
+    } else {
+      colour = colours_.add(Colour(range->slot, nodeMemory_));
     }
-    if (isSettled) return;
+    colourOf_[range->slot] = colour;
+    colours_[colour].add(*range);
+    available_.push(colour);
   }
-  members_.clear();
 }
 
-void SlotSharing::share(Function& function) {
-  struct Home {
-    SlotId slot;
-    Members tenants;
-    Members conflicts;
-  };
-  std::vector<Home> homes;
-  std::vector<SlotId> homeOf(members_.size());
-  for (size_t at = 0; at < members_.size(); ++at) {
-    auto home = std::ranges::find_if(homes, [&](const Home& each) {
-      return !each.conflicts.contains(at) && (each.tenants & conflicts_[at]).empty();
-    });
-    if (home == homes.end()) home = homes.insert(home, {members_[at]});
-    home->tenants.insert(at);
-    home->conflicts |= conflicts_[at];
-    homeOf[at] = home->slot;
-    if (home->slot == members_[at]) continue;
-    StackSlot& vacated = function.slots[members_[at]];
-    function.slots[home->slot].align = std::max(function.slots[home->slot].align, vacated.align);
-    vacated = {};
-  }
-  if (homes.size() == members_.size()) return;
+void SlotSharing::restartScan() {
+  while (!waiting_.empty()) waiting_.pop();
+  while (!available_.empty()) available_.pop();
+  for (const ColourId colour : colours_.ids()) available_.push(colour);
+}
 
-  const auto move = [&](Operand& slot) {
-    if (const Member member = memberOf_[slot.slot()]) slot = homeOf[member.index()];
+/// Takes the colour out of both queues. Gives none if the slot needs a new one.
+SlotSharing::ColourId SlotSharing::findColour(const SlotRange& range) {
+  // A colour that is free at the start may still interfere further on. The next slot can be shorter
+  // and tries the first few again. The rest wait until the scan is past the interference, so that
+  // they miss only once for each segment. A miss costs a look at the whole range, though.
+  constexpr unsigned kMissesRetried = 8;
+  constexpr unsigned kSimpleRange = 32;
+  const bool isSimple = range.starts.size() + range.segments.size() <= kSimpleRange;
+  const unsigned mostMisses = isSimple ? UINT_MAX : 8 * kMissesRetried;
+
+  const Position now = range.starts[0];
+  for (; !waiting_.empty() && waiting_.top().first <= now; waiting_.pop()) {
+    available_.push(waiting_.top().second);
+  }
+  for (unsigned misses = 0; misses < mostMisses && !available_.empty();) {
+    const ColourId id = available_.top();
+    available_.pop();
+    if (const std::optional<Position> free = colours_[id].liveUntil(now)) {
+      waiting_.emplace(*free, id);
+    } else if (const std::optional<Position> past = colours_[id].interferesUntil(range)) {
+      waiting_.emplace(misses++ < kMissesRetried ? now + 1 : *past, id);
+    } else {
+      return id;
+    }
+  }
+  return {};
+}
+
+void SlotSharing::Colour::add(const SlotRange& range) {
+  starts.insert(range.starts.begin(), range.starts.end());
+  for (const auto [from, to] : range.segments) {
+    auto next = segments.upper_bound(from);
+    const bool extends = next != segments.begin() && std::prev(next)->second >= from;
+    Position& end = (extends ? std::prev(next) : segments.emplace_hint(next, from, to))->second;
+    end = std::max(end, to);
+    for (; next != segments.end() && next->first <= end; next = segments.erase(next)) {
+      end = std::max(end, next->second);
+    }
+  }
+}
+
+std::optional<SlotSharing::Position> SlotSharing::Colour::liveUntil(Position position) const {
+  const auto next = segments.upper_bound(position);
+  if (next == segments.begin() || std::prev(next)->second <= position) return std::nullopt;
+  return std::prev(next)->second;
+}
+
+/// Overlap alone is no interference. Where the paths from two scopes meet without ending them, as
+/// in an exception handler, both slots may be live but never on the same path.
+std::optional<SlotSharing::Position> SlotSharing::Colour::interferesUntil(
+    const SlotRange& range) const {
+  for (const auto [from, to] : range.segments) {
+    const auto start = starts.lower_bound(from);
+    if (start != starts.end() && *start < to) return *start + 1;
+  }
+  for (const Position start : range.starts) {
+    if (const std::optional<Position> end = liveUntil(start)) return end;
+  }
+  return std::nullopt;
+}
+
+void SlotSharing::redirectUses(Function& function) const {
+  const auto redirect = [&](Operand& slot) {
+    if (const ColourId colour = colourOf_[slot.slot()]) slot = colours_[colour].slot;
   };
   for (const Inst& inst : function.insts) {
-    if (inst.opcode == G_FRAME_INDEX) move(inst.input(0));
+    if (inst.opcode == G_FRAME_INDEX) redirect(inst.input(0));
   }
   if (!function.debug) return;
   for (DebugValue& value : function.debug->values) {
-    if (value.place.is(OperandKind::Slot)) move(value.place);
+    if (value.place.is(OperandKind::Slot)) redirect(value.place);
   }
 }
 
