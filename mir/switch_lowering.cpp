@@ -11,6 +11,9 @@ namespace lathe::mir {
 namespace {
 
 constexpr size_t kMaxTestsInTurn = 3;
+/// With more clusters, the tests that fail all lead to one block before `otherwise`. Else each phi
+/// there would have its input once for every leaf of the search tree.
+constexpr size_t kMaxClustersMissingDirectly = 32;
 constexpr size_t kMinTableRanges = 4;
 constexpr uint64_t kMaxTableEntriesPerCase = 10;
 /// A table may start with this many spare entries, to save subtracting its first case.
@@ -92,8 +95,14 @@ void SwitchLowering::lower(FunctionBuilder& builder, Value value, std::span<Swit
   if (ranges_.empty()) return otherwise ? builder.jump(otherwise) : builder.unreachable();
   formClusters();
 
+  const BlockId root = builder.block();
+  if (otherwise && clusters_.size() > kMaxClustersMissingDirectly) {
+    otherwise_ = builder.addBlock();
+    builder.setBlock(otherwise_);
+    builder.jump(otherwise);
+  }
   const auto highest = static_cast<int64_t>(lowBits(std::min(type_.bits(), 64U) - 1));
-  pending_.assign(1, {builder.block(), clusters_, {-highest - 1, highest}, otherwiseWeight_});
+  pending_.assign(1, {root, clusters_, {-highest - 1, highest}, otherwiseWeight_});
   while (!pending_.empty()) {
     const Subtree tree = pending_.back();
     pending_.pop_back();

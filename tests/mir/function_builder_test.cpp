@@ -101,5 +101,27 @@ TEST_F(Branches, OnlyPhisTakeInputsAndTheyComeFirst) {
   EXPECT_THAT(errorOf([&] { build.phi(s32); }), HasSubstr("after another kind"));
 }
 
+TEST_F(Branches, ASparseSwitchDoesNotMultiplyThePhiInputsOfItsDefault) {
+  constexpr int64_t kCount = 1000;
+  begin({s64}, s64);
+  const std::vector<BlockId> blocks = addBlocks(2);
+  std::vector<SwitchCase> cases;
+  cases.reserve(kCount);
+  for (int64_t at = 0; at < kCount; ++at)
+    cases.push_back({build.constant(s64, at * 99), blocks[0]});
+  build.switchOn(build.parameter(0), cases, blocks[1]);
+  build.setBlock(blocks[0]);
+  build.jump(blocks[1]);
+  build.setBlock(blocks[1]);
+  const Value phi = build.phi(s64);
+  build.addPhiInput(phi, Function::kEntry, build.constant(s64, 1));
+  build.addPhiInput(phi, blocks[0], build.constant(s64, 2));
+  returnValue(phi);
+  finish();
+  EXPECT_EQ(phiInputCount(), 2U);
+  EXPECT_TRUE(Interpreter(function).run({100}) == 1);
+  EXPECT_TRUE(Interpreter(function).run({9900}) == 2);
+}
+
 }  // namespace
 }  // namespace lathe::mir::test
