@@ -19,6 +19,7 @@ void BlockLayout::compute(const Function& function) {
   function_ = &function;
   blocks_.assign(function.blocks.size());
   skipEmptyBlocks();
+  if (!function.loops.empty()) findLoops();
   links_.clear();
   if (function.attributes.optimize) listLinks();
   joinChains();
@@ -32,6 +33,11 @@ bool BlockLayout::onlyJumps(BlockId block) const {
     const Opcode opcode = function_->insts[id].opcode;
     return opcode == machine.jump || machine.info(opcode).has(kNoCode);
   });
+}
+
+/// An empty block does not fall into the next if two labels might then have the same address.
+bool BlockLayout::keepsJump(BlockId labelled, BlockId next) const {
+  return next && onlyJumps(labelled) && (function_->blocks[next].label || onlyJumps(next));
 }
 
 void BlockLayout::skipEmptyBlocks() {
@@ -56,12 +62,36 @@ BlockId BlockLayout::anchorOf(BlockId block) const {
   return splitsEdge ? info.predecessors[0].block : block;
 }
 
-LoopId BlockLayout::loopOf(BlockId block) const {
-  const BlockId anchor = anchorOf(block);
-  if (anchor == block) return function_->blocks[block].loop;
-  // An edge may leave any number of loops but seldom enters two, so its target's is the nearer.
-  LoopId loop = function_->blocks[function_->blocks[block].successors[0].block].loop;
-  while (loop && !function_->loops[loop].contains(anchor)) loop = function_->loops[loop].parent;
+void BlockLayout::findLoops() {
+  ancestries_.clear();
+  for (const LoopId id : function_->loops.ids()) {
+    const LoopId parent = function_->loops[id].parent;
+    if (!parent) {
+      ancestries_.add({id, 0});
+      continue;
+    }
+    const Ancestry near = ancestries_[parent];
+    const Ancestry far = ancestries_[near.leap];
+    const bool joinsLeaps = near.depth - far.depth == far.depth - ancestries_[far.leap].depth;
+    ancestries_.add({joinsLeaps ? far.leap : parent, near.depth + 1});
+  }
+  for (const BlockId id : function_->blocks.ids()) {
+    const Block& block = function_->blocks[id];
+    const BlockId anchor = block.loop ? id : anchorOf(id);
+    blocks_[id].loop =
+        anchor == id ? block.loop
+                     : enclosingLoop(function_->blocks[block.successors[0].block].loop, anchor);
+  }
+}
+
+/// The first that contains `block`, of `loop` and those around it. Irreducible loops can nest as
+/// deep as there are blocks, and one edge can enter them all.
+LoopId BlockLayout::enclosingLoop(LoopId loop, BlockId block) const {
+  while (loop && !function_->loops[loop].contains(block)) {
+    const LoopId leap = ancestries_[loop].leap;
+    const bool leapsTooFar = leap == loop || function_->loops[leap].contains(block);
+    loop = leapsTooFar ? function_->loops[loop].parent : leap;
+  }
   return loop;
 }
 

@@ -19,9 +19,10 @@ class BlockLayout {
   template <typename Visit>
   void forEachBlock(Visit visit) const {
     for (size_t at = 0; at < order_.size(); ++at) {
-      // An empty block with a label keeps its jump, so that no two labels have the same address.
-      const bool keepsJump = function_->blocks[order_[at]].label && onlyJumps(order_[at]);
-      visit(order_[at], at + 1 < order_.size() && !keepsJump ? order_[at + 1] : mir::BlockId());
+      const mir::BlockId block = order_[at];
+      const mir::BlockId next = at + 1 < order_.size() ? order_[at + 1] : mir::BlockId();
+      visit(block,
+            function_->blocks[block].label && keepsJump(block, next) ? mir::BlockId() : next);
     }
   }
   /// The block in `order` at which a jump to `block` should land.
@@ -46,6 +47,8 @@ class BlockLayout {
     mir::BlockId next;
     /// Of the first and last blocks of a chain, each other.
     mir::BlockId otherEnd;
+    /// The innermost loop around it, which a block that splits an edge does not know itself.
+    mir::LoopId loop;
     uint32_t place = 0;
     bool isFallenInto = false;
     bool mustStay = false;
@@ -63,9 +66,18 @@ class BlockLayout {
     mir::BlockId head;
   };
 
+  /// A skew-binary jump pointer, with which a search among ancestors takes logarithmic time.
+  struct Ancestry {
+    mir::LoopId leap;
+    uint32_t depth = 0;
+  };
+
   bool onlyJumps(mir::BlockId block) const;
+  bool keepsJump(mir::BlockId labelled, mir::BlockId next) const;
   mir::BlockId anchorOf(mir::BlockId block) const;
-  mir::LoopId loopOf(mir::BlockId block) const;
+  mir::LoopId loopOf(mir::BlockId block) const { return blocks_[block].loop; }
+  void findLoops();
+  mir::LoopId enclosingLoop(mir::LoopId loop, mir::BlockId block) const;
   void skipEmptyBlocks();
   void listLinks();
   void joinChains();
@@ -74,6 +86,7 @@ class BlockLayout {
 
   const mir::Function* function_ = nullptr;
   Table<mir::BlockId, Placement> blocks_;
+  Table<mir::LoopId, Ancestry> ancestries_;
   Vector<Link> links_;
   Vector<Chain> chains_;
   Vector<mir::BlockId> order_;
