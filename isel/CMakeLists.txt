@@ -4,7 +4,7 @@ lathe_add_library(isel
   SOURCES annotator.cpp object_assembly.cpp select_asm.cpp select_stack_maps.cpp slot_sharing.cpp
           debug/dwarf_writer.cpp debug/entries.cpp debug/variable_ranges.cpp
           aarch64/inline_asm.cpp x86/inline_asm.cpp
-          block_layout.cpp code_stream.cpp exception_table.cpp indirect_jumps.cpp matchers.cpp slot_liveness.cpp
+          block_layout.cpp code_stream.cpp exception_table.cpp matchers.cpp slot_liveness.cpp
           object_builder.cpp operand_checks.cpp selector.cpp stack_area.cpp
           restrictions.cpp section_chooser.cpp stack_protector.cpp
           aarch64/abi.cpp aarch64/backend.cpp aarch64/code_stream.cpp aarch64/emitter.cpp

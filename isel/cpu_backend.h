@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "isel/backend.h"
-#include "isel/indirect_jumps.h"
 #include "isel/legalize/legalizer.h"
 #include "isel/restrictions.h"
 #include "isel/selector.h"
 #include "isel/slot_sharing.h"
 #include "isel/stack_protector.h"
+#include "mir/indirect_jumps.h"
 #include "regalloc/allocator.h"
 #include "regbank/bank_selector.h"
 
@@ -35,7 +35,7 @@ class CpuBackend final : public Backend {
         settleFloatRegisters(function);
         planStackProtector(function);
         slotSharing_.run(function);
-        separateIndirectJumps(function);
+        mir::separateIndirectJumps(function);
         return legalizer_.run(function, legalityFor(function));
       case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
       case mir::Stage::Select:

@@ -6,8 +6,8 @@ target_sources(
   lathe_mir
   PRIVATE block_frequencies.cpp block_order.cpp branch_probabilities.cpp builder.cpp
           builder_arithmetic.cpp builder_conversions.cpp control_flow.cpp dominance_frontiers.cpp
-          dominators.cpp function_builder.cpp loop_forest.cpp phi_inputs.cpp switch_lowering.cpp
-          variables.cpp)
+          dominators.cpp function_builder.cpp indirect_jumps.cpp loop_forest.cpp phi_carriers.cpp
+          phi_inputs.cpp ssa_repair.cpp switch_lowering.cpp variables.cpp)
 target_sources(lathe_mir PRIVATE verifier/banks.cpp verifier/exceptions.cpp verifier/generic.cpp verifier/graph.cpp
                                  verifier/selected.cpp verifier/verifier.cpp)
 target_sources(

@@ -6,6 +6,7 @@
 
 #include "mir/control_flow.h"
 #include "mir/debug_info.h"
+#include "mir/indirect_jumps.h"
 #include "mir/phi_inputs.h"
 
 namespace lathe::mir {
@@ -18,6 +19,7 @@ struct FunctionBuilder::State {
   ControlFlowAnalysis controlFlow;
   /// The blocks of switches without weights, whose probabilities only count cases.
   std::vector<BlockId> guessed;
+  unsigned indirectJumps = 0;
 };
 
 FunctionBuilder::FunctionBuilder() : state_(std::make_unique<State>()) {}
@@ -28,6 +30,7 @@ void FunctionBuilder::begin(Function& function) {
   state_->variables.begin(function);
   state_->phiInputs.clear();
   state_->guessed.clear();
+  state_->indirectJumps = 0;
 
   const std::vector<Parameter>& types = function.module().signature(function.signature).parameters;
   const InstId id = append(G_PARAMETERS, types.size(), types.size());
@@ -118,6 +121,7 @@ void FunctionBuilder::switchOn(Value value, std::span<SwitchCase> cases, BlockId
 
 void FunctionBuilder::jumpIndirect(Value address, std::span<const BlockId> targets) {
   if (targets.empty()) return unreachable();
+  ++state_->indirectJumps;
   emitEffect(G_BRINDIRECT, {address});
   for (const BlockId target : targets) edgeTo(target);
 }
@@ -144,6 +148,11 @@ void FunctionBuilder::finish() {
 const ControlFlowAnalysis& FunctionBuilder::finishBlocks() {
   if (function().debug) function().debug->locate({});
   state_->phiInputs.attach(function());
+  // Before the variables get phis, or each would have one in every target with an input from every
+  // jump.
+  if (state_->indirectJumps > 1 && !state_->phiInputs.lacksInputs()) {
+    factorEqualIndirectJumps(function(), state_->variables);
+  }
   state_->controlFlow.run(function(), {.keepsValidOrder = false, .guessed = state_->guessed});
   state_->phiInputs.checkComplete(function());
   return state_->controlFlow;

@@ -21,6 +21,7 @@ class PhiInputs {
 
   /// An edge that was given no input gets an empty operand, since it may prove unreachable.
   void attach(Function& function);
+  bool lacksInputs() const { return lacksInputs_; }
   /// Fails if such an edge is still there.
   void checkComplete(const Function& function) const;
 
