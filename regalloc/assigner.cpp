@@ -155,15 +155,15 @@ void Assigner::makeWayForFixed(Inst inst) {
     destroyed |= function_->machine().clobberSets[inst.operands().back().clobbers()].registers;
   }
 
-  const RegSet forbidden = named | destroyed;
-  staying -= destroyed;
-  ((forbidden & file_.occupied()) - staying).forEach([&](Reg reg) {
+  // Few registers are occupied, so asking about each is quicker than combining the sets.
+  file_.occupied().forEach([&](Reg reg) {
+    if (!destroyed.contains(reg) && (!named.contains(reg) || staying.contains(reg))) return;
     const Value holder = file_.holderOf(reg);
     if (!holder) return;
     // One that dies here may still be read where it is, unless the register is wanted by name.
     if (named.contains(reg) || !advisor_.diesNow(holder)) detach(holder);
   });
-  shelter(forbidden, isCall(inst));
+  if (!relocations_.empty()) shelter(named | destroyed, isCall(inst));
   file_.setLocked(named);
   placeFixedInputs(inst, destroyed);
 }

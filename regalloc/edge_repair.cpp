@@ -14,10 +14,24 @@ void EdgeRepair::run(const Function& function) {
     for (const Occupant& occupant : plan_.occupantsOf(plan_.entries[block])) {
       arrivals_[occupant.value].isDirty = occupant.isDirty;
     }
-    for (uint32_t at = 0; at < function.blocks[block].predecessors.size(); ++at) {
+    const std::span<const Edge> predecessors = function.blocks[block].predecessors.span();
+    for (uint32_t at = 0; at < predecessors.size(); ++at) {
+      prefetchAhead(predecessors.subspan(at));
       repairEdge(block, at);
     }
   }
+}
+
+/// The many predecessors of a block in a huge function lie far apart, so each would miss the cache.
+void EdgeRepair::prefetchAhead(std::span<const Edge> edges) const {
+  constexpr size_t kLead = 4;
+  if (edges.size() <= 2 * kLead) return;
+  __builtin_prefetch(&function_->blocks[edges[2 * kLead].block].successors);
+  __builtin_prefetch(&function_->blocks[edges[2 * kLead].block].frequency);
+  __builtin_prefetch(&plan_.exits[edges[2 * kLead].block]);
+  const Edge near = edges[kLead];
+  __builtin_prefetch(&function_->blocks[near.block].successors[near.peer]);
+  __builtin_prefetch(plan_.occupantsOf(plan_.exits[near.block]).data());
 }
 
 void EdgeRepair::repairEdge(BlockId block, uint32_t predecessor) {

@@ -22,6 +22,7 @@ class EdgeRepair {
     bool isDirty = false;
   };
 
+  void prefetchAhead(std::span<const mir::Edge> edges) const;
   void repairEdge(mir::BlockId block, uint32_t predecessor);
 
   const Liveness& liveness_;
