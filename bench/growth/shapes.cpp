@@ -1,6 +1,8 @@
 #include "bench/growth/shapes.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "support/error.h"
 
@@ -146,6 +148,177 @@ std::string functions(unsigned size) {
   return moduleWith("") + repeated(size, function);
 }
 
+/// Each buffer has a scope of its own, and a rare one inside that.
+std::string scopes(unsigned size) {
+  const auto buffers = [](unsigned at) {
+    return concat("%a", at, " = alloca [", 8 + at % 97, " x i64]\n%r", at, " = alloca i64");
+  };
+  const auto use = [](char kind, unsigned at) {
+    return concat("call void @llvm.lifetime.start.p0(ptr %", kind, at, ")\n%c", kind, at,
+                  " = call i1 @test(ptr %", kind, at, ")\n");
+  };
+  const auto scope = [&](unsigned at) {
+    return concat(use('a', at), "br i1 %ca", at, ", label %t", at, ", label %b", at, "\nt", at,
+                  ":\n", use('r', at), "unreachable\nb", at,
+                  ":\ncall void @llvm.lifetime.end.p0(ptr %a", at, ')');
+  };
+  return moduleWith(repeated(size / 2, buffers), repeated(size / 2, scope));
+}
+
+std::string zeroedAllocas(unsigned size) {
+  return allocas(size) +
+         repeated(size, [](unsigned at) { return concat("store i64 0, ptr %a", at); });
+}
+
+std::string readAllocas(unsigned size) {
+  return repeated(size, [](unsigned at) {
+    return concat("%z", at, " = load i64, ptr %a", at, "\nstore volatile i64 %z", at, ", ptr %p");
+  });
+}
+
+std::string earlyExits(unsigned size) {
+  const auto step = [](unsigned at) {
+    return concat(load(at), "\nstore i64 %v", at, ", ptr %a", at, "\n%c", at, " = icmp eq i64 %v",
+                  at, ", 0\nbr i1 %c", at, ", label %out, label %b", at, "\nb", at, ':');
+  };
+  return moduleWith(zeroedAllocas(size), repeated(size, step), "br label %out\nout:\n",
+                    readAllocas(size));
+}
+
+/// Every leaf of the search tree has an edge to the block with the phis.
+std::string switchDefault(unsigned size) {
+  const auto entry = [](unsigned at) { return concat("i64 ", at * 9973, ", label %case"); };
+  const auto phi = [](unsigned at) {
+    return concat("%v", at + 1, " = phi i64 [%v0, %entry], [", at, ", %case]");
+  };
+  return moduleWith(load(0), "\nswitch i64 %v0, label %out [\n", repeated(size, entry),
+                    "]\ncase:\nbr label %out\nout:\n", repeated(size, phi),
+                    repeated(size + 1, store));
+}
+
+/// A number below `bound` that looks random, and is the same in every run.
+unsigned scattered(unsigned at, unsigned salt, unsigned bound) {
+  uint64_t bits = (uint64_t{at} << 8 | salt) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
+  return (bits >> 32) % bound;
+}
+
+/// Sets one of so many allocas from two others, now and then beside a call. Its result is `%v<at>`.
+std::string update(unsigned at, unsigned variableCount) {
+  const auto variable = [&](unsigned salt) {
+    return concat(", ptr %a", scattered(at, salt, variableCount), '\n');
+  };
+  return concat("%x", at, " = load i64", variable(0), "%y", at, " = load i64", variable(1),
+                at % 8 == 0 ? "call i1 @test(ptr %p)\n" : "", "%v", at, " = add i64 %x", at, ", %y",
+                at, "\nstore i64 %v", at, variable(2));
+}
+
+constexpr unsigned kFewVariables = 8;
+
+/// Each block goes on to the next, or to `targetOf(at)`.
+std::string graph(unsigned size, auto targetOf) {
+  const auto block = [&](unsigned at) {
+    return concat('b', at, ":\n", update(at, kFewVariables), "%c", at, " = icmp ult i64 %v", at,
+                  ", ", at + 2, "\nbr i1 %c", at, ", label %b", targetOf(at), ", label %b", at + 1);
+  };
+  return moduleWith(zeroedAllocas(kFewVariables), "br label %b0\n", repeated(size, block), 'b',
+                    size, ":\n", readAllocas(kFewVariables));
+}
+
+std::string irreducible(unsigned size) {
+  constexpr unsigned kReach = 100;
+  return graph(size, [&](unsigned at) {
+    return std::clamp(at + scattered(at, 3, 2 * kReach), kReach, size + kReach) - kReach;
+  });
+}
+
+/// Following an edge misses the cache in every stage.
+std::string randomGraph(unsigned size) {
+  return graph(size, [&](unsigned at) { return scattered(at, 3, size); });
+}
+
+/// Loads `%byte<name>` from the address in `%cursor`, and advances that.
+std::string nextByte(const auto& name) {
+  return concat("%at", name, " = load ptr, ptr %cursor\n%byte", name, " = load i8, ptr %at", name,
+                "\n%next", name, " = getelementptr i8, ptr %at", name, ", i64 1\nstore ptr %next",
+                name, ", ptr %cursor\n");
+}
+
+constexpr std::string_view kCursor = "%cursor = alloca ptr\nstore ptr %p, ptr %cursor\n";
+
+/// A block for each state of an automaton, some of which note a token. A state leads further into
+/// its keyword, to a neighbouring keyword, and to the few states for names, numbers and the like.
+std::string lexer(unsigned size) {
+  constexpr unsigned kTransitions = 6;
+  constexpr unsigned kCommonStates = 16;
+  const auto targetOf = [&](unsigned at, unsigned way) {
+    if (way >= kTransitions / 2) return scattered(at, way, kCommonStates) % size;
+    return (at + 1 + way * scattered(at, way, 30)) % size;
+  };
+  const auto state = [&](unsigned at) {
+    const auto transition = [&](unsigned way) {
+      return concat("i8 ", 'a' + way * (1 + at % 4), ", label %s", targetOf(at, way));
+    };
+    return concat('s', at, ":\n", nextByte(at),
+                  at % 3 == 0 ? concat("store i64 ", at, ", ptr %a0\n") : "", "switch i8 %byte", at,
+                  ", label %token [\n", repeated(kTransitions, transition), ']');
+  };
+  return moduleWith(kCursor, zeroedAllocas(1), "br label %s0\n", repeated(size, state), "token:\n",
+                    readAllocas(1),
+                    "%c = call i1 @test(ptr %p)\nbr i1 %c, label %s0, label %out\nout:\n");
+}
+
+/// Handlers `%h<at>`, each of which ends with `endAt(at)`, and a last one that leaves.
+std::string handlers(unsigned size, unsigned variableCount, auto endAt) {
+  const auto handler = [&](unsigned at) {
+    return concat('h', at, ":\n", update(at, variableCount), endAt(at));
+  };
+  return concat(repeated(size, handler), 'h', size, ":\n", readAllocas(variableCount));
+}
+
+std::string backToDispatch(unsigned /*at*/) { return "br label %dispatch"; }
+
+std::string labelTable(unsigned size) {
+  const auto entry = [](unsigned at) { return concat(", ptr blockaddress(@f, %h", at + 1, ')'); };
+  return concat("@labels = constant [", size + 1, " x ptr] [ptr blockaddress(@f, %h0)",
+                repeated(size, entry), "]\n");
+}
+
+/// Goes to any handler up to the one that leaves, but not to `%h<skipped>`.
+std::string indirectJump(const auto& name, unsigned size, unsigned skipped = UINT32_MAX) {
+  const auto target = [&](unsigned at) { return at == skipped ? "" : concat("label %h", at, ','); };
+  return concat(nextByte(name), "%cell", name, " = getelementptr ptr, ptr @labels, i8 %byte", name,
+                "\n%label", name, " = load ptr, ptr %cell", name, "\nindirectbr ptr %label", name,
+                ", [", repeated(size, target), "label %h", size, "]\n");
+}
+
+/// As clang writes one, with a single `indirectbr`.
+std::string computedGoto(unsigned size) {
+  return labelTable(size) + moduleWith(kCursor, zeroedAllocas(kFewVariables),
+                                       "br label %dispatch\ndispatch:\n", indirectJump("", size),
+                                       handlers(size, kFewVariables, backToDispatch));
+}
+
+/// An `indirectbr` in each handler, so the input grows as the square of their number.
+template <bool kSkipsItself>
+std::string threaded(unsigned size) {
+  const auto count = static_cast<unsigned>(std::lround(std::sqrt(size)));
+  const auto jump = [&](unsigned at) {
+    return indirectJump(at, count, kSkipsItself ? at : UINT32_MAX);
+  };
+  return labelTable(count) + moduleWith(kCursor, zeroedAllocas(kFewVariables), "br label %h0\n",
+                                        handlers(count, kFewVariables, jump));
+}
+
+std::string interpreter(unsigned size) {
+  const unsigned variableCount = size / 2;
+  const auto entry = [](unsigned at) { return concat("i32 ", at, ", label %h", at); };
+  return moduleWith(kCursor, zeroedAllocas(variableCount), "br label %dispatch\ndispatch:\n",
+                    nextByte(""), "%opcode = load i32, ptr %at\nswitch i32 %opcode, label %h", size,
+                    " [\n", repeated(size, entry), "]\n",
+                    handlers(size, variableCount, backToDispatch));
+}
+
 constexpr unsigned kMany = 100'000;
 
 constexpr std::array kShapes = {
@@ -162,6 +335,16 @@ constexpr std::array kShapes = {
     Shape{"functions", "functions", kMany, functions},
     Shape{"loops", "loops in a row", kMany / 2, loops},
     Shape{"nest", "nested loops", 1000, nest},
+    Shape{"scopes", "buffers in scopes of their own", kMany, scopes},
+    Shape{"early-exits", "variables, and as many exits", kMany / 2, earlyExits},
+    Shape{"switch-default", "cases, and phis in the default", kMany / 2, switchDefault},
+    Shape{"irreducible", "blocks that branch up to 100 away", kMany / 2, irreducible},
+    Shape{"random-graph", "blocks that branch anywhere", kMany / 2, randomGraph},
+    Shape{"lexer", "states", kMany / 5, lexer},
+    Shape{"computed-goto", "handlers", kMany / 2, computedGoto},
+    Shape{"threaded", "edges from a jump in each handler", 10 * kMany, threaded<false>},
+    Shape{"overlapping", "edges, the jumps' targets unequal", 10 * kMany, threaded<true>},
+    Shape{"interpreter", "handlers, half as many variables", kMany / 2, interpreter},
 };
 
 }  // namespace
