@@ -15,9 +15,9 @@ struct Allocator::Parts {
   Liveness liveness;
   Plan plan;
   RegisterFile file{liveness};
-  Advisor advisor{liveness, file};
-  EntryPlanner entryPlanner{liveness, file, advisor, plan};
-  Assigner assigner{liveness, file, advisor, plan};
+  Heuristics heuristics{liveness, file};
+  EntryPlanner entryPlanner{liveness, file, heuristics, plan};
+  Assigner assigner{liveness, file, heuristics, plan};
   EdgeRepair edgeRepair{liveness, file, plan};
   Rewriter rewriter{liveness, plan};
   OtherBanks otherBanks;
@@ -27,8 +27,8 @@ Allocator::Allocator() : parts_(std::make_unique<Parts>()) {}
 Allocator::~Allocator() = default;
 
 void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
-  auto& [liveness, plan, file, advisor, entryPlanner, assigner, edgeRepair, rewriter, otherBanks] =
-      *parts_;
+  auto& [liveness, plan, file, heuristics, entryPlanner, assigner, edgeRepair, rewriter,
+         otherBanks] = *parts_;
   if (options.onlyBank != mir::Bank::None) otherBanks.hide(function, options.onlyBank);
   std::optional<AllocationChecker> checker;
   if (options.check) checker.emplace(function, options.hasCalleeSaved);
@@ -36,11 +36,11 @@ void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
   liveness.analyze(function, options.allowance.livenessStepsPerInstruction);
   plan.reset(function);
   file.reset(function, options);
-  advisor.reset(function);
+  heuristics.reset(function);
   entryPlanner.reset(function);
 
   for (const mir::BlockId block : function.blocks.ids()) {
-    advisor.enterBlock(block);
+    heuristics.enterBlock(block);
     entryPlanner.enter(block);
     assigner.assignBlock(function, block);
     if (!function.blocks[block].successors.empty()) plan.exits[block] = file.record(plan);

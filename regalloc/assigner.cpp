@@ -18,7 +18,7 @@ void Assigner::assignBlock(const Function& function, BlockId block) {
   function_ = &function;
   frequency_ = function.blocks[block].frequency;
   position_ = liveness_.start(block);
-  relocations_.clear();
+  evictions_.clear();
   dying_.clear();
   unusedResults_.clear();
   inputs_ = results_ = {};
@@ -28,7 +28,7 @@ void Assigner::assignBlock(const Function& function, BlockId block) {
     const Inst inst = function.insts[id];
     if (inst.opcode != G_PHI) {
       if (!debugValues.empty()) placeDebugValues(debugValues, block);
-      advisor_.moveTo(position_);
+      heuristics_.moveTo(position_);
       firstTransfer_ = plan_.transfers.size();
       const bool gathers = isGather(inst.opcode);
       gathers ? assignGather(inst) : assignInst(inst);
@@ -61,7 +61,7 @@ void Assigner::assignInst(Inst inst) {
   for (const Operand input : inst.inputs()) {
     if (!input.isValue()) continue;
     hasFixed |= input.constraint() == Constraint::Fixed;
-    if (advisor_.diesNow(input.value())) dying_.push_back(input.value());
+    if (heuristics_.diesNow(input.value())) dying_.push_back(input.value());
   }
   Operand* tiedDef = nullptr;
   for (Operand& def : inst.defs()) {
@@ -80,7 +80,7 @@ void Assigner::assignInst(Inst inst) {
   placeResults(inst);
 }
 
-/// The shuffle does all of a gather's work, straight from wherever its inputs are.
+/// The parallel move does all of a gather's work, straight from wherever its inputs are.
 void Assigner::assignGather(Inst inst) {
   const Value result = inst.def();
   const auto unitsOf = [&](Value value) { return file_.unitsOf(value); };
@@ -92,7 +92,7 @@ void Assigner::assignGather(Inst inst) {
   });
   for (const Operand input : inst.inputs()) {
     if (!input.isValue() || file_.regOf(input.value()) == Reg::None) continue;
-    if (advisor_.diesNow(input.value())) detach(input.value());
+    if (heuristics_.diesNow(input.value())) evict(input.value());
   }
 
   const Reg reg = takeRegister(result, cheapest);
@@ -105,31 +105,30 @@ void Assigner::assignGather(Inst inst) {
   define(inst.first[0], reg);
 }
 
-void Assigner::finishInst(bool keepsEmptyShuffle) {
-  for (const Relocation& moved : relocations_) {
-    if (moved.refuge == Reg::None) continue;
-    plan_.transfer({moved.value, moved.origin}, {moved.value, moved.refuge},
+void Assigner::finishInst(bool keepsEmptyMove) {
+  for (const Eviction& moved : evictions_) {
+    if (moved.newReg == Reg::None) continue;
+    plan_.transfer({moved.value, moved.origin}, {moved.value, moved.newReg},
                    file_.unitsOf(moved.value));
   }
-  if (const size_t count = plan_.transfers.size() - firstTransfer_;
-      count > 0 || keepsEmptyShuffle) {
-    InstShuffle shuffle{{static_cast<uint32_t>(firstTransfer_), static_cast<uint32_t>(count)},
-                        position_};
-    shuffle.spare.fill(Reg::None);
-    plan_.instShuffles.push_back(shuffle);
+  if (const size_t count = plan_.transfers.size() - firstTransfer_; count > 0 || keepsEmptyMove) {
+    InstMove parallelMove{{static_cast<uint32_t>(firstTransfer_), static_cast<uint32_t>(count)},
+                          position_};
+    parallelMove.spare.fill(Reg::None);
+    plan_.instMoves.push_back(parallelMove);
     if (count > 1) {
       // Only a cycle needs a spare. Inputs that are read where they lie are no longer in the file.
       RegSet busy = file_.occupied() | inputs_;
-      for (const Transfer& transfer : plan_.transfersOf(shuffle)) {
+      for (const Transfer& transfer : plan_.transfersOf(parallelMove)) {
         if (transfer.from.isInRegister()) busy.insert(transfer.from.reg);
         if (transfer.to.isInRegister()) busy.insert(transfer.to.reg);
       }
-      plan_.instShuffles.back().spare = file_.sparesOutside(busy);
+      plan_.instMoves.back().spare = file_.sparesOutside(busy);
     }
   }
   for (const Value value : unusedResults_) file_.release(value);
   unusedResults_.clear();
-  relocations_.clear();
+  evictions_.clear();
   dying_.clear();
   inputs_ = results_ = {};
   file_.setLocked({});
@@ -161,64 +160,65 @@ void Assigner::makeWayForFixed(Inst inst) {
     const Value holder = file_.holderOf(reg);
     if (!holder) return;
     // One that dies here may still be read where it is, unless the register is wanted by name.
-    if (named.contains(reg) || !advisor_.diesNow(holder)) detach(holder);
+    if (named.contains(reg) || !heuristics_.diesNow(holder)) evict(holder);
   });
-  if (!relocations_.empty()) shelter(named | destroyed, isCall(inst));
+  if (!evictions_.empty()) reassignEvicted(named | destroyed, isCall(inst));
   file_.setLocked(named);
   placeFixedInputs(inst, destroyed);
 }
 
-/// Finds the values that were just detached other registers, or saves them.
-void Assigner::shelter(const RegSet& forbidden, bool acrossCall) {
-  for (Relocation& displaced : relocations_) {
-    const bool outlives = !advisor_.diesNow(displaced.value);
-    displaced.demand = outlives ? advisor_.demand(displaced.value) : -1;
+/// Finds the values that were just evicted other registers, or saves them.
+void Assigner::reassignEvicted(const RegSet& forbidden, bool acrossCall) {
+  for (Eviction& evicted : evictions_) {
+    const bool outlives = !heuristics_.diesNow(evicted.value);
+    evicted.spillWeight = outlives ? heuristics_.spillWeight(evicted.value) : -1;
   }
-  std::ranges::sort(relocations_, [](const Relocation& lhs, const Relocation& rhs) {
-    return lhs.demand != rhs.demand ? lhs.demand > rhs.demand : lhs.origin < rhs.origin;
+  std::ranges::sort(evictions_, [](const Eviction& lhs, const Eviction& rhs) {
+    return lhs.spillWeight != rhs.spillWeight ? lhs.spillWeight > rhs.spillWeight
+                                              : lhs.origin < rhs.origin;
   });
 
   file_.setLocked(forbidden);
-  // Taking a register from an idler adds to the list.
-  const size_t count = relocations_.size();
+  // Taking a register from a victim adds to the list.
+  const size_t count = evictions_.size();
   for (size_t at = 0; at < count; ++at) {
-    const Relocation displaced = relocations_[at];
-    const Value value = displaced.value;
-    if (displaced.demand < 0) continue;
-    if (function_->values[value].isFloating && !advisor_.isHoisted(value)) continue;
-    Reg reg = acrossCall ? advisor_.pickCalleeSaved(value, advisor_.callFrequency(value))
-                         : advisor_.pickFree(value);
-    if (reg == Reg::None && acrossCall) reg = takeCalleeSavedFromIdler(displaced);
+    const Eviction evicted = evictions_[at];
+    const Value value = evicted.value;
+    if (evicted.spillWeight < 0) continue;
+    if (function_->values[value].isFloating && !heuristics_.isHoisted(value)) continue;
+    Reg reg = acrossCall ? heuristics_.pickCalleeSaved(value, heuristics_.callFrequency(value))
+                         : heuristics_.pickFree(value);
+    if (reg == Reg::None && acrossCall) reg = evictFromCalleeSaved(evicted);
     if (reg == Reg::None) {
-      saveIfDirty(value, displaced.origin);
+      saveIfDirty(value, evicted.origin);
       continue;
     }
     file_.put(value, reg);
-    advisor_.notePlaced(value, reg);
-    relocations_[at].refuge = reg;
+    heuristics_.notePlaced(value, reg);
+    evictions_[at].newReg = reg;
   }
 }
 
 /// Spills a value that is needed far less than `displaced`, and gives its register; or gives none.
-Reg Assigner::takeCalleeSavedFromIdler(const Relocation& displaced) {
+Reg Assigner::evictFromCalleeSaved(const Eviction& evicted) {
   constexpr float kAdvantage = 3;
-  if (file_.calleeSavedCapacity(file_.bankOf(displaced.value)) == 0) return Reg::None;
-  if (file_.unitsOf(displaced.value) > 1 ||
-      advisor_.callFrequency(displaced.value) < 2 * frequency_) {
+  if (file_.calleeSavedCapacity(file_.bankOf(evicted.value)) == 0) return Reg::None;
+  if (file_.unitsOf(evicted.value) > 1 ||
+      heuristics_.callFrequency(evicted.value) < 2 * frequency_) {
     return Reg::None;
   }
-  Value idler;
-  float least = displaced.demand / kAdvantage;
+  Value victim;
+  float least = evicted.spillWeight / kAdvantage;
   file_.forEachValue([&](Value value) {
-    if (!file_.suits(displaced.value, file_.regOf(value)) || advisor_.diesNow(value)) return;
-    const float demand = advisor_.demand(value);
-    if (demand >= least) return;
-    idler = value;
-    least = demand;
+    if (!file_.suits(evicted.value, file_.regOf(value)) || heuristics_.diesNow(value)) return;
+    const float spillWeight = heuristics_.spillWeight(value);
+    if (spillWeight >= least) return;
+    victim = value;
+    least = spillWeight;
   });
-  if (!idler) return Reg::None;
-  const Reg reg = file_.regOf(idler);
-  saveIfDirty(idler, detach(idler).origin);
+  if (!victim) return Reg::None;
+  const Reg reg = file_.regOf(victim);
+  saveIfDirty(victim, evict(victim).origin);
   return reg;
 }
 
@@ -246,8 +246,8 @@ void Assigner::chooseOperandOrder(Inst inst) {
   const auto aptness = [&](Value value) {
     const Reg reg = file_.regOf(value);
     if (reg == Reg::None) return function_->values[value].isFloating ? 2 : 1;
-    if (!advisor_.diesNow(value)) return 0;
-    return reg == advisor_.preferredReg(inst.def()) ? 4 : 3;
+    if (!heuristics_.diesNow(value)) return 0;
+    return reg == heuristics_.preferredReg(inst.def()) ? 4 : 3;
   };
   const Value lhs = first.value();
   const Value rhs = second.value();
@@ -280,7 +280,7 @@ void Assigner::placeInputs(Inst inst, const Operand* tied) {
     const Value value = input.value();
     if (file_.regOf(value) == Reg::None) {
       if (input.constraint() == Constraint::RegisterOrSlot && originOf(value) == Reg::None &&
-          !function_->values[value].isFloating && advisor_.isBestReadFromSlot(value)) {
+          !function_->values[value].isFloating && heuristics_.isBestReadFromSlot(value)) {
         plan_.foldedReloads.push_back({&input, value});
         continue;
       }
@@ -313,7 +313,7 @@ void Assigner::placeTiedResult(Inst inst, Operand& def) {
   Operand& input = inst.first[def.tiedTo()];
   const Value source = input.value();
   Reg reg = file_.regOf(source);
-  if (reg != Reg::None && advisor_.diesNow(source) &&
+  if (reg != Reg::None && heuristics_.diesNow(source) &&
       file_.allocatable(file_.bankOf(source)).contains(reg)) {
     file_.release(source);
   } else {
@@ -359,21 +359,21 @@ void Assigner::releaseClobbered(Inst call) {
 
 void Assigner::define(Operand& def, Reg reg) {
   const Value value = def.value();
-  const Life& life = liveness_.life(value);
+  const LiveRange& range = liveness_.rangeOf(value);
   def = reg;
   file_.put(value, reg);
-  file_.setDirty(value, !life.isResident);
-  file_.lock(reg, life.units);
-  for (unsigned unit = 0; unit < life.units; ++unit) results_.insert(reg + unit);
+  file_.setDirty(value, !range.isAlwaysSpilled);
+  file_.lock(reg, range.units);
+  for (unsigned unit = 0; unit < range.units; ++unit) results_.insert(reg + unit);
   plan_.spills[value].defReg = reg;
-  if (life.isResident) plan_.demandSlot(value);
-  if (life.heir || life.liveInCount > 0) advisor_.notePlaced(value, reg);
-  if (!life.firstUse) unusedResults_.push_back(value);
+  if (range.isAlwaysSpilled) plan_.demandSlot(value);
+  if (range.coalescingHint || range.liveInCount > 0) heuristics_.notePlaced(value, reg);
+  if (!range.firstUse) unusedResults_.push_back(value);
 }
 
 Reg Assigner::originOf(Value value) const {
-  const auto found = std::ranges::find(relocations_, value, &Relocation::value);
-  return found == relocations_.end() ? file_.regOf(value) : found->origin;
+  const auto found = std::ranges::find(evictions_, value, &Eviction::value);
+  return found == evictions_.end() ? file_.regOf(value) : found->origin;
 }
 
 /// The register gets a copy for this instruction only.
@@ -386,8 +386,8 @@ void Assigner::copyInto(Reg reg, Value value) {
 void Assigner::load(Value value, Reg reg) {
   copyInto(reg, value);
   if (originOf(value) == Reg::None &&
-      std::ranges::count(relocations_, value, &Relocation::value) == 0) {
-    relocations_.push_back({value});
+      std::ranges::count(evictions_, value, &Eviction::value) == 0) {
+    evictions_.push_back({value});
   }
   file_.put(value, reg);
   file_.setDirty(value, false);
@@ -395,23 +395,24 @@ void Assigner::load(Value value, Reg reg) {
 
 /// A register for the value, emptied if need be.
 Reg Assigner::takeRegister(Value value, Reg cheapest) {
-  if (const Reg free = advisor_.pickFree(value, cheapest); free != Reg::None) return free;
-  const Reg reg = advisor_.pickVictim(value);
+  if (const Reg free = heuristics_.pickFree(value, cheapest); free != Reg::None) return free;
+  const Reg reg = heuristics_.pickVictim(value);
   for (unsigned unit = 0; unit < file_.unitsOf(value); ++unit) {
     const Value victim = file_.holderOf(reg + unit);
     if (!victim) continue;
-    const Reg origin = detach(victim).origin;
-    if (!advisor_.diesNow(victim)) saveIfDirty(victim, origin);
+    const Reg origin = evict(victim).origin;
+    if (!heuristics_.diesNow(victim)) saveIfDirty(victim, origin);
   }
   return reg;
 }
 
-/// Takes a value out of its register, and remembers where the shuffle can still find it.
-Assigner::Relocation& Assigner::detach(Value value) {
-  auto found = std::ranges::find(relocations_, value, &Relocation::value);
-  if (found == relocations_.end()) found = relocations_.insert(found, {value, file_.regOf(value)});
-  // An input may have been promised in its refuge, so the move there stands if that is locked.
-  if (found->refuge != Reg::None && !inputs_.contains(found->refuge)) found->refuge = Reg::None;
+/// Takes a value out of its register, and remembers where the parallel move can still find it.
+Assigner::Eviction& Assigner::evict(Value value) {
+  auto found = std::ranges::find(evictions_, value, &Eviction::value);
+  if (found == evictions_.end()) found = evictions_.insert(found, {value, file_.regOf(value)});
+  // An input may have been promised in its new register, so the move there stands if that is
+  // locked.
+  if (found->newReg != Reg::None && !inputs_.contains(found->newReg)) found->newReg = Reg::None;
   file_.release(value);
   return *found;
 }

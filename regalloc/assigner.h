@@ -1,41 +1,41 @@
 // Gives the operands of one instruction after another their registers, within their constraints,
-// and plans the one shuffle that each instruction needs before it. It never goes back.
+// and plans the one parallel move that each instruction needs before it. It never goes back.
 #pragma once
 
 #include "mir/debug_info.h"
-#include "regalloc/advisor.h"
+#include "regalloc/heuristics.h"
 #include "support/vector.h"
 
 namespace lathe::regalloc {
 
 class Assigner {
  public:
-  Assigner(const Liveness& liveness, RegisterFile& file, Advisor& advisor, Plan& plan)
-      : liveness_(liveness), file_(file), advisor_(advisor), plan_(plan) {}
+  Assigner(const Liveness& liveness, RegisterFile& file, Heuristics& heuristics, Plan& plan)
+      : liveness_(liveness), file_(file), heuristics_(heuristics), plan_(plan) {}
 
   /// Turns the Value operands of the block's instructions, other than its phis, into registers.
   void assignBlock(const mir::Function& function, mir::BlockId block);
 
  private:
   /// A value that has changed places for the current instruction.
-  struct Relocation {
+  struct Eviction {
     mir::Value value;
-    /// Where it was before the instruction's shuffle.
+    /// Where it was before the instruction's parallel move.
     mir::Reg origin = mir::Reg::None;
     /// Where it has gone to get out of the way, unless it has had to leave there too.
-    mir::Reg refuge = mir::Reg::None;
-    float demand = 0;
+    mir::Reg newReg = mir::Reg::None;
+    float spillWeight = 0;
   };
 
   void placeDebugValues(std::span<mir::DebugValue>& pending, mir::BlockId block) const;
   void assignInst(mir::Inst inst);
   void assignGather(mir::Inst inst);
-  void finishInst(bool keepsEmptyShuffle);
+  void finishInst(bool keepsEmptyMove);
 
   void makeWayForFixed(mir::Inst inst);
   void placeFixedInputs(mir::Inst inst, const mir::RegSet& destroyed);
-  void shelter(const mir::RegSet& forbidden, bool acrossCall);
-  mir::Reg takeCalleeSavedFromIdler(const Relocation& displaced);
+  void reassignEvicted(const mir::RegSet& forbidden, bool acrossCall);
+  mir::Reg evictFromCalleeSaved(const Eviction& evicted);
 
   void chooseOperandOrder(mir::Inst inst);
   void placeInputs(mir::Inst inst, const mir::Operand* tied);
@@ -49,12 +49,12 @@ class Assigner {
   void copyInto(mir::Reg reg, mir::Value value);
   void load(mir::Value value, mir::Reg reg);
   mir::Reg takeRegister(mir::Value value, mir::Reg cheapest = mir::Reg::None);
-  Relocation& detach(mir::Value value);
+  Eviction& evict(mir::Value value);
   void saveIfDirty(mir::Value value, mir::Reg origin);
 
   const Liveness& liveness_;
   RegisterFile& file_;
-  Advisor& advisor_;
+  Heuristics& heuristics_;
   Plan& plan_;
   const mir::Function* function_ = nullptr;
   float frequency_ = 1;
@@ -62,7 +62,7 @@ class Assigner {
   // Of the current instruction.
   Position position_ = 0;
   size_t firstTransfer_ = 0;
-  Vector<Relocation> relocations_;
+  Vector<Eviction> evictions_;
   Vector<mir::Value> dying_;
   Vector<mir::Value> unusedResults_;
   /// The registers that it reads, once they are all known, and those that it writes.

@@ -50,12 +50,12 @@ void EdgeRepair::repairEdge(BlockId block, uint32_t predecessor) {
   const std::span<const Occupant> arriving = plan_.occupantsOf(plan_.entries[block]);
   for (const Occupant& occupant : arriving) {
     const Value value = occupant.value;
-    if (liveness_.life(value).defBlock == block || file_.regOf(value) == occupant.reg) continue;
+    if (liveness_.rangeOf(value).defBlock == block || file_.regOf(value) == occupant.reg) continue;
     plan_.transfer({value, file_.regOf(value)}, {value, occupant.reg}, file_.unitsOf(value));
   }
   for (const InstId id : function_->phisOf(block)) {
     const Inst phi = function_->insts[id];
-    if (!liveness_.life(phi.def()).firstUse) continue;
+    if (!liveness_.rangeOf(phi.def()).firstUse) continue;
     const Place from = {phi.use(predecessor), file_.regOf(phi.use(predecessor))};
     const Place to = {phi.def(), plan_.spills[phi.def()].defReg};
     if (from.isInRegister() && from.reg == to.reg) continue;
@@ -71,8 +71,7 @@ void EdgeRepair::repairEdge(BlockId block, uint32_t predecessor) {
         busy.insert(occupant.reg + unit);
       }
     }
-    plan_.edgeShuffles.push_back(
-        {{first, count, file_.sparesOutside(busy)}, edge.block, edge.peer});
+    plan_.edgeMoves.push_back({{first, count, file_.sparesOutside(busy)}, edge.block, edge.peer});
   }
   file_.releaseAll();
 }

@@ -1,5 +1,5 @@
-// Plans a shuffle for each edge on which a block starts with other registers than its predecessor
-// ends with. The same shuffle gives the phis their inputs.
+// Plans a parallel move for each edge on which a block starts with other registers than its
+// predecessor ends with. The same parallel move gives the phis their inputs.
 #pragma once
 
 #include "regalloc/register_file.h"

@@ -85,7 +85,7 @@ void EntryPlanner::listPhis(uint32_t predecessor) {
   candidates_.clear();
   for (const InstId id : function_->phisOf(block_)) {
     const Inst phi = function_->insts[id];
-    if (!liveness_.life(phi.def()).firstUse) continue;
+    if (!liveness_.rangeOf(phi.def()).firstUse) continue;
     candidates_.push_back({.value = phi.def(),
                            .arrivesIn = file_.regOf(phi.use(predecessor)),
                            .isPhi = true,
@@ -95,12 +95,12 @@ void EntryPlanner::listPhis(uint32_t predecessor) {
 
 void EntryPlanner::settlePhi(Value phi, Reg reg) {
   plan_.spills[phi].defReg = reg;
-  const bool isResident = liveness_.life(phi).isResident;
-  if (reg == Reg::None || isResident) plan_.demandSlot(phi);
-  if (reg == Reg::None) return advisor_.notePhiInSlot(phi);
+  const bool isAlwaysSpilled = liveness_.rangeOf(phi).isAlwaysSpilled;
+  if (reg == Reg::None || isAlwaysSpilled) plan_.demandSlot(phi);
+  if (reg == Reg::None) return heuristics_.notePhiInSlot(phi);
   file_.put(phi, reg);
-  file_.setDirty(phi, !isResident);
-  advisor_.notePlaced(phi, reg);
+  file_.setDirty(phi, !isAlwaysSpilled);
+  heuristics_.notePlaced(phi, reg);
 }
 
 /// Counts the edges that bring each value in a register. A value is dirty if it is on any of them.
@@ -123,7 +123,8 @@ void EntryPlanner::planMerge(uint32_t likeliest) {
   file_.forEachValue([&](Value value) {
     if (presence_[value].edges == block.predecessors.size()) return;
     const float absence = block.frequency - presence_[value].frequency;
-    if (absence > kToleratedAbsence * advisor_.demand(value) && !advisor_.isUsedInBlock(value)) {
+    if (absence > kToleratedAbsence * heuristics_.spillWeight(value) &&
+        !heuristics_.isUsedInBlock(value)) {
       file_.release(value);
     }
   });
@@ -137,10 +138,10 @@ void EntryPlanner::planMerge(uint32_t likeliest) {
     const Inst phi = function_->defOf(candidate.value);
     const bool arrivesInSlot =
         candidate.arrivesIn == Reg::None && !function_->values[phi.use(likeliest)].isFloating;
-    if (arrivesInSlot && !advisor_.isUsedInBlock(phi.def())) {
+    if (arrivesInSlot && !heuristics_.isUsedInBlock(phi.def())) {
       settlePhi(phi.def(), Reg::None);
     } else {
-      settlePhi(phi.def(), advisor_.pickFree(phi.def(), regOfInputElsewhere(phi)));
+      settlePhi(phi.def(), heuristics_.pickFree(phi.def(), regOfInputElsewhere(phi)));
     }
   }
 }
@@ -161,9 +162,10 @@ void EntryPlanner::planLoop(LoopId id, uint32_t likeliest) {
   listLoopCandidates(loop, entryFrequency);
   if (function_->attributes.optimize) listLoopConstants(id, entryFrequency);
   std::ranges::sort(candidates_, [](const Candidate& lhs, const Candidate& rhs) {
-    return lhs.demand != rhs.demand ? lhs.demand > rhs.demand : lhs.value < rhs.value;
+    return lhs.spillWeight != rhs.spillWeight ? lhs.spillWeight > rhs.spillWeight
+                                              : lhs.value < rhs.value;
   });
-  admitLoopCandidates(liveness_.load(id));
+  admitLoopCandidates(liveness_.summaryOf(id));
   placeLoopCandidates();
 
   for (const Candidate& candidate : candidates_) {
@@ -173,22 +175,23 @@ void EntryPlanner::planLoop(LoopId id, uint32_t likeliest) {
       if (reg != Reg::None) phiRegisters_[id].insert(reg);
     } else if (reg != Reg::None) {
       file_.setDirty(candidate.value, candidate.isDirty);
-      advisor_.holdThrough(candidate.value, id);
-      advisor_.notePlaced(candidate.value, reg);
+      heuristics_.holdThrough(candidate.value, id);
+      heuristics_.notePlaced(candidate.value, reg);
     }
   }
 }
 
 void EntryPlanner::listLoopCandidates(const Loop& loop, float entryFrequency) {
   // A phi in memory costs stores as well as loads.
-  for (Candidate& phi : candidates_) phi.demand = 2 * advisor_.demandInLoop(phi.value, loop);
+  for (Candidate& phi : candidates_)
+    phi.spillWeight = 2 * heuristics_.spillWeightInLoop(phi.value, loop);
   for (const Value value : liveness_.liveInto(block_)) {
     const Reg reg = file_.regOf(value);
-    const float demand = advisor_.demandInLoop(value, loop);
-    if (reg == Reg::None && demand <= entryFrequency) continue;
+    const float spillWeight = heuristics_.spillWeightInLoop(value, loop);
+    if (reg == Reg::None && spillWeight <= entryFrequency) continue;
     candidates_.push_back({.value = value,
                            .arrivesIn = reg,
-                           .demand = demand,
+                           .spillWeight = spillWeight,
                            .isDirty = reg != Reg::None && file_.isDirty(value)});
   }
 }
@@ -198,9 +201,10 @@ void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
   const Loop& loop = function_->loops[loopId];
   const auto list = [&](Value constant) {
     // Computing a constant costs less than a load.
-    const float demand = advisor_.demandInLoop(constant, loop) / 2;
+    const float spillWeight = heuristics_.spillWeightInLoop(constant, loop) / 2;
     const Reg reg = file_.regOf(constant);
-    if (reg != Reg::None || demand > entryFrequency) candidates_.push_back({constant, reg, demand});
+    if (reg != Reg::None || spillWeight > entryFrequency)
+      candidates_.push_back({constant, reg, spillWeight});
   };
   file_.forEachValue([&](Value value) {
     if (function_->values[value].isFloating) list(value);
@@ -222,14 +226,14 @@ void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
   }
 }
 
-/// Goes through the candidates from the most used, and marks with a negative demand those that
+/// Goes through the candidates from the most used, and marks with a negative weight those that
 /// there is no room for beside the loop's own temporaries.
-void EntryPlanner::admitLoopCandidates(const LoopLoad& load) {
+void EntryPlanner::admitLoopCandidates(const LoopSummary& summary) {
   PerBank<int> room{};
   PerBank<int> calleeSavedRoom{};
   for (size_t index = 0; index < kBankCount; ++index) {
     const auto bank = static_cast<Bank>(index);
-    room[index] = file_.capacity(bank) - load.ownPressure[index];
+    room[index] = file_.capacity(bank) - summary.ownPressure[index];
     calleeSavedRoom[index] = file_.calleeSavedCapacity(bank);
   }
   for (const Value value : liveness_.liveInto(block_))
@@ -242,20 +246,21 @@ void EntryPlanner::admitLoopCandidates(const LoopLoad& load) {
   for (Candidate& candidate : candidates_) {
     const Bank bank = file_.bankOf(candidate.value);
     const auto units = static_cast<int>(file_.unitsOf(candidate.value));
-    const float calls = candidate.isPhi
-                            ? std::min(advisor_.callFrequency(candidate.value), load.callFrequency)
-                            : load.callFrequency;
-    const bool isUnused = candidate.demand == 0 && !candidate.isPhi;
+    const float calls = candidate.isPhi ? std::min(heuristics_.callFrequency(candidate.value),
+                                                   summary.callFrequency)
+                                        : summary.callFrequency;
+    const bool isUnused = candidate.spillWeight == 0 && !candidate.isPhi;
     const bool isMinor = isUnused || function_->values[candidate.value].isFloating;
-    const int inner = isMinor ? load.pressure.of(bank) - load.ownPressure.of(bank) : 0;
+    const int inner = isMinor ? summary.pressure.of(bank) - summary.ownPressure.of(bank) : 0;
 
     candidate.wantsCalleeSaved =
-        calls >= Advisor::kWorthSaving && calleeSavedRoom.of(bank) >= units;
-    const bool survivesCalls = candidate.wantsCalleeSaved
-                                   ? !isMinor || calls < round * kBusyWithCalls
-                                   : candidate.demand >= calls || calls < Advisor::kWorthSaving;
+        calls >= Heuristics::kWorthSaving && calleeSavedRoom.of(bank) >= units;
+    const bool survivesCalls =
+        candidate.wantsCalleeSaved
+            ? !isMinor || calls < round * kBusyWithCalls
+            : candidate.spillWeight >= calls || calls < Heuristics::kWorthSaving;
     if (!survivesCalls || room.of(bank) < units + inner + (isMinor ? 1 : 0)) {
-      candidate.demand = -1;
+      candidate.spillWeight = -1;
       continue;
     }
     room.of(bank) -= units;
@@ -267,7 +272,7 @@ void EntryPlanner::placeLoopCandidates() {
   file_.releaseAll();
   const auto forEachUnplaced = [&](bool wantsCalleeSaved, auto chooseReg) {
     for (const Candidate& candidate : candidates_) {
-      if (candidate.demand < 0 || candidate.wantsCalleeSaved != wantsCalleeSaved) continue;
+      if (candidate.spillWeight < 0 || candidate.wantsCalleeSaved != wantsCalleeSaved) continue;
       if (file_.regOf(candidate.value) != Reg::None) continue;
       if (const Reg reg = chooseReg(candidate); reg != Reg::None) file_.put(candidate.value, reg);
     }
@@ -279,11 +284,11 @@ void EntryPlanner::placeLoopCandidates() {
   };
   forEachUnplaced(true, whereItIs);
   forEachUnplaced(true, [&](const Candidate& candidate) {
-    return advisor_.pickCalleeSaved(candidate.value, Advisor::kWorthSaving);
+    return heuristics_.pickCalleeSaved(candidate.value, Heuristics::kWorthSaving);
   });
   forEachUnplaced(false, whereItIs);
-  forEachUnplaced(false,
-                  [&](const Candidate& candidate) { return advisor_.pickFree(candidate.value); });
+  forEachUnplaced(
+      false, [&](const Candidate& candidate) { return heuristics_.pickFree(candidate.value); });
 }
 
 /// A loop phi's register is free from its last use until its next input is defined.

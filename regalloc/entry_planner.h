@@ -3,15 +3,15 @@
 // rest.
 #pragma once
 
-#include "regalloc/advisor.h"
+#include "regalloc/heuristics.h"
 #include "support/vector.h"
 
 namespace lathe::regalloc {
 
 class EntryPlanner {
  public:
-  EntryPlanner(const Liveness& liveness, RegisterFile& file, Advisor& advisor, Plan& plan)
-      : liveness_(liveness), file_(file), advisor_(advisor), plan_(plan) {}
+  EntryPlanner(const Liveness& liveness, RegisterFile& file, Heuristics& heuristics, Plan& plan)
+      : liveness_(liveness), file_(file), heuristics_(heuristics), plan_(plan) {}
 
   void reset(const mir::Function& function);
   /// The file must be as the block before this one left it.
@@ -31,14 +31,14 @@ class EntryPlanner {
     mir::Value value;
     /// Where the value, or a phi's first input, is on the way in.
     mir::Reg arrivesIn = mir::Reg::None;
-    float demand = 0;
+    float spillWeight = 0;
     bool isPhi = false;
     bool isDirty = false;
     bool wantsCalleeSaved = false;
   };
 
   bool isLiveIn(mir::Value value) const {
-    return presence_[value].liveInto == block_ || advisor_.isHoisted(value);
+    return presence_[value].liveInto == block_ || heuristics_.isHoisted(value);
   }
   float frequencyOf(const mir::Edge& incoming) const;
   uint32_t likeliestPredecessor() const;
@@ -54,13 +54,13 @@ class EntryPlanner {
   void planLoop(mir::LoopId id, uint32_t likeliest);
   void listLoopCandidates(const mir::Loop& loop, float entryFrequency);
   void listLoopConstants(mir::LoopId loopId, float entryFrequency);
-  void admitLoopCandidates(const LoopLoad& load);
+  void admitLoopCandidates(const LoopSummary& summary);
   void placeLoopCandidates();
   void reserveLoopPhis();
 
   const Liveness& liveness_;
   RegisterFile& file_;
-  Advisor& advisor_;
+  Heuristics& heuristics_;
   Plan& plan_;
   const mir::Function* function_ = nullptr;
   mir::BlockId block_;

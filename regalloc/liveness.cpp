@@ -10,7 +10,8 @@ namespace {
 
 /// Blocks that run less often than this share of their loop's header do not set its pressure.
 constexpr float kFrequentShare = 1.0F / 8;
-/// Steps that each use brings with it, so that short lives stay exact once the budget is spent.
+/// Steps that each use brings with it, so that short live ranges stay exact once the budget is
+/// spent.
 constexpr int64_t kStepsPerUse = 8;
 /// Further positions add less to the budget, since steps through a huge function miss the cache.
 constexpr Position kFullyFundedPositions = 1 << 16;
@@ -22,7 +23,7 @@ constexpr uint32_t kMostLoopsEntered = 12;
 
 void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
   function_ = &function;
-  lives_.assign(function.values.size());
+  ranges_.assign(function.values.size());
   blocks_.assign(function.blocks.size());
   uses_.clear();
   globals_.clear();
@@ -44,7 +45,7 @@ void Liveness::countUnits() {
   for (const Value value : function_->values.ids()) {
     const ValueInfo& info = function_->values[value];
     if (!info.isFloating || info.bank == Bank::None) continue;
-    lives_[value].units =
+    ranges_[value].units =
         static_cast<uint8_t>(function_->machine().bank(info.bank).unitsFor(info.type));
   }
 }
@@ -83,7 +84,7 @@ void Liveness::notePhiInputs(BlockId block) {
     for (const InstId id : function_->phisOf(edge.block)) {
       const Inst phi = function_->insts[id];
       noteUse(phi.use(edge.peer), block, exit(block));
-      noteHeir(phi.use(edge.peer), phi.def(), block);
+      noteCoalescingHint(phi.use(edge.peer), phi.def(), block);
     }
   }
 }
@@ -96,15 +97,16 @@ void Liveness::noteInst(Inst inst, BlockId block, Position position) {
   for (const Operand input : inst.inputs()) {
     if (!input.isValue()) continue;
     noteUse(input.value(), block, position);
-    if (input.constraint() == Constraint::Fixed) lives_[input.value()].hint = input.fixedReg();
+    if (input.constraint() == Constraint::Fixed)
+      ranges_[input.value()].fixedHint = input.fixedReg();
   }
   if (inst.defCount == 0) return;
   if (inst.opcode == REG_SEQUENCE) return noteParts(inst, block);
   const Operand def = inst.first[0];
   if (def.constraint() != Constraint::Tied && def.constraint() != Constraint::Hinted) return;
   const Operand source = inst.first[def.tiedTo()];
-  if (source.isValue() && uses_[lives_[source.value()].firstUse].isLast) {
-    noteHeir(source.value(), def.value(), block);
+  if (source.isValue() && uses_[ranges_[source.value()].firstUse].isLast) {
+    noteCoalescingHint(source.value(), def.value(), block);
   }
 }
 
@@ -112,71 +114,72 @@ void Liveness::noteParts(Inst sequence, BlockId block) {
   unsigned unit = 0;
   for (const Operand part : sequence.inputs()) {
     const ValueInfo& info = function_->values[part.value()];
-    if (!info.isFloating && uses_[lives_[part.value()].firstUse].isLast) {
-      noteHeir(part.value(), sequence.def(), block, unit);
+    if (!info.isFloating && uses_[ranges_[part.value()].firstUse].isLast) {
+      noteCoalescingHint(part.value(), sequence.def(), block, unit);
     }
     unit += function_->machine().bank(info.bank).unitsFor(info.type);
   }
 }
 
 inline void Liveness::noteUse(Value value, BlockId block, Position position) {
-  Life& life = lives_[value];
-  const bool usedLaterInBlock = life.firstUse && uses_[life.firstUse].block == block;
-  if (usedLaterInBlock && uses_[life.firstUse].position == position) return;
-  life.firstUse =
-      uses_.add({position, life.firstUse, block, blocks_[block].calls, !usedLaterInBlock});
-  if (!life.finalUse) life.finalUse = life.firstUse;
+  LiveRange& range = ranges_[value];
+  const bool usedLaterInBlock = range.firstUse && uses_[range.firstUse].block == block;
+  if (usedLaterInBlock && uses_[range.firstUse].position == position) return;
+  range.firstUse =
+      uses_.add({position, range.firstUse, block, blocks_[block].calls, !usedLaterInBlock});
+  if (!range.finalUse) range.finalUse = range.firstUse;
 }
 
-void Liveness::noteHeir(Value value, Value heir, BlockId block, unsigned unit) {
-  Life& life = lives_[value];
+void Liveness::noteCoalescingHint(Value value, Value coalescingHint, BlockId block, unsigned unit) {
+  LiveRange& range = ranges_[value];
   const float frequency = function_->blocks[block].frequency;
-  if (frequency <= life.heirFrequency) return;
-  life.heir = heir;
-  life.unitInHeir = static_cast<uint8_t>(unit);
-  life.heirFrequency = frequency;
+  if (frequency <= range.hintFrequency) return;
+  range.coalescingHint = coalescingHint;
+  range.unitInHint = static_cast<uint8_t>(unit);
+  range.hintFrequency = frequency;
 }
 
 void Liveness::noteDef(Value value, BlockId block, Position position) {
   const ValueInfo& info = function_->values[value];
   const BankInfo& bank = function_->machine().bank(info.bank);
-  Life& life = lives_[value];
-  life.defBlock = block;
-  life.defPosition = position;
-  if (info.type.bits() > bank.unitBits) life.units = static_cast<uint8_t>(bank.unitsFor(info.type));
-  if (!life.firstUse) return;
+  LiveRange& range = ranges_[value];
+  range.defBlock = block;
+  range.defPosition = position;
+  if (info.type.bits() > bank.unitBits)
+    range.units = static_cast<uint8_t>(bank.unitsFor(info.type));
+  if (!range.firstUse) return;
 
-  const Use& finalUse = uses_[life.finalUse];
+  const Use& finalUse = uses_[range.finalUse];
   if (finalUse.block == block) {
     const uint32_t calls = blocks_[block].calls - finalUse.callsFromHere;
-    life.callFrequency = static_cast<float>(calls) * function_->blocks[block].frequency;
+    range.callFrequency = static_cast<float>(calls) * function_->blocks[block].frequency;
     if (!function_->blocks[block].loop) return;
     changePressure(value, position, 1);
     changePressure(value, finalUse.position, -1);
   } else if (findLiveBlocks(value)) {
     finishGlobal(value);
   } else {
-    life.isResident = true;
+    range.isAlwaysSpilled = true;
   }
 }
 
 /// Searches back from each use to the definition. Blocks on the way have been walked already, and
 /// the definition's own has been walked down to the definition, so all their calls are counted.
 bool Liveness::findLiveBlocks(Value value) {
-  Life& life = lives_[value];
+  LiveRange& range = ranges_[value];
   const size_t first = blocksByValue_.size();
   const auto enter = [&](BlockId block) {
-    if (block == life.defBlock || blocks_[block].enteredBy == value) return;
+    if (block == range.defBlock || blocks_[block].enteredBy == value) return;
     blocks_[block].enteredBy = value;
     blocksByValue_.push_back(block);
   };
   int64_t steps = std::max<int64_t>(budget_, 0);
-  for (UseId id = life.firstUse; id; id = uses_[id].next) {
+  for (UseId id = range.firstUse; id; id = uses_[id].next) {
     enter(uses_[id].block);
     steps += budget_ > 0 ? 0 : kStepsPerUse;
   }
 
-  const uint32_t deepest = blocks_[life.defBlock].loopDepth + kMostLoopsEntered;
+  const uint32_t deepest = blocks_[range.defBlock].loopDepth + kMostLoopsEntered;
   float callFrequency = 0;
   for (size_t at = first; at < blocksByValue_.size(); ++at) {
     const List<Edge>& predecessors = function_->blocks[blocksByValue_[at]].predecessors;
@@ -194,30 +197,30 @@ bool Liveness::findLiveBlocks(Value value) {
       enter(edge.block);
     }
   }
-  life.callFrequency = callFrequency;
-  life.firstLiveIn = static_cast<uint32_t>(first);
-  life.liveInCount = static_cast<uint32_t>(blocksByValue_.size() - first);
+  range.callFrequency = callFrequency;
+  range.firstLiveIn = static_cast<uint32_t>(first);
+  range.liveInCount = static_cast<uint32_t>(blocksByValue_.size() - first);
   return true;
 }
 
 void Liveness::finishGlobal(Value value) {
-  Life& life = lives_[value];
+  LiveRange& range = ranges_[value];
   globals_.push_back(value);
   for (const BlockId block : blocksEntered(value)) ++blocks_[block].liveInCount;
-  changePressure(value, life.defPosition, 1);
-  for (UseId id = life.firstUse; id; id = uses_[id].next) {
+  changePressure(value, range.defPosition, 1);
+  for (UseId id = range.firstUse; id; id = uses_[id].next) {
     Use& use = uses_[id];
     if (blocks_[use.block].leftBy == value) use.isLast = false;
     if (!use.isLast) continue;
     const uint32_t calls = blocks_[use.block].calls - use.callsFromHere;
-    life.callFrequency += static_cast<float>(calls) * function_->blocks[use.block].frequency;
+    range.callFrequency += static_cast<float>(calls) * function_->blocks[use.block].frequency;
     changePressure(value, use.position, -1);
   }
 }
 
 void Liveness::changePressure(Value value, Position position, int sign) {
   if (pressureChanges_.empty()) return;
-  pressureChanges_[position].of(function_->values[value].bank) += sign * lives_[value].units;
+  pressureChanges_[position].of(function_->values[value].bank) += sign * ranges_[value].units;
 }
 
 void Liveness::sortLiveInsByBlock() {
@@ -232,48 +235,49 @@ void Liveness::sortLiveInsByBlock() {
 }
 
 void Liveness::measureLoops() {
-  loads_.assign(function_->loops.size());
-  if (loads_.empty()) return;
+  summaries_.assign(function_->loops.size());
+  if (summaries_.empty()) return;
   for (const BlockId id : function_->blocks.ids()) {
     const Block& block = function_->blocks[id];
     if (!block.loop) continue;
-    LoopLoad& load = loads_[block.loop];
-    load.callFrequency += static_cast<float>(blocks_[id].calls) * block.frequency;
+    LoopSummary& summary = summaries_[block.loop];
+    summary.callFrequency += static_cast<float>(blocks_[id].calls) * block.frequency;
     const Block& header = function_->blocks[function_->loops[block.loop].header];
     if (block.frequency < header.frequency * kFrequentShare) continue;
 
     PerBank<int> live{};
     for (const Value value : liveInto(id)) {
-      live.of(function_->values[value].bank) += lives_[value].units;
+      live.of(function_->values[value].bank) += ranges_[value].units;
     }
     for (Position at = start(id); at < exit(id); ++at) {
       for (size_t bank = 0; bank < kBankCount; ++bank) {
         live[bank] += pressureChanges_[at][bank];
-        load.ownPressure[bank] = std::max(load.ownPressure[bank], live[bank]);
+        summary.ownPressure[bank] = std::max(summary.ownPressure[bank], live[bank]);
       }
     }
   }
 
-  for (uint32_t index = loads_.size(); index-- > 0;) {
-    LoopLoad& load = loads_[LoopId(index)];
+  for (uint32_t index = summaries_.size(); index-- > 0;) {
+    LoopSummary& summary = summaries_[LoopId(index)];
     const LoopId parent = function_->loops[LoopId(index)].parent;
-    if (parent) loads_[parent].callFrequency += load.callFrequency;
+    if (parent) summaries_[parent].callFrequency += summary.callFrequency;
     for (size_t bank = 0; bank < kBankCount; ++bank) {
-      load.pressure[bank] = std::max(load.pressure[bank], load.ownPressure[bank]);
+      summary.pressure[bank] = std::max(summary.pressure[bank], summary.ownPressure[bank]);
       if (!parent) continue;
-      loads_[parent].pressure[bank] = std::max(loads_[parent].pressure[bank], load.pressure[bank]);
+      summaries_[parent].pressure[bank] =
+          std::max(summaries_[parent].pressure[bank], summary.pressure[bank]);
     }
   }
 }
 
 bool Liveness::isSurelyLive(Value value, BlockId block, Position position) const {
   constexpr int kMostSteps = 64;
-  const Life& life = lives_[value];
+  const LiveRange& range = ranges_[value];
   const std::span<const Value> entering = liveInto(block);
-  const bool arrives = life.defBlock == block
-                           ? life.defPosition < position
+  const bool arrives = range.defBlock == block
+                           ? range.defPosition < position
                            : std::ranges::find(entering, value) != entering.end();
-  UseId id = life.firstUse;
+  UseId id = range.firstUse;
   for (int steps = 0; arrives && id && steps < kMostSteps; ++steps, id = uses_[id].next) {
     if (uses_[id].position >= position) return true;
     if (uses_[id].block == block && uses_[id].isLast) break;

@@ -33,7 +33,7 @@ struct Use {
   uint32_t isLast : 1 = 0;
 };
 
-struct Life {
+struct LiveRange {
   UseId firstUse;
   UseId finalUse;
   Position defPosition = 0;
@@ -42,20 +42,20 @@ struct Life {
   float callFrequency = 0;
   /// The phi, tuple or tied result that it most often turns into, whose register it would best
   /// share.
-  mir::Value heir;
-  float heirFrequency = 0;
+  mir::Value coalescingHint;
+  float hintFrequency = 0;
   uint32_t firstLiveIn = 0;
   uint32_t liveInCount = 0;
   /// A register that some use demands.
-  mir::Reg hint = mir::Reg::None;
+  mir::Reg fixedHint = mir::Reg::None;
   uint8_t units = 1;
   /// Where it goes in its heir, if that is a larger tuple.
-  uint8_t unitInHeir = 0;
+  uint8_t unitInHint = 0;
   /// Past the budget: it is stored where it is defined, and is live into no block's registers.
-  bool isResident = false;
+  bool isAlwaysSpilled = false;
 };
 
-struct LoopLoad {
+struct LoopSummary {
   float callFrequency = 0;
   /// The most registers needed at once in the loop's own frequent blocks.
   PerBank<int> ownPressure{};
@@ -68,18 +68,18 @@ class Liveness {
   /// `stepsPerPosition` sets the budget for following values through blocks.
   void analyze(const mir::Function& function, unsigned stepsPerPosition);
 
-  const Life& life(mir::Value value) const { return lives_[value]; }
+  const LiveRange& rangeOf(mir::Value value) const { return ranges_[value]; }
   const Use& use(UseId id) const { return uses_[id]; }
-  const LoopLoad& load(mir::LoopId loop) const { return loads_[loop]; }
+  const LoopSummary& summaryOf(mir::LoopId loop) const { return summaries_[loop]; }
   Position start(mir::BlockId block) const { return blocks_[block].start; }
   Position exit(mir::BlockId block) const { return blocks_[block].exit; }
 
-  /// Without the block's own phis, and without floating or resident values.
+  /// Without the block's own phis, and without floating or always spilled values.
   std::span<const mir::Value> liveInto(mir::BlockId block) const {
     return {valuesByBlock_.data() + blocks_[block].firstLiveIn, blocks_[block].liveInCount};
   }
   std::span<const mir::BlockId> blocksEntered(mir::Value value) const {
-    return {blocksByValue_.data() + lives_[value].firstLiveIn, lives_[value].liveInCount};
+    return {blocksByValue_.data() + ranges_[value].firstLiveIn, ranges_[value].liveInCount};
   }
   /// False also where finding out would take long.
   bool isSurelyLive(mir::Value value, mir::BlockId block, Position position) const;
@@ -104,7 +104,8 @@ class Liveness {
   void noteInst(mir::Inst inst, mir::BlockId block, Position position);
   void noteParts(mir::Inst sequence, mir::BlockId block);
   void noteUse(mir::Value value, mir::BlockId block, Position position);
-  void noteHeir(mir::Value value, mir::Value heir, mir::BlockId block, unsigned unit = 0);
+  void noteCoalescingHint(mir::Value value, mir::Value coalescingHint, mir::BlockId block,
+                          unsigned unit = 0);
   void noteDef(mir::Value value, mir::BlockId block, Position position);
   bool findLiveBlocks(mir::Value value);
   void finishGlobal(mir::Value value);
@@ -114,10 +115,10 @@ class Liveness {
 
   const mir::Function* function_ = nullptr;
   int64_t budget_ = 0;
-  Table<mir::Value, Life> lives_;
+  Table<mir::Value, LiveRange> ranges_;
   Table<UseId, Use> uses_;
   Table<mir::BlockId, BlockFacts> blocks_;
-  Table<mir::LoopId, LoopLoad> loads_;
+  Table<mir::LoopId, LoopSummary> summaries_;
   Vector<mir::Value> globals_;
   Vector<mir::BlockId> blocksByValue_;
   Vector<mir::Value> valuesByBlock_;

@@ -9,7 +9,7 @@ namespace lathe::regalloc {
 
 using namespace mir;
 
-void ParallelMove::reset(Function& function) {
+void ParallelMoveResolver::reset(Function& function) {
   function_ = &function;
   cycleSlot_ = borrowSlot_ = {};
   // A function that failed half way may have left traffic behind.
@@ -17,12 +17,12 @@ void ParallelMove::reset(Function& function) {
   moves_.clear();
 }
 
-ParallelMove::Traffic& ParallelMove::trafficAt(Operand place) {
+ParallelMoveResolver::Traffic& ParallelMoveResolver::trafficAt(Operand place) {
   return traffic_[place.is(OperandKind::Reg) ? numberOf(place.reg())
                                              : kMaxRegisters + place.slot().index()];
 }
 
-void ParallelMove::emit(const PerBank<Reg>& spares, Vector<InstId>& out) {
+void ParallelMoveResolver::emit(const PerBank<Reg>& spares, Vector<InstId>& out) {
   out_ = &out;
   spares_ = spares;
   if (moves_.size() == 1) {
@@ -49,7 +49,7 @@ void ParallelMove::emit(const PerBank<Reg>& spares, Vector<InstId>& out) {
 }
 
 /// Emits a move whose target nobody still reads, and then each move that this sets free.
-void ParallelMove::emitChain(uint32_t move) {
+void ParallelMoveResolver::emitChain(uint32_t move) {
   while (move != kNoMove) {
     const Move& current = moves_[move];
     emitMove(current);
@@ -60,22 +60,22 @@ void ParallelMove::emitChain(uint32_t move) {
   }
 }
 
-void ParallelMove::emitCycle(uint32_t first) {
+void ParallelMoveResolver::emitCycle(uint32_t first) {
   const Move closing = moves_[first];
   const Reg spare = std::exchange(spares_.of(closing.bank), Reg::None);
-  const Operand haven = spare != Reg::None ? Operand(spare) : Operand(scratchSlot(cycleSlot_));
-  emitMove({haven, closing.from, closing.bank, closing.registerBytes, closing.slotBytes});
+  const Operand temporary = spare != Reg::None ? Operand(spare) : Operand(scratchSlot(cycleSlot_));
+  emitMove({temporary, closing.from, closing.bank, closing.registerBytes, closing.slotBytes});
 
   trafficAt(closing.to).writer = kNoMove;
   Traffic& source = trafficAt(closing.from);
   source.readers = 0;
   emitChain(source.writer);
 
-  emitMove({closing.to, haven, closing.bank, closing.registerBytes, closing.slotBytes});
+  emitMove({closing.to, temporary, closing.bank, closing.registerBytes, closing.slotBytes});
   spares_.of(closing.bank) = spare;
 }
 
-void ParallelMove::emitMove(const Move& move) {
+void ParallelMoveResolver::emitMove(const Move& move) {
   const bool toRegister = move.to.is(OperandKind::Reg);
   const bool fromRegister = move.from.is(OperandKind::Reg);
   if (toRegister || fromRegister) {
@@ -96,7 +96,7 @@ void ParallelMove::emitMove(const Move& move) {
   if (borrows) emitInst(via, borrowSlot_, bank.unitBits / 8);
 }
 
-void ParallelMove::emitInst(Operand to, Operand from, unsigned bytes) {
+void ParallelMoveResolver::emitInst(Operand to, Operand from, unsigned bytes) {
   if (!from.isValue()) {
     const std::array operands = {to, from};
     out_->push_back(function_->addInst(COPY, 1, operands, bytes));
@@ -109,7 +109,7 @@ void ParallelMove::emitInst(Operand to, Operand from, unsigned bytes) {
   out_->push_back(id);
 }
 
-SlotId ParallelMove::scratchSlot(SlotId& slot) {
+SlotId ParallelMoveResolver::scratchSlot(SlotId& slot) {
   if (slot) return slot;
   unsigned bytes = 0;
   for (const BankInfo& bank : function_->machine().banks)

@@ -18,7 +18,7 @@ struct Move {
   uint8_t slotBytes = 0;
 };
 
-class ParallelMove {
+class ParallelMoveResolver {
  public:
   void reset(mir::Function& function);
   /// No two of the moves before the next `emit` may write one place.

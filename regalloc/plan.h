@@ -36,18 +36,18 @@ struct Transfer {
 };
 
 /// Transfers that all happen at once.
-struct Shuffle {
+struct ParallelMove {
   uint32_t firstTransfer = 0;
   uint32_t transferCount = 0;
   /// A register that holds nothing before or after, if there is one.
   PerBank<mir::Reg> spare{};
 };
 
-struct InstShuffle : Shuffle {
+struct InstMove : ParallelMove {
   Position before = 0;
 };
 
-struct EdgeShuffle : Shuffle {
+struct EdgeMove : ParallelMove {
   mir::BlockId from;
   uint32_t successor = 0;
 };
@@ -73,8 +73,8 @@ class Plan {
     spills.assign(function.values.size());
     spilled.clear();
     transfers.clear();
-    instShuffles.clear();
-    edgeShuffles.clear();
+    instMoves.clear();
+    edgeMoves.clear();
     foldedReloads.clear();
     occupants.clear();
     entries.assign(function.blocks.size());
@@ -90,8 +90,8 @@ class Plan {
   std::span<const Occupant> occupantsOf(Snapshot snapshot) const {
     return {occupants.data() + snapshot.first, snapshot.count};
   }
-  std::span<const Transfer> transfersOf(const Shuffle& shuffle) const {
-    return {transfers.data() + shuffle.firstTransfer, shuffle.transferCount};
+  std::span<const Transfer> transfersOf(const ParallelMove& parallelMove) const {
+    return {transfers.data() + parallelMove.firstTransfer, parallelMove.transferCount};
   }
 
   void demandSlot(mir::Value value) {
@@ -117,8 +117,8 @@ class Plan {
   Vector<mir::Value> spilled;
   Vector<Transfer> transfers;
   /// In order of position.
-  Vector<InstShuffle> instShuffles;
-  Vector<EdgeShuffle> edgeShuffles;
+  Vector<InstMove> instMoves;
+  Vector<EdgeMove> edgeMoves;
   Vector<FoldedReload> foldedReloads;
 
   Vector<Occupant> occupants;

@@ -27,7 +27,7 @@ class RegisterFile {
   /// Reg::None if the value is in no register.
   mir::Reg regOf(mir::Value value) const { return values_[value].reg; }
   mir::Value holderOf(mir::Reg reg) const { return holders_[mir::numberOf(reg)]; }
-  unsigned unitsOf(mir::Value value) const { return liveness_.life(value).units; }
+  unsigned unitsOf(mir::Value value) const { return liveness_.rangeOf(value).units; }
   mir::Bank bankOf(mir::Value value) const { return function_->values[value].bank; }
   bool isDirty(mir::Value value) const { return values_[value].isDirty; }
   void setDirty(mir::Value value, bool isDirty) { values_[value].isDirty = isDirty; }

@@ -22,23 +22,23 @@ void Rewriter::run(Function& function) {
     if (isStoredAtDefinition(value)) storedAtDefinition_.push_back(value);
   }
   std::ranges::sort(storedAtDefinition_, {}, [&](Value value) {
-    return std::pair(liveness_.life(value).defPosition, value);
+    return std::pair(liveness_.rangeOf(value).defPosition, value);
   });
 
-  nextStore_ = nextShuffle_ = 0;
+  nextStore_ = nextMove_ = 0;
   for (const BlockId block : function.blocks.ids()) rewriteBlock(block);
-  for (const EdgeShuffle& shuffle : plan_.edgeShuffles) rewriteEdge(shuffle);
+  for (const EdgeMove& parallelMove : plan_.edgeMoves) rewriteEdge(parallelMove);
 }
 
 bool Rewriter::isStoredAtDefinition(Value value) const {
   // One store instead of many is worth running a little more often.
   constexpr float kCostOfAnotherStore = 0.05F;
-  const Life& life = liveness_.life(value);
+  const LiveRange& range = liveness_.rangeOf(value);
   const SpillFacts& facts = plan_.spills[value];
   if (facts.defReg == Reg::None) return false;
   const float saves = static_cast<float>(facts.saves) - 1;
-  const float frequency = function_->blocks[life.defBlock].frequency;
-  return life.isResident ||
+  const float frequency = function_->blocks[range.defBlock].frequency;
+  return range.isAlwaysSpilled ||
          frequency <= facts.saveFrequency + saves * kCostOfAnotherStore * std::min(frequency, 1.0F);
 }
 
@@ -46,15 +46,14 @@ void Rewriter::rewriteBlock(BlockId block) {
   List<InstId>& insts = function_->blocks[block].insts;
   const size_t phis = function_->phisOf(block).size();
   const Position exit = liveness_.exit(block);
-  const auto hasShuffleBefore = [&](Position end) {
-    return nextShuffle_ < plan_.instShuffles.size() &&
-           plan_.instShuffles[nextShuffle_].before < end;
+  const auto hasMoveBefore = [&](Position end) {
+    return nextMove_ < plan_.instMoves.size() && plan_.instMoves[nextMove_].before < end;
   };
   const bool hasStore = nextStore_ < storedAtDefinition_.size() &&
-                        liveness_.life(storedAtDefinition_[nextStore_]).defBlock == block;
+                        liveness_.rangeOf(storedAtDefinition_[nextStore_]).defBlock == block;
   std::span<DebugValue> debugValues;
   if (function_->debug) debugValues = function_->debug->valuesIn(block);
-  if (!hasStore && !hasShuffleBefore(exit) && debugValues.empty()) {
+  if (!hasStore && !hasMoveBefore(exit) && debugValues.empty()) {
     insts = List<InstId>(insts.span().subspan(phis));
     return;
   }
@@ -69,7 +68,7 @@ void Rewriter::rewriteBlock(BlockId block) {
       debug.before = insts_.size();
       if (debug.place.isValue()) debug.place = slots_.slotOf(debug.place.value(), 0);
     }
-    if (hasShuffleBefore(++position)) emitShuffle(plan_.instShuffles[nextShuffle_++]);
+    if (hasMoveBefore(++position)) emitParallelMove(plan_.instMoves[nextMove_++]);
     if (!isGather(function_->insts[id].opcode)) insts_.push_back(id);
   }
   replaceInsts(block);
@@ -78,29 +77,29 @@ void Rewriter::rewriteBlock(BlockId block) {
 void Rewriter::storeDefinitionsUpTo(Position position) {
   for (; nextStore_ < storedAtDefinition_.size(); ++nextStore_) {
     const Value value = storedAtDefinition_[nextStore_];
-    const Life& life = liveness_.life(value);
-    if (life.defPosition >= position) return;
-    for (uint8_t unit = 0; unit < life.units; ++unit) {
+    const LiveRange& range = liveness_.rangeOf(value);
+    if (range.defPosition >= position) return;
+    for (uint8_t unit = 0; unit < range.units; ++unit) {
       addMove({{value, plan_.spills[value].defReg + unit, unit}, {value, Reg::None, unit}});
     }
     moves_.emit({}, insts_);
   }
 }
 
-void Rewriter::rewriteEdge(const EdgeShuffle& shuffle) {
+void Rewriter::rewriteEdge(const EdgeMove& parallelMove) {
   insts_.clear();
-  emitShuffle(shuffle);
+  emitParallelMove(parallelMove);
   if (insts_.empty()) return;
 
   // A jump that reads nothing can come after the moves; any other terminator needs a new block.
-  const List<InstId> before = function_->blocks[shuffle.from].insts;
+  const List<InstId> before = function_->blocks[parallelMove.from].insts;
   if (function_->insts[before.back()].opcode == function_->machine().jump) {
     insts_.insert(insts_.begin(), before.begin(), before.end() - 1);
     insts_.push_back(before.back());
-    replaceInsts(shuffle.from);
+    replaceInsts(parallelMove.from);
   } else {
     insts_.push_back(function_->addInst(function_->machine().jump, 0, {}));
-    replaceInsts(splitEdge(shuffle.from, shuffle.successor));
+    replaceInsts(splitEdge(parallelMove.from, parallelMove.successor));
   }
 }
 
@@ -121,11 +120,11 @@ BlockId Rewriter::splitEdge(BlockId from, uint32_t successor) {
   return middle;
 }
 
-void Rewriter::emitShuffle(const Shuffle& shuffle) {
-  for (const Transfer& transfer : plan_.transfersOf(shuffle)) {
+void Rewriter::emitParallelMove(const ParallelMove& parallelMove) {
+  for (const Transfer& transfer : plan_.transfersOf(parallelMove)) {
     if (!transfer.isSave() || !isStoredAtDefinition(transfer.to.value)) addMove(transfer);
   }
-  if (!moves_.empty()) moves_.emit(shuffle.spare, insts_);
+  if (!moves_.empty()) moves_.emit(parallelMove.spare, insts_);
 }
 
 void Rewriter::addMove(const Transfer& transfer) {

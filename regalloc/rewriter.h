@@ -1,5 +1,5 @@
-// Carries out a plan: writes its shuffles into the blocks and onto the edges, and removes the phis.
-// A value is stored once where it is defined if that is cheaper than saving it as it leaves
+// Carries out a plan: writes its parallel moves into the blocks and onto the edges, and removes the
+// phis. A value is stored once where it is defined if that is cheaper than saving it as it leaves
 // registers.
 #pragma once
 
@@ -20,21 +20,21 @@ class Rewriter {
   bool isStoredAtDefinition(mir::Value value) const;
   void rewriteBlock(mir::BlockId block);
   void storeDefinitionsUpTo(Position position);
-  void rewriteEdge(const EdgeShuffle& shuffle);
+  void rewriteEdge(const EdgeMove& parallelMove);
   mir::BlockId splitEdge(mir::BlockId from, uint32_t successor);
-  void emitShuffle(const Shuffle& shuffle);
+  void emitParallelMove(const ParallelMove& parallelMove);
   void addMove(const Transfer& transfer);
   void replaceInsts(mir::BlockId block);
 
   const Liveness& liveness_;
   const Plan& plan_;
   SpillSlots slots_;
-  ParallelMove moves_;
+  ParallelMoveResolver moves_;
   mir::Function* function_ = nullptr;
-  /// In order of position, as the shuffles are.
+  /// In order of position, as the parallel moves are.
   Vector<mir::Value> storedAtDefinition_;
   size_t nextStore_ = 0;
-  size_t nextShuffle_ = 0;
+  size_t nextMove_ = 0;
   Vector<mir::InstId> insts_;
 };
 

@@ -32,13 +32,13 @@ void SpillSlots::assign(Function& function) {
 }
 
 void SpillSlots::measure(Member& member) const {
-  const Life& life = liveness_.life(member.value);
-  if (life.isResident || function_->attributes.callsReturnsTwice) {
+  const LiveRange& range = liveness_.rangeOf(member.value);
+  if (range.isAlwaysSpilled || function_->attributes.callsReturnsTwice) {
     member.to = std::numeric_limits<Position>::max();
     return;
   }
-  member.from = life.defPosition;
-  member.to = liveness_.use(life.finalUse).position;
+  member.from = range.defPosition;
+  member.to = liveness_.use(range.finalUse).position;
   for (const BlockId block : liveness_.blocksEntered(member.value)) {
     member.from = std::min(member.from, liveness_.start(block));
     member.to = std::max(member.to, liveness_.exit(block));
@@ -47,7 +47,7 @@ void SpillSlots::measure(Member& member) const {
 
 bool SpillSlots::canShare(Value lhs, Value rhs) const {
   return slotBytesOf(*function_, lhs) == slotBytesOf(*function_, rhs) &&
-         liveness_.life(lhs).units == liveness_.life(rhs).units;
+         liveness_.rangeOf(lhs).units == liveness_.rangeOf(rhs).units;
 }
 
 SpillSlots::MemberId SpillSlots::leaderOf(MemberId id) {
@@ -57,7 +57,7 @@ SpillSlots::MemberId SpillSlots::leaderOf(MemberId id) {
 
 void SpillSlots::joinPhiWebs() {
   const auto canJoin = [&](Value value) {
-    return plan_.spills[value].needsSlot && !liveness_.life(value).isResident;
+    return plan_.spills[value].needsSlot && !liveness_.rangeOf(value).isAlwaysSpilled;
   };
   for (const Value phi : plan_.spilled) {
     if (function_->values[phi].opcode != G_PHI || !canJoin(phi)) continue;
@@ -74,11 +74,11 @@ void SpillSlots::joinPhiWebs() {
 /// slot of an input that dies at the same instruction.
 void SpillSlots::addSegments(MemberId id) {
   const Value value = members_[id].value;
-  const Life& life = liveness_.life(value);
+  const LiveRange& range = liveness_.rangeOf(value);
   const std::span<const BlockId> entered = liveness_.blocksEntered(value);
-  lastNeeded_[life.defBlock] = liveness_.exit(life.defBlock);
+  lastNeeded_[range.defBlock] = liveness_.exit(range.defBlock);
   for (const BlockId block : entered) lastNeeded_[block] = liveness_.exit(block);
-  for (UseId at = life.firstUse; at; at = liveness_.use(at).next) {
+  for (UseId at = range.firstUse; at; at = liveness_.use(at).next) {
     const Use& use = liveness_.use(at);
     if (use.isLast) lastNeeded_[use.block] = use.position;
   }
@@ -86,7 +86,7 @@ void SpillSlots::addSegments(MemberId id) {
   const auto add = [&](BlockId block, Position from) {
     segments_.push_back({leaderOf(id), from, std::max(lastNeeded_[block], from + 1), id});
   };
-  add(life.defBlock, life.defPosition);
+  add(range.defBlock, range.defPosition);
   for (const BlockId block : entered) add(block, liveness_.start(block));
 }
 
@@ -137,7 +137,7 @@ void SpillSlots::handOutSlots() {
   for (std::vector<MemberId>& vacated : vacatedByShape_) vacated.clear();
   const auto vacatedLike = [&](Value value) -> std::vector<MemberId>& {
     constexpr size_t kSlotSizes = 8;
-    const size_t shape = (liveness_.life(value).units - 1) * kSlotSizes +
+    const size_t shape = (liveness_.rangeOf(value).units - 1) * kSlotSizes +
                          std::countr_zero(slotBytesOf(*function_, value));
     if (shape >= vacatedByShape_.size()) vacatedByShape_.resize(shape + 1);
     return vacatedByShape_[shape];
@@ -156,7 +156,7 @@ void SpillSlots::handOutSlots() {
     }
     const unsigned bytes = slotBytesOf(*function_, member.value);
     member.slot = SlotId(function_->slots.size());
-    for (unsigned unit = 0; unit < liveness_.life(member.value).units; ++unit) {
+    for (unsigned unit = 0; unit < liveness_.rangeOf(member.value).units; ++unit) {
       function_->slots.add({bytes, Align(std::min(bytes, 16U)), StackSlot::Kind::Spill});
     }
   }

@@ -1,5 +1,6 @@
-// Gives spilled values their stack slots. A phi shares one with its inputs where their lives do not
-// overlap, which saves copying memory on edges; a slot is used again once its values are dead.
+// Gives spilled values their stack slots. A phi shares one with its inputs where their live ranges
+// do not overlap, which saves copying memory on edges; a slot is used again once its values are
+// dead.
 #pragma once
 
 #include <vector>

@@ -27,7 +27,7 @@ Resolution AmbiguityResolver::run(Function& function, const Demands& demands, Co
   openSplittable_.clear();
   phis_.clear();
   mergesAndUnmerges_.clear();
-  leanings_.clear();
+  preferences_.clear();
   cut_.clear();
 
   for (const BlockId block : function.blocks.ids()) {
@@ -50,9 +50,9 @@ Resolution AmbiguityResolver::run(Function& function, const Demands& demands, Co
   for (const auto& [block, phi] : phis_) notePhiInputs(block, phi);
 
   // A wide value follows its halves, so they are decided first.
-  for (const InstId id : mergesAndUnmerges_) leanHalvesToWhole(id);
+  for (const InstId id : mergesAndUnmerges_) preferBankOfWhole(id);
   decide(open_);
-  for (const InstId id : mergesAndUnmerges_) leanWholeToHalves(id);
+  for (const InstId id : mergesAndUnmerges_) preferBankOfHalves(id);
   decide(openSplittable_);
   resolution_.splitValues +=
       std::ranges::count_if(openSplittable_, [&](Value value) { return demands.isSplit(value); });
@@ -97,7 +97,7 @@ void AmbiguityResolver::notePhiInputs(BlockId block, Inst phi) {
 }
 
 /// Only where the whole has a bank without them, as a vector parameter has.
-void AmbiguityResolver::leanHalvesToWhole(InstId id) {
+void AmbiguityResolver::preferBankOfWhole(InstId id) {
   const Inst inst = function_->insts[id];
   const Value whole = wholeOf(inst);
   if (!isInRegister(whole) || !demands_->ruleFor(whole).isSplittable()) return;
@@ -105,23 +105,23 @@ void AmbiguityResolver::leanHalvesToWhole(InstId id) {
   if (bank == Bank::None) return;
   for (const Operand half : halvesOf(inst)) {
     if (!isInRegister(half.value()) || bankOf(half.value()) != Bank::None) continue;
-    lean({half.value(), bank, frequencies_[inst.def()], id});
+    addPreference({half.value(), bank, frequencies_[inst.def()], id});
   }
 }
 
-void AmbiguityResolver::leanWholeToHalves(InstId id) {
+void AmbiguityResolver::preferBankOfHalves(InstId id) {
   const Inst inst = function_->insts[id];
   const Value whole = wholeOf(inst);
   if (!isInRegister(whole) || bankOf(whole) != Bank::None) return;
   const float cost = frequencies_[inst.def()] / static_cast<float>(halvesOf(inst).size());
   for (const Operand half : halvesOf(inst)) {
-    if (isInRegister(half.value())) lean({whole, bankOf(half.value()), cost, id});
+    if (isInRegister(half.value())) addPreference({whole, bankOf(half.value()), cost, id});
   }
 }
 
-void AmbiguityResolver::lean(const Leaning& leaning) {
-  leanings_.push_back(leaning);
-  groups_.addEvidence(leaning.value, leaning.bank, leaning.cost);
+void AmbiguityResolver::addPreference(const BankPreference& preference) {
+  preferences_.push_back(preference);
+  groups_.addEvidence(preference.value, preference.bank, preference.cost);
 }
 
 void AmbiguityResolver::decide(std::span<const Value> open) {
@@ -136,7 +136,7 @@ void AmbiguityResolver::decide(std::span<const Value> open) {
   resolution_.needsCopies = true;
   if (!function_->attributes.optimize) return;
   sites_->prepare(*function_);
-  cutter_.run(*function_, *demands_, *sites_, contested_, leanings_, cut_);
+  cutter_.run(*function_, *demands_, *sites_, contested_, preferences_, cut_);
 }
 
 }  // namespace lathe::regbank

@@ -31,7 +31,7 @@ class AmbiguityResolver {
   std::span<const mir::Value> openValues() const { return open_; }
   /// Those of them that a minimum cut decided.
   std::span<const mir::Value> cutValues() const { return cut_; }
-  std::span<const Leaning> leanings() const { return leanings_; }
+  std::span<const BankPreference> preferences() const { return preferences_; }
   Groups& groups() { return groups_; }
 
  private:
@@ -42,9 +42,9 @@ class AmbiguityResolver {
   bool isInRegister(mir::Value value) const {
     return !function_->values[value].isFloating && function_->values[value].uses != 0;
   }
-  void leanHalvesToWhole(mir::InstId id);
-  void leanWholeToHalves(mir::InstId id);
-  void lean(const Leaning& leaning);
+  void preferBankOfWhole(mir::InstId id);
+  void preferBankOfHalves(mir::InstId id);
+  void addPreference(const BankPreference& preference);
   void decide(std::span<const mir::Value> open);
 
   mir::Function* function_ = nullptr;
@@ -59,7 +59,7 @@ class AmbiguityResolver {
   Vector<mir::Value> openSplittable_;
   Vector<std::pair<mir::BlockId, mir::Inst>> phis_;
   Vector<mir::InstId> mergesAndUnmerges_;
-  Vector<Leaning> leanings_;
+  Vector<BankPreference> preferences_;
   Vector<mir::Value> contested_;
   Vector<mir::Value> cut_;
   GroupCutter cutter_;

@@ -39,7 +39,7 @@ class Explainer {
     for (const Value value : resolver.openValues()) addMember(value);
     for (const Value value : resolver.cutValues()) groups_[groupOf_[value]].isCut = true;
     demands.forEachUse([&](const Use& use) { addEvidence(use); });
-    for (const Leaning& leaning : resolver.leanings()) addLeaning(leaning);
+    for (const BankPreference& preference : resolver.preferences()) addPreference(preference);
   }
 
   void addCopy(const CopyPlacer::Copy& copy) {
@@ -117,11 +117,11 @@ class Explainer {
     }
   }
 
-  void addLeaning(const Leaning& leaning) {
-    addEvidence(leaning.value, leaning.bank, leaning.inst, leaning.value);
-    if (bankOf(leaning.value) == leaning.bank) return;
-    groupFor(leaning.value).copies +=
-        concat("    copy      within ", instText(leaning.inst, leaning.value), '\n');
+  void addPreference(const BankPreference& preference) {
+    addEvidence(preference.value, preference.bank, preference.inst, preference.value);
+    if (bankOf(preference.value) == preference.bank) return;
+    groupFor(preference.value).copies +=
+        concat("    copy      within ", instText(preference.inst, preference.value), '\n');
   }
 
   std::string verdictOf(const Group& group) {

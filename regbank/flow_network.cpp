@@ -15,7 +15,7 @@ void FlowNetwork::addArc(NodeId from, NodeId to, double price) {
 }
 
 void FlowNetwork::cut() {
-  for (findLevels(); isWithSource(kSink); findLevels()) fillShortestPaths();
+  for (findLevels(); isOnSourceSide(kSink); findLevels()) pushBlockingFlow();
 }
 
 void FlowNetwork::findLevels() {
@@ -26,26 +26,26 @@ void FlowNetwork::findLevels() {
     const Node& node = nodes_[queue_[next]];
     for (ArcId id = node.firstArc; id; id = arcs_[id].next) {
       const Arc& arc = arcs_[id];
-      if (arc.room == 0 || nodes_[arc.to].level != kUnreached) continue;
+      if (arc.residual == 0 || nodes_[arc.to].level != kUnreached) continue;
       nodes_[arc.to].level = node.level + 1;
       queue_.push_back(arc.to);
     }
   }
 }
 
-void FlowNetwork::fillShortestPaths() {
+void FlowNetwork::pushBlockingFlow() {
   path_.clear();
   while (true) {
     const NodeId at = path_.empty() ? kSource : arcs_[path_.back()].to;
     Node& node = nodes_[at];
     if (at == kSink) {
-      fillPath();
+      augment();
     } else if (!node.currentArc) {
       if (at == kSource) return;
       node.level = kUnreached;
       path_.pop_back();
     } else if (const Arc& arc = arcs_[node.currentArc];
-               arc.room > 0 && nodes_[arc.to].level == node.level + 1) {
+               arc.residual > 0 && nodes_[arc.to].level == node.level + 1) {
       path_.push_back(node.currentArc);
     } else {
       node.currentArc = arc.next;
@@ -54,13 +54,13 @@ void FlowNetwork::fillShortestPaths() {
 }
 
 /// Goes back to the first arc that is now full. Rounding cannot keep it from being exactly so.
-void FlowNetwork::fillPath() {
+void FlowNetwork::augment() {
   const auto narrowest =
-      std::ranges::min_element(path_, {}, [&](ArcId id) { return arcs_[id].room; });
-  const double flow = arcs_[*narrowest].room;
+      std::ranges::min_element(path_, {}, [&](ArcId id) { return arcs_[id].residual; });
+  const double flow = arcs_[*narrowest].residual;
   for (const ArcId id : path_) {
-    arcs_[id].room -= flow;
-    arcs_[reverseOf(id)].room += flow;
+    arcs_[id].residual -= flow;
+    arcs_[reverseOf(id)].residual += flow;
   }
   path_.erase(narrowest, path_.end());
 }

@@ -27,7 +27,7 @@ class FlowNetwork {
 
   void cut();
   /// A node that could be on either side at the same price is with the sink.
-  bool isWithSource(NodeId node) const { return nodes_[node].level != kUnreached; }
+  bool isOnSourceSide(NodeId node) const { return nodes_[node].level != kUnreached; }
 
  private:
   using ArcId = Index<struct FlowArcTag>;
@@ -45,14 +45,14 @@ class FlowNetwork {
   struct Arc {
     NodeId to;
     ArcId next;
-    double room = 0;
+    double residual = 0;
   };
 
   /// Arcs come in pairs, one each way.
   static ArcId reverseOf(ArcId arc) { return ArcId(arc.index() ^ 1); }
   void findLevels();
-  void fillShortestPaths();
-  void fillPath();
+  void pushBlockingFlow();
+  void augment();
 
   Table<NodeId, Node> nodes_;
   Table<ArcId, Arc> arcs_;

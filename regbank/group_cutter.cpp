@@ -9,7 +9,7 @@ namespace lathe::regbank {
 using namespace mir;
 
 void GroupCutter::run(Function& function, const Demands& demands, const CopySites& sites,
-                      std::span<const Value> contested, std::span<const Leaning> leanings,
+                      std::span<const Value> contested, std::span<const BankPreference> preferences,
                       std::vector<Value>& cut) {
   function_ = &function;
   sites_ = &sites;
@@ -17,7 +17,7 @@ void GroupCutter::run(Function& function, const Demands& demands, const CopySite
   for (const Value value : contested) members_[value].isContested = true;
   gatherUses(demands);
   values_.assign(contested.begin(), contested.end());
-  leanings_.assign(leanings.begin(), leanings.end());
+  preferences_.assign(preferences.begin(), preferences.end());
 
   const auto sortByCluster = [&](auto& items, auto valueOf) {
     const auto clusterOf = [this, valueOf](const auto& item) {
@@ -34,13 +34,13 @@ void GroupCutter::run(Function& function, const Demands& demands, const CopySite
   };
   const auto valuesOf = sortByCluster(values_, std::identity());
   const auto usesOf = sortByCluster(uses_, &Use::input);
-  const auto leaningsOf = sortByCluster(leanings_, &Leaning::value);
+  const auto preferencesOf = sortByCluster(preferences_, &BankPreference::value);
 
   for (size_t next = 0; next < values_.size();) {
     const Value cluster = clusters_.rootOf(values_[next]);
     const std::span<const Value> values = valuesOf(cluster);
     preferred_ = demands.ruleFor(values[0]).preferred;
-    cutCluster(values, usesOf(cluster), leaningsOf(cluster));
+    cutCluster(values, usesOf(cluster), preferencesOf(cluster));
     next += values.size();
   }
   cut.insert(cut.end(), values_.begin(), values_.end());
@@ -64,7 +64,7 @@ void GroupCutter::gatherUses(const Demands& demands) {
 }
 
 void GroupCutter::cutCluster(std::span<const Value> values, std::span<const Use> uses,
-                             std::span<const Leaning> leanings) {
+                             std::span<const BankPreference> preferences) {
   network_.reset();
   for (const Value value : values) members_[value].node = network_.addNode();
   forEachValueIn(uses, [&](std::span<const Use> usesOfValue) {
@@ -72,18 +72,18 @@ void GroupCutter::cutCluster(std::span<const Value> values, std::span<const Use>
     addCopiesOf(usesOfValue, /*isFromSource=*/true);
     addCopiesOf(usesOfValue, /*isFromSource=*/false);
   });
-  for (const Leaning& leaning : leanings) {
-    if (!isContested(leaning.value)) continue;
-    const NodeId node = members_[leaning.value].node;
-    if (leaning.bank == preferred_) {
-      network_.addArc(node, FlowNetwork::kSink, leaning.cost);
+  for (const BankPreference& preference : preferences) {
+    if (!isContested(preference.value)) continue;
+    const NodeId node = members_[preference.value].node;
+    if (preference.bank == preferred_) {
+      network_.addArc(node, FlowNetwork::kSink, preference.cost);
     } else {
-      network_.addArc(FlowNetwork::kSource, node, leaning.cost);
+      network_.addArc(FlowNetwork::kSource, node, preference.cost);
     }
   }
   network_.cut();
   for (const Value value : values) {
-    const bool isPreferred = !network_.isWithSource(members_[value].node);
+    const bool isPreferred = !network_.isOnSourceSide(members_[value].node);
     function_->values[value].bank = isPreferred ? preferred_ : otherBank(preferred_);
   }
 }

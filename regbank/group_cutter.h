@@ -13,7 +13,7 @@
 namespace lathe::regbank {
 
 /// What a merge or unmerge costs if one of its values is not in `bank`. No copy can spare it that.
-struct Leaning {
+struct BankPreference {
   mir::Value value;
   mir::Bank bank = mir::Bank::None;
   float cost = 0;
@@ -28,7 +28,7 @@ class GroupCutter {
   /// Changes the banks of `contested`, which holds whole groups that have been voted on.
   /// Appends those that it has decided to `cut`.
   void run(mir::Function& function, const Demands& demands, const CopySites& sites,
-           std::span<const mir::Value> contested, std::span<const Leaning> leanings,
+           std::span<const mir::Value> contested, std::span<const BankPreference> preferences,
            std::vector<mir::Value>& cut);
 
  private:
@@ -48,7 +48,7 @@ class GroupCutter {
   }
   void gatherUses(const Demands& demands);
   void cutCluster(std::span<const mir::Value> values, std::span<const Use> uses,
-                  std::span<const Leaning> leanings);
+                  std::span<const BankPreference> preferences);
   void addCopiesOf(std::span<const Use> uses, bool isFromSource);
 
   mir::Function* function_ = nullptr;
@@ -60,7 +60,7 @@ class GroupCutter {
   Groups clusters_;
   Vector<mir::Value> values_;
   Vector<Use> uses_;
-  Vector<Leaning> leanings_;
+  Vector<BankPreference> preferences_;
   UseTree tree_;
   Vector<NodeId> forkNodes_;
   FlowNetwork network_;

@@ -48,8 +48,8 @@ runtime::GpuFunction Emitter::describe(const Function& function) const {
     most = std::max(most, indexOf(run.first) + run.count);
   };
   const Gpu& gpu = gpuOf(function);
-  for (const Passage& passage : listing_) {
-    for (const Op& op : passage.ops) {
+  for (const ListingBlock& block : listing_) {
+    for (const Op& op : block.ops) {
       op.forEachRead(gpu, count);
       op.forEachWritten(gpu, count);
       described.callsIndirectly |= op.opcode == s_swappc_b64 && op.inputs[0] != Operand(vcc);

@@ -45,9 +45,9 @@ void Encoder::encodeAll(const Listing& listing) {
   references_.clear();
   branches_.clear();
   starts_.clear();
-  for (const Passage& passage : listing) {
+  for (const ListingBlock& block : listing) {
     starts_.add(words_.size());
-    for (const Op& op : passage.ops) op.target ? encodeBranch(op) : encode(op);
+    for (const Op& op : block.ops) op.target ? encodeBranch(op) : encode(op);
   }
 }
 

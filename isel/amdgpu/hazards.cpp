@@ -125,7 +125,7 @@ class NopPlacer {
     return missing;
   }
 
-  /// On every path to `op`, which comes next in the passage `label`.
+  /// On every path to `op`, which comes next in the block `label`.
   int statesMissing(const Op& op, LabelId label) {
     int distance = 0;
     int missing = statesMissing(op, placed_, distance);
@@ -149,18 +149,18 @@ class NopPlacer {
   const Gpu& gpu_;
   Listing& listing_;
   std::vector<Op> placed_;
-  /// The passages that are yet to be looked at, and how far before the instruction each ends.
+  /// The blocks that are yet to be looked at, and how far before the instruction each ends.
   std::vector<std::pair<LabelId, int>> paths_;
   /// The memory instructions right before the next one.
   Clause clause_;
 };
 
 /// On gfx11, a vector instruction may get a stale result from a recent transcendental one. None is
-/// left in doubt at the end of a passage.
-void awaitTranscendentals(const Gpu& gpu, Passage& passage) {
+/// left in doubt at the end of a block.
+void awaitTranscendentals(const Gpu& gpu, ListingBlock& block) {
   constexpr size_t kSafeDistance = 6;
   constexpr int32_t kAllVectorResults = 0x0f9f;
-  if (std::ranges::count(passage.ops, Format::Transcendental, &Op::format) == 0) return;
+  if (std::ranges::count(block.ops, Format::Transcendental, &Op::format) == 0) return;
   // The latest vector instructions since the last wait.
   std::vector<Op> recent;
   std::vector<Op> placed;
@@ -173,7 +173,7 @@ void awaitTranscendentals(const Gpu& gpu, Passage& passage) {
     recent.clear();
   };
   const auto always = [](const Op&) { return true; };
-  for (const Op& op : passage.ops) {
+  for (const Op& op : block.ops) {
     if (op.target || op.opcode == s_setpc_b64 || op.opcode == s_swappc_b64) awaitIf(always);
     if (isVectorAlu(op.format())) {
       awaitIf([&](const Op& earlier) { return readsResultOf(gpu, op, earlier); });
@@ -186,14 +186,14 @@ void awaitTranscendentals(const Gpu& gpu, Passage& passage) {
     placed.push_back(op);
   }
   awaitIf(always);
-  passage.ops.swap(placed);
+  block.ops.swap(placed);
 }
 
 }  // namespace
 
 void avoidHazards(const Gpu& gpu, Listing& listing) {
   if (!gpu.isGfx11()) return NopPlacer(gpu, listing).run();
-  for (Passage& passage : listing) awaitTranscendentals(gpu, passage);
+  for (ListingBlock& block : listing) awaitTranscendentals(gpu, block);
 }
 
 }  // namespace lathe::amdgpu

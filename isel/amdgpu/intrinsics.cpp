@@ -11,20 +11,20 @@
 namespace lathe::amdgpu {
 
 using namespace mir;
-using regbank::Nature;
+using regbank::InstUniformity;
 
 namespace {
 
 struct IntrinsicRow {
   /// Empty for one that has instructions instead.
   std::string_view letters;
-  Nature nature = Nature::VectorOnly;
+  InstUniformity uniformity = InstUniformity::VectorOnly;
   Opcode ofSingle = G_INTRINSIC;
   Opcode ofDouble = G_INTRINSIC;
 };
 
 constexpr auto kRows = std::to_array<IntrinsicRow>({
-#define SPECIAL(id, name, letters, nature) {letters, Nature::nature},
+#define SPECIAL(id, name, letters, uniformity) {letters, InstUniformity::uniformity},
 #define DIRECT(id, name, single, twice) {.ofSingle = (single), .ofDouble = (twice)},
 #include "isel/amdgpu/intrinsics.def"
 #undef SPECIAL
@@ -86,7 +86,7 @@ bool readsOtherWidth(const Function& function, Inst inst) {
 
 std::span<const std::string_view> intrinsicNames() { return kNames; }
 
-Nature natureOf(Intrinsic intrinsic) { return rowFor(intrinsic).nature; }
+InstUniformity uniformityOf(Intrinsic intrinsic) { return rowFor(intrinsic).uniformity; }
 
 std::optional<Opcode> directRowOf(const Function& function, Inst inst) {
   const IntrinsicRow& row = rowFor(intrinsicOf(inst));

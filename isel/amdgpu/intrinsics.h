@@ -36,7 +36,7 @@ constexpr std::optional<GpuInput> asInput(Intrinsic intrinsic) {
 }
 
 std::span<const std::string_view> intrinsicNames();
-regbank::Nature natureOf(Intrinsic intrinsic);
+regbank::InstUniformity uniformityOf(Intrinsic intrinsic);
 /// The one instruction that does it, if there is one.
 std::optional<mir::Opcode> directRowOf(const mir::Function& function, mir::Inst inst);
 /// Fails unless the selector can take the instruction.

@@ -74,11 +74,11 @@ inline constexpr uint8_t kAtEntry = 1;
 inline constexpr uint8_t kAtReturn = 2;
 
 /// The instructions from one label to the next. Only the last two may be branches.
-struct Passage {
+struct ListingBlock {
   Vector<Op> ops;
   Vector<LabelId> predecessors;
 };
 
-using Listing = Table<LabelId, Passage>;
+using Listing = Table<LabelId, ListingBlock>;
 
 }  // namespace lathe::amdgpu

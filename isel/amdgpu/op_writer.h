@@ -1,4 +1,4 @@
-// Appends instructions to a passage, and knows the few that depend on the GPU or on the frame.
+// Appends instructions to a block, and knows the few that depend on the GPU or on the frame.
 #pragma once
 
 #include <initializer_list>
@@ -10,7 +10,7 @@ namespace lathe::amdgpu {
 
 class OpWriter {
  public:
-  OpWriter(const Gpu& gpu, Passage& passage) : gpu_(gpu), ops_(passage.ops) {}
+  OpWriter(const Gpu& gpu, ListingBlock& block) : gpu_(gpu), ops_(block.ops) {}
 
   const Gpu& gpu() const { return gpu_; }
 

@@ -107,10 +107,10 @@ class WaitPlacer {
  public:
   WaitPlacer(const Gpu& gpu, Pending pending) : gpu_(gpu), pending_(std::move(pending)) {}
 
-  /// Lists the waits that the passage needs, and gives what is under way after it.
-  Pending run(const Passage& passage, Vector<PlacedWait>& waits) && {
+  /// Lists the waits that the block needs, and gives what is under way after it.
+  Pending run(const ListingBlock& block, Vector<PlacedWait>& waits) && {
     waits.clear();
-    for (const Op& op : passage.ops) {
+    for (const Op& op : block.ops) {
       const Wait wait = waitBefore(op);
       pending_.vector.waitFor(wait.vector);
       pending_.other.waitFor(wait.other);
@@ -119,7 +119,7 @@ class WaitPlacer {
       pending_.hasFlatAccess &= !pending_.vector.isInOrder() || !pending_.other.isInOrder();
       start(op);
       if (wait.vector != kNoWait || wait.other != kNoWait || op.opcode == WaitForAll) {
-        waits.push_back({static_cast<uint32_t>(&op - passage.ops.data()), wait});
+        waits.push_back({static_cast<uint32_t>(&op - block.ops.data()), wait});
       }
     }
     return std::move(pending_);
@@ -191,23 +191,24 @@ void write(const Gpu& gpu, Wait wait, bool waitsForExports, Vector<Op>& out) {
 }
 
 /// A `WaitForAll` gives way to the wait that it stands for.
-void insert(const Gpu& gpu, std::span<const PlacedWait> waits, Passage& passage, Vector<Op>& ops) {
+void insert(const Gpu& gpu, std::span<const PlacedWait> waits, ListingBlock& block,
+            Vector<Op>& ops) {
   ops.clear();
-  ops.reserve(passage.ops.size() + 2 * waits.size());
-  auto uncopied = passage.ops.begin();
+  ops.reserve(block.ops.size() + 2 * waits.size());
+  auto uncopied = block.ops.begin();
   for (const auto& [before, wait] : waits) {
-    const auto op = passage.ops.begin() + before;
+    const auto op = block.ops.begin() + before;
     ops.insert(ops.end(), uncopied, op);
     write(gpu, wait, op->opcode == WaitForAll && op->variant == kAtEntry, ops);
     uncopied = op->opcode == WaitForAll ? op + 1 : op;
   }
-  ops.insert(ops.end(), uncopied, passage.ops.end());
-  passage.ops.swap(ops);
+  ops.insert(ops.end(), uncopied, block.ops.end());
+  block.ops.swap(ops);
 }
 
 }  // namespace
 
-// What a passage may start with only ever grows, so this ends; and waits are placed only for the
+// What a block may start with only ever grows, so this ends; and waits are placed only for the
 // last.
 void placeWaits(const Gpu& gpu, Listing& listing) {
   struct State {

@@ -44,12 +44,12 @@ void WaveFlow::run(Function& function, BlockId firstEdgeBlock) {
   }
   schedule_.propagate();
   variables_.begin(function);
-  planGates();
+  planFlowBlocks();
   planScalars();
   addBlocks();
-  for (const StopId stop : gates_.ids()) {
-    if (gates_[stop].block) openGate(stop);
-    if (!schedule_.stops()[stop].endsLoop) copyBody(schedule_.stops()[stop].block);
+  for (const WaitPointId point : flowBlocks_.ids()) {
+    if (flowBlocks_[point].block) emitFlowBlock(point);
+    if (!schedule_.points()[point].endsLoop) copyBody(schedule_.points()[point].block);
   }
   controlFlow_.run(function);
   variables_.resolve(controlFlow_);
@@ -84,27 +84,28 @@ void WaveFlow::orderBlocks(BlockId firstEdgeBlock) {
   for (const auto& [rank, block] : ranked) order_.push_back(block);
 }
 
-void WaveFlow::planGates() {
+void WaveFlow::planFlowBlocks() {
   originals_.assign(function_->blocks.size());
   for (const BlockId id : order_) {
     const Block& block = originals_[id].block = function_->blocks[id];
     for (size_t at = 0; at < block.successors.size(); ++at)
-      originals_[id].targets[at] = schedule_.stopAfter(id, at);
+      originals_[id].targets[at] = schedule_.pointAfter(id, at);
   }
-  gates_.assign(schedule_.stops().size());
-  for (const StopId id : gates_.ids()) {
-    const WaveSchedule::Stop& stop = schedule_.stops()[id];
-    if (!stop.hasGate) continue;
+  flowBlocks_.assign(schedule_.points().size());
+  for (const WaitPointId id : flowBlocks_.ids()) {
+    const WaveSchedule::WaitPoint& point = schedule_.points()[id];
+    if (!point.hasFlowBlock) continue;
     // The end of a kernel needs no lanes.
-    const List<InstId>& insts = function_->blocks[stop.block].insts;
-    gates_[id].isSaved = stop.pastGate.empty() && function_->insts[insts[0]].opcode == EndProgram;
-    if (gates_[id].isSaved) continue;
+    const List<InstId>& insts = function_->blocks[point.block].insts;
+    flowBlocks_[id].isSaved =
+        point.frontier.empty() && function_->insts[insts[0]].opcode == EndProgram;
+    if (flowBlocks_[id].isSaved) continue;
     if (const BlockId origin = schedule_.originOf(id)) {
       Variable& saved = originals_[origin].savedMask;
       if (!saved) saved = variables_.add(rows_->type);
-      gates_[id] = {.mask = saved, .isSaved = true};
+      flowBlocks_[id] = {.mask = saved, .isSaved = true};
     } else {
-      gates_[id].mask = variables_.add(rows_->type);
+      flowBlocks_[id].mask = variables_.add(rows_->type);
     }
   }
 }
@@ -141,10 +142,10 @@ void WaveFlow::planScalars() {
 
 void WaveFlow::addBlocks() {
   function_->blocks.clear();
-  for (const StopId id : gates_.ids()) {
-    const WaveSchedule::Stop& stop = schedule_.stops()[id];
-    if (stop.hasGate) gates_[id].block = function_->addBlock();
-    if (!stop.endsLoop) originals_[stop.block].body = function_->addBlock();
+  for (const WaitPointId id : flowBlocks_.ids()) {
+    const WaveSchedule::WaitPoint& point = schedule_.points()[id];
+    if (point.hasFlowBlock) flowBlocks_[id].block = function_->addBlock();
+    if (!point.endsLoop) originals_[point.block].body = function_->addBlock();
   }
 }
 
@@ -192,13 +193,13 @@ void WaveFlow::copyBody(BlockId original) {
     }
   }
   const Inst terminator = function_->insts[block.insts.back()];
-  terminator.opcode == BranchLanes ? divide(original, terminator)
-                                   : leaveTogether(original, block.insts.back());
+  terminator.opcode == BranchLanes ? emitDivergentBranch(original, terminator)
+                                   : emitUniformBranch(original, block.insts.back());
 }
 
-void WaveFlow::leaveTogether(BlockId original, InstId terminator) {
+void WaveFlow::emitUniformBranch(BlockId original, InstId terminator) {
   const Original& from = originals_[original];
-  const StopSet& waiting = schedule_.waitingDuring(original);
+  const Frontier& waiting = schedule_.waitingDuring(original);
   if (from.savedMask) variables_.write(from.savedMask, block_, emitMask(rows_->move, {exec}));
   if (from.block.successors.size() == 1) return goTo(from.targets[0], waiting);
   if (function_->insts[terminator].opcode == Return && !waiting.empty()) {
@@ -214,22 +215,24 @@ void WaveFlow::leaveTogether(BlockId original, InstId terminator) {
 }
 
 /// All the active lanes go.
-void WaveFlow::goTo(StopId stop, const StopSet& waiting) {
-  if (WaveSchedule::isNext(stop, waiting)) {
-    const BlockId original = schedule_.stops()[stop].block;
+void WaveFlow::goTo(WaitPointId point, const Frontier& waiting) {
+  if (WaveSchedule::isNext(point, waiting)) {
+    const BlockId original = schedule_.points()[point].block;
     clearMasks(schedule_.waitingDuring(original), waiting);
     return jump(originals_[original].body);
   }
-  park(stop, waiting, rows_->move, {});
-  enterGate(WaveSchedule::with(waiting, stop));
+  park(point, waiting, rows_->move, {});
+  enterFlowBlock(WaveSchedule::with(waiting, point));
 }
 
-void WaveFlow::divide(BlockId original, Inst branch) {
+void WaveFlow::emitDivergentBranch(BlockId original, Inst branch) {
   const Original& from = originals_[original];
-  const StopSet& waiting = schedule_.waitingDuring(original);
+  const Frontier& waiting = schedule_.waitingDuring(original);
   const Operand lanes = branch.input(0);
-  const StopId taken = from.targets[branch.input(1).imm()];
-  const auto opcodeFor = [&](StopId stop) { return stop == taken ? rows_->bitAnd : rows_->andNot; };
+  const WaitPointId taken = from.targets[branch.input(1).imm()];
+  const auto opcodeFor = [&](WaitPointId point) {
+    return point == taken ? rows_->bitAnd : rows_->andNot;
+  };
   const auto [first, second] = std::minmax(from.targets[0], from.targets[1]);
   const bool goesOn = WaveSchedule::isNext(first, waiting);
   const bool savesAsItNarrows = from.savedMask && goesOn && first == taken;
@@ -240,60 +243,62 @@ void WaveFlow::divide(BlockId original, Inst branch) {
         from.savedMask, block_,
         savesAsItNarrows ? emitMask(rows_->narrowExec, {lanes}) : emitMask(rows_->move, {exec}));
   }
-  const StopSet others = WaveSchedule::with(waiting, second);
+  const Frontier others = WaveSchedule::with(waiting, second);
   if (!goesOn) {
     park(first, waiting, opcodeFor(first), lanes);
-    return enterGate(WaveSchedule::with(others, first));
+    return enterFlowBlock(WaveSchedule::with(others, first));
   }
   if (!savesAsItNarrows) emit(opcodeFor(first), 1, {exec, exec, lanes});
-  clearMasks(schedule_.stops()[first].pastGate, others);
-  passGate(first);
+  clearMasks(schedule_.points()[first].frontier, others);
+  leaveFlowBlock(first);
 }
 
-/// Adds to those that wait at `stop` the lanes that `opcode` makes of EXEC and `lanes`.
-void WaveFlow::park(StopId stop, const StopSet& waiting, Opcode opcode, Operand lanes) {
-  const Gate& gate = gates_[stop];
-  if (gate.isSaved) return;
-  const bool joinsOthers = std::ranges::binary_search(waiting, stop);
+/// Adds to those that wait at `point` the lanes that `opcode` makes of EXEC and `lanes`.
+void WaveFlow::park(WaitPointId point, const Frontier& waiting, Opcode opcode, Operand lanes) {
+  const FlowBlock& flow = flowBlocks_[point];
+  if (flow.isSaved) return;
+  const bool joinsOthers = std::ranges::binary_search(waiting, point);
   Operand mask = exec;
   if (opcode != rows_->move) mask = emitMask(opcode, {exec, lanes});
   if (joinsOthers) {
-    mask = emitMask(rows_->bitOr, {variables_.read(gate.mask, block_), mask});
+    mask = emitMask(rows_->bitOr, {variables_.read(flow.mask, block_), mask});
   } else if (!mask.isValue()) {
     mask = emitMask(rows_->move, {exec});
   }
-  variables_.write(gate.mask, block_, mask.value());
+  variables_.write(flow.mask, block_, mask.value());
 }
 
-/// Goes to the first of the stops.
-void WaveFlow::enterGate(const StopSet& waiting) {
-  clearMasks(schedule_.stops()[waiting.front()].pastGate, waiting);
-  jump(gates_[waiting.front()].block);
+/// Goes to the first of the wait points.
+void WaveFlow::enterFlowBlock(const Frontier& waiting) {
+  clearMasks(schedule_.points()[waiting.front()].frontier, waiting);
+  jump(flowBlocks_[waiting.front()].block);
 }
 
-void WaveFlow::openGate(StopId stop) {
-  block_ = gates_[stop].block;
-  if (gates_[stop].mask) emit(rows_->move, 1, {exec, variables_.read(gates_[stop].mask, block_)});
-  passGate(stop);
+void WaveFlow::emitFlowBlock(WaitPointId point) {
+  block_ = flowBlocks_[point].block;
+  if (flowBlocks_[point].mask)
+    emit(rows_->move, 1, {exec, variables_.read(flowBlocks_[point].mask, block_)});
+  leaveFlowBlock(point);
 }
 
-/// Goes into the stop's block if any lane is active, and else on to the next gate.
-void WaveFlow::passGate(StopId stop) {
-  const auto& [original, endsLoop, hasGate, others] = schedule_.stops()[stop];
+/// Goes into the wait point's block if any lane is active, and else on to the next flow block.
+void WaveFlow::leaveFlowBlock(WaitPointId point) {
+  const auto& [original, endsLoop, hasFlowBlock, others] = schedule_.points()[point];
   const BlockId body = originals_[original].body;
   clearMasks(schedule_.waitingDuring(original), others);
-  if (others.empty() || gates_[stop].isSaved || (!endsLoop && runsHarmlessly(stop)))
+  if (others.empty() || flowBlocks_[point].isSaved || (!endsLoop && runsHarmlessly(point)))
     return jump(body);
-  clearMasks(schedule_.stops()[others.front()].pastGate, others);
+  clearMasks(schedule_.points()[others.front()].frontier, others);
   emit(BranchAnyLane, 0, {});
   function_->addEdge(block_, body, kChanceOfLanes);
-  function_->addEdge(block_, gates_[others.front()].block, 1 - kChanceOfLanes);
+  function_->addEdge(block_, flowBlocks_[others.front()].block, 1 - kChanceOfLanes);
 }
 
-/// Whether the block is cheaper to run with no lanes than to test for that, and ends at a gate.
-bool WaveFlow::runsHarmlessly(StopId stop) const {
+/// Whether the block is cheaper to run with no lanes than to test for that, and ends at a flow
+/// block.
+bool WaveFlow::runsHarmlessly(WaitPointId point) const {
   constexpr size_t kLongest = 5;
-  const BlockId id = schedule_.stops()[stop].block;
+  const BlockId id = schedule_.points()[point].block;
   const Original& original = originals_[id];
   const List<InstId>& insts = original.block.insts;
   return insts.size() <= kLongest && !original.savedMask && original.block.successors.size() == 1 &&
@@ -301,11 +306,11 @@ bool WaveFlow::runsHarmlessly(StopId stop) const {
          std::ranges::all_of(insts, [&](InstId inst) { return onlyComputes(*function_, inst); });
 }
 
-/// The code ahead expects lanes at more stops than can have any on this path.
-void WaveFlow::clearMasks(const StopSet& expected, const StopSet& waiting) {
-  for (const StopId stop : expected) {
-    if (gates_[stop].isSaved || std::ranges::binary_search(waiting, stop)) continue;
-    variables_.write(gates_[stop].mask, block_, noLanes_);
+/// The code ahead expects lanes at more wait points than can have any on this path.
+void WaveFlow::clearMasks(const Frontier& expected, const Frontier& waiting) {
+  for (const WaitPointId point : expected) {
+    if (flowBlocks_[point].isSaved || std::ranges::binary_search(waiting, point)) continue;
+    variables_.write(flowBlocks_[point].mask, block_, noLanes_);
   }
 }
 

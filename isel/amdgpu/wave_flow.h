@@ -18,19 +18,19 @@ class WaveFlow {
   void run(mir::Function& function, mir::BlockId firstEdgeBlock);
 
  private:
-  using StopId = regbank::StopId;
-  using StopSet = regbank::StopSet;
+  using WaitPointId = regbank::WaitPointId;
+  using Frontier = regbank::Frontier;
 
   /// A block of the lanes' control flow.
   struct Original {
     mir::Block block;
     mir::BlockId body;
-    std::array<StopId, 2> targets;
+    std::array<WaitPointId, 2> targets;
     /// The mask that it runs with, if a later block gets that back.
     mir::Variable savedMask;
   };
 
-  struct Gate {
+  struct FlowBlock {
     mir::BlockId block;
     /// The lanes that wait there. If it is a saved mask, nothing needs adding to it.
     mir::Variable mask;
@@ -38,21 +38,21 @@ class WaveFlow {
   };
 
   void orderBlocks(mir::BlockId firstEdgeBlock);
-  void planGates();
+  void planFlowBlocks();
   void planScalars();
   void addBlocks();
   void finishValues();
 
   void copyBody(mir::BlockId original);
-  void leaveTogether(mir::BlockId original, mir::InstId terminator);
-  void divide(mir::BlockId original, mir::Inst branch);
-  void goTo(StopId stop, const StopSet& waiting);
-  void park(StopId stop, const StopSet& waiting, mir::Opcode opcode, mir::Operand lanes);
-  void enterGate(const StopSet& waiting);
-  void openGate(StopId stop);
-  void passGate(StopId stop);
-  bool runsHarmlessly(StopId stop) const;
-  void clearMasks(const StopSet& expected, const StopSet& waiting);
+  void emitUniformBranch(mir::BlockId original, mir::InstId terminator);
+  void emitDivergentBranch(mir::BlockId original, mir::Inst branch);
+  void goTo(WaitPointId point, const Frontier& waiting);
+  void park(WaitPointId point, const Frontier& waiting, mir::Opcode opcode, mir::Operand lanes);
+  void enterFlowBlock(const Frontier& waiting);
+  void emitFlowBlock(WaitPointId point);
+  void leaveFlowBlock(WaitPointId point);
+  bool runsHarmlessly(WaitPointId point) const;
+  void clearMasks(const Frontier& expected, const Frontier& waiting);
 
   mir::Value current(mir::Value value);
   mir::Value emitMask(mir::Opcode opcode, std::initializer_list<mir::Operand> inputs);
@@ -66,7 +66,7 @@ class WaveFlow {
   mir::ControlFlowAnalysis controlFlow_;
   Vector<mir::BlockId> order_;
   Table<mir::BlockId, Original> originals_;
-  Table<StopId, Gate> gates_;
+  Table<WaitPointId, FlowBlock> flowBlocks_;
   /// For a scalar that leaves its block: skipping blocks can take its definition off some paths.
   Table<mir::Value, mir::Variable> carriers_;
   /// For a phi, what its predecessors write.

@@ -11,10 +11,10 @@ using namespace mir;
 
 void LaneBankSelector::run(Function& function, std::string* explanation) {
   builder_ = Builder(function, Function::kEntry);
-  uniformity_.analyze(function, rules_);
+  analysis_.analyze(function, rules_);
   if (explanation != nullptr) *explanation = explain();
   assignBanks();
-  planKeepsakes();
+  planExitCopies();
   for (const BlockId block : function.blocks.ids()) rewrite(block);
 }
 
@@ -25,13 +25,13 @@ std::string LaneBankSelector::explain() const {
     for (const InstId id : function().blocks[block].insts) {
       for (const Operand def : function().insts[id].defs()) {
         if (function().values[def.value()].uses != 0)
-          ++counts[static_cast<size_t>(uniformity_.spreadOf(def.value()))];
+          ++counts[static_cast<size_t>(analysis_.uniformityOf(def.value()))];
       }
     }
     text += concat("  bb.", block.index(), ": ", counts[0], " scalar, ", counts[1],
                    " uniform in vgpr, ", counts[2], " divergent");
-    if (uniformity_.isJoin(block)) text += "; lanes join here, so its phis are divergent";
-    if (uniformity_.isDivergent(block)) text += "; its branch divides the lanes";
+    if (analysis_.isJoin(block)) text += "; lanes join here, so its phis are divergent";
+    if (analysis_.isDivergent(block)) text += "; its branch divides the lanes";
     text += '\n';
   }
   return text;
@@ -44,11 +44,11 @@ void LaneBankSelector::assignBanks() {
       const Inst inst = function().insts[id];
       for (const Operand def : inst.defs()) {
         ValueInfo& info = function().values[def.value()];
-        const bool isScalar = uniformity_.spreadOf(def.value()) == Spread::Scalar;
+        const bool isScalar = analysis_.uniformityOf(def.value()) == ValueUniformity::Scalar;
         info.bank = isScalar ? Bank::Scalar : info.type == s1 ? Bank::Mask : Bank::Vector;
       }
       // A mask is written for all lanes at once, so it cannot collect bits from several edges.
-      if (inst.opcode == G_PHI && uniformity_.isJoin(block) && builder_.typeOf(inst.def()) == s1) {
+      if (inst.opcode == G_PHI && analysis_.isJoin(block) && builder_.typeOf(inst.def()) == s1) {
         flagsOfPhis_[id] = inst.def();
         inst.first[0] = function().addValue(s32, Bank::Vector);
         function().values[inst.def()].def = id;
@@ -58,15 +58,15 @@ void LaneBankSelector::assignBanks() {
   }
 }
 
-void LaneBankSelector::planKeepsakes() {
-  keepsakes_.assign(function().values.size());
+void LaneBankSelector::planExitCopies() {
+  exitCopies_.assign(function().values.size());
   if (function().loops.empty()) return;
   for (const BlockId block : function().blocks.ids()) {
     for (const InstId id : function().blocks[block].insts) {
       const Inst inst = function().insts[id];
       for (size_t at = 0; at < inst.inputs().size(); ++at) {
         if (!inst.input(at).isValue()) continue;
-        planKeepsake(inst.use(at), inst.opcode == G_PHI
+        planExitCopy(inst.use(at), inst.opcode == G_PHI
                                        ? function().blocks[block].predecessors[at].block
                                        : block);
       }
@@ -74,12 +74,13 @@ void LaneBankSelector::planKeepsakes() {
   }
 }
 
-void LaneBankSelector::planKeepsake(Value value, BlockId use) {
-  if (keepsakes_[value] || bankOf(value) == Bank::Vector || !uniformity_.isOutlived(value, use)) {
+void LaneBankSelector::planExitCopy(Value value, BlockId use) {
+  if (exitCopies_[value] || bankOf(value) == Bank::Vector ||
+      !analysis_.isTemporallyDivergent(value, use)) {
     return;
   }
   const Type type = builder_.typeOf(value);
-  keepsakes_[value] = function().addValue(type == s1 ? s32 : type, Bank::Vector);
+  exitCopies_[value] = function().addValue(type == s1 ? s32 : type, Bank::Vector);
 }
 
 void LaneBankSelector::rewrite(BlockId block) {
@@ -93,9 +94,9 @@ void LaneBankSelector::rewrite(BlockId block) {
       const std::array<Operand, 4> test = {flag, Predicate::Ne, function().insts[id].def(),
                                            function().constant(s32, 0)};
       builder_.emitInst(G_ICMP, 1, test);
-      keepResultsOf(function().defOf(flag));
+      emitExitCopies(function().defOf(flag));
     } else {
-      keepResultsOf(function().insts[id]);
+      emitExitCopies(function().insts[id]);
     }
   }
   for (const InstId id : insts.span().subspan(phis.size())) {
@@ -105,13 +106,13 @@ void LaneBankSelector::rewrite(BlockId block) {
       if (input.isValue()) setInput(input, asSeenHere(input.value()));
     }
     function().append(block, id);
-    keepResultsOf(inst);
+    emitExitCopies(inst);
   }
 }
 
-void LaneBankSelector::keepResultsOf(Inst inst) {
+void LaneBankSelector::emitExitCopies(Inst inst) {
   for (const Operand def : inst.defs()) {
-    if (const Value keepsake = keepsakes_[def.value()]) emitCopy(keepsake, def.value());
+    if (const Value exitCopy = exitCopies_[def.value()]) emitCopy(exitCopy, def.value());
   }
 }
 
@@ -136,13 +137,13 @@ void LaneBankSelector::supplyPhisAfter(BlockId block) {
 
 /// What the lanes in the current block hold of the value.
 Value LaneBankSelector::asSeenHere(Value value) {
-  if (!keepsakes_.contains(value) || !keepsakes_[value] ||
-      !uniformity_.isOutlived(value, builder_.block())) {
+  if (!exitCopies_.contains(value) || !exitCopies_[value] ||
+      !analysis_.isTemporallyDivergent(value, builder_.block())) {
     return value;
   }
-  if (builder_.typeOf(value) != s1) return keepsakes_[value];
+  if (builder_.typeOf(value) != s1) return exitCopies_[value];
   const Value flag =
-      builder_.emit(G_ICMP, s1, {Predicate::Ne, keepsakes_[value], function().constant(s32, 0)});
+      builder_.emit(G_ICMP, s1, {Predicate::Ne, exitCopies_[value], function().constant(s32, 0)});
   function().values[flag].bank = Bank::Mask;
   return flag;
 }

@@ -23,20 +23,20 @@ class LaneBankSelector {
 
   std::string explain() const;
   void assignBanks();
-  void planKeepsakes();
-  void planKeepsake(mir::Value value, mir::BlockId use);
+  void planExitCopies();
+  void planExitCopy(mir::Value value, mir::BlockId use);
   void rewrite(mir::BlockId block);
-  void keepResultsOf(mir::Inst inst);
+  void emitExitCopies(mir::Inst inst);
   void supplyPhisAfter(mir::BlockId block);
   mir::Value asSeenHere(mir::Value value);
   void setInput(mir::Operand& input, mir::Value value);
   void emitCopy(mir::Value to, mir::Value from);
 
   LaneRules rules_;
-  Uniformity uniformity_;
+  UniformityAnalysis analysis_;
   mir::Builder builder_;
   /// A vector copy, of which each lane keeps its own when it leaves a loop. For an s1, 0 or 1.
-  Table<mir::Value, mir::Value> keepsakes_;
+  Table<mir::Value, mir::Value> exitCopies_;
   /// For the vector phi that stands in for that of an s1, the s1.
   Table<mir::InstId, mir::Value> flagsOfPhis_;
 };

@@ -8,13 +8,14 @@ using namespace mir;
 
 namespace {
 
-Spread resultOf(Nature nature, Spread inputs) {
-  switch (nature) {
-    case Nature::Either: return inputs;
-    case Nature::VectorOnly: return std::max(inputs, Spread::Uniform);
-    case Nature::ReturnsToScalar: return inputs == Spread::Divergent ? inputs : Spread::Scalar;
-    case Nature::AlwaysScalar: return Spread::Scalar;
-    default: return Spread::Divergent;
+ValueUniformity resultOf(InstUniformity uniformity, ValueUniformity inputs) {
+  switch (uniformity) {
+    case InstUniformity::FollowsInputs: return inputs;
+    case InstUniformity::VectorOnly: return std::max(inputs, ValueUniformity::Uniform);
+    case InstUniformity::ReturnsToScalar:
+      return inputs == ValueUniformity::Divergent ? inputs : ValueUniformity::Scalar;
+    case InstUniformity::AlwaysScalar: return ValueUniformity::Scalar;
+    default: return ValueUniformity::Divergent;
   }
 }
 
@@ -29,7 +30,7 @@ bool changesMemory(const Function& function, const Loop& loop, const LaneRules& 
 
 }  // namespace
 
-void Uniformity::analyze(const Function& function, const LaneRules& rules) {
+void UniformityAnalysis::analyze(const Function& function, const LaneRules& rules) {
   function_ = &function;
   classify(rules);
   schedule_.begin(function, order_);
@@ -44,58 +45,60 @@ void Uniformity::analyze(const Function& function, const LaneRules& rules) {
   }
 }
 
-void Uniformity::classify(const LaneRules& rules) {
+void UniformityAnalysis::classify(const LaneRules& rules) {
   const Function& function = *function_;
   values_.assign(function.values.size());
-  natures_.resize(function.insts.size());
+  insts_.resize(function.insts.size());
   order_.clear();
-  bool isMemoryFresh =
+  bool isMemoryUnclobbered =
       function.module().signature(function.signature).convention == CallingConvention::Kernel;
   for (const BlockId block : function.blocks.ids()) {
     order_.push_back(block);
-    if (const LoopId id = function.blocks[block].loop; id && isMemoryFresh) {
+    if (const LoopId id = function.blocks[block].loop; id && isMemoryUnclobbered) {
       const Loop& loop = function.loops[id];
       if (loop.header == block && !loop.parent)
-        isMemoryFresh = !changesMemory(function, loop, rules);
+        isMemoryUnclobbered = !changesMemory(function, loop, rules);
     }
     for (const InstId id : function.blocks[block].insts) {
       const Inst inst = function.insts[id];
-      natures_[id] = rules.natureOf(function, inst, isMemoryFresh);
-      isMemoryFresh = isMemoryFresh && !rules.mayChangeMemory(function, inst);
+      insts_[id] = rules.uniformityOf(function, inst, isMemoryUnclobbered);
+      isMemoryUnclobbered = isMemoryUnclobbered && !rules.mayChangeMemory(function, inst);
       for (const Operand def : inst.defs()) values_[def.value()].block = block;
     }
   }
 }
 
-Spread Uniformity::spreadOfInputs(Inst inst, BlockId block) const {
+ValueUniformity UniformityAnalysis::uniformityOfInputs(Inst inst, BlockId block) const {
   const bool isPhi = inst.opcode == G_PHI;
-  if (isPhi && isJoin(block)) return Spread::Divergent;
-  Spread most = Spread::Scalar;
+  if (isPhi && isJoin(block)) return ValueUniformity::Divergent;
+  ValueUniformity most = ValueUniformity::Scalar;
   for (size_t at = 0; at < inst.inputs().size(); ++at) {
     if (!inst.input(at).isValue()) continue;
     const BlockId use = isPhi ? function_->blocks[block].predecessors[at].block : block;
-    most = std::max(most, spreadAt(inst.use(at), use));
+    most = std::max(most, uniformityAt(inst.use(at), use));
   }
   return most;
 }
 
 /// Tells whether it learnt anything.
-bool Uniformity::sweep() {
+bool UniformityAnalysis::sweep() {
   bool hasLearnt = false;
   for (const BlockId block : function_->blocks.ids()) {
     for (const InstId id : function_->blocks[block].insts) {
       const Inst inst = function_->insts[id];
-      const Spread spread = resultOf(natures_[id], spreadOfInputs(inst, block));
-      if (inst.opcode == G_BRCOND && spread == Spread::Divergent && !schedule_.isDivergent(block)) {
+      const ValueUniformity uniformity = resultOf(insts_[id], uniformityOfInputs(inst, block));
+      if (inst.opcode == G_BRCOND && uniformity == ValueUniformity::Divergent &&
+          !schedule_.isDivergent(block)) {
         schedule_.markDivergent(block);
         hasLearnt = true;
       }
       for (const Operand def : inst.defs()) {
         // Whichever unit makes an s1, it lands in a scalar register.
-        const bool isScalarFlag = spread == Spread::Uniform && function_->typeOf(def.value()) == s1;
-        Spread& known = values_[def.value()].spread;
-        if (isScalarFlag || spread <= known) continue;
-        known = spread;
+        const bool isScalarFlag =
+            uniformity == ValueUniformity::Uniform && function_->typeOf(def.value()) == s1;
+        ValueUniformity& known = values_[def.value()].uniformity;
+        if (isScalarFlag || uniformity <= known) continue;
+        known = uniformity;
         hasLearnt = true;
       }
     }

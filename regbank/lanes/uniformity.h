@@ -9,7 +9,7 @@
 namespace lathe::regbank {
 
 /// Each includes the one before it.
-enum class Spread : uint8_t {
+enum class ValueUniformity : uint8_t {
   Scalar,
   /// The same in every lane, but made by a vector instruction.
   Uniform,
@@ -17,9 +17,9 @@ enum class Spread : uint8_t {
 };
 
 /// How the results of an instruction follow from its inputs.
-enum class Nature : uint8_t {
+enum class InstUniformity : uint8_t {
   /// There is a scalar instruction for it, and a vector one.
-  Either,
+  FollowsInputs,
   VectorOnly,
   /// Vector only, but a uniform result is worth bringing back to a scalar register.
   ReturnsToScalar,
@@ -28,18 +28,20 @@ enum class Nature : uint8_t {
 };
 
 struct LaneRules {
-  /// `isMemoryFresh` says that since the kernel began, nothing has run that `mayChangeMemory`.
-  Nature (*natureOf)(const mir::Function&, mir::Inst, bool isMemoryFresh) = nullptr;
+  /// `isMemoryUnclobbered` says that since the kernel began, nothing has run that
+  /// `mayChangeMemory`.
+  InstUniformity (*uniformityOf)(const mir::Function&, mir::Inst,
+                                 bool isMemoryUnclobbered) = nullptr;
   bool (*mayChangeMemory)(const mir::Function&, mir::Inst) = nullptr;
 };
 
-class Uniformity {
+class UniformityAnalysis {
  public:
   void analyze(const mir::Function& function, const LaneRules& rules);
 
-  Spread spreadOf(mir::Value value) const { return values_[value].spread; }
+  ValueUniformity uniformityOf(mir::Value value) const { return values_[value].uniformity; }
   /// Whether lanes in `use` may each need the value of another round of a loop.
-  bool isOutlived(mir::Value value, mir::BlockId use) const {
+  bool isTemporallyDivergent(mir::Value value, mir::BlockId use) const {
     const mir::BlockId def = values_.contains(value) ? values_[value].block : mir::BlockId();
     return def && def != use && schedule_.leavesDivergentLoop(def, use);
   }
@@ -50,21 +52,21 @@ class Uniformity {
   struct Facts {
     /// None for a floating value.
     mir::BlockId block;
-    Spread spread = Spread::Scalar;
+    ValueUniformity uniformity = ValueUniformity::Scalar;
   };
 
   void classify(const LaneRules& rules);
-  Spread spreadAt(mir::Value value, mir::BlockId use) const {
-    return isOutlived(value, use) ? Spread::Divergent : spreadOf(value);
+  ValueUniformity uniformityAt(mir::Value value, mir::BlockId use) const {
+    return isTemporallyDivergent(value, use) ? ValueUniformity::Divergent : uniformityOf(value);
   }
-  Spread spreadOfInputs(mir::Inst inst, mir::BlockId block) const;
+  ValueUniformity uniformityOfInputs(mir::Inst inst, mir::BlockId block) const;
   bool sweep();
 
   const mir::Function* function_ = nullptr;
   WaveSchedule schedule_;
   Vector<mir::BlockId> order_;
   Table<mir::Value, Facts> values_;
-  Table<mir::InstId, Nature> natures_;
+  Table<mir::InstId, InstUniformity> insts_;
 };
 
 }  // namespace lathe::regbank

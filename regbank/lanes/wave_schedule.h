@@ -10,22 +10,22 @@
 
 namespace lathe::regbank {
 
-/// A place where lanes can wait: before a block, or at the end of a loop for its next round. Stops
+/// A place where lanes can wait: before a block, or at the end of a loop for its next round. They
 /// are numbered in the order in which the wave passes them.
-using StopId = Index<struct StopTag>;
+using WaitPointId = Index<struct WaitPointTag>;
 /// Sorted.
-using StopSet = std::vector<StopId>;
+using Frontier = std::vector<WaitPointId>;
 
 class WaveSchedule {
  public:
-  struct Stop {
+  struct WaitPoint {
     /// Where its lanes go on. For the end of a loop, that is the header.
     mir::BlockId block;
     bool endsLoop = false;
     /// The wave may come here to pick up lanes, of which there may be none.
-    bool hasGate = false;
+    bool hasFlowBlock = false;
     /// Where other lanes may be waiting when it does.
-    StopSet pastGate;
+    Frontier frontier;
   };
 
   /// `order` has each loop as a run that starts with its header, and only its back edges lead back.
@@ -36,57 +36,57 @@ class WaveSchedule {
   void propagate();
   /// From now on every block counts as a join, and every loop as one that lanes leave one by one.
   void assumeTheWorst();
-  /// The places where lanes may be waiting, added up over all blocks and gates.
+  /// The places where lanes may be waiting, added up over all blocks and flow blocks.
   size_t waitCount() const { return waitCount_; }
 
-  const Table<StopId, Stop>& stops() const { return stops_; }
-  StopId stopOf(mir::BlockId block) const { return blocks_[block].stop; }
+  const Table<WaitPointId, WaitPoint>& points() const { return points_; }
+  WaitPointId pointOf(mir::BlockId block) const { return blocks_[block].point; }
   /// Where the lanes that take an edge wait, if they have to.
-  StopId stopAfter(mir::BlockId block, size_t successor) const;
+  WaitPointId pointAfter(mir::BlockId block, size_t successor) const;
   bool isDivergent(mir::BlockId block) const { return blocks_[block].isDivergent; }
   /// Where other lanes may be waiting while the block runs.
-  const StopSet& waitingDuring(mir::BlockId block) const { return blocks_[block].waiting; }
+  const Frontier& waitingDuring(mir::BlockId block) const { return blocks_[block].waiting; }
   /// Whether lanes may enter the block together that came by different edges, or in different
   /// rounds of a loop.
   bool isJoin(mir::BlockId block) const { return blocks_[block].isJoin; }
   /// Whether lanes on their way from `def` to `use` may leave some loop before other lanes do.
   bool leavesDivergentLoop(mir::BlockId def, mir::BlockId use) const;
-  /// The earlier block whose lanes are exactly those that reach `stop`, if there is one.
-  mir::BlockId originOf(StopId stop) const;
+  /// The earlier block whose lanes are exactly those that reach `point`, if there is one.
+  mir::BlockId originOf(WaitPointId point) const;
 
-  /// Whether no lane in `waiting` has its turn before those that are bound for `stop`, or with
+  /// Whether no lane in `waiting` has its turn before those that are bound for `point`, or with
   /// them.
-  static bool isNext(StopId stop, const StopSet& waiting) {
-    return waiting.empty() || stop < waiting.front();
+  static bool isNext(WaitPointId point, const Frontier& waiting) {
+    return waiting.empty() || point < waiting.front();
   }
-  static StopSet with(StopSet waiting, StopId stop);
+  static Frontier with(Frontier waiting, WaitPointId point);
 
  private:
   struct BlockFacts {
-    StopId stop;
-    StopSet waiting;
+    WaitPointId point;
+    Frontier waiting;
     bool isDivergent = false;
     bool isJoin = false;
   };
 
   struct LoopFacts {
-    StopId end;
+    WaitPointId end;
     bool isDivergent = false;
   };
 
   bool isWithin(mir::LoopId inner, mir::LoopId outer) const;
-  bool contains(mir::LoopId loop, StopId stop) const;
-  bool unite(StopSet& into, std::span<const StopId> more);
-  void enterBlock(StopId stop, const StopSet& waiting);
-  void enterGate(const StopSet& waiting);
+  bool contains(mir::LoopId loop, WaitPointId point) const;
+  bool unite(Frontier& into, std::span<const WaitPointId> more);
+  void enterBlock(WaitPointId point, const Frontier& waiting);
+  void enterFlowBlock(const Frontier& waiting);
   void leave(mir::BlockId block);
-  void notePause(mir::BlockId block, StopId stop, const StopSet& others);
+  void notePause(mir::BlockId block, WaitPointId point, const Frontier& others);
 
   const mir::Function* function_ = nullptr;
-  Table<StopId, Stop> stops_;
+  Table<WaitPointId, WaitPoint> points_;
   Table<mir::BlockId, BlockFacts> blocks_;
   Table<mir::LoopId, LoopFacts> loops_;
-  StopSet united_;
+  Frontier united_;
   size_t waitCount_ = 0;
   bool needsAnotherSweep_ = false;
 };

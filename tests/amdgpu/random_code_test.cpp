@@ -39,13 +39,13 @@ class Generator {
   }
 
   Listing kernel() {
-    constexpr unsigned kPassages = 8;
+    constexpr unsigned kBlocks = 8;
     Listing listing;
-    listing.resize(kPassages);
+    listing.resize(kBlocks);
     // Each kernel keeps to a few kinds of instruction, so that there are runs of them.
     std::ranges::shuffle(kinds_, random_);
     const size_t kindCount = 2 + below(5);
-    for (unsigned at = 0; at < kPassages; ++at) {
+    for (unsigned at = 0; at < kBlocks; ++at) {
       std::vector<Op>& ops = listing[LabelId(at)].ops;
       for (unsigned count = 1 + below(8); count > 0; --count) {
         const Op op = oneOf(kinds_[below(kindCount)]);
@@ -53,13 +53,13 @@ class Generator {
         if (op.format() == Format::Cache) ops.push_back({WaitForAll});
         ops.push_back(op);
       }
-      if (at + 1 == kPassages) {
+      if (at + 1 == kBlocks) {
         ops.push_back({s_endpgm});
         break;
       }
       listing[LabelId(at + 1)].predecessors.emplace_back(at);
       if (below(2) == 0) continue;
-      const LabelId target(1 + below(kPassages - 1));
+      const LabelId target(1 + below(kBlocks - 1));
       ops.push_back({.opcode = s_cbranch_scc1, .target = target});
       listing[target].predecessors.emplace_back(at);
     }

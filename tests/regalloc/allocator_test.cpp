@@ -113,7 +113,7 @@ TEST(Liveness, CountsEveryPhiOfAHugeLoopAsPressure) {
 
   Liveness liveness;
   liveness.analyze(function, Allowance().livenessStepsPerInstruction);
-  EXPECT_EQ(liveness.load(function.blocks[loop].loop).ownPressure.of(Bank::Gpr), kPhis);
+  EXPECT_EQ(liveness.summaryOf(function.blocks[loop].loop).ownPressure.of(Bank::Gpr), kPhis);
 }
 
 }  // namespace

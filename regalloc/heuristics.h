@@ -6,9 +6,10 @@
 
 namespace lathe::regalloc {
 
-class Advisor {
+class Heuristics {
  public:
-  Advisor(const Liveness& liveness, const RegisterFile& file) : liveness_(liveness), file_(file) {}
+  Heuristics(const Liveness& liveness, const RegisterFile& file)
+      : liveness_(liveness), file_(file) {}
 
   void reset(const mir::Function& function);
   void enterBlock(mir::BlockId block);
@@ -17,7 +18,7 @@ class Advisor {
 
   /// The first use at or after the current position, or none.
   UseId nextUse(mir::Value value) {
-    UseId id = values_[value].cursor ? values_[value].cursor : liveness_.life(value).firstUse;
+    UseId id = values_[value].cursor ? values_[value].cursor : liveness_.rangeOf(value).firstUse;
     while (id && liveness_.use(id).position < now_) {
       values_[value].cursor = id;
       id = liveness_.use(id).next;
@@ -43,11 +44,11 @@ class Advisor {
   void notePhiInSlot(mir::Value phi) { values_[phi].isPhiInSlot = true; }
 
   /// How much it would hurt to take the value's register away now.
-  float urgency(mir::Value value);
+  float evictionCost(mir::Value value);
   /// How often the value is needed from here on, up to the end of the current loop.
-  float demand(mir::Value value);
+  float spillWeight(mir::Value value);
   /// How often it is read in the loop, counting a use in an inner loop once a round.
-  float demandInLoop(mir::Value value, const mir::Loop& loop);
+  float spillWeightInLoop(mir::Value value, const mir::Loop& loop);
 
   /// The register of the values that it turns into, or one that a use demands, or none.
   mir::Reg preferredReg(mir::Value value) const;
@@ -66,7 +67,7 @@ class Advisor {
   static constexpr float kWorthSaving = 0.3F;
 
  private:
-  struct Outlook {
+  struct ValueState {
     /// The last use that the walk has passed.
     UseId cursor;
     /// The outermost loop in progress whose header has it in a register.
@@ -82,7 +83,7 @@ class Advisor {
   const Liveness& liveness_;
   const RegisterFile& file_;
   const mir::Function* function_ = nullptr;
-  Table<mir::Value, Outlook> values_;
+  Table<mir::Value, ValueState> values_;
   mir::BlockId block_;
   mir::LoopId loop_;
   float frequency_ = 1;

@@ -1,46 +1,47 @@
-#include "isel/amdgpu/natures.h"
+#include "isel/amdgpu/uniformity_rules.h"
 
 #include "isel/amdgpu/intrinsics.h"
 
 namespace lathe::amdgpu {
 
 using namespace mir;
-using regbank::Nature;
+using regbank::InstUniformity;
 
 namespace {
 
 /// The scalar cache never sees what vector instructions write, so it serves only memory that the
 /// kernel cannot have changed.
-Nature natureOfLoad(const Function& function, Inst load, bool isMemoryFresh) {
+InstUniformity uniformityOfLoad(const Function& function, Inst load, bool isMemoryUnclobbered) {
   const Type pointer = function.typeOf(load.use(0));
   // A flat address may be a private one, where each lane has memory of its own.
-  if (pointer == p0 || pointer == p5) return Nature::AlwaysDivergent;
-  const bool isUnchanged = pointer == p4 || (pointer == p1 && isMemoryFresh);
+  if (pointer == p0 || pointer == p5) return InstUniformity::AlwaysDivergent;
+  const bool isUnchanged = pointer == p4 || (pointer == p1 && isMemoryUnclobbered);
   const bool readsWords =
       function.typeOf(load.def()).bits() >= 32 && load.access().align >= Align(4);
-  return isUnchanged && readsWords && load.access().isPlain() ? Nature::Either : Nature::VectorOnly;
+  return isUnchanged && readsWords && load.access().isPlain() ? InstUniformity::FollowsInputs
+                                                              : InstUniformity::VectorOnly;
 }
 
-Nature natureOfInst(const Function& function, Inst inst, bool isMemoryFresh) {
+InstUniformity uniformityOfInst(const Function& function, Inst inst, bool isMemoryUnclobbered) {
   const OpcodeInfo& info = infoOf(inst.opcode);
   switch (inst.opcode) {
-    case G_LOAD: return natureOfLoad(function, inst, isMemoryFresh);
+    case G_LOAD: return uniformityOfLoad(function, inst, isMemoryUnclobbered);
     case G_INTRINSIC:
-    case G_INTRINSIC_W_SIDE_EFFECTS: return natureOf(intrinsicOf(inst));
+    case G_INTRINSIC_W_SIDE_EFFECTS: return uniformityOf(intrinsicOf(inst));
     case G_PARAMETERS:
     case G_CALL:
-    case G_ATOMIC_CMPXCHG_WITH_SUCCESS: return Nature::AlwaysDivergent;
+    case G_ATOMIC_CMPXCHG_WITH_SUCCESS: return InstUniformity::AlwaysDivergent;
     case G_DYN_STACKALLOC:
-    case G_STACKSAVE: return Nature::AlwaysScalar;
+    case G_STACKSAVE: return InstUniformity::AlwaysScalar;
     case G_FPTOSI:
     case G_FPTOUI:
-    case G_BSWAP: return Nature::ReturnsToScalar;
+    case G_BSWAP: return InstUniformity::ReturnsToScalar;
     case G_FNEG:
-    case G_FABS: return Nature::Either;
+    case G_FABS: return InstUniformity::FollowsInputs;
     default: break;
   }
-  if (info.shape == Shape::AtomicUpdate) return Nature::AlwaysDivergent;
-  return info.has(kFloat) ? Nature::VectorOnly : Nature::Either;
+  if (info.shape == Shape::AtomicUpdate) return InstUniformity::AlwaysDivergent;
+  return info.has(kFloat) ? InstUniformity::VectorOnly : InstUniformity::FollowsInputs;
 }
 
 /// After a fence or an atomic access, the writes of other waves count too.
@@ -62,6 +63,6 @@ bool mayChangeMemory(const Function& function, Inst inst) {
 
 }  // namespace
 
-regbank::LaneRules laneRules() { return {natureOfInst, mayChangeMemory}; }
+regbank::LaneRules laneRules() { return {uniformityOfInst, mayChangeMemory}; }
 
 }  // namespace lathe::amdgpu
