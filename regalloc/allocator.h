@@ -1,5 +1,28 @@
-// The register allocator of every target: global, on SSA, in one forward walk that splits a value's
-// life wherever it has to. docs/register-allocation.md explains it.
+// The register allocator of every target. It is a linear scan on SSA form that splits live ranges,
+// in the manner of second-chance binpacking (Traub, Holloway and Smith, 1998). What it evicts, and
+// what a block starts with, it chooses much as Braun and Hack's spiller does (2009).
+//
+// It builds no interference graph. It walks the blocks once, in order, and keeps track of which
+// value each register holds. An instruction that finds no free register evicts the value that is
+// needed least; that value gets a register again, perhaps another, at its next use. So a value may
+// be in different places at the two ends of an edge, and moves on the edge make up for it. Here `a`
+// arrives in rdi, and only one path has a call:
+//
+//     if (c) {
+//       rbx = rdi    evicted by the call, to a callee-saved register
+//       call g
+//       rdi = rbx    edge resolution: the next block starts as the other path ends
+//     }
+//     use a in rdi
+//
+// Copies and phis are coalesced by hints, and constants are rematerialised instead of spilled.
+// docs/internals/register-allocation.md has more. The parts run in this order:
+//
+//     Liveness       live ranges, next uses, coalescing hints and the pressure in loops
+//     EntryPlanner   for each block, the registers that it starts with
+//     Assigner       for each instruction, its registers and evictions
+//     EdgeRepair     the parallel move on each edge, which also replaces the phis
+//     Rewriter       spill slots, and the moves as instructions
 #pragma once
 
 #include <memory>

@@ -167,7 +167,7 @@ void Assigner::makeWayForFixed(Inst inst) {
   placeFixedInputs(inst, destroyed);
 }
 
-/// Finds the values that were just evicted other registers, or saves them.
+/// Gives each value that was just evicted another register, or spills it.
 void Assigner::reassignEvicted(const RegSet& forbidden, bool acrossCall) {
   for (Eviction& evicted : evictions_) {
     const bool outlives = !heuristics_.diesNow(evicted.value);

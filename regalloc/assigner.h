@@ -1,5 +1,11 @@
-// Gives the operands of one instruction after another their registers, within their constraints,
-// and plans the one parallel move that each instruction needs before it. It never goes back.
+// The scan within a block. It gives the operands of one instruction after another their registers,
+// within their constraints, and never goes back.
+//
+// For each instruction it evicts what is in the registers that the instruction names or clobbers,
+// reloads or rematerialises the inputs that are in no register, frees the registers of those that
+// die, and places the results. All the moves, spills and reloads that this takes form one parallel
+// move before the instruction. For `call f(b, a)` with a in rdi and b in rsi, that is {rdi = rsi,
+// rsi = rdi}.
 #pragma once
 
 #include "mir/debug_info.h"
@@ -17,7 +23,8 @@ class Assigner {
   void assignBlock(const mir::Function& function, mir::BlockId block);
 
  private:
-  /// A value that has changed places for the current instruction.
+  /// A value that the current instruction has taken out of its register. One that it has reloaded
+  /// is listed too, with no origin.
   struct Eviction {
     mir::Value value;
     /// Where it was before the instruction's parallel move.

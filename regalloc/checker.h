@@ -1,5 +1,6 @@
-// Proves an allocation right by running it symbolically: on every path, each instruction must find
-// in its registers the very values that it named before, within its constraints.
+// Proves an allocation right by abstract interpretation: it runs the allocated code on the names of
+// values, and where paths meet keeps only what holds on all of them. Each instruction must find in
+// its registers the very values that it named before allocation, within its constraints.
 #pragma once
 
 #include <vector>

@@ -1,6 +1,11 @@
-// Chooses the registers that a block starts with. After one predecessor it goes on as that ended; a
-// merge follows its likeliest edge; a loop header takes in what the loop uses most and drops the
-// rest.
+// Chooses which values a block starts with in registers, and gives its phis theirs.
+//
+// A block with one predecessor and no phis starts as that ended. A merge starts as its likeliest
+// predecessor ended, less the values that too many other edges would have to reload. A loop header
+// takes in the values that the loop uses most, as far as its register pressure allows, and leaves
+// the rest in memory. That moves spills and reloads out of the loop: a value that is only needed
+// after a crowded loop is spilled before it, and a constant that the loop uses is rematerialised
+// once, on the way in.
 #pragma once
 
 #include "regalloc/heuristics.h"

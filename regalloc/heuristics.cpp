@@ -11,7 +11,7 @@ using namespace mir;
 
 namespace {
 
-// How far the advice looks, so that each piece of it takes constant time.
+// How far the heuristics look, so that each choice takes constant time.
 constexpr int kUsesForEvictionCost = 4;
 constexpr int kUsesForWeight = 8;
 constexpr int kUsesForLoopWeight = 32;
@@ -64,7 +64,7 @@ float Heuristics::roundFrequency() const {
   return function_->blocks[function_->loops[loop_].header].frequency;
 }
 
-/// The chance of needing the value again over the distance to that need: Belady's rule, with odds.
+/// The chance of reaching a use, divided by the distance to it.
 float Heuristics::evictionCost(Value value) {
   const Position exit = liveness_.exit(block_);
   const auto needAt = [&](Position position, float frequency) {

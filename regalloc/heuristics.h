@@ -1,5 +1,10 @@
-// The allocator's judgement: which register suits a value, and which value is least missed. It sees
-// a few uses ahead, weighted by frequency. Bad advice makes slow code, never wrong code.
+// The allocator's choices: which register suits a value, and which value to evict. They look a few
+// uses ahead, weighted by block frequency. A bad choice makes slow code, never wrong code.
+//
+// Eviction follows Belady's rule, that the value with the furthest next use goes, but also weighs
+// how likely that use is to be reached. Coalescing is by biased assignment: in `i = phi(0, next)`,
+// the coalescing hint of `next` is `i`, so `next` takes the register of `i` if that is free, and
+// the back edge needs no move.
 #pragma once
 
 #include "regalloc/register_file.h"
@@ -50,17 +55,17 @@ class Heuristics {
   /// How often it is read in the loop, counting a use in an inner loop once a round.
   float spillWeightInLoop(mir::Value value, const mir::Loop& loop);
 
-  /// The register of the values that it turns into, or one that a use demands, or none.
+  /// The register of a value along its coalescing hints, or one that a use demands, or none.
   mir::Reg preferredReg(mir::Value value) const;
   /// Tells the values that flow into the same phi where this one went.
   void notePlaced(mir::Value value, mir::Reg reg);
-  /// How often calls are made while it, or what it turns into, is live.
+  /// How often calls are made while it, or a value along its coalescing hints, is live.
   float callFrequency(mir::Value value) const;
   /// The best free register, or none. `cheapest` would save a move right now.
   mir::Reg pickFree(mir::Value value, mir::Reg cheapest = mir::Reg::None) const;
   /// A free register that calls preserve, if one is worth its cost to the value.
   mir::Reg pickCalleeSaved(mir::Value value, float callFrequency) const;
-  /// The register or tuple whose holders are least missed. Fails if all are locked.
+  /// The register or tuple whose holders cost least to evict. Fails if all are locked.
   mir::Reg pickVictim(mir::Value value);
 
   /// Saving a register in the prologue pays for a value that crosses calls this often.
@@ -72,6 +77,7 @@ class Heuristics {
     UseId cursor;
     /// The outermost loop in progress whose header has it in a register.
     mir::LoopId heldThrough;
+    /// The register that it last had, or that a value to be coalesced with it has taken.
     mir::Reg home = mir::Reg::None;
     bool isPhiInSlot = false;
   };

@@ -1,5 +1,14 @@
-// Where each value of a selected function is used and live, from one backward walk. It is exact
-// within a budget that keeps it linear; a value past the budget stays in memory between blocks.
+// Liveness analysis of a selected function: each value's live range, its chain of uses and its
+// coalescing hint, and the register pressure of each loop.
+//
+// It works by path exploration, which on SSA form needs neither bit sets nor a fixpoint. One
+// backward walk chains the uses. On reaching a definition, it searches back from each use through
+// the predecessors until it meets the defining block, and the value is live into every other block
+// on the way. A value that is defined before a loop and used in its header is thus found to be live
+// round the whole loop, by way of the back edge.
+//
+// The searches share a budget that keeps their time linear. A value that exceeds it is always
+// spilled.
 #pragma once
 
 #include <array>
@@ -40,8 +49,7 @@ struct LiveRange {
   mir::BlockId defBlock;
   /// How often a call is made while the value is live.
   float callFrequency = 0;
-  /// The phi, tuple or tied result that it most often turns into, whose register it would best
-  /// share.
+  /// The value to coalesce it with: the phi, tuple or tied result that it most often turns into.
   mir::Value coalescingHint;
   float hintFrequency = 0;
   uint32_t firstLiveIn = 0;
@@ -49,7 +57,7 @@ struct LiveRange {
   /// A register that some use demands.
   mir::Reg fixedHint = mir::Reg::None;
   uint8_t units = 1;
-  /// Where it goes in its heir, if that is a larger tuple.
+  /// Where it goes in `coalescingHint`, if that is a larger tuple.
   uint8_t unitInHint = 0;
   /// Past the budget: it is stored where it is defined, and is live into no block's registers.
   bool isAlwaysSpilled = false;

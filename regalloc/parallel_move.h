@@ -1,5 +1,9 @@
-// Turns moves that happen at once into instructions that happen in turn, in linear time. It needs
-// no reserved register: without a spare it goes through the stack.
+// Sequentialises a parallel move: turns moves that happen at once into instructions that happen in
+// turn, in linear time.
+//
+// A move can be made once no other still reads its target. What is left after those are cycles, and
+// a temporary breaks each: {a = b, b = a, c = a} becomes c = a, t = b, b = a, a = t. The temporary
+// is a spare register or else a stack slot, so no register is reserved.
 #pragma once
 
 #include "regalloc/liveness.h"

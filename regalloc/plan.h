@@ -18,7 +18,7 @@ struct Occupant {
 };
 
 /// One unit of a value, in a register or, with Reg::None, in its slot. A floating value has no
-/// slot; it is computed afresh.
+/// slot; it is computed again.
 struct Place {
   mir::Value value;
   mir::Reg reg = mir::Reg::None;

@@ -1,6 +1,6 @@
 // Carries out a plan: writes its parallel moves into the blocks and onto the edges, and removes the
-// phis. A value is stored once where it is defined if that is cheaper than saving it as it leaves
-// registers.
+// phis. An edge out of a branch, such as a critical edge, is split only if it has moves. A spilled
+// value is stored once at its definition if that is cheaper than a store at each eviction.
 #pragma once
 
 #include "regalloc/parallel_move.h"

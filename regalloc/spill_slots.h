@@ -1,6 +1,6 @@
-// Gives spilled values their stack slots. A phi shares one with its inputs where their live ranges
-// do not overlap, which saves copying memory on edges; a slot is used again once its values are
-// dead.
+// Gives spilled values their stack slots. A phi and its inputs (a phi web) are coalesced into one
+// slot where their live ranges do not overlap, which saves copying memory on edges. A linear scan
+// over the ranges then uses each slot again once its values are dead.
 #pragma once
 
 #include <vector>

@@ -1,6 +1,11 @@
-// Gives every value of a legal function a register bank, unless it floats. Afterwards each input is
-// in the bank that its instruction needs, and each value fits its bank whole.
-// docs/register-banks.md explains the choices.
+// Register bank selection for a CPU. It gives a bank to every value of a legal function that is not
+// rematerializable. Afterwards each input is in the bank that its instruction needs, and each value
+// fits its bank whole. docs/internals/register-banks.md explains the choices. The parts run in this
+// order:
+//
+//     AmbiguityResolver   chooses the banks: by a vote, or by GroupCutter's minimum cut
+//     CopyPlacer          adds the copies between banks
+//     HalfSplitter        replaces each value that needs two registers by its halves
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,7 @@
-// The places where a copy between banks can go, as a dominator tree of blocks and edges, and what
-// a copy costs at each. Choosing banks and placing copies both ask here, so the cost that the first
-// foresees is the one that the second incurs. Every query takes logarithmic time.
+// The places where a copy between banks can go, and what a copy costs at each. They form a
+// dominator tree of blocks and of the edges out of branches, so a copy can go on a critical edge.
+// Choosing banks and placing copies both ask here, so the cost that the first foresees is the one
+// that the second incurs. With skew-binary jump pointers, every query takes logarithmic time.
 #pragma once
 
 #include <compare>
@@ -69,7 +70,7 @@ class CopySites {
   struct Node {
     Site site;
     SiteId parent;
-    /// An ancestor, at a distance that follows the skew-binary numbers.
+    /// The jump pointer: an ancestor, at a distance that follows the skew-binary numbers.
     SiteId leap;
     /// From here up to but without `leap`.
     SiteId cheapest;
@@ -99,8 +100,9 @@ class CopySites {
   Table<mir::Value, Place> definitions_;
 };
 
-/// The tree of sites cut down to what matters for one value: its definition, its uses, and where
-/// the paths to them part. A copy at a fork's `cheapest` serves every use at or below the fork.
+/// The dominator tree of sites, compressed to what matters for one value: its definition, its uses
+/// and their nearest common dominators. Each of those is a fork. A copy at a fork's `cheapest`
+/// serves every use at or below the fork.
 class UseTree {
  public:
   struct Fork {

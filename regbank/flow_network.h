@@ -1,5 +1,8 @@
-// Finds the cheapest set of arcs that separates a source from a sink, by Dinic's maximum flow.
-// It does not recurse, and keeps its memory from one network to the next.
+// Finds a minimum cut, the cheapest set of arcs that separates a source from a sink, by Dinic's
+// maximum-flow algorithm (1970). Each round numbers the nodes by their distance from the source,
+// and then saturates all the shortest paths. Once the sink is out of reach, the nodes that can
+// still be reached are the source's side. It does not recurse, and keeps its memory from one
+// network to the next.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +41,7 @@ class FlowNetwork {
     ArcId firstArc;
     /// The first arc that this round has not given up on.
     ArcId currentArc;
-    /// The distance from the source, along arcs that have room.
+    /// The distance from the source, along arcs that are not saturated.
     uint32_t level = kUnreached;
   };
 

@@ -1,5 +1,19 @@
-// Divides the groups whose evidence conflicts between the banks, so that their copies cost least.
-// It prices a copy as the placer will make it: once for all the uses that it dominates.
+// Chooses banks by a minimum s-t cut, for the groups of values whose evidence conflicts.
+//
+// The two banks are the source and the sink of a flow network, and each undecided value is a node.
+// A value gets the bank on whose side of the cut it ends up. An arc stands for a copy that is
+// needed if its ends are on different sides, and its capacity is how often that copy would run. So
+// the minimum cut is the choice whose copies cost least.
+//
+// One copy serves every use that it dominates, so an arc from a value to each of its uses would
+// count too much. The arcs follow the dominator tree instead. Say that v is defined in block A,
+// which runs once, and is used in B and C, which run 0.8 times each:
+//
+//     v --1--> A --0.8--> B ==> first use       ==> cannot be cut
+//              +---0.8--> C ==> second use
+//
+// To part v from one use costs 0.8, for a copy in that block. To part it from both costs 1 and not
+// 1.6, for one copy in A. Arcs have a direction, so the tree is added once for each way of copying.
 #pragma once
 
 #include <span>

@@ -1,5 +1,6 @@
-// Joins the values that could live in either bank into groups that are best kept in one, and
-// decides each group by a vote of its evidence. It knows nothing of instructions.
+// A union-find structure over the values that could live in either bank. It joins those that are
+// best kept in one bank into groups, and decides each group by a vote of its evidence. It knows
+// nothing of instructions.
 #pragma once
 
 #include <algorithm>

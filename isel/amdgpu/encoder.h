@@ -1,5 +1,6 @@
 // Encodes a Listing, in the formats of the "Microcode Formats" chapters of AMD's CDNA and RDNA 3
-// manuals. Each instruction takes its shortest form.
+// manuals. Each instruction takes its shortest form. Branch relaxation is all or nothing: if one
+// branch does not reach, the function is encoded again with long ones.
 #pragma once
 
 #include <span>

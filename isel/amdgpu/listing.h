@@ -73,7 +73,7 @@ struct Op {
 inline constexpr uint8_t kAtEntry = 1;
 inline constexpr uint8_t kAtReturn = 2;
 
-/// The instructions from one label to the next. Only the last two may be branches.
+/// A basic block: the instructions from one label to the next. Only the last two may be branches.
 struct ListingBlock {
   Vector<Op> ops;
   Vector<LabelId> predecessors;

@@ -1,6 +1,20 @@
-// Turns the control flow that lanes follow into the control flow of the wave, with EXEC masks. It
-// runs between the allocation of vector registers, which is thus of the program as written, and
-// that of scalar registers, which hold the masks. docs/amdgpu.md has an example.
+// Linearises divergent control flow: turns the branches that lanes follow into those of the wave,
+// with EXEC masks. It runs between the allocation of vector registers, which is thus of the program
+// as written, and that of scalar registers, which hold the masks.
+//
+// The WaveSchedule says where lanes may wait. Each such point gets a mask of the lanes that wait
+// there, and a flow block that loads the mask into EXEC and skips ahead if it is empty. Masks are
+// written as variables, and SSA construction makes their phis. `if (c) B else C; D` becomes:
+//
+//           atC = exec & ~c;  atD = exec;  exec &= c;  if exec == 0 goto flowC
+//           B
+//   flowC:  exec = atC;  if exec == 0 goto flowD
+//           C
+//   flowD:  exec = atD
+//           D
+//
+// All the lanes from before the branch reach D, so its mask is the EXEC saved there. Otherwise each
+// edge to a point adds its lanes to the mask. docs/internals/amdgpu.md has more.
 #pragma once
 
 #include <array>

@@ -35,7 +35,8 @@ class LaneBankSelector {
   LaneRules rules_;
   UniformityAnalysis analysis_;
   mir::Builder builder_;
-  /// A vector copy, of which each lane keeps its own when it leaves a loop. For an s1, 0 or 1.
+  /// For a temporally divergent value, a vector copy made inside its loop. A lane that has left the
+  /// loop is inactive, so its copy stays as it was. For an s1, the copy is 0 or 1.
   Table<mir::Value, mir::Value> exitCopies_;
   /// For the vector phi that stands in for that of an s1, the s1.
   Table<mir::InstId, mir::Value> flagsOfPhis_;

@@ -1,6 +1,15 @@
-// Finds which values are the same in all the lanes that run together, and which of those scalar
-// instructions can compute. Lanes differ through their inputs, through phis where their paths join,
-// and through values that they take out of a loop in different rounds.
+// Uniformity analysis, also called divergence analysis. It finds which values are the same in all
+// the lanes that run together, and which of those scalar instructions can compute.
+//
+// It is an optimistic forward data-flow analysis. Every value starts as scalar, and sweeps over the
+// function raise values towards divergent until nothing changes. Each branch that turns out
+// divergent is reported to the WaveSchedule, which says where lanes then join and which loops they
+// leave at different times. A value becomes divergent in one of three ways:
+//
+//     a = lane_id + 1                       data dependence: an input is divergent
+//     if (a < 5) b = 7; else b = 9;         sync dependence: b is a phi where lanes join
+//     for (i = 0; i < a; ++i) {}  use(i)    temporal divergence: i is uniform inside the loop,
+//                                           but each lane leaves with that of its own last round
 #pragma once
 
 #include "regbank/lanes/wave_schedule.h"

@@ -1,6 +1,20 @@
-// The order in which a wave runs blocks when its lanes disagree: always the earliest that some lane
-// waits for. This works out where lanes may be waiting at each point. Uniformity follows from that,
-// and so do the masks that the code must keep.
+// The order in which a wave runs blocks when its lanes disagree, and so where they reconverge. It
+// follows the idea of thread frontiers (Diamos and others, 2011), which needs no structured control
+// flow.
+//
+// Blocks have a fixed order, and the wave always runs the earliest that some lane waits for. Lanes
+// that want another round of a loop wait at its end. The frontier of a block is the set of points
+// at which other lanes may be waiting while it runs, and `propagate` grows these sets to a
+// fixpoint. For `A: if (divergent) B else C; D`:
+//
+//     running   frontier   then
+//     A         {}         some lanes wait at B, and the others at C
+//     B         {C}        its lanes wait at D, since C comes first
+//     C         {D}        its lanes go to D, where others wait: D is a join
+//     D         {}
+//
+// UniformityAnalysis takes the joins from this, and WaveFlow keeps a mask for each point of a
+// frontier. As both use one schedule, they agree on which lanes run together.
 #pragma once
 
 #include <span>
@@ -13,7 +27,7 @@ namespace lathe::regbank {
 /// A place where lanes can wait: before a block, or at the end of a loop for its next round. They
 /// are numbered in the order in which the wave passes them.
 using WaitPointId = Index<struct WaitPointTag>;
-/// Sorted.
+/// The points at which lanes may be waiting, sorted.
 using Frontier = std::vector<WaitPointId>;
 
 class WaveSchedule {
@@ -22,7 +36,8 @@ class WaveSchedule {
     /// Where its lanes go on. For the end of a loop, that is the header.
     mir::BlockId block;
     bool endsLoop = false;
-    /// The wave may come here to pick up lanes, of which there may be none.
+    /// The wave may come here to pick up the waiting lanes, of which there may be none. That takes
+    /// a block of its own.
     bool hasFlowBlock = false;
     /// Where other lanes may be waiting when it does.
     Frontier frontier;
