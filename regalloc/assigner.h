@@ -4,8 +4,7 @@
 // For each instruction it evicts what is in the registers that the instruction names or clobbers,
 // reloads or rematerialises the inputs that are in no register, frees the registers of those that
 // die, and places the results. All the moves, spills and reloads that this takes form one parallel
-// move before the instruction. For `call f(b, a)` with a in rdi and b in rsi, that is {rdi = rsi,
-// rsi = rdi}.
+// move before the instruction. For `call f(b, a)` with a in rdi and b in rsi, it swaps the two.
 #pragma once
 
 #include "mir/debug_info.h"
