@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "isel/debug/dwarf_writer.h"
 #include "isel/select_asm.h"
 #include "mir/inline_asm.h"
 #include "support/error.h"
@@ -47,15 +46,15 @@ void appendArmMove(Reg to, Reg from, std::vector<uint8_t>& code) {
 
 }  // namespace
 
-void Annotator::begin(const Function& function, ObjectBuilder& object, FrameView frame,
+void Annotator::begin(const Function& function, const Assembler* assembler, FrameView frame,
                       uint64_t frameSize) {
   function_ = &function;
-  object_ = &object;
+  assembler_ = assembler;
   frame_ = frame;
   frameSize_ = frameSize;
-  isNeeded_ = function.debug || function.attributes.isPatchable || function.module().hasInlineAsm();
+  isNeeded_ = function.debug || function.attributes.isPatchable || function.hasInlineAsm();
   shadowEnd_ = 0;
-  labels_.clear();
+  asmPlaces_.clear();
   maps_.clear();
   insts_.clear();
 }
@@ -112,7 +111,7 @@ std::vector<AsmPlace> Annotator::placesOf(Inst inst, const InlineAsm& assembly) 
 
 void Annotator::addAsm(Inst inst) {
   const InlineAsm& assembly =
-      function_->module().inlineAsm(Reader(inst.inputs()).take(OperandKind::Asm).inlineAsm());
+      function_->inlineAsm(Reader(inst.inputs()).take(OperandKind::Asm).inlineAsm());
   std::vector<AsmPlace> places = placesOf(inst, assembly);
   std::vector<uint8_t> movesOut;
   for (size_t at = 0; at < places.size(); ++at) {
@@ -122,25 +121,31 @@ void Annotator::addAsm(Inst inst) {
     assembly.operands[at].isOutput ? appendArmMove(allocated, borrowed, movesOut)
                                    : appendArmMove(borrowed, allocated, code_);
   }
-  ObjectBuilder::Fragment fragment;
+  std::vector<uint8_t> bytes;
   if (assembly.emit) {
-    fragment.bytes = assembly.emit(places);
+    bytes = assembly.emit(places);
   } else if (!isEmpty(assembly)) {
-    fragment = object_->assemble(assembly, places);
+    bytes = assemble(assembly, places);
   }
-  fragment.bytes.insert(fragment.bytes.end(), movesOut.begin(), movesOut.end());
-  if (function_->machine().arch != Arch::X86_64 && fragment.bytes.size() % 4 != 0) {
+  bytes.insert(bytes.end(), movesOut.begin(), movesOut.end());
+  if (function_->machine().arch != Arch::X86_64 && bytes.size() % 4 != 0) {
     fail("inline asm on AArch64 must be a multiple of 4 bytes long");
   }
-  for (const auto& [symbol, offset, size] : fragment.labels) {
-    labels_.push_back({symbol, stream_.note(here() + offset), size});
-    // What refers to it would outlive a group that the linker drops.
-    object_->pinComdatOf(function_->symbol);
+  code_.insert(code_.end(), bytes.begin(), bytes.end());
+}
+
+/// Gives the instructions. Their labels and relocations, and what the text puts in other sections,
+/// wait for the ObjectBuilder.
+std::vector<uint8_t> Annotator::assemble(const InlineAsm& assembly,
+                                         std::span<const AsmPlace> places) {
+  runtime::Object object = required(assembler_).assemble(function_->module(), assembly, places);
+  std::vector<uint8_t> bytes;
+  for (runtime::Section& section : object.sections) {
+    if (section.name == ".text") bytes = std::move(section.bytes);
   }
-  for (const runtime::Relocation& each : fragment.relocations) {
-    stream_.relocate(here() + each.offset, each.kind, each.symbol, each.addend);
-  }
-  code_.insert(code_.end(), fragment.bytes.begin(), fragment.bytes.end());
+  asmPlaces_.push_back(stream_.note(here()));
+  stream_.output().asms.push_back({0, std::move(object)});
+  return bytes;
 }
 
 std::vector<ValueLocation> Annotator::locationsOf(std::span<const Operand> recorded) const {
@@ -230,29 +235,23 @@ void Annotator::addSite(Inst inst) {
     map.locations.insert(map.locations.begin(), {ValueLocation::Kind::Register, 8,
                                                  frame_.dwarfNumberOf(inst.first[0].reg())});
   }
-  object_->pinComdatOf(function_->symbol);
   maps_.emplace_back(place, std::move(map));
 }
 
 void Annotator::finish() {
   if (!isNeeded_) return;
-  runtime::Object& object = object_->object();
-  const runtime::UnwindEntry code = object.unwindEntries.back();
-  for (const Label& label : labels_) {
-    object_->define(label.symbol, code.section, code.offset + stream_.offsetOf(label.place),
-                    label.size);
-  }
+  CompiledFunction& output = stream_.output();
+  for (size_t at = 0; at < asmPlaces_.size(); ++at)
+    output.asms[at].offset = stream_.offsetOf(asmPlaces_[at]);
   for (auto& [place, map] : maps_) {
     map.offset = stream_.offsetOf(place);
-    map.unwindEntry = object.unwindEntries.size() - 1;
-    object.stackMaps.push_back(std::move(map));
+    output.stackMaps.push_back(std::move(map));
   }
   if (!function_->debug) return;
-  std::vector<PlacedInst> placed;
-  placed.reserve(insts_.size());
-  for (const auto& [place, id] : insts_) placed.push_back({stream_.offsetOf(place), id});
-  object_->dwarf().addFunction(*function_, code, placed,
-                               findRanges(*function_, placed, code.size, frame_));
+  CompiledFunction::Debug& debug = output.debug.emplace(function_->debug);
+  debug.insts.reserve(insts_.size());
+  for (const auto& [place, id] : insts_) debug.insts.push_back({stream_.offsetOf(place), id});
+  debug.ranges = findRanges(*function_, debug.insts, output.size, frame_);
 }
 
 }  // namespace lathe::isel

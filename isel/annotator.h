@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "isel/assembler.h"
 #include "isel/code_stream.h"
 #include "isel/debug/variable_ranges.h"
 #include "support/vector.h"
@@ -16,7 +17,7 @@ class Annotator {
   explicit Annotator(CodeStream& stream) : stream_(stream) {}
 
   /// `frameSize` leaves out the return address, and is all ones if the stack pointer moves.
-  void begin(const mir::Function& function, ObjectBuilder& object, FrameView frame,
+  void begin(const mir::Function& function, const Assembler* assembler, FrameView frame,
              uint64_t frameSize);
 
   /// False for most functions, whose emitter need ask for nothing else but `finish`.
@@ -31,14 +32,10 @@ class Annotator {
   void finish();
 
  private:
-  struct Label {
-    SymbolId symbol;
-    CodeStream::NoteId place;
-    uint64_t size = 0;
-  };
-
   uint32_t here() const { return start_ + code_.size(); }
   void addAsm(mir::Inst inst);
+  std::vector<uint8_t> assemble(const mir::InlineAsm& assembly,
+                                std::span<const mir::AsmPlace> places);
   std::vector<mir::AsmPlace> placesOf(mir::Inst inst, const mir::InlineAsm& assembly) const;
   void addSite(mir::Inst inst);
   void addPatchPointCode(mir::Operand target, uint32_t bytes);
@@ -48,7 +45,7 @@ class Annotator {
 
   CodeStream& stream_;
   const mir::Function* function_ = nullptr;
-  ObjectBuilder* object_ = nullptr;
+  const Assembler* assembler_ = nullptr;
   FrameView frame_;
   uint64_t frameSize_ = 0;
   bool isNeeded_ = false;
@@ -57,7 +54,8 @@ class Annotator {
   Vector<uint8_t> code_;
   /// No call, jump, label or other site may come before this offset.
   uint32_t shadowEnd_ = 0;
-  Vector<Label> labels_;
+  /// One for each of the output's `asms`.
+  Vector<CodeStream::NoteId> asmPlaces_;
   Vector<std::pair<CodeStream::NoteId, runtime::StackMap>> maps_;
   Vector<std::pair<CodeStream::NoteId, mir::InstId>> insts_;
 };

@@ -28,4 +28,7 @@ class Assembler {
   virtual runtime::Object assemble(const mir::Module& module) const = 0;
 };
 
+/// Fails if there is none.
+const Assembler& required(const Assembler* assembler);
+
 }  // namespace lathe::isel

@@ -1,31 +1,28 @@
-// One port as the pipeline sees it: its machine, and a way to run each of its stages.
+// One port as the pipeline sees it: a table of passes.
 #pragma once
 
-#include <string>
+#include <span>
+#include <vector>
 
-#include "isel/object_builder.h"
-#include "mir/function.h"
-#include "regalloc/allowance.h"
+#include "isel/pass.h"
 
 namespace lathe::isel {
 
-struct BackendOptions {
-  /// Runs the checks that only a stage itself can: legality, and the allocator's checker.
-  bool verify = false;
-  bool forJit = false;
-  /// Where `regbank` gives the reasons for its choices, if anywhere.
-  std::string* bankExplanation = nullptr;
-  regalloc::Allowance allowance;
-};
-
-/// Owns the memory of its stages, and serves one thread.
+/// Owns the memory of its passes, and serves one thread.
 class Backend {
  public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// Any stage after `translate`. Only `emit` changes `object`.
-  virtual void run(mir::Stage stage, mir::Function& function, const BackendOptions& options,
-                   ObjectBuilder& object) = 0;
+  /// In the order in which they run.
+  std::span<const Pass> passes() const { return passes_; }
+  /// Checks what holds at the function's stage and only the port knows, such as legality.
+  virtual void verify(const mir::Function& function) = 0;
+
+ protected:
+  std::vector<Pass> passes_;
 };
 
 }  // namespace lathe::isel

@@ -15,16 +15,17 @@ constexpr float kHotLoop = 8;
 
 }  // namespace
 
-void BlockLayout::compute(const Function& function) {
+void BlockLayout::compute(const Function& function, Order order) {
   function_ = &function;
+  reorders_ = order == Order::ByFrequency;
   blocks_.assign(function.blocks.size());
   skipEmptyBlocks();
   if (!function.loops.empty()) findLoops();
   links_.clear();
-  if (function.attributes.optimize) listLinks();
+  if (reorders_) listLinks();
   joinChains();
   orderChains();
-  if (function.attributes.optimize && !function.loops.empty()) markLoopTops();
+  if (reorders_ && !function.loops.empty()) markLoopTops();
 }
 
 bool BlockLayout::onlyJumps(BlockId block) const {
@@ -141,7 +142,7 @@ void BlockLayout::orderChains() {
   for (const BlockId head : function_->blocks.ids()) {
     if (destination(head) != head || blocks_[head].isFallenInto) continue;
     uint64_t earliest = UINT64_MAX;
-    bool isCold = function_->attributes.optimize;
+    bool isCold = reorders_;
     for (BlockId at = head; at; at = blocks_[at].next) {
       const BlockId anchor = anchorOf(at);
       const LoopId loop = loopOf(at);

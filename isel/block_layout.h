@@ -11,7 +11,9 @@ namespace lathe::isel {
 
 class BlockLayout {
  public:
-  void compute(const mir::Function& function);
+  enum class Order : uint8_t { AsGiven, ByFrequency };
+
+  void compute(const mir::Function& function, Order order);
 
   /// The entry block is first.
   std::span<const mir::BlockId> order() const { return order_; }
@@ -85,6 +87,7 @@ class BlockLayout {
   void markLoopTops();
 
   const mir::Function* function_ = nullptr;
+  bool reorders_ = false;
   Table<mir::BlockId, Placement> blocks_;
   Table<mir::LoopId, Ancestry> ancestries_;
   Vector<Link> links_;

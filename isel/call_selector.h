@@ -35,9 +35,7 @@ class RegisterOperands {
   size_t count_ = 0;
 };
 
-inline const mir::Signature& ownSignature(const Selector& s) {
-  return s.function().module().signature(s.function().signature);
-}
+inline const mir::Signature& ownSignature(const Selector& s) { return s.function().ownSignature(); }
 
 /// The generic instruction, until the entry block has been selected.
 inline mir::Inst ownParameters(const Selector& s) {
@@ -251,9 +249,7 @@ class CallSelector {
     }
   }
 
-  static bool isMustTail(mir::Inst call) {
-    return call.variant == static_cast<unsigned>(mir::CallKind::MustTail);
-  }
+  static bool isMustTail(mir::Inst call) { return call.callKind() == mir::CallKind::MustTail; }
 
   /// Whether the callee returns in the memory that this function must, if there is any.
   static bool sharesStructReturn(const Selector& s, mir::Inst call, const mir::Signature& callee) {
@@ -290,7 +286,7 @@ class CallSelector {
   }
 
   static void selectCall(Selector& s, mir::Inst inst) {
-    const mir::Signature& signature = s.function().module().signature(inst.input(0).signature());
+    const mir::Signature& signature = s.function().signatureOf(inst.input(0).signature());
     if (signature.convention == mir::CallingConvention::AnyRegister)
       return selectAnyRegisterPatchPoint(s, inst);
     std::optional<Operand> direct = asDirectCallee(s, inst.use(1));
@@ -311,7 +307,7 @@ class CallSelector {
       if (s.isDemanded(inst.def(at))) operands.add(Operand::fixed(inst.def(at), reg));
     }
     const size_t defCount = operands.size();
-    if (inst.variant == static_cast<unsigned>(mir::CallKind::Patchable)) {
+    if (inst.callKind() == mir::CallKind::Patchable) {
       s.outgoingSlot(passArguments(s, inst, signature, operands));
       return selectPatchPoint(s, inst, operands.items().first(defCount),
                               operands.items().subspan(defCount), Convention::kClobbers,

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/error.h"
-
 namespace lathe::isel {
 
 using namespace mir;
@@ -15,8 +13,10 @@ constexpr int kShorteningRounds = 2;
 
 }  // namespace
 
-void CodeStream::begin(const Function& function) {
+void CodeStream::begin(const Function& function, CompiledFunction& output) {
   function_ = &function;
+  output_ = &output;
+  output.adoptLibrarySymbols(function);
   marks_.clear();
   labels_.assign(function.blocks.size());
   relocations_.clear();
@@ -67,64 +67,50 @@ void CodeStream::writeCode(std::span<const uint8_t> bytes, uint8_t* out) const {
   std::copy(bytes.begin() + copied, bytes.end(), out);
 }
 
-void CodeStream::finish(std::span<const uint8_t> bytes, ObjectBuilder& builder) {
+void CodeStream::finish(std::span<const uint8_t> bytes) {
   for (int round = 0; round < kShorteningRounds; ++round) {
     measure(false);
     if (!shortenJumps()) break;
   }
   measure(true);
-  const uint32_t size = finalOffset(here(static_cast<uint32_t>(bytes.size())));
+  CompiledFunction& out = *output_;
+  out.align = align_;
+  out.filler = filler_;
+  out.size = finalOffset(here(static_cast<uint32_t>(bytes.size())));
+  out.code.resize(out.size);
+  writeCode(bytes, out.code.data());
 
-  const auto hasLabel = [](const Block& block) { return static_cast<bool>(block.label); };
-  if (!function_->module().symbol(function_->symbol).comdat.empty() &&
-      (!function_->deadLabels.empty() || std::ranges::any_of(function_->blocks, hasLabel))) {
-    builder.pinComdatOf(function_->symbol);
-  }
-  const runtime::SectionId id = builder.startFunction(function_->symbol, align_, filler_);
-  runtime::Object& object = builder.object();
-  runtime::Section& section = object.sections[id];
-  const uint64_t start = section.bytes.size();
-  if (start + size + 4 * tableEntries_.size() >= INT32_MAX - align_.bytes()) {
-    fail("the module's code is 2 GiB or larger");
-  }
-  section.bytes.resize(start + size);
-  writeCode(bytes, section.bytes.data() + start);
-
+  out.relocations.reserve(relocations_.size());
   for (auto [spot, relocation] : relocations_) {
-    relocation.offset = start + finalOffset(spot);
-    section.relocations.push_back(relocation);
+    relocation.offset = finalOffset(spot);
+    out.relocations.push_back(relocation);
   }
-  object.unwindEntries.push_back({id, start, size, static_cast<uint32_t>(object.unwindSteps.size()),
-                                  static_cast<uint32_t>(unwindSteps_.size())});
-  object.unwindEntries.back().signsWithBKey =
-      function_->attributes.signsWithBKey && isArm(object.arch);
+  out.signsWithBKey = function_->attributes.signsWithBKey && isArm(function_->machine().arch);
+  out.unwindSteps.reserve(unwindSteps_.size());
   for (auto [spot, step] : unwindSteps_) {
     step.codeOffset = finalOffset(spot);
-    object.unwindSteps.push_back(step);
+    out.unwindSteps.push_back(step);
   }
-  if (!tables_.empty()) writeTables(builder, id, start);
-  if (!guardedCalls_.empty()) describeHandlers(builder, object.unwindEntries.back());
-  defineSymbols(builder, id, start, size);
+  if (!tables_.empty()) writeTables();
+  if (!guardedCalls_.empty()) describeHandlers();
+  placeLabels();
 }
 
-void CodeStream::describeHandlers(ObjectBuilder& builder, runtime::UnwindEntry& entry) {
+void CodeStream::describeHandlers() {
   exceptions_.begin();
   for (const GuardedCall& call : guardedCalls_) {
     const uint32_t end = finalOffset(call.end);
     exceptions_.addCall(end - call.size, end, labels_[call.pad], call.invoke.operands());
   }
-  entry.handlers = exceptions_.finish(*function_, entry.size, builder);
-  entry.personality = builder.cellFor(function_->personality).place;
+  output_->handlers = exceptions_.finish(*function_, output_->size);
 }
 
-void CodeStream::defineSymbols(ObjectBuilder& builder, runtime::SectionId section, uint64_t start,
-                               uint32_t size) const {
-  builder.define(function_->symbol, section, start, size);
+void CodeStream::placeLabels() const {
   for (const BlockId block : function_->blocks.ids()) {
     if (const SymbolId label = function_->blocks[block].label)
-      builder.define(label, section, start + labels_[block], 0);
+      output_->labels.push_back({label, labels_[block]});
   }
-  for (const SymbolId label : function_->deadLabels) builder.define(label, section, start, 0);
+  for (const SymbolId label : function_->deadLabels) output_->labels.push_back({label, 0});
 }
 
 }  // namespace lathe::isel

@@ -1,14 +1,14 @@
-// Weaves a function's labels and jumps into its straight-line bytes. asmjit cannot choose a jump's
-// form by its distance, so jumps are only noted here, and take their shortest form once all
-// distances are known. A port says how they are encoded.
+// Branch relaxation. Weaves a function's labels and jumps into its straight-line bytes. asmjit
+// cannot choose a jump's form by its distance, so jumps are only noted here, and take their
+// shortest form once all distances are known. A port says how they are encoded.
 #pragma once
 
 #include <cstring>
 #include <span>
 #include <utility>
 
+#include "isel/compiled_function.h"
 #include "isel/exception_table.h"
-#include "isel/object_builder.h"
 #include "mir/function.h"
 #include "support/vector.h"
 
@@ -17,7 +17,8 @@ namespace lathe::isel {
 /// Every offset that it is given counts straight-line bytes only, and none is less than the last.
 class CodeStream {
  public:
-  void begin(const mir::Function& function);
+  void begin(const mir::Function& function, CompiledFunction& output);
+  CompiledFunction& output() const { return *output_; }
 
   void bind(uint32_t offset, mir::BlockId block, bool isAligned);
   /// The field at `offset` needs a relocation.
@@ -39,8 +40,8 @@ class CodeStream {
     guardedCalls_.push_back({here(end), end - start, invoke, pad});
   }
 
-  /// Adds the finished function to the object.
-  void finish(std::span<const uint8_t> bytes, ObjectBuilder& builder);
+  /// Gives the output its code, relocations, labels and unwind information.
+  void finish(std::span<const uint8_t> bytes);
 
  protected:
   /// A place among the straight-line bytes and the marks.
@@ -78,8 +79,8 @@ class CodeStream {
   virtual bool shortenJumps() = 0;
   /// Writes a jump, or the padding before a label.
   virtual uint8_t* writeMark(const Mark& mark, uint8_t* out) const = 0;
-  /// For the function that starts at `start` and, so far, ends the section.
-  virtual void writeTables(ObjectBuilder& builder, runtime::SectionId section, uint64_t start) = 0;
+  /// Once the output has its code.
+  virtual void writeTables() = 0;
 
   static uint8_t* write32(uint8_t* out, uint32_t word) {
     std::memcpy(out, &word, sizeof word);
@@ -108,14 +109,14 @@ class CodeStream {
 
   Spot here(uint32_t offset) const { return {offset, static_cast<uint32_t>(marks_.size())}; }
   void measure(bool padsExactly);
-  void describeHandlers(ObjectBuilder& builder, runtime::UnwindEntry& entry);
+  void describeHandlers();
   void writeCode(std::span<const uint8_t> bytes, uint8_t* out) const;
-  void defineSymbols(ObjectBuilder& builder, runtime::SectionId section, uint64_t start,
-                     uint32_t size) const;
+  void placeLabels() const;
 
   Align align_;
   uint8_t filler_;
   const mir::Function* function_ = nullptr;
+  CompiledFunction* output_ = nullptr;
   Vector<std::pair<Spot, runtime::Relocation>> relocations_;
   Vector<std::pair<Spot, runtime::UnwindStep>> unwindSteps_;
   Table<NoteId, Spot> notes_;

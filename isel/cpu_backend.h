@@ -1,4 +1,4 @@
-// The stages of a CPU port, which differ only in their rules and in the emitter.
+// The table of passes of a CPU port. The ports differ only in their rules and in the emitter.
 #pragma once
 
 #include <optional>
@@ -9,6 +9,7 @@
 #include "isel/selector.h"
 #include "isel/slot_sharing.h"
 #include "isel/stack_protector.h"
+#include "mir/dead_code.h"
 #include "mir/indirect_jumps.h"
 #include "regalloc/allocator.h"
 #include "regbank/bank_selector.h"
@@ -22,30 +23,54 @@ class CpuBackend final : public Backend {
 
   CpuBackend(MakeLegality makeLegality, const regbank::BankRules& banks,
              const SelectionRules& selection)
-      : makeLegality_(makeLegality), selection_(selection), bankSelector_(banks) {}
+      : makeLegality_(makeLegality), selection_(selection), bankSelector_(banks) {
+    using enum mir::Stage;
+    using enum Pass::Need;
+    using Context = const PassContext&;
+    passes_ = {
+        {"check-calls", Legalize, Required, "Refuses a call that its callee forbids",
+         [](Context c) { checkCallBans(c.function, c.output.warnedCallees); }},
+        {"restrict-floats", Legalize, Required, "Decides whether float registers may be used",
+         [](Context c) { settleFloatRegisters(c.function); }},
+        {"stack-protector", Legalize, Required, "Gives a canary to a function that needs one",
+         [](Context c) { planStackProtector(c.function); }},
+        {"stack-colouring", Legalize, Optional, "Merges stack slots that are never live together",
+         [this](Context c) { slotSharing_.run(c.function); }},
+        {"split-indirect-jumps", Legalize, Required,
+         "Gives the edges of indirect jumps a place for moves",
+         [](Context c) { mir::separateIndirectJumps(c.function); }},
+        {"legalize", Legalize, Required, "Rewrites the types and operations that the target lacks",
+         [this](Context c) { legalizer_.run(c.function, legalityFor(c.function)); }},
 
-  void run(mir::Stage stage, mir::Function& function, const BackendOptions& options,
-           ObjectBuilder& object) override {
-    if (options.verify && (stage == mir::Stage::RegBank || stage == mir::Stage::Select)) {
+        {"dead-code", RegBank, Optional, "Removes instructions whose results nothing uses",
+         [](Context c) { mir::removeDeadCode(c.function); }},
+        {"regbank", RegBank, Required, "Gives each value a register bank",
+         [this](Context c) { bankSelector_.run(c.function, c.options.remarks); }},
+
+        {"select", Select, Required, "Selects machine instructions",
+         [this](Context c) { selector_.run(c.function, c.options); }},
+
+        {"check-registers", RegAlloc, Required, "Refuses code that needs a forbidden register",
+         [](Context c) { checkRegisterUse(c.function); }},
+        {"regalloc", RegAlloc, Required, "Allocates registers, and adds spills and moves",
+         [this](Context c) {
+           allocator_.run(c.function, {c.options.verify, c.options.allowance});
+         }},
+
+        {"frame-layout", Emit, Required, "Gives each stack slot its offset",
+         [this](Context c) { emitter_.layOutFrame(c.function); }},
+        {"peephole", Emit, Optional, Emitter::kPeepholes,
+         [this](Context c) { emitter_.applyPeepholes(c); }},
+        {"block-layout", Emit, Optional, "Orders the blocks so that likely edges fall through",
+         [this](Context c) { emitter_.layOutBlocks(c); }},
+        {"emit", Emit, Required, "Encodes the instructions, and relaxes branches",
+         [this](Context c) { emitter_.emit(c); }},
+    };
+  }
+
+  void verify(const mir::Function& function) override {
+    if (function.stage == mir::Stage::Legalize || function.stage == mir::Stage::RegBank)
       verifyLegal(function, legalityFor(function));
-    }
-    switch (stage) {
-      case mir::Stage::Translate: return;
-      case mir::Stage::Legalize:
-        settleFloatRegisters(function);
-        planStackProtector(function);
-        slotSharing_.run(function);
-        mir::separateIndirectJumps(function);
-        return legalizer_.run(function, legalityFor(function));
-      case mir::Stage::RegBank: bankSelector_.run(function, options.bankExplanation); return;
-      case mir::Stage::Select:
-        selector_.run(function, options.forJit,
-                      !object.options().forJit && !object.options().emulatesThreadLocals);
-        return checkRegisterUse(function);
-      case mir::Stage::RegAlloc:
-        return allocator_.run(function, {options.verify, options.allowance});
-      case mir::Stage::Emit: return emitter_.run(function, object, options.verify);
-    }
   }
 
  private:

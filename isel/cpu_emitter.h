@@ -4,6 +4,8 @@
 
 #include "isel/annotator.h"
 #include "isel/block_layout.h"
+#include "isel/pass.h"
+#include "support/error.h"
 
 namespace lathe::isel {
 
@@ -16,15 +18,27 @@ namespace lathe::isel {
 ///   emitTerminator(block, next)   `next` is the block that it may fall into
 template <typename Port, typename Stream>
 class CpuEmitter {
- protected:
-  void begin(const mir::Function& function) {
-    function_ = &function;
-    layout_.compute(function);
-    stream_.begin(function);
+ public:
+  void layOutBlocks(const PassContext& context) {
+    layout_.compute(context.function, BlockLayout::Order::ByFrequency);
+    hasLayout_ = true;
+    if (context.options.remarks == nullptr) return;
+    *context.options.remarks = "The order is";
+    for (const mir::BlockId block : layout_.order())
+      *context.options.remarks += concat(" bb.", block.index());
+    *context.options.remarks += '\n';
   }
 
-  /// Follows the prologue, and adds the finished function to the object.
-  void emitBlocks(ObjectBuilder& object) {
+ protected:
+  /// Before any other pass of the stage.
+  void begin(const mir::Function& function) {
+    function_ = &function;
+    hasLayout_ = false;
+  }
+
+  /// Follows the prologue, and completes the output.
+  void emitBlocks() {
+    if (!hasLayout_) layout_.compute(*function_, BlockLayout::Order::AsGiven);
     const bool marksTargets = function_->attributes.marksBranchTargets;
     if (marksTargets) findBranchTargets();
     layout_.forEachBlock([&](mir::BlockId block, mir::BlockId next) {
@@ -40,7 +54,7 @@ class CpuEmitter {
       annotate(insts.back());
       port().emitTerminator(block, next);
     });
-    stream_.finish(port().encoder_.bytes(), object);
+    stream_.finish(port().encoder_.bytes());
     annotator_.finish();
   }
 
@@ -84,6 +98,7 @@ class CpuEmitter {
                       layout_.destination(block, 1));
   }
 
+  bool hasLayout_ = false;
   Table<mir::BlockId, uint8_t> isBranchTarget_;
 };
 

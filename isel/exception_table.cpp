@@ -77,19 +77,15 @@ uint32_t ExceptionTable::chain(int32_t selector, uint32_t next) {
   return known->second;
 }
 
-runtime::Place ExceptionTable::finish(const Function& function, uint32_t codeSize,
-                                      ObjectBuilder& builder) {
+CompiledFunction::Handlers ExceptionTable::finish(const Function& function, uint32_t codeSize) {
   putRange(codeSize, 0, 0);
   std::vector<uint8_t> rangesHead = {kUleb128};
   putUnsigned(rangesHead, ranges_.size());
   const std::span<const SymbolId> types = function.caughtTypes;
   const size_t typeBytes = kTypeBytes * types.size();
 
-  runtime::Object& object = builder.object();
-  const runtime::SectionId section =
-      object.sectionNamed(".gcc_except_table", runtime::SectionKind::ReadOnly);
-  std::vector<uint8_t>& bytes = object.sections[section].bytes;
-  const runtime::Place start = {section, bytes.size()};
+  CompiledFunction::Handlers handlers = {function.personality};
+  std::vector<uint8_t>& bytes = handlers.bytes;
   // Landing pads count from the start of the function.
   bytes.push_back(kOmitted);
   const bool hasTypes = !types.empty() || !filters_.empty();
@@ -101,16 +97,13 @@ runtime::Place ExceptionTable::finish(const Function& function, uint32_t codeSiz
   append(bytes, actions_);
   bytes.resize(bytes.size() + typeBytes);
   // The types go backwards from where the filters start.
-  uint64_t field = bytes.size();
+  uint32_t field = bytes.size();
   append(bytes, filters_);
   for (const SymbolId type : types) {
     field -= kTypeBytes;
-    if (!type) continue;
-    const SymbolId cell = builder.cellFor(type).symbol;
-    object.sections[section].relocations.push_back(
-        {field, 0, cell, runtime::RelocationKind::Relative32});
+    if (type) handlers.types.push_back({type, field});
   }
-  return start;
+  return handlers;
 }
 
 }  // namespace lathe::isel

@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "isel/object_builder.h"
+#include "isel/compiled_function.h"
 #include "mir/function.h"
 #include "support/vector.h"
 
@@ -17,7 +17,7 @@ class ExceptionTable {
   void begin();
   /// In the order of the code. An exception passes through every call that is not added.
   void addCall(uint32_t start, uint32_t end, uint32_t pad, std::span<const mir::Operand> clauses);
-  runtime::Place finish(const mir::Function& function, uint32_t codeSize, ObjectBuilder& builder);
+  CompiledFunction::Handlers finish(const mir::Function& function, uint32_t codeSize);
 
  private:
   void putRange(uint32_t end, uint32_t pad, uint32_t action);

@@ -8,15 +8,11 @@ namespace lathe::isel {
 
 using namespace runtime;
 
-namespace {
-
 const Assembler& required(const Assembler* assembler) {
   if (assembler == nullptr)
     fail("the text of inline asm needs LLVM's assembler, which lathe::orc has");
   return *assembler;
 }
-
-}  // namespace
 
 std::string assemblyNameOf(const mir::Module& module, SymbolId symbol) {
   const std::string_view name = module.symbol(symbol).name;
@@ -49,27 +45,17 @@ SymbolId ObjectBuilder::adopt(const Symbol& symbol, bool isInline) {
   return id;
 }
 
-ObjectBuilder::Fragment ObjectBuilder::absorb(const Object& assembled, bool isInline) {
-  Fragment fragment;
-  const auto staysInline = [&](SectionId id) {
-    return isInline && assembled.sections[id].name == ".text";
-  };
+void ObjectBuilder::absorb(const Object& assembled, Place inlined) {
+  const auto isInline = static_cast<bool>(inlined.section);
   Table<SectionId, Place> starts;
-  for (const SectionId id : assembled.sections.ids()) {
-    const Section& source = assembled.sections[id];
-    if (staysInline(id)) fragment.bytes = source.bytes;
-    starts.add(staysInline(id) ? Place() : append(source));
-  }
+  for (const Section& source : assembled.sections)
+    starts.add(isInline && source.name == ".text" ? inlined : append(source));
   Table<SymbolId, SymbolId> symbols;
   for (const Symbol& symbol : assembled.symbols) {
     const SymbolId id = symbols[symbols.add(adopt(symbol, isInline))];
     if (!symbol.section) continue;
-    if (staysInline(symbol.section)) {
-      fragment.labels.push_back({id, static_cast<uint32_t>(symbol.offset), symbol.size});
-    } else {
-      define(id, starts[symbol.section].section, starts[symbol.section].offset + symbol.offset,
-             symbol.size);
-    }
+    const Place start = starts[symbol.section];
+    define(id, start.section, start.offset + symbol.offset, symbol.size);
   }
   for (const SectionId id : assembled.sections.ids()) {
     for (Relocation relocation : assembled.sections[id].relocations) {
@@ -78,18 +64,11 @@ ObjectBuilder::Fragment ObjectBuilder::absorb(const Object& assembled, bool isIn
       // A linker may rewrite a load from its own table, but this may be any instruction.
       if (relocation.kind == RelocationKind::X86GotLoad) {
         relocation.kind = RelocationKind::Relative32;
-        relocation.symbol = cellFor(relocation.symbol).symbol;
+        relocation.symbol = gotEntryFor(relocation.symbol).symbol;
       }
-      (staysInline(id) ? fragment.relocations : object_.sections[starts[id].section].relocations)
-          .push_back(relocation);
+      object_.sections[starts[id].section].relocations.push_back(relocation);
     }
   }
-  return fragment;
-}
-
-ObjectBuilder::Fragment ObjectBuilder::assemble(const mir::InlineAsm& assembly,
-                                                std::span<const mir::AsmPlace> places) {
-  return absorb(required(options_.assembler).assemble(*module_, assembly, places), true);
 }
 
 void ObjectBuilder::addModuleAsm() {
@@ -99,7 +78,7 @@ void ObjectBuilder::addModuleAsm() {
   for (Section& section : assembled.sections) {
     if (options_.forJit && section.name == ".eh_frame") section.name = ".rodata";
   }
-  absorb(assembled, false);
+  absorb(assembled, {});
 }
 
 }  // namespace lathe::isel

@@ -41,7 +41,7 @@ void ObjectBuilder::begin(mir::Module& module, const ObjectOptions& options) {
   pool_ = {};
   text_ = {};
   constants_.clear();
-  cells_.clear();
+  gotEntries_.clear();
   sections_.begin(module, options, object_);
   dwarf_.reset();
 }
@@ -72,32 +72,12 @@ void ObjectBuilder::define(SymbolId symbol, SectionId section, uint64_t offset, 
   entry.size = size;
 }
 
-ObjectBuilder::Constant ObjectBuilder::constant(std::span<const uint64_t> words) {
-  std::array<uint64_t, 4> padded{};
-  if (words.size() > padded.size() || !std::has_single_bit(words.size())) {
-    fail("a literal in memory has 1, 2 or 4 words");
-  }
-  std::ranges::copy(words, padded.begin());
-  const auto [entry, isNew] = constants_.try_emplace({words.size(), padded});
-  if (isNew) {
-    const Constant place = reserveConstant(words.size_bytes(), Align(words.size_bytes()));
-    std::memcpy(bytesOf(place), words.data(), words.size_bytes());
-    entry->second = place.offset;
-  }
-  return {pool_, entry->second};
-}
-
-ObjectBuilder::Constant ObjectBuilder::reserveConstant(uint64_t size, Align align) {
-  if (!pool_) {
-    pool_ = module_->addSymbol(kPrivateData);
-    define(pool_, object_.sectionNamed(".rodata", SectionKind::ReadOnly), 0, 0);
-  }
+ObjectBuilder::Target ObjectBuilder::addToPool(std::span<const std::byte> bytes, Align align) {
+  if (!pool_) pool_ = addPrivateSymbol({object_.sectionNamed(".rodata", SectionKind::ReadOnly)});
   Section& section = object_.sections[object_.symbols[pool_].section];
-  return {pool_, static_cast<int64_t>(grow(section, align, size))};
-}
-
-uint8_t* ObjectBuilder::bytesOf(Constant constant) {
-  return object_.sections[object_.symbols[constant.pool].section].bytes.data() + constant.offset;
+  const uint64_t offset = grow(section, align, bytes.size());
+  std::ranges::copy(bytes, reinterpret_cast<std::byte*>(section.bytes.data() + offset));
+  return {pool_, static_cast<int64_t>(offset)};
 }
 
 Place ObjectBuilder::addWords(std::string_view name, SectionKind kind,
@@ -108,14 +88,14 @@ Place ObjectBuilder::addWords(std::string_view name, SectionKind kind,
   return {id, offset};
 }
 
-ObjectBuilder::Cell ObjectBuilder::cellFor(SymbolId target) {
-  Cell& cell = cells_[target];
-  if (cell.symbol) return cell;
-  if (module_->symbol(target).linkage == Linkage::Internal) pinComdatOf(target);
-  cell.place = addWords(".data.rel.ro", SectionKind::ReadOnlyAfterLoad, {0});
-  cell.symbol = addPrivateSymbol(cell.place);
-  object_.sections[cell.place.section].relocations.push_back({cell.place.offset, 0, target});
-  return cell;
+ObjectBuilder::GotEntry ObjectBuilder::gotEntryFor(SymbolId target) {
+  GotEntry& entry = gotEntries_[target];
+  if (entry.symbol) return entry;
+  if (module_->symbol(target).linkage == Linkage::Internal) sections_.pinComdatOf(target);
+  entry.place = addWords(".data.rel.ro", SectionKind::ReadOnlyAfterLoad, {0});
+  entry.symbol = addPrivateSymbol(entry.place);
+  object_.sections[entry.place.section].relocations.push_back({entry.place.offset, 0, target});
+  return entry;
 }
 
 SymbolId ObjectBuilder::addPrivateSymbol(Place place) {
@@ -132,11 +112,6 @@ Place ObjectBuilder::append(const Section& source) {
   std::ranges::copy(source.bytes,
                     object_.sections[id].bytes.data() + (source.bytes.empty() ? 0 : offset));
   return {id, offset};
-}
-
-DwarfWriter& ObjectBuilder::dwarf() {
-  if (!dwarf_) dwarf_ = std::make_shared<DwarfWriter>();
-  return *dwarf_;
 }
 
 Object ObjectBuilder::finish() {

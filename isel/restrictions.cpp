@@ -18,15 +18,13 @@ bool passesFloats(const Signature& signature) {
 }
 
 bool hasExplicitFloats(const Function& function) {
-  const Module& module = function.module();
   const auto usesFloats = [&](Inst inst) {
     return infoOf(inst.opcode).has(kFloat) || inst.opcode == G_INLINEASM ||
            (inst.opcode == G_VAARG && inst.input(1).imm() != 0) ||
-           (inst.opcode == G_CALL && passesFloats(module.signature(inst.input(0).signature())));
+           (inst.opcode == G_CALL && passesFloats(function.signatureOf(inst.input(0).signature())));
   };
   const auto isVector = [](const ValueInfo& value) { return value.type.isVector(); };
-  return passesFloats(module.signature(function.signature)) ||
-         std::ranges::any_of(function.insts, usesFloats) ||
+  return passesFloats(function.ownSignature()) || std::ranges::any_of(function.insts, usesFloats) ||
          std::ranges::any_of(function.values, isVector);
 }
 
@@ -46,20 +44,18 @@ void checkOperand(const Function& function, Inst inst, Operand operand) {
 
 }  // namespace
 
-void checkCallBans(const Function& function) {
-  Module& module = function.module();
-  if (!module.bansCalls()) return;
+void checkCallBans(const Function& function, std::vector<SymbolId>& warnedCallees) {
+  if (!function.module().bansCalls()) return;
   for (const Block& block : function.blocks) {
     for (const InstId id : block.insts) {
       const Inst call = function.insts[id];
       if (call.opcode != G_CALL || function.values[call.use(1)].opcode != G_GLOBAL_VALUE) continue;
       const SymbolId callee = function.defOf(call.use(1)).input(0).symbol();
-      const Symbol& symbol = module.symbol(callee);
+      const Symbol& symbol = function.symbolOf(callee);
       if (symbol.callBan == CallBan::Error) {
         fail("the call of '", symbol.name, "' is forbidden: ", symbol.callBanReason);
       }
-      if (symbol.callBan == CallBan::Warning)
-        module.warnedCalls.push_back({function.symbol, callee});
+      if (symbol.callBan == CallBan::Warning) warnedCallees.push_back(callee);
     }
   }
 }
@@ -68,7 +64,7 @@ void settleFloatRegisters(Function& function) {
   FunctionAttributes& attributes = function.attributes;
   if (attributes.noFloatRegisters) {
     // Other compilers would pass them in general registers, used or not.
-    if (passesFloats(function.module().signature(function.signature)))
+    if (passesFloats(function.ownSignature()))
       fail("it passes floats or vectors, and the float registers are turned off");
     attributes.noImplicitFloat = true;
   } else if (attributes.noImplicitFloat && !hasExplicitFloats(function)) {

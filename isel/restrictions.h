@@ -7,7 +7,7 @@
 namespace lathe::isel {
 
 /// On generic code. Fails for a call that its callee bans, and notes one that it warns of.
-void checkCallBans(const mir::Function& function);
+void checkCallBans(const mir::Function& function, std::vector<SymbolId>& warnedCallees);
 
 /// On generic code. A function without implicit floats that has no explicit ones either must not
 /// touch the float registers at all.

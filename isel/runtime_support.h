@@ -7,6 +7,7 @@
 
 #include "isel/call_selector.h"
 #include "isel/code_stream.h"
+#include "isel/pass.h"
 #include "support/vector.h"
 
 namespace lathe::isel {

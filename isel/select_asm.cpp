@@ -18,7 +18,7 @@ class AsmSelector {
       : s_(s),
         inst_(inst),
         machine_(s.function().machine()),
-        asm_(s.function().module().inlineAsm(inst.input(0).inlineAsm())),
+        asm_(s.function().inlineAsm(inst.input(0).inlineAsm())),
         clobbers_(asm_.clobbers),
         values_(asm_.operands.size()),
         fixed_(asm_.operands.size(), Reg::None) {

@@ -95,7 +95,7 @@ void selectStackMap(Selector& s, Inst inst) {
 }
 
 void selectAnyRegisterPatchPoint(Selector& s, Inst call) {
-  const Signature& signature = s.function().module().signature(call.input(0).signature());
+  const Signature& signature = s.function().signatureOf(call.input(0).signature());
   if (call.defCount > 1) fail("an anyregcc patch point has one result at most");
   Site site(s, markerOf(s), call.defs());
   site.addTarget(call, {});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isel/pass.h"
 #include "isel/stack_protector.h"
 #include "mir/debug_info.h"
 #include "mir/text.h"
@@ -25,10 +26,9 @@ bool isAddressLeaf(Opcode opcode) { return opcode == G_GLOBAL_VALUE || opcode ==
 
 }  // namespace
 
-void Selector::run(Function& function, bool forJit, bool hasSystemLinker) {
+void Selector::run(Function& function, const PassOptions& options) {
   function_ = &function;
-  forJit_ = forJit;
-  hasSystemLinker_ = hasSystemLinker;
+  options_ = &options;
   outgoing_ = records_ = registerSaveSlot = {};
   canary = canaryOf(function);
   usesFramePointerFreely = false;
@@ -77,7 +77,7 @@ void Selector::selectBlock() {
     }
     if (function_->debug) function_->debug->locateLike(id);
     selectInst(inst);
-    if (inst.variant == static_cast<unsigned>(CallKind::Invoke)) [[unlikely]]
+    if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke) [[unlikely]]
       noteInvokedCall();
     for (; !pending_.empty(); pending_.pop_back()) selected_.push_back(pending_.back());
   }
@@ -147,11 +147,20 @@ void Selector::adoptInvokedCall(Opcode arrival) {
 }
 
 bool Selector::isNear(SymbolId symbol) const {
-  const Symbol& info = function_->module().symbol(symbol);
+  const Symbol& info = function_->symbolOf(symbol);
   if (!info.isDefined || info.isIndirect) return false;
   // A JIT may resolve a weak definition to another one anywhere in the process.
-  if (forJit_) return info.linkage != Linkage::Weak;
+  if (options_->bindsLocally) return info.linkage != Linkage::Weak;
   return info.isFinal || info.linkage == Linkage::Internal || info.visibility == Visibility::Hidden;
+}
+
+bool Selector::isDirectlyCallable(SymbolId symbol) const {
+  return options_->bindsLocally || !function_->symbolOf(symbol).isNonLazy || isNear(symbol);
+}
+
+bool Selector::hasFixedThreadOffset(SymbolId symbol) const {
+  return options_->linksThreadLocals &&
+         function_->symbolOf(symbol).threadModel > ThreadModel::Dynamic;
 }
 
 std::optional<Inst> Selector::matchLoad(Value value) const {
@@ -170,6 +179,12 @@ Value Selector::sameBits(Value value) const {
     value = source;
   }
   return value;
+}
+
+bool Selector::hasZerosAbove(Value value) const {
+  if (!rules_.predictsZerosAbove(*this, value)) return false;
+  if (options_->verify) function_->assumedZeroExtended.push_back(value);
+  return true;
 }
 
 std::optional<Inst> Selector::previous() const {
@@ -230,7 +245,7 @@ inline Value Selector::sourceOfFreeCast(Value value) const {
   if (isAddressLeaf(opcodeOf(source)) &&
       (!rules_.materializesAddresses || bankOf(value) == Bank::Fpr))
     return {};
-  if (opcode == G_ZEXT) return rules_.hasZerosAbove(*this, source) ? source : Value();
+  if (opcode == G_ZEXT) return hasZerosAbove(source) ? source : Value();
   if (opcode == G_TRUNC || opcode == G_ANYEXT) return source;
   if (!keepsBits(opcode)) return {};
   // Such a copy was selected on purpose, and is emitted already.

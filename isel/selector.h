@@ -15,6 +15,7 @@
 namespace lathe::isel {
 
 class Selector;
+struct PassOptions;
 
 struct SelectionRules {
   using Select = void (*)(Selector&, mir::Inst);
@@ -29,7 +30,8 @@ struct SelectionRules {
   /// Makes the floating machine value that puts a floating generic one in a register of `bank`.
   mir::Value (*materialize)(Selector&, mir::Value, mir::Bank bank) = nullptr;
   /// Whether the instruction that will be selected for a value clears the register above it.
-  bool (*hasZerosAbove)(const Selector&, mir::Value) = nullptr;
+  /// Selection goes backwards, so this is a prediction. The verifier holds it to the rows.
+  bool (*predictsZerosAbove)(const Selector&, mir::Value) = nullptr;
   /// Runs on the selected function, if it is set.
   void (*finish)(mir::Function&) = nullptr;
   /// False if making an address would change the flags. A cast of one is then selected.
@@ -41,9 +43,7 @@ class Selector {
  public:
   explicit Selector(const SelectionRules& rules) : rules_(rules) {}
 
-  /// With `forJit`, no other object can override a strong definition of this module. The exec
-  /// models of thread-local storage are used only if `hasSystemLinker`.
-  void run(mir::Function& function, bool forJit, bool hasSystemLinker = false);
+  void run(mir::Function& function, const PassOptions& options);
 
   mir::Function& function() const { return *function_; }
   bool has(Feature feature) const { return function_->attributes.features.contains(feature); }
@@ -54,14 +54,9 @@ class Selector {
   /// Whether the symbol's address is a link-time distance from the code, and needs no GOT.
   bool isNear(SymbolId symbol) const;
   /// Whether a call may name the symbol, and leave it to a linker to make a stub.
-  bool isDirectlyCallable(SymbolId symbol) const {
-    return forJit_ || !function_->module().symbol(symbol).isNonLazy || isNear(symbol);
-  }
+  bool isDirectlyCallable(SymbolId symbol) const;
   /// Whether a thread-local variable is at an offset from the thread pointer that a linker knows.
-  bool hasFixedThreadOffset(SymbolId symbol) const {
-    return hasSystemLinker_ &&
-           function_->module().symbol(symbol).threadModel > mir::ThreadModel::Dynamic;
-  }
+  bool hasFixedThreadOffset(SymbolId symbol) const;
 
   // Matching.
 
@@ -82,6 +77,8 @@ class Selector {
   mir::Value sameBits(mir::Value value) const;
   /// Looks through the casts that take no instruction, to the value whose register holds this one.
   mir::Value holderOf(mir::Value value) const;
+  /// Whether the value's register will be zero above its type.
+  bool hasZerosAbove(mir::Value value) const;
   bool hasOneUse(mir::Value value) const { return function_->values[value].uses == 1; }
   bool isInLoop() const { return static_cast<bool>(function_->blocks[block_].loop); }
   bool isInCurrentLoop(mir::Value value) const {
@@ -182,8 +179,7 @@ class Selector {
 
   const SelectionRules& rules_;
   mir::Function* function_ = nullptr;
-  bool forJit_ = false;
-  bool hasSystemLinker_ = false;
+  const PassOptions* options_ = nullptr;
   Table<mir::InstId, Place> places_;
   Table<mir::Value, Need> needs_;
   /// The holders of values far down a chain of free casts. Empty until there is such a chain.

@@ -37,14 +37,12 @@ void markTakenAddresses(Function& function) {
   }
 }
 
-Operand guardOf(Module& module) {
-  if (const std::optional<StackGuard>& guard = module.stackGuard) {
+Operand guardOf(Function& function) {
+  if (const std::optional<StackGuard>& guard = function.module().stackGuard) {
     return guard->variable ? guard->variable : imm(guard->threadOffset);
   }
-  if (module.machine().arch == Arch::X86_64) return imm(kUsualThreadOffset);
-  constexpr std::string_view kUsualVariable = "__stack_chk_guard";
-  const SymbolId known = module.findSymbol(kUsualVariable);
-  return known ? known : module.addSymbol({kUsualVariable, SymbolKind::Data});
+  if (function.machine().arch == Arch::X86_64) return imm(kUsualThreadOffset);
+  return function.librarySymbol("__stack_chk_guard", SymbolKind::Data);
 }
 
 }  // namespace
@@ -68,10 +66,9 @@ SlotId canaryOf(const Function& function) {
 
 void emitOnCanary(Selector& s, Opcode opcode) {
   if (!s.canary) return;
-  Module& module = s.function().module();
   s.outgoingSlot(0);
   s.emit(opcode, 8, {s.temporary(s64)},
-         {s.canary, guardOf(module), module.libraryFunction("__stack_chk_fail")});
+         {s.canary, guardOf(s.function()), s.function().librarySymbol("__stack_chk_fail")});
 }
 
 }  // namespace lathe::isel

@@ -1,105 +1,98 @@
 #include "jit/pipeline.h"
 
-#include "isel/aarch64/backend.h"
-#include "isel/aarch64/machine.h"
-#include "isel/amdgpu/backend.h"
-#include "isel/amdgpu/machine.h"
-#include "isel/restrictions.h"
-#include "isel/x86/backend.h"
-#include "isel/x86/machine.h"
-#include "mir/limits.h"
-#include "mir/verifier.h"
+#include <deque>
+
+#include "isel/object_builder.h"
+#include "jit/compile_threads.h"
+#include "jit/pass_runner.h"
 #include "support/error.h"
 
 namespace lathe::jit {
-namespace {
-
-using Clock = std::chrono::steady_clock;
-using mir::Stage;
-
-struct Port {
-  const mir::Machine& (*machine)();
-  std::unique_ptr<isel::Backend> (*makeBackend)();
-};
-
-/// Indexed by Arch.
-constexpr std::array kPorts = {
-    Port{x86::machine, x86::makeBackend},
-    Port{aarch64::machine, aarch64::makeBackend},
-    Port{aarch64::appleMachine, aarch64::makeBackend},
-};
-
-const Port& portFor(Arch arch) { return kPorts[static_cast<size_t>(arch)]; }
-
-void verifyAfterStage(const mir::Function& function) {
-  try {
-    mir::verify(function);
-  } catch (const Error& error) {
-    throw error.within(concat("after ", nameOf(function.stage)));
-  }
-}
-
-}  // namespace
-
-const mir::Machine& machineFor(Arch arch) {
-  return isGpu(arch) ? amdgpu::machine(arch) : portFor(arch).machine();
-}
 
 struct Pipeline::State {
-  void runStages(mir::Function& function);
+  explicit State(Arch arch) : runner(arch), threads(arch, runner) {}
 
-  std::unique_ptr<isel::Backend> backend;
-  isel::ObjectBuilder object;
+  mir::Module* module = nullptr;
   PipelineOptions options;
+  /// Whoever looks at a function after a pass must find it done.
+  bool usesThreads = false;
+  std::unique_ptr<mir::Function> lent;
+  /// In the order of the source.
+  std::deque<isel::CompiledFunction> outputs;
+  isel::ObjectBuilder object;
+  PassRunner runner;
+  /// Last, so that the threads end before what they use.
+  CompileThreads threads;
 };
 
-void Pipeline::State::runStages(mir::Function& function) {
-  mir::checkSizeOf(function);
-  // What arrives half way is from text, and has yet to pass the checks that only a stage can make.
-  const bool verifies = options.verify || function.stage != Stage::Translate;
-  if (!options.optimize) function.attributes.optimize = false;
-  if (function.machine().isGpu()) function.debug.reset();
-  if (options.verify) verifyAfterStage(function);
-  if (function.stage == Stage::Translate) isel::checkCallBans(function);
-  Observer* const observer = options.observer;
-  if (observer != nullptr) observer->observe(function);
-  const isel::BackendOptions backendOptions = {
-      verifies, options.forJit && !options.allowsOverriding,
-      observer != nullptr ? &observer->bankExplanation : nullptr, options.allowance};
-  while (function.stage < options.stopAfter) {
-    const auto stage = static_cast<Stage>(static_cast<size_t>(function.stage) + 1);
-    const Clock::time_point start = options.times != nullptr ? Clock::now() : Clock::time_point();
-    backend->run(stage, function, backendOptions, object);
-    if (options.times != nullptr)
-      (*options.times)[static_cast<size_t>(stage)] += Clock::now() - start;
-    function.stage = stage;
-    if (verifies && stage != Stage::Emit) verifyAfterStage(function);
-    if (observer != nullptr) observer->observe(function);
-  }
-}
-
-Pipeline::Pipeline(Arch arch) : state_(std::make_unique<State>()) {
-  state_->backend = isGpu(arch) ? amdgpu::makeBackend() : portFor(arch).makeBackend();
-}
+Pipeline::Pipeline(Arch arch) : state_(std::make_unique<State>(arch)) {}
 
 Pipeline::~Pipeline() = default;
 
 void Pipeline::begin(mir::Module& module, const PipelineOptions& options) {
-  state_->options = options;
-  state_->object.begin(module,
-                       {options.forJit, options.emulatesThreadLocals.value_or(options.forJit),
-                        options.assembler, options.sections});
+  State& state = *state_;
+  if (state.usesThreads) state.threads.abandon();
+  state.module = &module;
+  state.options = options;
+  state.usesThreads = options.threads > 1 && options.observer == nullptr && !options.stopsEarly();
+  state.outputs.clear();
+  state.runner.begin(state.options);
+  if (state.usesThreads) state.threads.begin(state.options);
+}
+
+mir::Function& Pipeline::lendFunction() {
+  if (!state_->lent) state_->lent = state_->threads.takeSpare();
+  return *state_->lent;
 }
 
 void Pipeline::compile(mir::Function& function) {
-  try {
-    state_->runStages(function);
-  } catch (const Error& error) {
-    throw error.within(
-        concat("in function '", function.module().symbol(function.symbol).name, "'"));
+  State& state = *state_;
+  isel::CompiledFunction& output = state.outputs.emplace_back();
+  if (state.usesThreads) {
+    return state.threads.submit({state.outputs.size(), &function, &output,
+                                 &function == state.lent.get() ? std::move(state.lent) : nullptr});
   }
+  state.runner.run(function, output);
+  if (!state.options.stopsEarly()) return;
+  // The module's text must declare what the function's text names.
+  for (const mir::Symbol& symbol : function.librarySymbols())
+    state.module->librarySymbol(symbol.name, symbol.kind);
 }
 
-runtime::Object Pipeline::finish() { return state_->object.finish(); }
+void Pipeline::wait() {
+  if (state_->usesThreads) state_->threads.wait();
+  state_->runner.reportTimes();
+}
+
+std::vector<CallWarning> Pipeline::warnings() const {
+  const mir::Module& module = *state_->module;
+  std::vector<CallWarning> warnings;
+  for (const isel::CompiledFunction& function : state_->outputs) {
+    for (const SymbolId callee : function.warnedCallees) {
+      warnings.push_back({std::string(module.symbol(function.symbol).name),
+                          std::string(module.symbol(callee).name),
+                          std::string(module.symbol(callee).callBanReason)});
+    }
+  }
+  return warnings;
+}
+
+runtime::Object Pipeline::finish() {
+  wait();
+  State& state = *state_;
+  const PipelineOptions& options = state.options;
+  state.object.begin(*state.module,
+                     {options.forJit, options.emulatesThreadLocals.value_or(options.forJit),
+                      options.assembler, options.sections});
+  for (; !state.outputs.empty(); state.outputs.pop_front()) {
+    const isel::CompiledFunction& function = state.outputs.front();
+    try {
+      state.object.add(function);
+    } catch (const Error& error) {
+      throw error.within(concat("in function '", state.module->symbol(function.symbol).name, "'"));
+    }
+  }
+  return state.object.finish();
+}
 
 }  // namespace lathe::jit

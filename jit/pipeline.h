@@ -1,59 +1,26 @@
-// The runner that takes each function of a module through its target's stages, timing and checking
-// them as asked, and gathers the code and data in an Object.
+// Takes each function of a module through its target's passes, on one thread or several, and joins
+// the results and the module's data in an Object.
 #pragma once
 
-#include <array>
-#include <chrono>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
-#include "isel/object_options.h"
+#include "jit/pipeline_options.h"
+#include "jit/ports.h"
 #include "mir/function.h"
-#include "regalloc/allowance.h"
 #include "runtime/object.h"
 
 namespace lathe::jit {
 
-/// Time spent in each stage, indexed by mir::Stage.
-using StageTimes = std::array<std::chrono::nanoseconds, mir::kStageNames.size()>;
-
-/// Watches functions go through the pipeline, for tools that show a person what it does.
-class Observer {
- public:
-  virtual ~Observer() = default;
-
-  /// Called when a function arrives, and after each stage that it then goes through.
-  virtual void observe(const mir::Function& function) = 0;
-
-  /// The reasons for the choices of `regbank`, when that stage has just run.
-  std::string bankExplanation;
+/// A call that was compiled though its callee has GCC's `warning` attribute.
+struct CallWarning {
+  std::string caller;
+  std::string callee;
+  std::string reason;
 };
 
-struct PipelineOptions {
-  /// False turns the optional steps off in every function.
-  bool optimize = true;
-  /// Runs the verifier before the first stage and after each, and the allocator's checker.
-  bool verify = false;
-  /// The code is for this process, where no other object can override its definitions.
-  bool forJit = false;
-  /// By default a JIT emulates thread-local storage, and an object file leaves it to the linker.
-  std::optional<bool> emulatesThreadLocals;
-  /// For a JIT that may override definitions after all, as a dynamic linker may.
-  bool allowsOverriding = false;
-  mir::Stage stopAfter = mir::Stage::Emit;
-  /// Where to add the time of each stage, if anywhere. Whoever makes the MIR adds `translate`'s.
-  StageTimes* times = nullptr;
-  Observer* observer = nullptr;
-  /// For the text of inline asm, which is refused without one.
-  const isel::Assembler* assembler = nullptr;
-  regalloc::Allowance allowance;
-  isel::SectionOptions sections;
-};
-
-const mir::Machine& machineFor(Arch arch);
-
-/// Owns the memory of every stage and reuses it. It serves one thread, and one module at a time.
+/// Owns the memory of every pass and reuses it. It has one caller, and one module at a time.
 class Pipeline {
  public:
   explicit Pipeline(Arch arch);
@@ -61,9 +28,18 @@ class Pipeline {
 
   /// Starts a module, and forgets any that failed half way.
   void begin(mir::Module& module, const PipelineOptions& options);
+  /// Memory for a front end to build its next function in. `compile` takes it back.
+  mir::Function& lendFunction();
   /// Runs the stages that the function has not been through. Its errors name the function.
+  ///
+  /// With several threads, it may return before the work is done, and a later call may throw the
+  /// error. The module and the function must then stay until `wait` or `finish` has been called.
   void compile(mir::Function& function);
-  /// Adds the module's data to its code. Only for a pipeline that ran up to `emit`.
+  /// Returns when every function is compiled, or throws the error of the first that failed.
+  void wait();
+  /// After `wait`.
+  std::vector<CallWarning> warnings() const;
+  /// Only for a pipeline that ran up to `emit`.
   runtime::Object finish();
 
  private:

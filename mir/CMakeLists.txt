@@ -1,4 +1,5 @@
-lathe_add_library(mir SOURCES debug_info.cpp function.cpp inline_asm.cpp math_library.cpp module.cpp type.cpp
+lathe_add_library(mir SOURCES debug_info.cpp function.cpp inline_asm.cpp math_library.cpp
+                      dead_code.cpp module.cpp signature_table.cpp type.cpp
                   USES lathe_support)
 target_sources(lathe_mir PRIVATE text/inst_printer.cpp text/numbers.cpp text/print_function.cpp
                                  text/print_module.cpp text/spelling.cpp)
@@ -9,7 +10,7 @@ target_sources(
           dominators.cpp function_builder.cpp indirect_jumps.cpp loop_forest.cpp phi_carriers.cpp
           phi_inputs.cpp ssa_repair.cpp switch_lowering.cpp variables.cpp)
 target_sources(lathe_mir PRIVATE verifier/banks.cpp verifier/exceptions.cpp verifier/generic.cpp verifier/graph.cpp
-                                 verifier/selected.cpp verifier/verifier.cpp)
+                                 verifier/rows.cpp verifier/selected.cpp verifier/verifier.cpp)
 target_sources(
   lathe_mir
   PRIVATE text/debug_lines.cpp text/edge_builder.cpp text/function_scope.cpp text/lexer.cpp text/module_scope.cpp

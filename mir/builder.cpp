@@ -95,7 +95,7 @@ Value Builder::stackAllocate(uint64_t size, Align align) {
 
 void Builder::call(SignatureId signature, Value callee, std::span<const Value> arguments,
                    std::span<Value> results, CallKind kind) {
-  const std::vector<Parameter>& returned = function_->module().signature(signature).results;
+  const std::vector<Parameter>& returned = function_->signatureOf(signature).results;
   assert(results.size() == returned.size());
   const InstId id = append(G_CALL, results.size(), results.size() + 2 + arguments.size(),
                            static_cast<unsigned>(kind));

@@ -25,8 +25,7 @@ DebugTypeId ModuleDebugInfo::plainType(DebugType::Kind kind, uint64_t bytes) {
   return found != types.end() ? DebugTypeId(found - types.begin()) : types.add({kind, name, bytes});
 }
 
-FunctionDebugInfo& FunctionDebugInfo::of(Function& function) {
-  Module& module = function.module();
+FunctionDebugInfo& FunctionDebugInfo::of(Function& function, Module& module) {
   if (!module.debug) module.debug = std::make_shared<ModuleDebugInfo>();
   if (!function.debug) {
     function.debug = std::make_shared<FunctionDebugInfo>(function);

@@ -124,7 +124,7 @@ class FunctionDebugInfo {
   static constexpr ScopeId kOutermost{0};
 
   /// Gives the function debug information, and its module too, unless they have it.
-  static FunctionDebugInfo& of(Function& function);
+  static FunctionDebugInfo& of(Function& function, Module& module);
 
   explicit FunctionDebugInfo(const Function& function) : function_(function) {}
 

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "mir/inline_asm.h"
 #include "support/error.h"
 
 namespace lathe::mir {
 
 static_assert(G_CONSTANT == 0 && G_FCONSTANT == 1, "Function::isConstant relies on the order");
 
-void Function::reset(Module& owner, SymbolId name, SignatureId type) {
+void Function::reset(const Module& owner, SymbolId name, SignatureId type) {
   module_ = &owner;
   symbol = name;
   signature = type;
@@ -25,7 +26,32 @@ void Function::reset(Module& owner, SymbolId name, SignatureId type) {
   savedRegisters = {};
   personality = {};
   caughtTypes.clear();
+  assumedZeroExtended.clear();
   debug.reset();
+  librarySymbols_.clear();
+  signatures_.clear();
+  inlineAsms_.clear();
+}
+
+bool Function::hasSymbol(SymbolId id) const {
+  return isLocal(id) ? id.index() - kFirstLocalIndex < librarySymbols_.size()
+                     : module_->symbols().contains(id);
+}
+
+bool Function::hasSignature(SignatureId id) const {
+  return isLocal(id) ? signatures_.contains(SignatureId(id.index() - kFirstLocalIndex))
+                     : module_->hasSignature(id);
+}
+
+SymbolId Function::librarySymbol(std::string_view name, SymbolKind kind) {
+  const size_t at =
+      std::ranges::find(librarySymbols_, name, &Symbol::name) - librarySymbols_.begin();
+  if (at == librarySymbols_.size()) librarySymbols_.push_back({arena_.copy(name), kind});
+  return SymbolId(kFirstLocalIndex + at);
+}
+
+AsmId Function::addInlineAsm(const InlineAsm& assembly) {
+  return inlineAsms_.add(std::make_shared<const InlineAsm>(assembly));
 }
 
 void Function::refuseOperandCount() {

@@ -143,17 +143,49 @@ struct FunctionAttributes {
 };
 
 class FunctionDebugInfo;
+struct InlineAsm;
+
+/// A stage cannot add to the module, so the symbols and signatures that it needs are the function's
+/// own. Their indices count from here.
+inline constexpr uint32_t kFirstLocalIndex = uint32_t{1} << 31;
+
+constexpr bool isLocal(auto id) { return id.index() >= kFirstLocalIndex; }
 
 class Function {
  public:
   static constexpr BlockId kEntry{0};
 
   /// Starts an empty function, without even an entry block, in the memory of the last one.
-  void reset(Module& owner, SymbolId name, SignatureId type);
+  void reset(const Module& owner, SymbolId name, SignatureId type);
 
-  Module& module() const { return *module_; }
+  const Module& module() const { return *module_; }
   const Machine& machine() const { return module_->machine(); }
   Arena& arena() { return arena_; }
+
+  // What operands refer to, in the module or here.
+
+  const Symbol& symbolOf(SymbolId id) const {
+    return isLocal(id) ? librarySymbols_[id.index() - kFirstLocalIndex] : module_->symbol(id);
+  }
+  /// The reference stays good when more are added.
+  const Signature& signatureOf(SignatureId id) const {
+    return isLocal(id) ? signatures_[SignatureId(id.index() - kFirstLocalIndex)]
+                       : module_->signature(id);
+  }
+  const Signature& ownSignature() const { return signatureOf(signature); }
+  const InlineAsm& inlineAsm(AsmId id) const { return *inlineAsms_[id]; }
+  bool hasSymbol(SymbolId id) const;
+  bool hasSignature(SignatureId id) const;
+  bool hasInlineAsm(AsmId id = AsmId(0)) const { return inlineAsms_.contains(id); }
+
+  /// A part of the C library or the compiler's runtime. It stands for the module's symbol of that
+  /// name, whether or not there is one yet.
+  SymbolId librarySymbol(std::string_view name, SymbolKind kind = SymbolKind::Function);
+  std::span<const Symbol> librarySymbols() const { return librarySymbols_; }
+  SignatureId addSignature(const Signature& type) {
+    return SignatureId(kFirstLocalIndex + signatures_.add(type).index());
+  }
+  AsmId addInlineAsm(const InlineAsm& assembly);
 
   // Values.
 
@@ -278,6 +310,8 @@ class Function {
   SymbolId personality;
   /// The types that clauses name. None stands for any exception.
   std::vector<SymbolId> caughtTypes;
+  /// For the verifier: the values whose registers selection took to be zero above their type.
+  std::vector<Value> assumedZeroExtended;
 
  private:
   static constexpr unsigned kRecentLeavesLog2 = 9;
@@ -286,8 +320,11 @@ class Function {
   Value leaf(Opcode opcode, Type type, uint64_t key, std::initializer_list<Operand> inputs);
   Value& recentLeaf(Type type, uint64_t key);
 
-  Module* module_ = nullptr;
+  const Module* module_ = nullptr;
   Arena arena_;
+  std::vector<Symbol> librarySymbols_;
+  SignatureTable signatures_;
+  Table<AsmId, std::shared_ptr<const InlineAsm>> inlineAsms_;
   /// A cache that needs no clearing: an entry counts only if its value's definition matches.
   std::array<Value, size_t{1} << kRecentLeavesLog2> recentLeaves_;
 };

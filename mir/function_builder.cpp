@@ -32,7 +32,7 @@ void FunctionBuilder::begin(Function& function) {
   state_->guessed.clear();
   state_->indirectJumps = 0;
 
-  const std::vector<Parameter>& types = function.module().signature(function.signature).parameters;
+  const std::vector<Parameter>& types = function.ownSignature().parameters;
   const InstId id = append(G_PARAMETERS, types.size(), types.size());
   state_->parameters = function.insts[id];
   for (size_t at = 0; at < types.size(); ++at) {

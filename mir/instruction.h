@@ -63,7 +63,7 @@ enum class OperandKind : uint8_t {
   Keyword,    ///< One of `Machine::keywords`
   Clobbers,   ///< One of `Machine::clobberSets`; always the last operand
   Intrinsic,  ///< One of `Machine::intrinsics`
-  Asm,        ///< One of the module's pieces of inline asm
+  Asm,        ///< One of the function's pieces of inline asm
   Deferred,   ///< A Value that the register allocator leaves for a later run
 };
 
@@ -189,13 +189,26 @@ enum class CallKind : uint8_t {
 struct Inst {
   static constexpr size_t kMaxDefs = 0xffff;
   static constexpr size_t kMaxOperands = 0xffffff;
+  static constexpr unsigned kArtifact = 1;
 
   Opcode opcode = G_IMPLICIT_DEF;
   uint16_t defCount = 0;
   uint32_t operandCount : 24 = 0;
-  /// Of a machine instruction or an allocated COPY, its operand size in bytes. Of a call, its kind.
+  /// Its meaning depends on the opcode. Code that does more than copy it uses an accessor.
   uint32_t variant : 8 = 0;
   Operand* first = nullptr;
+
+  /// Of a CPU's instruction or an allocated COPY, the size of its operands.
+  unsigned bytes() const { return variant; }
+  /// Of a GPU's instruction: negations, absolute values or cache bits.
+  uint8_t modifiers() const { return variant; }
+  CallKind callKind() const {
+    assert(opcode == G_CALL);
+    return static_cast<CallKind>(variant);
+  }
+  void setCallKind(CallKind kind) { variant = static_cast<unsigned>(kind); }
+  /// Of a generic instruction in no block: the legalizer made it to stand for an illegal value.
+  bool isArtifact() const { return variant == kArtifact; }
 
   std::span<Operand> operands() const { return {first, operandCount}; }
   std::span<Operand> defs() const { return {first, defCount}; }
@@ -219,8 +232,7 @@ static_assert(sizeof(Inst) == 16);
 
 /// Of a G_CALL.
 inline bool isTailCall(Inst inst) {
-  const auto kind = static_cast<CallKind>(inst.variant);
-  return kind == CallKind::Tail || kind == CallKind::MustTail;
+  return inst.callKind() == CallKind::Tail || inst.callKind() == CallKind::MustTail;
 }
 
 /// Of a machine instruction.

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "mir/opcode.h"
+#include "mir/operand_shape.h"
 #include "mir/type.h"
 #include "support/bit_set.h"
 #include "support/bits.h"
@@ -59,6 +60,7 @@ struct ClobberSet {
 };
 
 struct AsmSyntax;
+struct Inst;
 
 struct Machine {
   Arch arch = Arch::X86_64;
@@ -76,6 +78,12 @@ struct Machine {
   std::span<const std::string_view> keywords;
   /// The rows of the opcodes from kFirstMachineOpcode on.
   std::span<const OpcodeInfo> instructions;
+  /// More columns of the same rows. A GPU has none here, since its encodings say more.
+  std::span<const OperandShape> operandShapes;
+  /// What else a machine instruction or a COPY must fit, such as the sizes that there are.
+  bool (*fitsRow)(Inst) = nullptr;
+  /// It always reads as zero.
+  Reg zeroRegister = Reg::None;
   /// The terminators that go to their one successor, and to the address of a block's label.
   Opcode jump = G_BR;
   Opcode indirectJump = G_BRINDIRECT;

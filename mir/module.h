@@ -1,9 +1,12 @@
 // What the functions of one compilation share: symbols, global data and signatures. Function bodies
 // are not in it, so that they can be built and compiled one at a time in the same memory.
+//
+// Only front ends change a module. One may go on adding symbols and signatures while other threads
+// compile the functions that it has finished.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,7 +16,7 @@
 
 #include "mir/instruction.h"
 #include "mir/machine.h"
-#include "mir/signature.h"
+#include "mir/signature_table.h"
 #include "support/arena.h"
 #include "support/gpu_inputs.h"
 #include "support/linkage.h"
@@ -120,16 +123,9 @@ struct StackGuard {
 enum class Protection : uint8_t { BranchTargets, SignedReturns, ShadowStack };
 using Protections = BitSet<Protection, 8>;
 
-/// A call that was compiled though its callee asks for a warning.
-struct WarnedCall {
-  SymbolId caller;
-  SymbolId callee;
-};
-
 /// Whose C library the code is linked with, as far as that changes the calls that Lathe adds.
 enum class CLibrary : uint8_t { Gnu, Android, Bsd, Other };
 
-struct InlineAsm;
 struct ModuleDebugInfo;
 
 class Module {
@@ -144,24 +140,20 @@ class Module {
   void setSection(SymbolId id, std::string_view name) { symbols_[id].section = names_.copy(name); }
   /// None if no symbol has this name.
   SymbolId findSymbol(std::string_view name);
-  /// The symbol for a function of the C library or the compiler's runtime, declared if it is new.
-  SymbolId libraryFunction(std::string_view name);
+  /// The symbol for a part of the C library or the compiler's runtime, declared if it is new.
+  SymbolId librarySymbol(std::string_view name, SymbolKind kind = SymbolKind::Function);
   Symbol& symbol(SymbolId id) { return symbols_[id]; }
   const Symbol& symbol(SymbolId id) const { return symbols_[id]; }
-  const Table<SymbolId, Symbol>& symbols() const { return symbols_; }
+  const StableTable<SymbolId, Symbol>& symbols() const { return symbols_; }
 
   /// Whether any symbol has a `callBan`.
   bool bansCalls() const { return bansCalls_; }
 
   /// Equal signatures get the same index.
-  SignatureId addSignature(const Signature& signature);
+  SignatureId addSignature(const Signature& signature) { return signatures_.add(signature); }
   /// The reference stays good when more are added.
-  const Signature& signature(SignatureId id) const { return signatures_[id.index()]; }
-  size_t signatureCount() const { return signatures_.size(); }
-
-  AsmId addInlineAsm(const InlineAsm& assembly);
-  const InlineAsm& inlineAsm(AsmId id) const { return *asms_[id]; }
-  bool hasInlineAsm(AsmId id = AsmId(0)) const { return asms_.contains(id); }
+  const Signature& signature(SignatureId id) const { return signatures_[id]; }
+  bool hasSignature(SignatureId id) const { return signatures_.contains(id); }
 
   std::vector<Global> globals;
   std::vector<Alias> aliases;
@@ -174,7 +166,6 @@ class Module {
   Protections protections;
   /// It will be linked into a program and not a library, so nothing can interpose its definitions.
   bool isProgram = false;
-  std::vector<WarnedCall> warnedCalls;
   CLibrary library = CLibrary::Gnu;
   /// Null if there is none.
   std::shared_ptr<ModuleDebugInfo> debug;
@@ -182,14 +173,12 @@ class Module {
  private:
   const Machine* machine_;
   Arena names_;
-  Table<SymbolId, Symbol> symbols_;
+  StableTable<SymbolId, Symbol> symbols_;
   /// Filled by the first search, since a translated module may never need it.
   std::unordered_map<std::string_view, SymbolId> symbolsByName_;
   uint32_t symbolsIndexed_ = 0;
-  bool bansCalls_ = false;
-  Table<AsmId, std::shared_ptr<const InlineAsm>> asms_;
-  std::deque<Signature> signatures_;
-  std::unordered_multimap<uint64_t, SignatureId> signaturesByHash_;
+  std::atomic<bool> bansCalls_ = false;
+  SignatureTable signatures_;
 };
 
 }  // namespace lathe::mir

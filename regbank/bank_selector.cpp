@@ -36,32 +36,11 @@ bool assignAllToGpr(Function& function, unsigned narrowestFpr) {
     if (infoOf(value.opcode).has(kFloat) || value.type.bits() >= narrowestFpr) return false;
     value.bank = Bank::Gpr;
   }
-  const Module& module = function.module();
-  return !hasFloats(module.signature(function.signature)) && !module.hasInlineAsm() &&
+  return !hasFloats(function.ownSignature()) && !function.hasInlineAsm() &&
          std::ranges::none_of(function.insts, [&](const Inst& inst) {
-           return inst.opcode == G_CALL && hasFloats(module.signature(inst.input(0).signature()));
+           return inst.opcode == G_CALL &&
+                  hasFloats(function.signatureOf(inst.input(0).signature()));
          });
-}
-
-/// Tells whether there was any. A dead use is no reason for a bank, or for a copy.
-bool removeDeadCode(Function& function) {
-  bool hasRemoved = false;
-  for (uint32_t index = function.blocks.size(); index-- > 0;) {
-    List<InstId>& insts = function.blocks[BlockId(index)].insts;
-    size_t firstKept = insts.size();
-    for (size_t at = insts.size(); at-- > 0;) {
-      const Inst inst = function.insts[insts[at]];
-      const auto isUsed = [&](Operand result) { return function.values[result.value()].uses != 0; };
-      if (Function::hasEffect(inst) || std::ranges::any_of(inst.defs(), isUsed)) {
-        insts[--firstKept] = insts[at];
-      } else {
-        function.dropUses(inst);
-        hasRemoved = true;
-      }
-    }
-    insts = List(insts.span().subspan(firstKept));
-  }
-  return hasRemoved;
 }
 
 }  // namespace
@@ -84,12 +63,8 @@ Outcome BankSelector::State::resolve(Function& function, std::string* explanatio
   // It numbers the values now, as the text of the last stage does.
   std::optional<text::InstPrinter> printer;
   if (explanation != nullptr) printer.emplace(function);
-  const auto chooseBanks = [&] {
-    sites.reset();
-    return resolver.run(function, demands, sites);
-  };
-  Resolution resolution = chooseBanks();
-  if (resolution.needsCopies && removeDeadCode(function)) resolution = chooseBanks();
+  sites.reset();
+  const Resolution resolution = resolver.run(function, demands, sites);
   Outcome outcome = {.splitValues = resolution.splitValues};
   if (resolution.needsCopies || explanation != nullptr) {
     sites.prepare(function);

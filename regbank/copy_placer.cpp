@@ -115,8 +115,8 @@ void CopyPlacer::insertCopies(Function& function) {
         function.append(block, function.addInst(COPY, 1, operands));
         // A call whose result has yet to change banks cannot be a jump.
         Inst& definition = function.insts[function.values[copy->use.input].def];
-        if (definition.opcode == G_CALL && definition.variant == unsigned(CallKind::Tail))
-          definition.variant = static_cast<unsigned>(CallKind::Plain);
+        if (definition.opcode == G_CALL && definition.callKind() == CallKind::Tail)
+          definition.setCallKind(CallKind::Plain);
       }
       function.append(block, insts[index]);
     }

@@ -10,8 +10,8 @@ namespace lathe::regbank {
 using namespace mir;
 
 const Signature& Demands::signatureOf(Inst inst) const {
-  return function_.module().signature(inst.opcode == G_CALL ? inst.input(0).signature()
-                                                            : function_.signature);
+  return function_.signatureOf(inst.opcode == G_CALL ? inst.input(0).signature()
+                                                     : function_.signature);
 }
 
 /// None if either bank can do it.

@@ -97,7 +97,7 @@ class Demands {
   Demand demandOfOther(mir::Inst inst, size_t at) const;
   mir::Bank bankOfAccess(mir::Access access, mir::Value value) const;
   const mir::InlineAsm& asmOf(mir::Inst inst) const {
-    return function_.module().inlineAsm(inst.input(0).inlineAsm());
+    return function_.inlineAsm(inst.input(0).inlineAsm());
   }
   const mir::Signature& signatureOf(mir::Inst inst) const;
 

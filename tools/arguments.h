@@ -11,6 +11,15 @@
 
 namespace lathe::tools {
 
+/// A number from 1 up, as the value of `option`.
+inline unsigned parseCount(std::string_view option, std::string_view text) {
+  unsigned count = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count == 0)
+    fail("'", option, "' takes a number from 1 up, not '", text, "'");
+  return count;
+}
+
 class Arguments {
  public:
   Arguments(int argc, char** argv) : rest_(argc > 0 ? argv + 1 : argv, argv + argc) {}
@@ -39,6 +48,9 @@ class Arguments {
       if (!empty()) value = take();
     } else if (!empty() && std::string_view(rest_.front()).starts_with(concat(option, '='))) {
       value = take().substr(option.size() + 1);
+    } else if (!empty() && option == "-j" && std::string_view(rest_.front()).starts_with(option)) {
+      // As for make.
+      value = take().substr(option.size());
     } else {
       return std::nullopt;
     }
@@ -49,13 +61,7 @@ class Arguments {
   /// The same for a value that is a number from 1 up.
   std::optional<unsigned> takeCountOf(std::string_view option) {
     const std::optional<std::string> text = takeValueOf(option);
-    if (!text) return std::nullopt;
-    unsigned count = 0;
-    const char* const end = text->data() + text->size();
-    if (std::from_chars(text->data(), end, count).ptr != end || count == 0) {
-      fail("'", option, "' takes a number from 1 up, not '", *text, "'");
-    }
-    return count;
+    return text ? std::optional(parseCount(option, *text)) : std::nullopt;
   }
 
   /// Takes the next word, which must not look like an option.

@@ -1,11 +1,12 @@
 #include "tools/command_line.h"
 
 #include <algorithm>
+#include <array>
 
 namespace lathe::tools {
 namespace {
 
-constexpr std::string_view kHelp = R"(Lathe compiles LLVM IR and its own MIR to machine code.
+constexpr std::string_view kUsage = R"(Lathe compiles LLVM IR and its own MIR to machine code.
 
 Usage:
   lathe run FILE... [OPTIONS] [-- ARGS]   Compile in memory, call main, and exit with its status
@@ -14,42 +15,20 @@ Usage:
   lathe launch FILE --kernel NAME --grid X[,Y,Z] --block X[,Y,Z] [--target T] [--simulate]
                [--arg in:PATH | inout:PATH | u32:N | f32:N | ...]...
                                           Run a GPU kernel; 'lathe launch --help' tells more
+  lathe compile --list-passes [--target T]
   lathe --help | --version
 
 FILE is MIR text, LLVM IR text, LLVM bitcode or LLVM's generic MIR, told apart by content.
 '-' is standard input.
 T is x86_64, aarch64, gfx1100, gfx942, gfx90a or a triple.
-
-Options of run, compile and repl:
-  -O2                  Optimise (the default)
-  -O0                  Turn the optional steps off
-  --verify             Check the MIR after every stage
-  --cpu NAME|native    Use this CPU's features too, or compile for this GPU
-                       (default: native, for code that runs in this process)
-  --target T           The target (default: the module's, then this machine's; with
-                       --executor, the executor's)
-  --time               Report the time of each stage on standard error (not for repl)
-
-Options of run:
-  --load LIB           Load a shared library for the program to use; it may be repeated
-  --executor COMMAND   Run in the ORC executor that COMMAND starts, such as llvm-jitlink-executor
-
-Options of compile:
-  -o OUT               The output file; '-' is standard output, the default for all but obj
-  --emit KIND          obj: an ELF object, or a code object for a GPU (the default)
-                       asm: its disassembly
-                       mir: the MIR after the last stage
-                       html: a page with each function after each stage, side by side
-  --stop-after STAGE   Stop after translate, legalize, regbank, select or regalloc, and write MIR
-  --explain-banks      Tell why each value got its register bank, and which copies remain
-
-The exit status is 1 after an error of Lathe's own.
 )";
 
-/// The choices whose defaults depend on each other.
-struct OutputChoices {
+/// A command, and the choices in it whose defaults depend on each other.
+struct Choices : Command {
+  std::string targetName;
   std::optional<OutputKind> kind;
-  std::optional<mir::Stage> stopAfter;
+  std::optional<std::string> stop;
+  bool listsPasses = false;
 };
 
 OutputKind parseOutputKind(std::string_view name) {
@@ -60,12 +39,103 @@ OutputKind parseOutputKind(std::string_view name) {
   fail("'--emit' takes obj, asm, mir or html, not '", name, "'");
 }
 
-mir::Stage parseStage(std::string_view name) {
-  if (const std::optional<mir::Stage> stage = mir::stageNamed(name)) return *stage;
-  std::string stages;
-  for (const std::string_view stage : mir::kStageNames)
-    stages += concat(stages.empty() ? "" : ", ", stage);
-  fail("unknown stage '", name, "': the stages are ", stages);
+/// The commands that take an option, in the order of the help.
+enum class Takers : uint8_t { All, RunAndCompile, Run, Compile };
+constexpr std::array<std::string_view, 4> kTakerNames = {"run, compile and repl", "run and compile",
+                                                         "run", "compile"};
+
+bool takes(Action action, Takers takers) {
+  if (action == Action::Repl || takers == Takers::All) return takers == Takers::All;
+  return takers != (action == Action::Run ? Takers::Compile : Takers::Run);
+}
+
+using Text = const std::string&;
+
+struct Option {
+  Takers takers;
+  std::string_view name;
+  /// What the help calls its value. Empty if it has none.
+  std::string_view value;
+  std::string_view help;
+  void (*apply)(Choices&, Text value);
+};
+
+constexpr auto kOptions = std::to_array<Option>({
+    {Takers::All, "-O2", "", "Optimise (the default)", [](Choices& c, Text) { c.optimize = true; }},
+    {Takers::All, "-O0", "", "Turn the optional passes off",
+     [](Choices& c, Text) { c.optimize = false; }},
+    {Takers::All, "--verify", "", "Check the MIR after every pass",
+     [](Choices& c, Text) { c.verify = true; }},
+    {Takers::All, "--cpu", "NAME|native",
+     "Use this CPU's features too, or compile for this GPU\n"
+     "(default: native, for code that runs in this process)",
+     [](Choices& c, Text name) { c.cpu = name; }},
+    {Takers::All, "--target", "T",
+     "The target (default: the module's, then this machine's; with\n--executor, the executor's)",
+     [](Choices& c, Text name) { c.targetName = name; }},
+    {Takers::All, "--disable-pass", "PASS", "Skip an optional pass; it may be repeated",
+     [](Choices& c, Text name) { c.disabledPasses.push_back(name); }},
+
+    {Takers::RunAndCompile, "-j", "N", "Compile on up to N threads; the code is the same for any N",
+     [](Choices& c, Text count) { c.threads = parseCount("-j", count); }},
+    {Takers::RunAndCompile, "--time", "", "Report the time of each stage on standard error",
+     [](Choices& c, Text) { c.reportsTime = true; }},
+    {Takers::RunAndCompile, "--show-passes", "",
+     "Show each pass, and not only each stage, in the times and the page",
+     [](Choices& c, Text) { c.showsPasses = true; }},
+
+    {Takers::Run, "--load", "LIB",
+     "Load a shared library for the program to use; it may be repeated",
+     [](Choices& c, Text path) { c.libraries.push_back(path); }},
+    {Takers::Run, "--executor", "COMMAND",
+     "Run in the ORC executor that COMMAND starts, such as llvm-jitlink-executor",
+     [](Choices& c, Text command) { c.executor = command; }},
+
+    {Takers::Compile, "-o", "OUT",
+     "The output file; '-' is standard output, the default for all but obj",
+     [](Choices& c, Text path) { c.output = path; }},
+    {Takers::Compile, "--emit", "KIND",
+     "obj: an ELF object, or a code object for a GPU (the default)\n"
+     "asm: its disassembly\n"
+     "mir: the MIR after the last stage\n"
+     "html: a page with each function after each stage, side by side",
+     [](Choices& c, Text kind) { c.kind = parseOutputKind(kind); }},
+    {Takers::Compile, "--list-passes", "", "Print the target's passes, and compile nothing",
+     [](Choices& c, Text) { c.listsPasses = true; }},
+    {Takers::Compile, "--stop-after", "PASS",
+     "Stop after this pass, and write MIR. The last pass of a stage has the\n"
+     "stage's name: translate, legalize, regbank, select or regalloc",
+     [](Choices& c, Text name) { c.stop = name; }},
+    {Takers::Compile, "--explain-banks", "",
+     "Tell why each value got its register bank, and which copies remain",
+     [](Choices& c, Text) { c.explainsBanks = true; }},
+});
+
+bool takeOption(Arguments& arguments, Choices& choices) {
+  for (const Option& option : kOptions) {
+    if (!takes(choices.action, option.takers)) continue;
+    if (option.value.empty() && arguments.takeIf(option.name)) {
+      option.apply(choices, {});
+      return true;
+    }
+    if (const auto value =
+            option.value.empty() ? std::nullopt : arguments.takeValueOf(option.name)) {
+      option.apply(choices, *value);
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string helpFor(const Option& option) {
+  constexpr size_t kHelpColumn = 23;
+  std::string text = concat("  ", option.name, ' ', option.value);
+  text.resize(kHelpColumn, ' ');
+  for (const char letter : option.help) {
+    text += letter;
+    if (letter == '\n') text.append(kHelpColumn, ' ');
+  }
+  return text + '\n';
 }
 
 /// A GPU is a target of its own, so `--cpu` may name it where `--target` does not.
@@ -78,58 +148,21 @@ std::optional<Arch> targetFor(std::string_view target, std::string_view cpu) {
   return target.empty() ? std::nullopt : std::optional(parseTarget(target));
 }
 
-bool takeCommonOption(Arguments& arguments, Command& command, std::string& targetName) {
-  if (arguments.takeIf("-O0")) {
-    command.optimize = false;
-  } else if (arguments.takeIf("-O2")) {
-    command.optimize = true;
-  } else if (arguments.takeIf("--verify")) {
-    command.verify = true;
-  } else if (command.action != Action::Repl && arguments.takeIf("--time")) {
-    command.reportsTime = true;
-  } else if (const auto cpu = arguments.takeValueOf("--cpu")) {
-    command.cpu = *cpu;
-  } else if (const auto target = arguments.takeValueOf("--target")) {
-    targetName = *target;
-  } else {
-    return false;
-  }
-  return true;
-}
-
-bool takeCompileOption(Arguments& arguments, Command& command, OutputChoices& choices) {
-  if (const auto output = arguments.takeValueOf("-o")) {
-    command.output = *output;
-  } else if (const auto kind = arguments.takeValueOf("--emit")) {
-    choices.kind = parseOutputKind(*kind);
-  } else if (const auto stage = arguments.takeValueOf("--stop-after")) {
-    choices.stopAfter = parseStage(*stage);
-  } else if (arguments.takeIf("--explain-banks")) {
-    command.explainsBanks = true;
-  } else {
-    return false;
-  }
-  return true;
-}
-
-void settleOutput(Command& command, const OutputChoices& choices) {
+void settleOutput(Choices& command) {
   if (command.inputs.size() > 1) fail("'compile' takes one file, not ", command.inputs.size());
-  if (command.explainsBanks && command.output.empty() && !choices.kind && !choices.stopAfter) {
+  if (command.explainsBanks && command.output.empty() && !command.kind && !command.stop) {
     command.outputKind = OutputKind::Nothing;
-    command.stopAfter = mir::Stage::RegBank;
+    command.stopAfter = "regbank";
     return;
   }
-  command.outputKind =
-      choices.kind.value_or(choices.stopAfter ? OutputKind::Mir : OutputKind::Object);
-  command.stopAfter = choices.stopAfter.value_or(mir::Stage::Emit);
+  command.outputKind = command.kind.value_or(command.stop ? OutputKind::Mir : OutputKind::Object);
+  command.stopAfter = command.stop.value_or("emit");
+  const bool stopsEarly = command.stopAfter != "emit";
   if (command.outputKind == OutputKind::Mir) {
-    // Emission reads the allocated MIR and makes no more of it.
-    command.stopAfter = std::min(command.stopAfter, mir::Stage::RegAlloc);
-  } else if (command.outputKind != OutputKind::Html && command.stopAfter != mir::Stage::Emit) {
-    fail("there is no machine code after '", nameOf(command.stopAfter), "'; use '--emit mir'");
-  }
-  if (command.explainsBanks && command.stopAfter < mir::Stage::RegBank) {
-    fail("there are no banks to explain after '", nameOf(command.stopAfter), "'");
+    // Encoding reads the allocated MIR and makes no more of it.
+    if (!stopsEarly) command.stopAfter = "regalloc";
+  } else if (command.outputKind != OutputKind::Html && stopsEarly) {
+    fail("there is no machine code after '", command.stopAfter, "'; use '--emit mir'");
   }
   if (!command.output.empty()) return;
   if (command.outputKind == OutputKind::Object) fail("no output file; name one with '-o'");
@@ -149,37 +182,35 @@ Action takeAction(Arguments& arguments) {
 }  // namespace
 
 Command parseCommandLine(Arguments arguments) {
-  Command command = {.action = takeAction(arguments)};
+  Choices command = {{.action = takeAction(arguments)}};
   if (command.action == Action::Help || command.action == Action::Version) return command;
   const bool isRun = command.action == Action::Run;
-  const bool isCompile = command.action == Action::Compile;
-
-  OutputChoices choices;
-  std::string targetName;
   while (!arguments.empty()) {
     if (arguments.takeHelp()) return {.action = Action::Help};
-    if (takeCommonOption(arguments, command, targetName)) continue;
-    if (isCompile && takeCompileOption(arguments, command, choices)) continue;
     if (isRun && arguments.takeIf("--")) break;
-    if (const auto executor = isRun ? arguments.takeValueOf("--executor") : std::nullopt) {
-      command.executor = *executor;
-    } else if (const auto library = isRun ? arguments.takeValueOf("--load") : std::nullopt) {
-      command.libraries.emplace_back(*library);
-    } else {
-      command.inputs.push_back(arguments.takeFile());
-    }
+    if (!takeOption(arguments, command)) command.inputs.push_back(arguments.takeFile());
   }
   while (!arguments.empty()) command.programArguments.push_back(arguments.take());
 
-  command.target = targetFor(targetName, command.cpu);
-  if (targetName.find('-') != std::string::npos) command.triple = targetName;
-  if (command.action == Action::Repl) return command;
+  command.target = targetFor(command.targetName, command.cpu);
+  if (command.targetName.find('-') != std::string::npos) command.triple = command.targetName;
+  if (command.listsPasses) command.action = Action::ListPasses;
+  if (command.action == Action::Repl || command.listsPasses) return command;
   if (command.inputs.empty()) fail("no input file; try --help");
   if (isRun && command.cpu.empty() && command.executor.empty()) command.cpu = "native";
-  if (isCompile) settleOutput(command, choices);
+  if (!isRun) settleOutput(command);
   return command;
 }
 
-std::string_view helpText() { return kHelp; }
+std::string helpText() {
+  std::string text(kUsage);
+  std::optional<Takers> group;
+  for (const Option& option : kOptions) {
+    if (std::exchange(group, option.takers) != option.takers)
+      text += concat("\nOptions of ", kTakerNames[static_cast<size_t>(option.takers)], ":\n");
+    text += helpFor(option);
+  }
+  return text + "\nThe exit status is 1 after an error of Lathe's own.\n";
+}
 
 }  // namespace lathe::tools

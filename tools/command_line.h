@@ -6,13 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "mir/stage.h"
 #include "support/target.h"
 #include "tools/arguments.h"
 
 namespace lathe::tools {
 
-enum class Action : uint8_t { Help, Version, Run, Compile, Repl };
+enum class Action : uint8_t { Help, Version, ListPasses, Run, Compile, Repl };
 enum class OutputKind : uint8_t { Object, Assembly, Mir, Html, Nothing };
 
 struct Command {
@@ -21,7 +20,9 @@ struct Command {
   std::vector<std::string> programArguments;
   std::string output;
   OutputKind outputKind = OutputKind::Object;
-  mir::Stage stopAfter = mir::Stage::Emit;
+  std::string stopAfter = "emit";
+  std::vector<std::string> disabledPasses;
+  unsigned threads = 1;
   std::optional<Arch> target;
   /// The target as it was written, if it also names a system.
   std::string triple;
@@ -33,10 +34,12 @@ struct Command {
   bool optimize = true;
   bool verify = false;
   bool reportsTime = false;
+  /// The times and the page have each pass, and not only each stage.
+  bool showsPasses = false;
   bool explainsBanks = false;
 };
 
 Command parseCommandLine(Arguments arguments);
-std::string_view helpText();
+std::string helpText();
 
 }  // namespace lathe::tools

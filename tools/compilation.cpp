@@ -14,7 +14,9 @@ jit::CompileOptions optionsFor(const Command& command, Arch arch) {
                        .verify = command.verify,
                        .forJit = command.action != Action::Compile,
                        .allowsOverriding = command.action == Action::Repl,
-                       .stopAfter = command.stopAfter}};
+                       .stopAfter = command.stopAfter,
+                       .disabledPasses = command.disabledPasses,
+                       .threads = command.threads}};
 }
 
 jit::Compiled compile(Input& input, const jit::CompileOptions& options) {
@@ -33,14 +35,20 @@ jit::Compiled compile(Input& input, const jit::CompileOptions& options,
   return compiled;
 }
 
-void reportTimes(const jit::StageTimes& times, mir::Stage last) {
-  const auto printRow = [](std::string_view name, std::chrono::duration<double, std::milli> time) {
-    std::fprintf(stderr, "%-10s %10.3f ms\n", std::string(name).c_str(), time.count());
+void Times::report(bool showsPasses) const {
+  const auto printRow = [&](const std::string& name,
+                            std::chrono::duration<double, std::milli> time) {
+    std::fprintf(stderr, "%-*s %10.3f ms\n", showsPasses ? 22 : 10, name.c_str(), time.count());
   };
+  const mir::Stage last = passes.empty() ? mir::Stage::Translate : passes.back().stage;
   std::chrono::nanoseconds total{};
   for (size_t stage = 0; stage <= static_cast<size_t>(last); ++stage) {
-    printRow(mir::kStageNames[stage], times[stage]);
-    total += times[stage];
+    printRow(std::string(mir::kStageNames[stage]), stages[stage]);
+    total += stages[stage];
+    for (const jit::PassTime& pass : passes) {
+      if (showsPasses && static_cast<size_t>(pass.stage) == stage)
+        printRow(concat("  ", pass.name), pass.time);
+    }
   }
   printRow("total", total);
 }

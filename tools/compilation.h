@@ -18,7 +18,17 @@ jit::Compiled compile(Input& input, const jit::CompileOptions& options);
 jit::Compiled compile(Input& input, const jit::CompileOptions& options,
                       jit::ModuleCompiler& compiler);
 
-/// Prints a line for each stage up to `last` on standard error.
-void reportTimes(const jit::StageTimes& times, mir::Stage last);
+/// What `--time` reports.
+struct Times {
+  void recordIn(jit::PipelineOptions& options) {
+    options.times = &stages;
+    options.passTimes = &passes;
+  }
+  /// Prints a line for each stage that ran on standard error.
+  void report(bool showsPasses) const;
+
+  jit::StageTimes stages{};
+  std::vector<jit::PassTime> passes;
+};
 
 }  // namespace lathe::tools

@@ -6,5 +6,6 @@
 namespace lathe::tools {
 
 void compileToFile(const Command& command);
+void listPasses(const Command& command);
 
 }  // namespace lathe::tools

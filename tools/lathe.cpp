@@ -40,6 +40,7 @@ Program perform(Arguments arguments) {
   switch (command.action) {
     case Action::Help: writeFile("-", helpText()); break;
     case Action::Version: writeFile("-", concat(kProducer, '\n')); break;
+    case Action::ListPasses: listPasses(command); break;
     case Action::Compile: compileToFile(command); break;
     case Action::Repl: repl::run(command); break;
     case Action::Run: return loadProgram(command);

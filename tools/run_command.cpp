@@ -24,18 +24,18 @@ bool definesMain(const runtime::Object& object) {
 }
 
 std::vector<runtime::Object> compileAll(const Command& command) {
-  jit::StageTimes times{};
+  Times times;
   std::vector<runtime::Object> objects;
   objects.reserve(command.inputs.size());
   for (const std::string& path : command.inputs) {
     objects.push_back(inFile(inputName(path), [&] {
       Input input(path, command.target);
       jit::CompileOptions options = optionsFor(command, input.arch());
-      if (command.reportsTime) options.pipeline.times = &times;
+      if (command.reportsTime) times.recordIn(options.pipeline);
       return compile(input, options).object;
     }));
   }
-  if (command.reportsTime) reportTimes(times, command.stopAfter);
+  if (command.reportsTime) times.report(command.showsPasses);
   return objects;
 }
 

@@ -55,7 +55,7 @@ class Subject {
   Subject(const std::string& text, const Request& request)
       : ir_({text, tools::InputFormat::IrText}, request.target) {
     if (!request.startsFromMir) return;
-    mir_ = tools::compile(ir_, {.pipeline = {.stopAfter = mir::Stage::Translate}}).text;
+    mir_ = tools::compile(ir_, {.pipeline = {.stopAfter = "translate"}}).text;
   }
 
   /// A round is the mean of `count` compiles.

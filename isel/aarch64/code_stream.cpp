@@ -29,9 +29,9 @@ void CodeStream::branch(uint32_t offset, BlockId target, Branch test) {
                     .size = kLongBranchBytes});
 }
 
-void CodeStream::startTable(uint32_t origin, isel::ObjectBuilder::Constant place) {
-  tablePlaces_.resize(tables_.size());
-  tablePlaces_.push_back(place);
+void CodeStream::startTable(uint32_t origin, SymbolId table) {
+  tableSymbols_.resize(tables_.size());
+  tableSymbols_.push_back(table);
   isel::CodeStream::startTable(origin);
 }
 
@@ -59,13 +59,12 @@ uint8_t* CodeStream::writeMark(const Mark& mark, uint8_t* out) const {
   return write32(out, Branch::always().to(distance));
 }
 
-void CodeStream::writeTables(isel::ObjectBuilder& builder, runtime::SectionId /*section*/,
-                             uint64_t /*start*/) {
+void CodeStream::writeTables() {
   for (size_t at = 0; at < tables_.size(); ++at) {
     const uint32_t origin = finalOffset(tables_[at].field);
-    uint8_t* out = builder.bytesOf(tablePlaces_[at]);
+    auto& table = std::get<isel::CompiledFunction::JumpTable>(output().local(tableSymbols_[at]));
     for (const BlockId target : entriesOf(tables_[at]))
-      out = write32(out, labels_[target] - origin);
+      table.entries.push_back(labels_[target] - origin);
   }
 }
 

@@ -15,15 +15,14 @@ class CodeStream final : public isel::CodeStream {
   void jump(uint32_t offset, mir::BlockId target);
   void branch(uint32_t offset, mir::BlockId target, Branch test);
   /// Starts a table in read-only memory, whose entries are their blocks' distances from `origin`.
-  void startTable(uint32_t origin, isel::ObjectBuilder::Constant place);
+  void startTable(uint32_t origin, SymbolId table);
 
  private:
   bool shortenJumps() override;
   uint8_t* writeMark(const Mark& mark, uint8_t* out) const override;
-  void writeTables(isel::ObjectBuilder& builder, runtime::SectionId section,
-                   uint64_t start) override;
+  void writeTables() override;
 
-  Vector<isel::ObjectBuilder::Constant> tablePlaces_;
+  Vector<SymbolId> tableSymbols_;
 };
 
 }  // namespace lathe::aarch64

@@ -1,7 +1,7 @@
 #include "isel/aarch64/emitter.h"
 
 #include "isel/aarch64/immediates.h"
-#include "isel/aarch64/operand_shapes.h"
+#include "mir/text.h"
 
 namespace lathe::aarch64 {
 
@@ -17,7 +17,7 @@ Branch branchOf(Inst inst) {
   if (inst.opcode == Bcc) return Branch::on(static_cast<Condition>(inst.input(0).keyword()));
   const Reg reg = asGeneral(inst.input(0).reg());
   const Branch onZero = inst.opcode == Cbz || inst.opcode == Cbnz
-                            ? Branch::ifZero(reg, inst.variant)
+                            ? Branch::ifZero(reg, inst.bytes())
                             : Branch::ifClear(reg, inst.input(1).imm() & 63);
   return inst.opcode == Cbz || inst.opcode == Tbz ? onZero : onZero.inverted();
 }
@@ -43,7 +43,7 @@ bool arePair(const Transfer& first, const Transfer& second) {
 
 /// The number that an instruction adds to `reg` in place, if an access could do that as well.
 std::optional<int32_t> asStep(Inst inst, Reg reg) {
-  if ((inst.opcode != Add && inst.opcode != Sub) || inst.variant != 8 || inst.first[0] != reg ||
+  if ((inst.opcode != Add && inst.opcode != Sub) || inst.bytes() != 8 || inst.first[0] != reg ||
       inst.input(0) != reg || !inst.input(1).is(OperandKind::Imm)) {
     return std::nullopt;
   }
@@ -53,17 +53,37 @@ std::optional<int32_t> asStep(Inst inst, Reg reg) {
 
 }  // namespace
 
-void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
-  if (validate) isel::checkOperands(function, operandShapeOf);
+void Emitter::layOutFrame(const Function& function) {
   begin(function);
   frame_.layOut(function);
+  isJoined_.assign(function.insts.size());
+}
+
+/// Two spills can be a pair too, so this needs the frame's offsets, which MIR does not hold. It
+/// therefore only marks the instructions.
+void Emitter::applyPeepholes(const isel::PassContext& context) {
+  for (const Block& block : function_->blocks) {
+    for (size_t at = 0; at + 1 < block.insts.size(); ++at) {
+      const Inst inst = function_->insts[block.insts[at]];
+      const std::optional<Transfer> transfer = expander_.asTransfer(inst);
+      if (!transfer || !canJoin(*transfer, function_->insts[block.insts[at + 1]])) continue;
+      isJoined_[block.insts[at++]] = true;
+      if (std::string* const remarks = context.options.remarks)
+        *remarks += concat('\'', print(*function_, inst), "' is joined with the next\n");
+    }
+  }
+}
+
+void Emitter::emit(const isel::PassContext& context) {
+  const Function& function = context.function;
+  stream_.begin(function, context.output);
   encoder_.begin(function);
-  expander_.begin(function, object);
-  annotator_.begin(function, object, isel::FrameView::of(frame_, dwarfNumberOf),
+  expander_.begin(context);
+  annotator_.begin(function, context.options.assembler, isel::FrameView::of(frame_, dwarfNumberOf),
                    frame_.movesStackPointer() ? UINT64_MAX : frame_.savedBytes() + frame_.size());
 
   emitPrologue();
-  emitBlocks(object);
+  emitBlocks();
 }
 
 void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
@@ -156,28 +176,32 @@ void Emitter::emitBody(std::span<const InstId> insts) {
     const std::optional<Transfer> transfer = expander_.asTransfer(inst);
     if (!transfer) {
       expander_.expand(inst);
-    } else if (emitTogether(*transfer, function_->insts[insts[at + 1]])) {
-      ++at;
+    } else if (isJoined_[insts[at]]) {
+      emitJoined(*transfer, function_->insts[insts[++at]]);
     } else {
       expander_.transfer(*transfer);
     }
   }
 }
 
-/// Emits one instruction for both, if `next` is the other half of a pair or steps the base.
-bool Emitter::emitTogether(const Transfer& first, Inst next) {
-  if (const std::optional<Transfer> second = expander_.asTransfer(next)) {
-    if (!arePair(first, *second)) return false;
-    first.place.offset < second->place.offset ? expander_.transferPair(first, second->data)
-                                              : expander_.transferPair(*second, first.data);
-    return true;
-  }
+/// Whether `next` is the other half of a pair, or steps the base.
+bool Emitter::canJoin(const Transfer& first, Inst next) const {
+  if (const std::optional<Transfer> second = expander_.asTransfer(next))
+    return arePair(first, *second);
   const auto [base, offset] = first.place;
   const std::optional<int32_t> step = asStep(next, base);
-  if (!step || first.data == base || (offset != 0 && offset != step)) return false;
-  expander_.transfer({first.opcode, first.bytes, first.data, {base, *step}},
-                     offset == 0 ? Modifier::PostIndex : Modifier::PreIndex);
-  return true;
+  return step && first.data != base && (offset == 0 || offset == step);
+}
+
+void Emitter::emitJoined(const Transfer& first, Inst next) {
+  const auto [base, offset] = first.place;
+  if (const std::optional<Transfer> second = expander_.asTransfer(next)) {
+    offset < second->place.offset ? expander_.transferPair(first, second->data)
+                                  : expander_.transferPair(*second, first.data);
+  } else if (const std::optional<int32_t> step = asStep(next, base)) {
+    expander_.transfer({first.opcode, first.bytes, first.data, {base, *step}},
+                       offset == 0 ? Modifier::PostIndex : Modifier::PreIndex);
+  }
 }
 
 void Emitter::emitTerminator(BlockId block, BlockId next) {

@@ -1,5 +1,5 @@
 // The last stage for AArch64: lays out the frame and the blocks, and writes the code with its
-// prologue, epilogues and unwind steps into the object. Neighbouring accesses become pairs here.
+// prologue, epilogues and unwind steps.
 #pragma once
 
 #include "isel/aarch64/expander.h"
@@ -10,7 +10,12 @@ namespace lathe::aarch64 {
 
 class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
-  void run(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
+  static constexpr std::string_view kPeepholes =
+      "Pairs loads and stores, and folds steps of their bases into them";
+
+  void layOutFrame(const mir::Function& function);
+  void applyPeepholes(const isel::PassContext& context);
+  void emit(const isel::PassContext& context);
 
  private:
   friend CpuEmitter;
@@ -24,11 +29,14 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
   void emitPrologue();
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
-  bool emitTogether(const Transfer& first, mir::Inst next);
+  bool canJoin(const Transfer& first, mir::Inst next) const;
+  void emitJoined(const Transfer& first, mir::Inst next);
   void emitTerminator(mir::BlockId block, mir::BlockId next);
   void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = sp, int32_t offset = 0);
 
   Frame frame_;
+  /// The accesses that share one instruction with what follows them.
+  Table<mir::InstId, uint8_t> isJoined_;
   Encoder encoder_;
   Expander expander_{frame_, stream_, encoder_};
 };

@@ -79,7 +79,7 @@ struct Encoding {
 };
 
 constexpr auto kEncodings = std::to_array<Encoding>({
-#define INSTRUCTION(name, sizes, id, traits) {sizes, Id::kId##id},
+#define INSTRUCTION(name, sizes, id, ...) {sizes, Id::kId##id},
 #include "isel/aarch64/instructions.def"
 #undef INSTRUCTION
 });

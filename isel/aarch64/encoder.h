@@ -7,7 +7,7 @@
 #include <span>
 
 #include "isel/aarch64/machine.h"
-#include "isel/operand_checks.h"
+#include "isel/wrong_bank.h"
 #include "mir/function.h"
 
 namespace lathe::aarch64 {

@@ -70,10 +70,10 @@ void Expander::putCompare(Operand whole, Operand narrow, unsigned bytes, bool is
 }
 
 void Expander::expandAtomicUpdate(Inst inst) {
-  const unsigned wide = std::max<unsigned>(inst.variant, 4);
+  const unsigned wide = std::max<unsigned>(inst.bytes(), 4);
   const Operand old = inst.first[0];
   const Operand value = inst.input(1);
-  const Cell cell(inst.input(0), inst.variant, inst.input(2));
+  const Cell cell(inst.input(0), inst.bytes(), inst.input(2));
   if (function_->attributes.features.contains(Feature::Lse)) {
     return encoder_.putWord(cell.update(inst.opcode, value, old));
   }
@@ -83,7 +83,7 @@ void Expander::expandAtomicUpdate(Inst inst) {
     constexpr std::array kOperations = {Add, Bic, Eor, Orr};
     encoder_.put(kOperations[inst.opcode - AtomicAdd], wide, {x16, old, value});
   } else if (inst.opcode != AtomicSwap) {
-    putCompare(value, old, inst.variant, inst.opcode <= AtomicMin);
+    putCompare(value, old, inst.bytes(), inst.opcode <= AtomicMin);
     encoder_.put(Csel, wide, {x16, value, old, operandFor(conditionToReplace(inst.opcode))});
   }
   encoder_.putWord(cell.storeExclusive(x17, inst.opcode == AtomicSwap ? value : x16));
@@ -92,7 +92,7 @@ void Expander::expandAtomicUpdate(Inst inst) {
 
 /// Leaves the flags equal if it stored.
 void Expander::expandCompareExchange(Inst inst) {
-  const unsigned bytes = inst.variant;
+  const unsigned bytes = inst.bytes();
   const Operand old = inst.first[0];
   const Operand expected = inst.input(1);
   const Cell cell(inst.input(0), bytes, inst.input(3));

@@ -33,9 +33,9 @@ RelocationKind lowBitsFor(unsigned accessBytes) {
 
 }  // namespace
 
-void Expander::begin(const Function& function, isel::ObjectBuilder& object) {
-  function_ = &function;
-  object_ = &object;
+void Expander::begin(const isel::PassContext& context) {
+  context_ = &context;
+  function_ = &context.function;
 }
 
 void Expander::expand(Inst inst) {
@@ -101,7 +101,7 @@ void Expander::expand(Inst inst) {
     case Row::Msub:
     case Row::Smaddl:
     case Row::Umaddl: separateFromAccess(inst); [[fallthrough]];
-    default: return encoder_.encode(inst.opcode, inst.variant, inst.operands());
+    default: return encoder_.encode(inst.opcode, inst.bytes(), inst.operands());
   }
 }
 
@@ -119,15 +119,15 @@ std::optional<StackLocation> Expander::locate(const Operand* address) const {
 std::optional<Transfer> Expander::asTransfer(Inst inst) const {
   if (inst.opcode == Load || inst.opcode == Store) {
     const std::optional<StackLocation> place = locate(&inst.first[1]);
-    if (place) return Transfer{inst.opcode, inst.variant, inst.first[0].reg(), *place};
+    if (place) return Transfer{inst.opcode, inst.bytes(), inst.first[0].reg(), *place};
   } else if (inst.opcode == COPY) {
     const Operand to = inst.first[0];
     const Operand from = inst.first[1];
     if (from.is(OperandKind::Slot)) {
-      return Transfer{Load, inst.variant, to.reg(), frame_.locate(from.slot())};
+      return Transfer{Load, inst.bytes(), to.reg(), frame_.locate(from.slot())};
     }
     if (to.is(OperandKind::Slot)) {
-      return Transfer{Store, inst.variant, from.reg(), frame_.locate(to.slot())};
+      return Transfer{Store, inst.bytes(), from.reg(), frame_.locate(to.slot())};
     }
   }
   return std::nullopt;
@@ -204,8 +204,8 @@ void Expander::alignStackPointer() {
 
 Expander::Reference Expander::referenceOf(const Operand* address) {
   if (address[1].is(OperandKind::Symbol)) return {address[1].symbol(), address->displacement()};
-  const auto [pool, offset] = object_->constant(function_->literals[address[1].literal()]);
-  return {pool, offset + address->displacement()};
+  return {context_->output.addConstant(function_->literals[address[1].literal()]),
+          address->displacement()};
 }
 
 /// For the next instruction.
@@ -234,22 +234,22 @@ void Expander::expandCopy(Inst inst) {
   const bool fromVector = isVector(inst.first[1].reg());
   // Most CPUs rename a whole vector register for free, and not a part of one.
   const Opcode opcode = toVector != fromVector ? FMov : toVector ? MovVector : Mov;
-  encoder_.encode(opcode, inst.variant, inst.operands());
+  encoder_.encode(opcode, inst.bytes(), inst.operands());
 }
 
 void Expander::expandAccess(Inst inst) {
   const Operand* address = &inst.first[1];
   const Reg data = inst.first[0].reg();
   if (const std::optional<StackLocation> place = locate(address)) {
-    return transfer({inst.opcode, inst.variant, data, *place});
+    return transfer({inst.opcode, inst.bytes(), data, *place});
   }
   if (address[1].is(OperandKind::Reg)) {
-    return encoder_.encode(inst.opcode, inst.variant, inst.operands());
+    return encoder_.encode(inst.opcode, inst.bytes(), inst.operands());
   }
   const Reference reference = referenceOf(address);
   putPage(x16, RelocationKind::A64Page, reference);
-  relocate(lowBitsFor(inst.variant), reference);
-  transfer({inst.opcode, inst.variant, data, {x16, 0}});
+  relocate(lowBitsFor(inst.bytes()), reference);
+  transfer({inst.opcode, inst.bytes(), data, {x16, 0}});
 }
 
 void Expander::expandAddress(Inst inst) {
@@ -265,7 +265,7 @@ void Expander::expandAddress(Inst inst) {
 /// A Cortex-A53 may get a 64-bit multiply-add wrong right after a memory access (erratum 835769).
 void Expander::separateFromAccess(Inst multiplyAdd) {
   if (!function_->attributes.features.contains(Feature::FixCortexA53)) return;
-  const bool isNarrow = multiplyAdd.variant == 4 && multiplyAdd.opcode <= Msub;
+  const bool isNarrow = multiplyAdd.bytes() == 4 && multiplyAdd.opcode <= Msub;
   if (isNarrow || multiplyAdd.operands().back() == xzr || encoder_.offset() == 0) return;
   // Every load, store and prefetch has bit 27 set and bit 25 clear.
   if ((encoder_.bytes().back() & 0x0a) == 0x08) encoder_.putWord(wordOf(Hint::Nop));
@@ -325,14 +325,14 @@ void Expander::expandCall(Inst inst) {
 }
 
 void Expander::expandFixed(Inst inst) {
-  const isel::FixedCode code = fixedCodeOf(inst, *object_);
+  const isel::FixedCode code = fixedCodeOf(inst, *context_);
   code.relocateIn(stream_, encoder_.offset());
   encoder_.putBytes(code.bytes);
 }
 
 void Expander::expandJumpTable(Inst inst) {
-  const auto table = object_->reserveConstant(4 * (inst.inputs().size() - 1), Align(4));
-  putAddress(x16, {table.pool, table.offset});
+  const SymbolId table = context_->output.addLocal(isel::CompiledFunction::JumpTable());
+  putAddress(x16, {table, 0});
   encoder_.put(LoadSigned64, 4, {x17, Operand::ofAddress(0, 4), x16, inst.input(0)});
   stream_.startTable(encoder_.offset(), table);
   encoder_.putWord(kAdrHere | codeOf(x16));

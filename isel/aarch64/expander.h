@@ -7,6 +7,7 @@
 #include "isel/aarch64/code_stream.h"
 #include "isel/aarch64/encoder.h"
 #include "isel/aarch64/frame.h"
+#include "isel/pass.h"
 
 namespace lathe::aarch64 {
 
@@ -23,7 +24,7 @@ class Expander {
   Expander(const Frame& frame, CodeStream& stream, Encoder& encoder)
       : frame_(frame), stream_(stream), encoder_(encoder) {}
 
-  void begin(const mir::Function& function, isel::ObjectBuilder& object);
+  void begin(const isel::PassContext& context);
 
   /// Any instruction but a branch to a block. A return or tail call is just its jump, and a jump
   /// table's entries are left to the caller.
@@ -81,7 +82,7 @@ class Expander {
   CodeStream& stream_;
   Encoder& encoder_;
   const mir::Function* function_ = nullptr;
-  isel::ObjectBuilder* object_ = nullptr;
+  const isel::PassContext* context_ = nullptr;
 };
 
 }  // namespace lathe::aarch64

@@ -7,8 +7,7 @@ namespace lathe::aarch64 {
 using namespace mir;
 
 bool Frame::keepsWholeVectors() const {
-  return function_->module().signature(function_->signature).convention ==
-         CallingConvention::PreserveAll;
+  return function_->ownSignature().convention == CallingConvention::PreserveAll;
 }
 
 void Frame::layOut(const Function& function) {

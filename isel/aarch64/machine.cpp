@@ -3,6 +3,7 @@
 #include <array>
 
 #include "isel/aarch64/inline_asm.h"
+#include "isel/aarch64/vector_rows.h"
 
 namespace lathe::aarch64 {
 namespace {
@@ -22,10 +23,34 @@ constexpr auto kKeywords = std::to_array<std::string_view>(
      "uxtw", "sxtb", "sxth", "sxtw", "pre", "post", "relaxed", "acquire", "release", "acq_rel"});
 
 constexpr auto kInstructions = std::to_array<OpcodeInfo>({
-#define INSTRUCTION(name, sizes, id, traits) {#name, Shape::Selected, traits},
+#define INSTRUCTION(name, sizes, id, operands, upper, traits) {#name, Shape::Selected, traits},
 #include "isel/aarch64/instructions.def"
 #undef INSTRUCTION
 });
+
+constexpr auto kOperandShapes = std::to_array<OperandShape>({
+#define INSTRUCTION(name, sizes, id, operands, upper, traits) {operands, UpperBits::upper},
+#include "isel/aarch64/instructions.def"
+#undef INSTRUCTION
+});
+
+bool hasValidSize(Inst inst) {
+  if (inst.bytes() != 0) return inst.bytes() <= 16 && std::has_single_bit(inst.bytes());
+  // Only these have a register and yet no size.
+  return inst.operandCount == 0 || !inst.first[0].is(OperandKind::Reg) ||
+         inst.opcode == CopyBytes || machine().info(inst.opcode).has(kNoCode | kTerminator);
+}
+
+bool fitsRow(Inst inst) {
+  const auto isRegister = [](Operand each) { return each.isValue() || each.is(OperandKind::Reg); };
+  if (!hasValidSize(inst)) return false;
+  if (inst.opcode == COPY) return std::ranges::any_of(inst.operands(), isRegister);
+  if (!kVectorTable.contains(inst.opcode)) return true;
+  return std::ranges::equal(
+      inst.operands(), kVectorTable[inst.opcode].letters, [&](Operand operand, char letter) {
+        return letter == 'i' ? operand.is(OperandKind::Imm) : isRegister(operand);
+      });
+}
 
 constexpr auto kIntrinsics = std::to_array<std::string_view>({
 #define INTRINSIC(name, ...) name,
@@ -54,6 +79,9 @@ constexpr Machine machineFor(Arch arch) {
       .clobberSets = kClobberSets,
       .keywords = kKeywords,
       .instructions = kInstructions,
+      .operandShapes = kOperandShapes,
+      .fitsRow = fitsRow,
+      .zeroRegister = xzr,
       .jump = B,
       .indirectJump = Br,
       .invoke = Invoke,

@@ -32,7 +32,7 @@ std::optional<Modified> asPlainExtension(const Selector& s, Value value) {
     if (mask != 0xff && mask != 0xffff && mask != 0xffff'ffff) return std::nullopt;
     return Modified{source, extensionOf(std::bit_width(mask) / 8, false)};
   }
-  if (s.typeOf(source) == s1 || (opcode == G_ZEXT && hasZerosAbove(s, source))) return std::nullopt;
+  if (s.typeOf(source) == s1 || (opcode == G_ZEXT && s.hasZerosAbove(source))) return std::nullopt;
   return Modified{source, extensionOf(bytesOf(s, source), opcode == G_SEXT)};
 }
 
@@ -55,7 +55,7 @@ Address addressOfGlobal(const Selector& s, Value leaf, int32_t displacement, uns
   const Inst def = s.function().defOf(leaf);
   const SymbolId symbol = def.input(0).symbol();
   const int64_t offset = int64_t{def.input(1).imm()} + displacement;
-  const Align align = s.function().module().symbol(symbol).align;
+  const Align align = s.function().symbolOf(symbol).align;
   // The address had better be in a register before a loop starts, and a field seldom comes alone.
   if (s.isNear(symbol) && align.bytes() >= bytes && !s.isInLoop() && offset == 0) {
     return {.base = symbol};
@@ -64,19 +64,18 @@ Address addressOfGlobal(const Selector& s, Value leaf, int32_t displacement, uns
   return {.base = s.function().addressOf(symbol), .displacement = static_cast<int32_t>(offset)};
 }
 
-bool hasZerosAbove(const Selector& s, Value value, int depth) {
+bool predictsZerosAbove(const Selector& s, Value value, int depth) {
   const Opcode opcode = s.opcodeOf(value);
   if (opcode == G_CONSTANT) return true;
   if (s.bankOf(value) != Bank::Gpr) return false;
   const auto inputHas = [&](size_t at) {
-    return depth > 0 && hasZerosAbove(s, s.function().defOf(value).use(at), depth - 1);
+    return depth > 0 && predictsZerosAbove(s, s.function().defOf(value).use(at), depth - 1);
   };
   switch (opcode) {
     case G_LOAD:
     case G_ZEXT:
     case G_LSHR:
     case G_UDIV:
-    case G_UREM:
     case G_ICMP:
     case G_FCMP: return true;
     case G_AND: return s.typeOf(value) == s32 || inputHas(1) || inputHas(0);
@@ -178,6 +177,6 @@ Address addressOf(const Selector& s, Value pointer, unsigned bytes, bool mayInde
 
 /// Loads zero-extend, and so does every instruction that writes a 32-bit register. The selectors
 /// keep to what this promises of narrower values.
-bool hasZerosAbove(const Selector& s, Value value) { return hasZerosAbove(s, value, 2); }
+bool predictsZerosAbove(const Selector& s, Value value) { return predictsZerosAbove(s, value, 2); }
 
 }  // namespace lathe::aarch64

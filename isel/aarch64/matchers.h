@@ -61,6 +61,7 @@ BitField lowBitsOf(const Selector& s, mir::Value value, unsigned width);
 /// How a load or store of `bytes` reaches `pointer`. It has an index or a displacement, not both.
 Address addressOf(const Selector& s, mir::Value pointer, unsigned bytes, bool mayIndex = true);
 
-bool hasZerosAbove(const Selector& s, mir::Value value);
+/// For `SelectionRules`. Selectors ask `Selector::hasZerosAbove`.
+bool predictsZerosAbove(const Selector& s, mir::Value value);
 
 }  // namespace lathe::aarch64

@@ -46,12 +46,13 @@ void putThreadAddress(FixedCode& code, Reg result, SymbolId variable, const Modu
   putAddThreadPointer(code, result);
 }
 
-void putThreadCall(FixedCode& code, SymbolId variable, ObjectBuilder& object) {
-  if (object.options().emulatesThreadLocals) {
+void putThreadCall(FixedCode& code, SymbolId variable, const PassContext& context) {
+  if (context.options.emulatesThreadLocals) {
     code.putWord(page(x0), A64GotPage, variable);
     code.putWord(load(x0, x0), A64GotLoad, variable);
     code.putWord(Branch::call().to(0), A64Call,
-                 object.module().libraryFunction(runtime::kThreadGetter));
+                 context.output.addLocal(
+                     CompiledFunction::LibrarySymbol{std::string(runtime::kThreadGetter)}));
     return;
   }
   code.putWord(page(x0), A64ThreadPage, variable);
@@ -68,14 +69,15 @@ void addRuntimeRules(SelectionRules& rules) {
   rules.on({G_SPIN_HINT}, selectAsIs<Yield>);
 }
 
-FixedCode fixedCodeOf(Inst inst, ObjectBuilder& object) {
+FixedCode fixedCodeOf(Inst inst, const PassContext& context) {
   FixedCode code;
   switch (rowOf(inst.opcode)) {
     case Row::ThreadPointer: code.putWord(readThreadPointer(inst.first[0].reg())); break;
     case Row::ThreadAddress:
-      putThreadAddress(code, inst.first[0].reg(), inst.input(0).symbol(), object.module());
+      putThreadAddress(code, inst.first[0].reg(), inst.input(0).symbol(),
+                       context.function.module());
       break;
-    case Row::ThreadCall: putThreadCall(code, inst.input(0).symbol(), object); break;
+    case Row::ThreadCall: putThreadCall(code, inst.input(0).symbol(), context); break;
     default: code.putWord(kYield); break;
   }
   return code;

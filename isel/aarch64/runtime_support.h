@@ -7,7 +7,7 @@
 namespace lathe::aarch64 {
 
 void addRuntimeRules(isel::SelectionRules& rules);
-isel::FixedCode fixedCodeOf(mir::Inst inst, isel::ObjectBuilder& object);
+isel::FixedCode fixedCodeOf(mir::Inst inst, const isel::PassContext& context);
 
 /// `mrs to, tpidr_el0`
 constexpr uint32_t readThreadPointer(mir::Reg to) { return 0xd53b'd040 | codeOf(to); }

@@ -243,7 +243,7 @@ void selectSignExtension(Selector& s, Inst inst) { emitSignExtension(s, inst.def
 Value extendedTo32(Selector& s, Opcode extension, Value value) {
   if (bytesOf(s, value) >= 4) return value;
   if (const Value constant = extendedConstant(s, extension, value)) return constant;
-  if (extension == G_ZEXT && hasZerosAbove(s, value)) return value;
+  if (extension == G_ZEXT && s.hasZerosAbove(value)) return value;
   const Value extended = s.temporary(s32);
   if (extension == G_ZEXT) {
     emitZeroExtension(s, extended, value);

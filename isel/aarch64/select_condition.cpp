@@ -78,12 +78,12 @@ bool emitTest(Selector& s, Value value) {
       s.emit(Tst, bytes, {}, {masked->use(0), numberOperand(s, *mask, bytes)});
       return true;
     }
-    if (bitsOf(s, value) >= 32 || hasZerosAbove(s, value)) {
+    if (bitsOf(s, value) >= 32 || s.hasZerosAbove(value)) {
       s.emit(Tst, bytes, {}, {masked->use(0), masked->use(1)});
       return true;
     }
   }
-  if (bitsOf(s, value) >= 32 || hasZerosAbove(s, value)) return false;
+  if (bitsOf(s, value) >= 32 || s.hasZerosAbove(value)) return false;
   s.emit(Tst, 4, {}, {value, imm(lowBits(bitsOf(s, value)))});
   return true;
 }
@@ -107,9 +107,9 @@ Condition emitIntegerCompare(Selector& s, Comparison compare) {
       s.emit(Cmp, bytes, {}, {lhs, rhs});
     }
   } else if (narrow < 4) {
-    if (extension == G_ZEXT && hasZerosAbove(s, compare.rhs)) compare.swap();
+    if (extension == G_ZEXT && s.hasZerosAbove(compare.rhs)) compare.swap();
     const Value lhs = extendedTo32(s, extension, compare.lhs);
-    const bool isExtended = extension == G_ZEXT && hasZerosAbove(s, compare.rhs);
+    const bool isExtended = extension == G_ZEXT && s.hasZerosAbove(compare.rhs);
     const Modified rhs = {compare.rhs, extensionOf(narrow, extension == G_SEXT)};
     s.emit(Cmp, 4, {}, {lhs, isExtended ? Operands(compare.rhs) : rhs});
   } else {
@@ -304,7 +304,7 @@ bool selectTestAndBranch(Selector& s, Comparison compare, bool isInverted) {
       return true;
     }
   }
-  if (bits < 32 && !hasZerosAbove(s, compare.lhs)) return false;
+  if (bits < 32 && !s.hasZerosAbove(compare.lhs)) return false;
   s.emit(predicate == Predicate::Eq ? Cbz : Cbnz, wideBytesOf(s, compare.lhs), {}, {compare.lhs});
   return true;
 }

@@ -156,7 +156,7 @@ void emitAddNumber(Selector& s, unsigned bytes, Value result, Value value, int64
 }
 
 void addIntegerRules(SelectionRules& rules) {
-  rules.hasZerosAbove = hasZerosAbove;
+  rules.predictsZerosAbove = predictsZerosAbove;
   rules.on({G_ADD, G_PTR_ADD}, selectAdd);
   rules.on({G_SUB}, selectSub);
   rules.on({G_MUL}, selectMul);

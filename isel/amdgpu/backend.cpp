@@ -8,6 +8,7 @@
 #include "isel/amdgpu/uniformity_rules.h"
 #include "isel/amdgpu/wave_flow.h"
 #include "isel/legalize/legalizer.h"
+#include "isel/restrictions.h"
 #include "regalloc/allocator.h"
 #include "regbank/lanes/lane_banks.h"
 
@@ -39,29 +40,56 @@ isel::SelectionRules selectionRules() {
 
 class Backend final : public isel::Backend {
  public:
-  void run(Stage stage, Function& function, const isel::BackendOptions& options,
-           isel::ObjectBuilder& object) override {
-    if (options.verify) checkInputOf(stage, function);
-    switch (stage) {
-      case Stage::Translate: return;
-      case Stage::Legalize: preparer_.run(function); return legalizer_.run(function, legality_);
-      case Stage::RegBank: return bankSelector_.run(function, options.bankExplanation);
-      case Stage::Select: return selector_.run(function, true);
-      case Stage::RegAlloc: return allocate(function, options);
-      case Stage::Emit: return emitter_.run(function, object);
-    }
+  Backend() {
+    using enum Stage;
+    using enum isel::Pass::Need;
+    using Context = const isel::PassContext&;
+    passes_ = {
+        {"check-calls", Legalize, Required, "Refuses a call that its callee forbids",
+         [](Context c) { isel::checkCallBans(c.function, c.output.warnedCallees); }},
+        {"prepare", Legalize, Required, "Loads a kernel's arguments, and merges returns",
+         [this](Context c) { preparer_.run(c.function); }},
+        {"legalize", Legalize, Required, "Rewrites the types and operations that the target lacks",
+         [this](Context c) { legalizer_.run(c.function, legality_); }},
+
+        {"regbank", RegBank, Required, "Gives each value a register bank, by its uniformity",
+         [this](Context c) { bankSelector_.run(c.function, c.options.remarks); }},
+
+        {"select", Select, Required, "Selects machine instructions",
+         [this](Context c) { select(c.function, c.options); }},
+
+        {"regalloc", RegAlloc, Required,
+         "Allocates vector registers, turns branches into lane masks, and allocates scalar ones",
+         [this](Context c) { allocate(c.function, c.options); }},
+
+        {"frame-layout", Emit, Required, "Gives each stack slot its offset",
+         [this](Context c) { emitter_.layOutFrame(c.function); }},
+        {"expand-pseudos", Emit, Required, "Lists the hardware's instructions, with the prologue",
+         [this](Context c) { emitter_.list(c.function); }},
+        {"wait-counts", Emit, Required, "Waits for memory before its results are read",
+         [this](Context c) { emitter_.placeWaits(c.function); }},
+        {"hazards", Emit, Required, "Keeps apart the instructions that the hardware does not",
+         [this](Context c) { emitter_.avoidHazards(c.function); }},
+        {"emit", Emit, Required, "Encodes the instructions, and relaxes branches",
+         [this](Context c) { emitter_.emit(c.function, c.output); }},
+    };
+  }
+
+  void verify(const Function& function) override {
+    if (function.stage >= Stage::Select) return checkForms(function);
+    if (function.stage >= Stage::Legalize) isel::verifyLegal(function, legality_);
   }
 
  private:
-  /// Text may start at any stage, so each has its input checked.
-  void checkInputOf(Stage stage, const Function& function) const {
-    if (stage == Stage::RegBank || stage == Stage::Select) isel::verifyLegal(function, legality_);
-    if (stage == Stage::RegAlloc || stage == Stage::Emit) checkForms(function);
+  /// A code object is linked whole.
+  void select(Function& function, isel::PassOptions options) {
+    options.bindsLocally = true;
+    selector_.run(function, options);
   }
 
   // A vector instruction leaves inactive lanes alone, spills and moves included. So each lane runs
   // the program as it was written, and its registers are allocated as on a CPU.
-  void allocate(Function& function, const isel::BackendOptions& given) {
+  void allocate(Function& function, const isel::PassOptions& given) {
     regalloc::AllocatorOptions options = {
         .check = given.verify,
         .allowance = given.allowance,

@@ -12,27 +12,30 @@ namespace lathe::amdgpu {
 
 using namespace mir;
 
-void Emitter::run(const Function& function, isel::ObjectBuilder& builder) {
-  const Gpu& gpu = gpuOf(function);
+void Emitter::list(const Function& function) {
   const auto hasLabel = [](const Block& block) { return static_cast<bool>(block.label); };
   if (!function.deadLabels.empty() || std::ranges::any_of(function.blocks, hasLabel)) {
     fail("on a GPU, a block has no address");
   }
-  frame_.layOut(function);
   lister_.run(function, frame_, listing_);
-  placeWaits(gpu, listing_);
-  avoidHazards(gpu, listing_);
-  encoder_.run(gpu, listing_);
+}
 
-  const runtime::SectionId id =
-      builder.startFunction(function.symbol, Align(isKernel(function) ? 256 : 4), 0);
-  std::vector<uint8_t>& bytes = builder.object().sections[id].bytes;
-  const size_t start = bytes.size();
-  const size_t size = encoder_.words().size_bytes();
-  bytes.resize(start + size);
-  std::memcpy(bytes.data() + start, encoder_.words().data(), size);
-  builder.define(function.symbol, id, start, size);
-  builder.object().gpuFunctions.push_back(describe(function));
+void Emitter::placeWaits(const Function& function) {
+  amdgpu::placeWaits(gpuOf(function), listing_);
+}
+
+void Emitter::avoidHazards(const Function& function) {
+  amdgpu::avoidHazards(gpuOf(function), listing_);
+}
+
+void Emitter::emit(const Function& function, isel::CompiledFunction& output) {
+  encoder_.run(gpuOf(function), listing_);
+  output.align = Align(isKernel(function) ? 256 : 4);
+  output.size = encoder_.words().size_bytes();
+  output.code.resize(output.size);
+  std::memcpy(output.code.data(), encoder_.words().data(), output.size);
+  output.adoptLibrarySymbols(function);
+  output.gpu = describe(function);
 }
 
 runtime::GpuFunction Emitter::describe(const Function& function) const {
@@ -56,7 +59,7 @@ runtime::GpuFunction Emitter::describe(const Function& function) const {
     }
   }
   for (runtime::GpuReference reference : encoder_.references()) {
-    const Symbol& symbol = function.module().symbol(reference.symbol);
+    const Symbol& symbol = function.symbolOf(reference.symbol);
     // That takes in aliases, which would get a place of their own.
     if (reference.isShared() && symbol.isDefined && symbol.section != kSharedSection) {
       fail("'", symbol.name, "' is used as LDS, but is no variable of section \"", kSharedSection,
@@ -75,9 +78,8 @@ runtime::GpuFunction Emitter::describe(const Function& function) const {
 
 runtime::GpuKernel Emitter::describeKernel(const Function& function) const {
   const EntryState entry = entryStateOf(function);
-  ArgumentLayout layout(function.module().signature(function.signature));
-  const GpuInputs services =
-      function.module().symbol(function.symbol).gpuInputs - kGpuRegisterInputs;
+  ArgumentLayout layout(function.ownSignature());
+  const GpuInputs services = function.symbolOf(function.symbol).gpuInputs - kGpuRegisterInputs;
   return {.arguments = std::move(layout.arguments),
           .argumentBytes = layout.size,
           .hiddenOffset = layout.hiddenOffset(),

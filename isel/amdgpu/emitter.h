@@ -1,16 +1,21 @@
-// The last stage for a GPU: lists, times and encodes a function, and tells the object what it needs
+// The last stage for a GPU: lists, times and encodes a function, and tells what it needs
 // of registers and stack.
 #pragma once
 
 #include "isel/amdgpu/encoder.h"
 #include "isel/amdgpu/lister.h"
-#include "isel/object_builder.h"
+#include "isel/compiled_function.h"
 
 namespace lathe::amdgpu {
 
 class Emitter {
  public:
-  void run(const mir::Function& function, isel::ObjectBuilder& builder);
+  // The passes, in this order.
+  void layOutFrame(const mir::Function& function) { frame_.layOut(function); }
+  void list(const mir::Function& function);
+  void placeWaits(const mir::Function& function);
+  void avoidHazards(const mir::Function& function);
+  void emit(const mir::Function& function, isel::CompiledFunction& output);
 
  private:
   runtime::GpuFunction describe(const mir::Function& function) const;

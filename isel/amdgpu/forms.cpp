@@ -103,7 +103,7 @@ class FormChecker {
         return (base.is(None) || base.is(Symbol)) && hasIndex('w') && reaches(0, 1 << 16);
       default: break;
     }
-    switch (segmentOf(inst.variant)) {
+    switch (segmentOf(inst.modifiers())) {
       case Segment::Flat: return base.is(None) && hasIndex('q') && reaches(0, 4096);
       case Segment::Global:
         return (base.is(None) ? hasIndex('q') : isIn(Bank::Scalar, base, 'q') && hasIndex('w')) &&
@@ -164,7 +164,7 @@ class FormChecker {
     const Operand to = copy.first[0];
     const Operand from = copy.input(0);
     const bool leavesLanes = isIn(Bank::Scalar, to, 'w') && isIn(Bank::Vector, from, 'w');
-    return copy.variant == 4 && (to.is(OperandKind::Reg) || from.is(OperandKind::Reg)) &&
+    return copy.bytes() == 4 && (to.is(OperandKind::Reg) || from.is(OperandKind::Reg)) &&
            !leavesLanes;
   }
 

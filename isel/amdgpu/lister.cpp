@@ -42,7 +42,8 @@ EntryState entryStateOf(const Function& kernel) {
 void Lister::run(const Function& function, const Frame& frame, Listing& listing) {
   function_ = &function;
   frame_ = &frame;
-  layout_.compute(function);
+  layout_.compute(function, function.attributes.optimize ? isel::BlockLayout::Order::ByFrequency
+                                                         : isel::BlockLayout::Order::AsGiven);
   labels_.resize(function.blocks.size());
   listing.resize(layout_.order().size());
   for (const LabelId label : listing.ids()) {
@@ -90,7 +91,7 @@ void Lister::list(OpWriter& out, Inst inst) const {
 }
 
 void Lister::listPlain(OpWriter& out, Inst inst) const {
-  Op op = {.opcode = inst.opcode, .variant = static_cast<uint8_t>(inst.variant)};
+  Op op = {.opcode = inst.opcode, .variant = inst.modifiers()};
   std::span<const Operand> inputs = inst.inputs();
   if (!inputs.empty() && inputs[0].is(OperandKind::Address)) {
     op.number = inputs[0].displacement();

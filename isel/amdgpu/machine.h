@@ -137,8 +137,7 @@ inline unsigned stackShiftOf(const Gpu& gpu) {
 using lathe::gpuOf;
 inline const Gpu& gpuOf(const mir::Function& function) { return *gpuOf(function.machine().arch); }
 inline bool isKernel(const mir::Function& function) {
-  return function.module().signature(function.signature).convention ==
-         mir::CallingConvention::Kernel;
+  return function.ownSignature().convention == mir::CallingConvention::Kernel;
 }
 
 /// For an `arch` that is a GPU.

@@ -59,8 +59,7 @@ bool Preparer::rewrite(Inst inst) {
       return true;
     }
     case G_CALL:
-      if (inst.variant == static_cast<unsigned>(CallKind::MustTail))
-        fail("a GPU has no musttail calls");
+      if (inst.callKind() == CallKind::MustTail) fail("a GPU has no musttail calls");
       if (builder_.typeOf(inst.use(1)).bits() != 64)
         fail("there is no code in LDS or private memory");
       if (function().values[inst.use(1)].isFloating) return false;
@@ -79,7 +78,7 @@ bool Preparer::rewrite(Inst inst) {
 /// The signature stays, for the kernel's metadata, and the instruction gets results that nothing
 /// uses.
 void Preparer::loadArguments(Inst parameters) {
-  const Signature& signature = function().module().signature(function().signature);
+  const Signature& signature = function().ownSignature();
   const ArgumentLayout layout(signature);
   const Value base = builder_.emit(G_INTRINSIC, p4, {operandFor(Intrinsic::Arguments)});
   for (size_t at = 0; at < parameters.defCount; ++at) {
@@ -158,7 +157,7 @@ void Preparer::mergeReturns() {
     // The legalizer would hand the results of a tail call to the next return that it meets.
     for (const InstId id : function().blocks[block].insts) {
       Inst& inst = function().insts[id];
-      if (inst.opcode == G_CALL) inst.variant = static_cast<unsigned>(CallKind::Plain);
+      if (inst.opcode == G_CALL) inst.setCallKind(CallKind::Plain);
     }
     function().dropUses(function().terminatorOf(block));
     function().blocks[block].insts.back() = function().addInst(G_BR, 0, {});

@@ -23,9 +23,7 @@ GpuInput carrierOf(const Selector& s, GpuInput input) {
   return input == GpuInput::HiddenArguments && isKernel(s.function()) ? GpuInput::Arguments : input;
 }
 
-const Signature& ownSignature(const Selector& s) {
-  return s.function().module().signature(s.function().signature);
-}
+const Signature& ownSignature(const Selector& s) { return s.function().ownSignature(); }
 
 /// Adds the inputs that were asked for to `defs`, each where `placeOf` says.
 void addInputs(Selector& s, std::vector<Operand>& defs, auto placeOf) {
@@ -121,7 +119,6 @@ void passInputs(Selector& s, GpuInputs wanted, std::vector<Operand>& operands) {
 }
 
 void selectCall(Selector& s, Inst inst) {
-  const Module& module = s.function().module();
   std::vector<Operand> operands;
   for (unsigned at = 0; at < inst.defCount; ++at) {
     if (s.isDemanded(inst.def(at))) operands.push_back(Operand::fixed(inst.def(at), vgpr(at)));
@@ -131,9 +128,11 @@ void selectCall(Selector& s, Inst inst) {
   const bool isDirect = address && address->input(1).imm() == 0;
   operands.push_back(isDirect ? address->input(0)
                               : inBank(s, Bank::Scalar, sourceOf(s, inst.use(1))));
-  passArguments(s, inst, module.signature(inst.input(0).signature()), operands);
-  passInputs(s, isDirect ? module.symbol(address->input(0).symbol()).gpuInputs : kGpuRegisterInputs,
-             operands);
+  passArguments(s, inst, s.function().signatureOf(inst.input(0).signature()), operands);
+  passInputs(
+      s,
+      isDirect ? s.function().symbolOf(address->input(0).symbol()).gpuInputs : kGpuRegisterInputs,
+      operands);
   operands.push_back(kCallClobbers);
   s.emit(Call, 0, defCount, operands);
 }

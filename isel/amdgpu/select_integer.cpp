@@ -179,7 +179,7 @@ void selectSignExtension(Selector& s, Inst inst) {
 
 void selectCopy(Selector& s, Inst inst) { emitCopy(s, inst.def(), sourceOf(s, inst.use(0))); }
 
-bool hasZerosAbove(const Selector& s, Value value) { return s.opcodeOf(value) == G_LOAD; }
+bool predictsZerosAbove(const Selector& s, Value value) { return s.opcodeOf(value) == G_LOAD; }
 
 }  // namespace
 
@@ -195,7 +195,7 @@ void emitBinary(Selector& s, Opcode generic, Value result, Source lhs, Source rh
 void addIntegerRules(isel::SelectionRules& rules) {
   rules.materialize = materialize;
   rules.materializesAddresses = false;
-  rules.hasZerosAbove = hasZerosAbove;
+  rules.predictsZerosAbove = predictsZerosAbove;
   for (const BinaryRow& row : kBinaryRows) rules.on({row.generic}, selectBinary);
   rules.on({G_PTR_ADD}, selectBinary);
   rules.on({G_ROTR, G_FSHR}, selectFunnelShift);

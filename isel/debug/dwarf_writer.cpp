@@ -24,12 +24,12 @@ void endList(DebugBytes& list) { list.put<uint64_t>(0).put<uint64_t>(0); }
 
 }  // namespace
 
-void DwarfWriter::addFunction(const Function& function, const runtime::UnwindEntry& code,
-                              std::span<const PlacedInst> placed, const VariableRanges& ranges) {
+void DwarfWriter::addFunction(const CompiledFunction::Debug& debug,
+                              const runtime::UnwindEntry& code, Linkage linkage) {
   functions_.push_back({{code.section, code.offset}, code.size});
-  addLines(*function.debug, placed);
-  gatherContents(*function.debug, placed);
-  addScope(function, FunctionDebugInfo::kOutermost, ranges);
+  addLines(*debug.info, debug.insts);
+  gatherContents(*debug.info, debug.insts);
+  addScope(debug, FunctionDebugInfo::kOutermost, linkage);
 }
 
 void DwarfWriter::addLines(const FunctionDebugInfo& debug, std::span<const PlacedInst> placed) {
@@ -103,8 +103,8 @@ void DwarfWriter::startList(DebugBytes& list) const {
   list.putAddress(functions_.back().first);
 }
 
-void DwarfWriter::addScope(const Function& function, ScopeId id, const VariableRanges& ranges) {
-  const DebugScope& scope = function.debug->scopes[id];
+void DwarfWriter::addScope(const CompiledFunction::Debug& debug, ScopeId id, Linkage linkage) {
+  const DebugScope& scope = debug.info->scopes[id];
   const Contents& contents = contents_[id];
   if (scope.parent && contents.runs.empty()) return;
   Entry entry(!scope.parent        ? Tag::Function
@@ -125,15 +125,15 @@ void DwarfWriter::addScope(const Function& function, ScopeId id, const VariableR
   } else {
     entry.add(Attribute::LowPc, Form::Address).putAddress(functions_.back().first);
     entry.number(Attribute::HighPc, functions_.back().second);
-    if (function.module().symbol(function.symbol).linkage != Linkage::Internal) {
+    if (linkage != Linkage::Internal) {
       entry.add(Attribute::IsExternal, Form::Present);
     }
   }
   entries_.add(entry);
   for (const DebugVariableId variable : contents.variables) {
-    addVariable(function.debug->variables[variable], ranges[variable]);
+    addVariable(debug.info->variables[variable], debug.ranges[variable]);
   }
-  for (const ScopeId inner : contents.scopes) addScope(function, inner, ranges);
+  for (const ScopeId inner : contents.scopes) addScope(debug, inner, linkage);
   entries_.endChildren();
 }
 
@@ -158,9 +158,9 @@ void DwarfWriter::addVariable(const DebugVariable& variable,
 }
 
 DebugBytes DwarfWriter::unitOf(ObjectBuilder& builder) {
-  const ModuleDebugInfo& module = *builder.module().debug;
+  const ModuleDebugInfo& module = *builder.module_->debug;
   for (const DebugGlobal& global : module.globals) {
-    const runtime::Symbol& symbol = builder.object().symbols[global.symbol];
+    const runtime::Symbol& symbol = builder.object_.symbols[global.symbol];
     if (!symbol.section) continue;
     Entry entry(Tag::Variable);
     DebugBytes& location =
@@ -215,7 +215,7 @@ DebugBytes DwarfWriter::lineTableOf(const ModuleDebugInfo& module) const {
 }
 
 void DwarfWriter::finish(ObjectBuilder& builder) {
-  runtime::Object& object = builder.object();
+  runtime::Object& object = builder.object_;
   std::map<runtime::SectionId, SymbolId> starts;
   const auto startOf = [&](runtime::SectionId section) {
     SymbolId& symbol = starts[section];
@@ -233,7 +233,7 @@ void DwarfWriter::finish(ObjectBuilder& builder) {
     }
     // Only a linker joins these sections to those of other objects.
     for (const auto& [field, target] :
-         builder.options().forJit ? std::span<const DebugBytes::Offset>() : contents.offsets) {
+         builder.options_.forJit ? std::span<const DebugBytes::Offset>() : contents.offsets) {
       uint32_t offset = 0;
       std::memcpy(&offset, &contents.bytes[field], sizeof offset);
       relocations.push_back(
@@ -245,7 +245,7 @@ void DwarfWriter::finish(ObjectBuilder& builder) {
   };
   add(kInfo, unitOf(builder));
   add(kAbbreviations, DebugBytes{{entries_.abbreviations()}});
-  add(kLines, lineTableOf(*builder.module().debug));
+  add(kLines, lineTableOf(*builder.module_->debug));
   add(kLocations, locations_);
   add(kRanges, ranges_);
 }

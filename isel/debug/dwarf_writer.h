@@ -2,8 +2,8 @@
 // inlined functions in them, variables and types.
 #pragma once
 
+#include "isel/compiled_function.h"
 #include "isel/debug/entries.h"
-#include "isel/debug/variable_ranges.h"
 
 namespace lathe::isel {
 
@@ -11,8 +11,8 @@ class ObjectBuilder;
 
 class DwarfWriter {
  public:
-  void addFunction(const mir::Function& function, const runtime::UnwindEntry& code,
-                   std::span<const PlacedInst> placed, const VariableRanges& ranges);
+  void addFunction(const CompiledFunction::Debug& debug, const runtime::UnwindEntry& code,
+                   Linkage linkage);
   /// Adds the sections, once the module's globals have their places.
   void finish(ObjectBuilder& builder);
 
@@ -31,7 +31,7 @@ class DwarfWriter {
 
   void addLines(const mir::FunctionDebugInfo& debug, std::span<const PlacedInst> placed);
   void gatherContents(const mir::FunctionDebugInfo& debug, std::span<const PlacedInst> placed);
-  void addScope(const mir::Function& function, mir::ScopeId id, const VariableRanges& ranges);
+  void addScope(const CompiledFunction::Debug& debug, mir::ScopeId id, Linkage linkage);
   void addVariable(const mir::DebugVariable& variable, std::span<const VariableRange> ranges);
   void startList(DebugBytes& list) const;
   DebugBytes unitOf(ObjectBuilder& builder);

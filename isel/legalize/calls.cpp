@@ -145,14 +145,14 @@ Value allocateResults(Rewriter& r, std::span<const Parameter> results) {
 
 /// Whether it is a tail call whose results, as they travel, are just what this function returns.
 bool passesResultsOn(const Rewriter& r, Inst call, const Signature& callee) {
-  const Signature& own = r.function().module().signature(r.function().signature);
+  const Signature& own = r.function().ownSignature();
   return isTailCall(call) && callee.results == own.results && r.rules().calls.needsPlan(own);
 }
 
 }  // namespace
 
 void lowerParameters(Rewriter& r, Inst inst) {
-  const Signature& signature = r.function().module().signature(r.function().signature);
+  const Signature& signature = r.function().ownSignature();
   CallState& state = r.callState();
   makePlan(r, signature, state.own);
   const std::span<Operand> pieces = r.scratch<Operand>(state.own.legal.parameters.size());
@@ -165,7 +165,7 @@ void lowerParameters(Rewriter& r, Inst inst) {
 }
 
 void lowerReturn(Rewriter& r, Inst inst) {
-  const Signature& signature = r.function().module().signature(r.function().signature);
+  const Signature& signature = r.function().ownSignature();
   CallState& state = r.callState();
   if (const auto results = std::exchange(state.tailResults, std::nullopt)) {
     return r.emitLegal(G_RETURN, 0, *results);
@@ -181,8 +181,7 @@ void lowerReturn(Rewriter& r, Inst inst) {
 }
 
 void lowerCall(Rewriter& r, Inst inst) {
-  Module& module = r.function().module();
-  const Signature& signature = module.signature(inst.input(0).signature());
+  const Signature& signature = r.function().signatureOf(inst.input(0).signature());
   SignaturePlan& plan = r.callState().callee;
   makePlan(r, signature, plan);
 
@@ -190,7 +189,7 @@ void lowerCall(Rewriter& r, Inst inst) {
   const std::span<Operand> operands =
       r.scratch<Operand>(defCount + 2 + plan.legal.parameters.size());
   addValues(r, plan.legal.results, operands);
-  operands[defCount] = module.addSignature(plan.legal);
+  operands[defCount] = r.function().addSignature(plan.legal);
   operands[defCount + 1] = inst.input(1);
   const bool passesOn = passesResultsOn(r, inst, signature);
   Value resultAddress;
@@ -203,11 +202,11 @@ void lowerCall(Rewriter& r, Inst inst) {
 
   // A tail call must be followed by nothing but the return of its results.
   const bool keepsKind = passesOn || !isTailCall(inst) || plan.legal.results == signature.results;
-  if (!keepsKind && inst.variant == static_cast<unsigned>(CallKind::MustTail)) {
+  if (!keepsKind && inst.callKind() == CallKind::MustTail) {
     r.refuse("a musttail call must have the results of its caller");
   }
   r.emitLegal(G_CALL, defCount, operands,
-              keepsKind ? inst.variant : static_cast<unsigned>(CallKind::Plain));
+              static_cast<unsigned>(keepsKind ? inst.callKind() : CallKind::Plain));
   if (passesOn) {
     r.callState().tailResults = r.function().arena().copy<Operand>(operands.first(defCount));
     for (const Operand def : inst.defs()) {

@@ -37,8 +37,8 @@ class Legalizer::Walk {
     }
     for (const DividedPhi& divided : dividedPhis_) supplyInputs(divided);
 
-    if (rules.calls.needsPlan(function.module().signature(function.signature))) {
-      function.signature = function.module().addSignature(rewriter_.callState().own.legal);
+    if (rules.calls.needsPlan(function.ownSignature())) {
+      function.signature = function.addSignature(rewriter_.callState().own.legal);
     }
   }
 
@@ -170,11 +170,10 @@ void Legalizer::run(Function& function, const LegalityRules& rules) { walk_->run
 
 void verifyLegal(const Function& function, const LegalityRules& rules) {
   const auto isSelectable = [&](Inst inst) {
-    const Module& module = function.module();
     switch (inst.opcode) {
-      case G_CALL: return rules.calls.isLegal(module.signature(inst.input(0).signature()));
+      case G_CALL: return rules.calls.isLegal(function.signatureOf(inst.input(0).signature()));
       case G_PARAMETERS:
-      case G_RETURN: return rules.calls.isLegal(module.signature(function.signature));
+      case G_RETURN: return rules.calls.isLegal(function.ownSignature());
       default: return isLegal(function, inst, rules);
     }
   };

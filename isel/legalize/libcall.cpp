@@ -134,8 +134,8 @@ Value callLibrary(Rewriter& r, std::string_view name, Parameter result,
   const std::span<Operand> operands = r.scratch<Operand>(defCount + 2 + arguments.size());
   auto next = operands.begin();
   if (def) *next++ = def;
-  *next++ = function.module().addSignature(signature);
-  *next++ = function.addressOf(function.module().libraryFunction(name));
+  *next++ = function.addSignature(signature);
+  *next++ = function.addressOf(function.librarySymbol(name));
   for (const LibraryArgument& argument : arguments) *next++ = argument.value;
   r.emit(G_CALL, defCount, operands);
   return r.replacementOf(def);

@@ -63,6 +63,8 @@ Outcome lower(Rewriter& r, Inst inst) {
     case Shape::Parameters: lowerParameters(r, inst); return {};
     case Shape::Call: lowerCall(r, inst); return {};
     case Shape::Return: lowerReturn(r, inst); return {};
+    // Only stack colouring has a use for these.
+    case Shape::Lifetime: return {};
     case Shape::StackMap: lowerSite(r, inst); return {};
     case Shape::Barrier:
       for (const Operand input : inst.inputs()) keepAlive(r, input.value());

@@ -25,7 +25,7 @@ void checkWidths(const Rewriter& r, Type from, Type to) {
 }  // namespace
 
 Value Rewriter::artifact(Opcode opcode, Type type, std::span<const Value> inputs) {
-  const InstId id = function_->allocateInst(opcode, 1, inputs.size() + 1, kArtifact);
+  const InstId id = function_->allocateInst(opcode, 1, inputs.size() + 1, Inst::kArtifact);
   const Value result =
       function_->values.add({.type = type, .def = id, .opcode = opcode, .isFloating = true});
   Operand* operands = function_->insts[id].first;

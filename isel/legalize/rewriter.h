@@ -181,8 +181,6 @@ class Rewriter {
   Value reinterpret(Type type, Value value);
 
  private:
-  /// The `variant` that tells an artifact from the other values that are in no block.
-  static constexpr unsigned kArtifact = 1;
   /// Far more than any chain of rules needs.
   static constexpr unsigned kMaxDepth = 96;
 
@@ -209,7 +207,7 @@ class Rewriter {
 
   Value artifact(mir::Opcode opcode, Type type, std::span<const Value> inputs);
   bool isArtifact(Value value) const {
-    return function_->values[value].isFloating && function_->defOf(value).variant == kArtifact;
+    return function_->values[value].isFloating && function_->defOf(value).isArtifact();
   }
   bool isArtifact(Value value, mir::Opcode opcode) const {
     return function_->values[value].opcode == opcode && isArtifact(value);

@@ -82,7 +82,7 @@ LegalityRules::ClassSet LegalityRules::classesNamed(Types types) {
 }
 
 bool LegalityRules::asmFits(const Function& function, Inst inst) const {
-  const InlineAsm& assembly = function.module().inlineAsm(inst.input(0).inlineAsm());
+  const InlineAsm& assembly = function.inlineAsm(inst.input(0).inlineAsm());
   const auto fits = [&](const AsmOperand& operand, Value value) {
     const Type type = function.typeOf(value);
     return fitsRegister(type) && (type.bits() <= word_.bits() || operand.valueBank() == Bank::Fpr);
@@ -98,7 +98,7 @@ bool LegalityRules::asmFits(const Function& function, Inst inst) const {
 
 Decision LegalityRules::decide(const Function& function, Inst inst) const {
   const auto bySignature = [&](SignatureId id) {
-    return legalOrLower(!calls.needsPlan(function.module().signature(id)));
+    return legalOrLower(!calls.needsPlan(function.signatureOf(id)));
   };
   switch (inst.opcode) {
     case G_CALL: return bySignature(inst.input(0).signature());

@@ -21,8 +21,7 @@ class CodeStream final : public isel::CodeStream {
  private:
   bool shortenJumps() override;
   uint8_t* writeMark(const Mark& mark, uint8_t* out) const override;
-  void writeTables(isel::ObjectBuilder& builder, runtime::SectionId section,
-                   uint64_t start) override;
+  void writeTables() override;
 };
 
 }  // namespace lathe::x86

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "isel/x86/operand_shapes.h"
 #include "support/error.h"
 
 namespace lathe::x86 {
@@ -20,25 +19,56 @@ uint8_t dwarfNumberOf(Reg reg) {
   return reg < r8 ? kFirstEight[numberOf(reg)] : numberOf(reg) + (isXmm(reg) ? 1 : 0);
 }
 
+bool areFlagsDead(const Function& function, std::span<const InstId> following) {
+  constexpr size_t kFarthest = 24;
+  for (const InstId id : following.first(std::min(following.size(), kFarthest))) {
+    const OpcodeInfo& info = function.machine().info(function.insts[id].opcode);
+    if (info.has(kReadsFlags)) return false;
+    if (info.has(kWritesFlags | kTerminator)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-void Emitter::run(const Function& function, isel::ObjectBuilder& object, bool validate) {
-  if (validate) isel::checkOperands(function, operandShapeOf);
+void Emitter::layOutFrame(const Function& function) {
+  begin(function);
+  frame_.layOut(function);
+}
+
+/// `mov r, 0` becomes `xor r, r`, which is shorter, but which the allocator could not have put
+/// between a compare and its use.
+void Emitter::applyPeepholes(const isel::PassContext& context) {
+  Function& function = context.function;
+  for (const Block& block : function.blocks) {
+    const std::span<const InstId> insts = block.insts.span();
+    for (size_t at = 0; at < insts.size(); ++at) {
+      Inst& inst = function.insts[insts[at]];
+      if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) &&
+          areFlagsDead(function, insts.subspan(at + 1))) {
+        inst.opcode = Clear;
+        inst.operandCount = 1;
+      }
+    }
+  }
+}
+
+void Emitter::emit(const isel::PassContext& context) {
+  const Function& function = context.function;
   if (function.attributes.noX87 &&
       isel::hasAnyOf(function, X87Push, X87PushInteger, X87Pop, X87PopInteger)) {
     fail("it needs the x87, which is turned off");
   }
-  begin(function);
-  frame_.layOut(function);
-  encoder_.begin(function, object, validate);
+  stream_.begin(function, context.output);
+  encoder_.begin(context);
   movesStack_ =
       frame_.hasFramePointer() && (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
                                    isel::hasAnyOf(function, Allocate, WriteStackPointer));
-  annotator_.begin(function, object, isel::FrameView::of(frame_, dwarfNumberOf),
+  annotator_.begin(function, context.options.assembler, isel::FrameView::of(frame_, dwarfNumberOf),
                    movesStack_ ? UINT64_MAX : 8 * frame_.pushedRegisters().size() + frame_.size());
 
   emitPrologue();
-  emitBlocks(object);
+  emitBlocks();
 }
 
 void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
@@ -72,7 +102,7 @@ void Emitter::emitPrologue() {
 
 /// `depth` is what has been pushed. While rsp moves, the unwinder finds the frame from its goal.
 void Emitter::emitLargeFrame(int32_t depth) {
-  const Signature& signature = function_->module().signature(function_->signature);
+  const Signature& signature = function_->ownSignature();
   // No convention needs both on entry, but for a variadic one that preserves r11.
   const Reg goal = signature.convention == CallingConvention::Cold ? rax : r11;
   if (goal == rax && signature.isVariadic()) fail("a variadic coldcc function has a large frame");
@@ -85,7 +115,7 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   const std::span<const Reg> pushed = frame_.pushedRegisters();
   const bool restoresRules = !isLastBlock && (!pushed.empty() || frame_.size() > 0);
   auto depth = static_cast<int32_t>(8 * (pushed.size() + 1));
-  if (terminator.variant == kClearsUpperHalves) encoder_.clearUpperHalves();
+  if (clearsUpperHalves(terminator)) encoder_.clearUpperHalves();
   if (restoresRules) unwind(Step::Remember);
   // Taking rsp from rbp makes it wait for the load of rbp in the last callee.
   if (movesStack_) {
@@ -104,26 +134,9 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
 }
 
 void Emitter::emitBody(std::span<const InstId> insts) {
-  for (size_t at = 0; at + 1 < insts.size(); ++at) {
-    if (annotate(insts[at])) continue;
-    const Inst inst = function_->insts[insts[at]];
-    if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) &&
-        mayChangeFlags(insts.subspan(at + 1))) {
-      encoder_.clear(inst.first[0].reg());
-    } else {
-      expander_.expand(inst);
-    }
+  for (const InstId id : insts.first(insts.size() - 1)) {
+    if (!annotate(id)) expander_.expand(function_->insts[id]);
   }
-}
-
-bool Emitter::mayChangeFlags(std::span<const InstId> following) const {
-  constexpr size_t kFarthest = 24;
-  for (const InstId id : following.first(std::min(following.size(), kFarthest))) {
-    const OpcodeInfo& info = function_->machine().info(function_->insts[id].opcode);
-    if (info.has(kReadsFlags)) return false;
-    if (info.has(kWritesFlags | kTerminator)) return true;
-  }
-  return false;
 }
 
 void Emitter::emitTerminator(BlockId block, BlockId next) {

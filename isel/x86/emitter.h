@@ -1,5 +1,5 @@
 // The last stage for x86-64: lays out the frame and the blocks, and writes the code with its
-// prologue, epilogues and unwind steps into the object.
+// prologue, epilogues and unwind steps.
 #pragma once
 
 #include "isel/cpu_emitter.h"
@@ -9,7 +9,12 @@ namespace lathe::x86 {
 
 class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
-  void run(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
+  static constexpr std::string_view kPeepholes =
+      "Clears registers with xor where the flags are dead";
+
+  void layOutFrame(const mir::Function& function);
+  static void applyPeepholes(const isel::PassContext& context);
+  void emit(const isel::PassContext& context);
 
  private:
   friend CpuEmitter;
@@ -22,7 +27,6 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
   void emitLargeFrame(int32_t depth);
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
-  bool mayChangeFlags(std::span<const mir::InstId> following) const;
   void emitTerminator(mir::BlockId block, mir::BlockId next);
   void emitBranch(Condition condition, mir::BlockId ifTrue, mir::BlockId ifFalse,
                   mir::BlockId next);

@@ -5,7 +5,7 @@
 
 #include <asmjit/x86.h>
 
-#include "isel/operand_checks.h"
+#include "isel/wrong_bank.h"
 #include "isel/x86/abi.h"
 #include "isel/x86/runtime_support.h"
 #include "isel/x86/vector_rows.h"
@@ -56,8 +56,8 @@ struct Encoding {
 };
 
 constexpr auto kEncodings = std::to_array<Encoding>({
-#define INSTRUCTION(name, form, id, doubleId, traits) \
-  {Form::form, Id::kId##id, Id::kId##doubleId,        \
+#define INSTRUCTION(name, form, id, doubleId, operands, upper, traits) \
+  {Form::form, Id::kId##id, Id::kId##doubleId,                         \
    ((traits) & kFloatInputs) != 0 ? Bank::Fpr : Bank::Gpr},
 #include "isel/x86/instructions.def"
 #undef INSTRUCTION
@@ -124,10 +124,10 @@ class Encoder::Assembly {
     check(code_.attach(&assembler_));
   }
 
-  void begin(const Function& function, isel::ObjectBuilder& object, bool validate) {
-    function_ = &function;
-    object_ = &object;
-    hasAvx_ = function.attributes.features.contains(Feature::Avx);
+  void begin(const isel::PassContext& context) {
+    context_ = &context;
+    function_ = &context.function;
+    hasAvx_ = function_->attributes.features.contains(Feature::Avx);
     current_ = {};
     reference_ = {};
     // Nothing but bytes is ever put in the holder, so rewinding is all the reset that it needs.
@@ -135,7 +135,8 @@ class Encoder::Assembly {
     // A refusal may have come between a `lock` and its instruction.
     assembler_.resetInstOptions();
     assembler_.clearDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
-    if (validate) assembler_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+    if (context.options.verify)
+      assembler_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
   }
 
   uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
@@ -168,7 +169,7 @@ class Encoder::Assembly {
     current_ = inst;
     if (inst.opcode == COPY) return encodeCopy(inst);
     const Encoding& encoding = kEncodings[static_cast<size_t>(rowOf(inst.opcode))];
-    const unsigned bytes = inst.variant;
+    const unsigned bytes = inst.bytes();
     const Id id = encoding.idFor(bytes);
     const Bank bank = encoding.bank;
     switch (encoding.form) {
@@ -244,8 +245,8 @@ class Encoder::Assembly {
     const int32_t displacement = address->displacement();
     if (base.is(OperandKind::Symbol)) return referTo({base.symbol(), displacement}, bytes);
     if (base.is(OperandKind::Literal)) {
-      const auto [pool, offset] = object_->constant(function_->literals[base.literal()]);
-      return referTo({pool, offset + displacement}, bytes);
+      const SymbolId constant = context_->output.addConstant(function_->literals[base.literal()]);
+      return referTo({constant, displacement}, bytes);
     }
     const auto [reg, offset] = base.is(OperandKind::Slot)
                                    ? locate(base.slot(), displacement)
@@ -308,7 +309,7 @@ class Encoder::Assembly {
       const Operand* operand = next;
       next += operand->is(OperandKind::Address) ? 3 : 1;
       if (letter == Letter::Accumulator || (letter == Letter::Replaced && !hasAvx_)) continue;
-      unsigned bytes = inst.variant;
+      unsigned bytes = inst.bytes();
       if (letter == Letter::Narrow || letter == Letter::Count) bytes = 16;
       if (letter == Letter::Integer && bytes != 8) bytes = 4;
       if (letter == Letter::Address) bytes = 0;
@@ -320,7 +321,7 @@ class Encoder::Assembly {
   }
 
   void putToInteger(Id id, Inst inst, unsigned resultBytes, Bank from) {
-    put(id, gpr(inst.first[0].reg(), resultBytes), convert(inst.first[1], inst.variant, from));
+    put(id, gpr(inst.first[0].reg(), resultBytes), convert(inst.first[1], inst.bytes(), from));
   }
 
   void putFromInteger(Id id, Inst inst, unsigned inputBytes) {
@@ -341,27 +342,29 @@ class Encoder::Assembly {
     const bool fromVector = isVector(inst.first[1]);
     const bool touchesSlot =
         inst.first[0].is(OperandKind::Slot) || inst.first[1].is(OperandKind::Slot);
-    Id id = inst.variant == 4 ? Id::kIdMovd : Id::kIdMovq;
+    Id id = inst.bytes() == 4 ? Id::kIdMovd : Id::kIdMovq;
     if (toVector == fromVector) {
       id = toVector ? Id::kIdMovaps : Id::kIdMov;
     } else if (touchesSlot) {
-      id = floatMoveFor(inst.variant);
+      id = floatMoveFor(inst.bytes());
     }
     // The allocator saves a register that it borrows at the widest that the bank can have.
-    const unsigned bytes = hasAvx_ ? inst.variant : std::min<unsigned>(inst.variant, 16);
+    const unsigned bytes = hasAvx_ ? inst.bytes() : std::min<unsigned>(inst.bytes(), 16);
     put(id, convert(inst.first[0], bytes, toVector ? Bank::Fpr : Bank::Gpr),
         convert(inst.first[1], bytes, fromVector ? Bank::Fpr : Bank::Gpr));
   }
 
   void encodeAccumulate(Id id, Inst inst) {
     if (inst.opcode == Div) put(Id::kIdXor, aj::edx, aj::edx);
-    if (inst.opcode == Idiv) put(inst.variant == 8 ? Id::kIdCqo : Id::kIdCdq);
-    put(id, integer(inst.input(1), inst.variant));
+    if (inst.opcode == Idiv) put(inst.bytes() == 8 ? Id::kIdCqo : Id::kIdCdq);
+    put(id, integer(inst.input(1), inst.bytes()));
   }
 
   void encodePseudo(Inst inst) {
     switch (rowOf(inst.opcode)) {
       case Row::MovImm: return encodeMovImm(inst);
+      case Row::Clear:
+        return put(Id::kIdXor, gpr(inst.first[0].reg(), 4), gpr(inst.first[0].reg(), 4));
       case Row::LoadGot: return encodeLoadGot(inst);
       case Row::Sum: return encodeSum(inst);
       case Row::Set:
@@ -370,14 +373,14 @@ class Encoder::Assembly {
       case Row::FCmov: return encodeFloatCmov(inst);
       case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
       case Row::AllOnes:
-        return put(Id::kIdPcmpeqd, vector(inst.first[0].reg(), inst.variant),
-                   vector(inst.first[0].reg(), inst.variant));
+        return put(Id::kIdPcmpeqd, vector(inst.first[0].reg(), inst.bytes()),
+                   vector(inst.first[0].reg(), inst.bytes()));
       case Row::CopyBytes: return putBytes({0xf3, 0xa4});
       case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);
       case Row::WriteStackPointer: return put(Id::kIdMov, aj::rsp, gpr(inst.first[0].reg()));
       case Row::SaveVarargs: return encodeSaveVarargs(inst);
       case Row::Call:
-        if (inst.variant == kClearsUpperHalves) put(Id::kIdVzeroupper);
+        if (clearsUpperHalves(inst)) put(Id::kIdVzeroupper);
         encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
         if (function_->attributes.marksReturnSites()) put(Id::kIdEndbr64);
         return;
@@ -385,7 +388,7 @@ class Encoder::Assembly {
       case Row::ThreadAddress:
       case Row::ThreadCall:
       case Row::SetJump:
-      case Row::LongJump: return putFixed(fixedCodeOf(inst, *object_));
+      case Row::LongJump: return putFixed(fixedCodeOf(inst, *context_));
       case Row::TailCall: return encodeTransfer(Id::kIdJmp, 0xe9, &inst.input(0));
       case Row::JmpTable: return encodeJumpTable(inst);
       default: return;
@@ -401,7 +404,7 @@ class Encoder::Assembly {
     const Operand number = inst.input(0);
     const uint64_t bits =
         number.is(OperandKind::Imm) ? number.imm() : function_->literals[number.literal()][0];
-    if (inst.variant == 4 || bits >> 32 == 0) {
+    if (inst.bytes() == 4 || bits >> 32 == 0) {
       return put(Id::kIdMov, gpr(inst.first[0].reg(), 4), asmjit::Imm(static_cast<uint32_t>(bits)));
     }
     put(Id::kIdMov, gpr(inst.first[0].reg()), asmjit::Imm(static_cast<int64_t>(bits)));
@@ -415,7 +418,7 @@ class Encoder::Assembly {
   }
 
   void encodeSum(Inst inst) {
-    const unsigned bytes = inst.variant;
+    const unsigned bytes = inst.bytes();
     const Reg lhs = inst.input(0).reg();
     const Operand& rhs = inst.input(1);
     const aj::Gp result = gpr(inst.first[0].reg(), bytes);
@@ -430,8 +433,8 @@ class Encoder::Assembly {
 
   void encodeCmov(Inst inst) {
     const auto moveIf = [&](Condition condition) {
-      put(aj::Inst::cmovccFromCond(codeOf(condition)), gpr(inst.first[0].reg(), inst.variant),
-          integer(inst.input(1), inst.variant));
+      put(aj::Inst::cmovccFromCond(codeOf(condition)), gpr(inst.first[0].reg(), inst.bytes()),
+          integer(inst.input(1), inst.bytes()));
     };
     if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return moveIf(conditionOf(inst));
     moveIf(Condition::NotEqual);
@@ -440,8 +443,8 @@ class Encoder::Assembly {
 
   void encodeFloatCmov(Inst inst) {
     const auto move = [&] {
-      put(Id::kIdMovaps, vector(inst.first[0].reg(), inst.variant),
-          vector(inst.input(1).reg(), inst.variant));
+      put(Id::kIdMovaps, vector(inst.first[0].reg(), inst.bytes()),
+          vector(inst.input(1).reg(), inst.bytes()));
     };
     if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return putIf(conditionOf(inst), move);
     putIf(Condition::NotEqual, move);
@@ -485,7 +488,7 @@ class Encoder::Assembly {
   asmjit::CodeHolder code_;
   aj::Assembler assembler_;
   const Function* function_ = nullptr;
-  isel::ObjectBuilder* object_ = nullptr;
+  const isel::PassContext* context_ = nullptr;
   bool hasAvx_ = false;
   Inst current_;
   Reference reference_;
@@ -495,9 +498,7 @@ Encoder::Encoder(const Frame& frame, CodeStream& stream)
     : assembly_(std::make_unique<Assembly>(frame, stream)) {}
 Encoder::~Encoder() = default;
 
-void Encoder::begin(const Function& function, isel::ObjectBuilder& object, bool validate) {
-  assembly_->begin(function, object, validate);
-}
+void Encoder::begin(const isel::PassContext& context) { assembly_->begin(context); }
 
 uint32_t Encoder::offset() const { return assembly_->offset(); }
 std::span<const uint8_t> Encoder::bytes() const { return {assembly_->data(), offset()}; }
@@ -506,7 +507,6 @@ void Encoder::putBytes(std::span<const uint8_t> bytes) { assembly_->putBytes(byt
 void Encoder::putIf(Condition condition, const std::function<void()>& body) {
   assembly_->putIf(condition, body);
 }
-void Encoder::clear(Reg reg) { assembly_->put(Id::kIdXor, gpr(reg, 4), gpr(reg, 4)); }
 void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
 void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }
 void Encoder::clearUpperHalves() { assembly_->put(Id::kIdVzeroupper); }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "isel/pass.h"
 #include "isel/x86/code_stream.h"
 #include "isel/x86/frame.h"
 
@@ -17,8 +18,8 @@ class Encoder {
   Encoder(const Frame& frame, CodeStream& stream);
   ~Encoder();
 
-  /// With `validate`, asmjit checks each instruction against its own tables first.
-  void begin(const mir::Function& function, isel::ObjectBuilder& object, bool validate);
+  /// When verifying, asmjit checks each instruction against its own tables first.
+  void begin(const isel::PassContext& context);
   uint32_t offset() const;
   std::span<const uint8_t> bytes() const;
 
@@ -30,8 +31,6 @@ class Encoder {
   /// What `body` encodes, which is short, runs only if the condition holds.
   void putIf(Condition condition, const std::function<void()>& body);
 
-  /// Shorter than moving a zero, but it changes the flags.
-  void clear(mir::Reg reg);
   void push(mir::Reg reg);
   void pop(mir::Reg reg);
   void clearUpperHalves();

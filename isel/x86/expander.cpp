@@ -88,7 +88,7 @@ void Expander::expandAllocate(Inst inst) {
 }
 
 void Expander::expandFetch(Inst inst, Opcode operation) {
-  const unsigned bytes = inst.variant;
+  const unsigned bytes = inst.bytes();
   const unsigned wide = std::max(bytes, 4U);
   const Operand next = inst.first[1];
   const Address cell{inst.input(0)};

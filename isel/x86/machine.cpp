@@ -3,6 +3,7 @@
 #include <array>
 
 #include "isel/x86/inline_asm.h"
+#include "isel/x86/vector_rows.h"
 
 namespace lathe::x86 {
 namespace {
@@ -19,10 +20,26 @@ constexpr auto kConditionNames =
                                      "np", "l", "ge", "le", "g", "e_and_np", "ne_or_p"});
 
 constexpr auto kInstructions = std::to_array<OpcodeInfo>({
-#define INSTRUCTION(name, form, id, doubleId, traits) {#name, Shape::Selected, traits},
+#define INSTRUCTION(name, form, id, doubleId, operands, upper, traits) \
+  {#name, Shape::Selected, traits},
 #include "isel/x86/instructions.def"
 #undef INSTRUCTION
 });
+
+constexpr auto kOperandShapes = std::to_array<OperandShape>({
+#define INSTRUCTION(name, form, id, doubleId, operands, upper, traits) {operands, UpperBits::upper},
+#include "isel/x86/instructions.def"
+#undef INSTRUCTION
+});
+
+/// A vector row has an operand for each of its letters.
+bool fitsRow(Inst inst) {
+  if (!kVectorTable.contains(inst.opcode)) return true;
+  const VectorRow& row = kVectorTable[inst.opcode];
+  const auto addresses = std::ranges::count(inst.inputs(), OperandKind::Address, &Operand::kind);
+  return inst.defCount == (row.result() == Letter::NoResult ? 0 : 1) &&
+         inst.inputs().size() == row.inputCount() + 2 * addresses;
+}
 
 constexpr auto kIntrinsics = std::to_array<std::string_view>({
 #define INTRINSIC(name, ...) name,
@@ -48,6 +65,8 @@ constexpr Machine kMachine = {
     .clobberSets = kClobberSets,
     .keywords = kConditionNames,
     .instructions = kInstructions,
+    .operandShapes = kOperandShapes,
+    .fitsRow = fitsRow,
     .jump = Jmp,
     .indirectJump = JmpIndirect,
     .invoke = Invoke,

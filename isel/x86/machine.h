@@ -54,6 +54,7 @@ inline constexpr mir::Operand kCallClobbers = mir::Operand::ofClobbers(0);
 
 /// The variant of a call, tail call or return that `vzeroupper` precedes.
 inline constexpr unsigned kClearsUpperHalves = 32;
+inline bool clearsUpperHalves(mir::Inst inst) { return inst.variant == kClearsUpperHalves; }
 
 const mir::Machine& machine();
 

@@ -172,7 +172,7 @@ bool isCleanBoolean(const Selector& s, Value value) { return isCleanBoolean(s, v
 
 /// Loads zero-extend, and so does every 32-bit instruction. This lists only the opcodes whose every
 /// selection ends in one.
-bool hasZerosAbove(const Selector& s, Value value) {
+bool predictsZerosAbove(const Selector& s, Value value) {
   if (s.bankOf(value) != Bank::Gpr) return false;
   switch (s.opcodeOf(value)) {
     case G_LOAD: return true;

@@ -31,6 +31,7 @@ Operands anyFloat(const Selector& s, mir::Value value);
 
 /// Whether the low byte of an s1's register is known to be 0 or 1.
 bool isCleanBoolean(const Selector& s, mir::Value value);
-bool hasZerosAbove(const Selector& s, mir::Value value);
+/// For `SelectionRules`. Selectors ask `Selector::hasZerosAbove`.
+bool predictsZerosAbove(const Selector& s, mir::Value value);
 
 }  // namespace lathe::x86

@@ -74,8 +74,8 @@ void putThreadAddress(FixedCode& code, Reg result, SymbolId variable, const Modu
   putWithThreadPointer(code, kAdd, result);
 }
 
-void putThreadCall(FixedCode& code, SymbolId variable, ObjectBuilder& object) {
-  const bool isEmulated = object.options().emulatesThreadLocals;
+void putThreadCall(FixedCode& code, SymbolId variable, const PassContext& context) {
+  const bool isEmulated = context.options.emulatesThreadLocals;
   if (isEmulated) {
     putLoad(code, rdi, X86GotLoad, variable);
   } else {
@@ -84,8 +84,8 @@ void putThreadCall(FixedCode& code, SymbolId variable, ObjectBuilder& object) {
         .putWord(0, X86ThreadIndex, variable, -4)
         .put({0x66, 0x66, 0x48});
   }
-  const SymbolId getter =
-      object.module().libraryFunction(isEmulated ? runtime::kThreadGetter : "__tls_get_addr");
+  const SymbolId getter = context.output.addLocal(CompiledFunction::LibrarySymbol{
+      std::string(isEmulated ? runtime::kThreadGetter : "__tls_get_addr")});
   code.put({0xe8}).putWord(0, X86Call, getter, -4);
 }
 
@@ -119,14 +119,15 @@ FixedCode loadFromThreadBlock(Reg to, int32_t offset) {
   return code;
 }
 
-FixedCode fixedCodeOf(Inst inst, ObjectBuilder& object) {
+FixedCode fixedCodeOf(Inst inst, const PassContext& context) {
   FixedCode code;
   switch (rowOf(inst.opcode)) {
     case Row::ThreadPointer: putWithThreadPointer(code, kMov, inst.first[0].reg()); break;
     case Row::ThreadAddress:
-      putThreadAddress(code, inst.first[0].reg(), inst.input(0).symbol(), object.module());
+      putThreadAddress(code, inst.first[0].reg(), inst.input(0).symbol(),
+                       context.function.module());
       break;
-    case Row::ThreadCall: putThreadCall(code, inst.input(0).symbol(), object); break;
+    case Row::ThreadCall: putThreadCall(code, inst.input(0).symbol(), context); break;
     case Row::SetJump: putSetJump(code); break;
     default: putLongJump(code); break;
   }

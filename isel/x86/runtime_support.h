@@ -6,7 +6,7 @@
 namespace lathe::x86 {
 
 void addRuntimeRules(isel::SelectionRules& rules);
-isel::FixedCode fixedCodeOf(mir::Inst inst, isel::ObjectBuilder& object);
+isel::FixedCode fixedCodeOf(mir::Inst inst, const isel::PassContext& context);
 
 /// `mov to, fs:[offset]`
 isel::FixedCode loadFromThreadBlock(mir::Reg to, int32_t offset);

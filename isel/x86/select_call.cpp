@@ -54,7 +54,7 @@ struct SystemV {
 
   static Value extended(Selector& s, const Parameter& parameter, Value value) {
     if (parameter.extension == Extension::None) return value;
-    if (parameter.extension == Extension::Zero && hasZerosAbove(s, value) && !s.matchLoad(value))
+    if (parameter.extension == Extension::Zero && s.hasZerosAbove(value) && !s.matchLoad(value))
       return value;
     return extendedTo32(s, parameter.extension == Extension::Zero ? G_ZEXT : G_SEXT, value);
   }

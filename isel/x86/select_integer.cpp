@@ -231,7 +231,7 @@ Value extendedTo32(Selector& s, Opcode extension, Value value) {
 }
 
 void addIntegerRules(isel::SelectionRules& rules) {
-  rules.hasZerosAbove = hasZerosAbove;
+  rules.predictsZerosAbove = predictsZerosAbove;
   rules.on({G_ADD, G_PTR_ADD}, selectAdd);
   rules.on({G_SUB}, selectSub);
   rules.on({G_AND, G_PTRMASK}, selectAnd);

@@ -1,5 +1,6 @@
 #include "jit/api/context.h"
 
+#include "jit/thread_flags.h"
 #include "runtime/asmjit_hooks.h"
 #include "runtime/debugger.h"
 #include "runtime/host_features.h"
@@ -11,6 +12,7 @@ namespace lathe::api {
 Context::Context(uint64_t flags)
     : hostFeatures(runtime::hostFeatures()),
       nextIdentity_(reinterpret_cast<uintptr_t>(this) << 16) {
+  pipelineOptions.threads = jit::takeThreadCount(flags);
   if (flags >= 2 * LATHE_NO_UNWIND_TABLES) fail("the JIT was made with unknown flags");
   runtime::keepAsmjitHooks();
   pipelineOptions.optimize = (flags & LATHE_NO_OPTIMIZE) == 0;

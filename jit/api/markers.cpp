@@ -105,7 +105,7 @@ void Body::inlineCode(const LatheInlineCode* code, const LatheValue* inputs, siz
   std::vector<mir::Operand> operands;
   for (const LatheType type : types)
     operands.emplace_back(function_.addValue(Type::ofValue(type).lowered()));
-  operands.emplace_back(function_.module().addInlineAsm(assembly));
+  operands.emplace_back(function_.addInlineAsm(assembly));
   for (size_t at = 0; at < listOf(inputs, count, "inputs").size(); ++at) {
     const std::string role = concat("input ", at + 1);
     const Type type = assembly.argument(at).isIndirect ? kPtr : ownTypeOf(inputs[at], role);
@@ -128,7 +128,7 @@ void Body::markLifetime(LatheValue stackSlot, bool starts) {
 void Body::setLocation(const char* file, uint32_t line, uint32_t column) {
   startStep("location");
   if (!file || line == 0) fail("a location needs a file, and a line from 1 up");
-  mir::FunctionDebugInfo& debug = mir::FunctionDebugInfo::of(function_);
+  mir::FunctionDebugInfo& debug = mir::FunctionDebugInfo::of(function_, module_->mir());
   debug.moveToLine({function_.module().debug->fileNamed(file), line, column});
 }
 
@@ -136,7 +136,7 @@ void Body::nameValue(const char* name, LatheValue value) {
   startInstruction("naming a value");
   if (!name) fail("the name is null");
   const Type type = ownTypeOf(value, "the value");
-  mir::FunctionDebugInfo& debug = mir::FunctionDebugInfo::of(function_);
+  mir::FunctionDebugInfo& debug = mir::FunctionDebugInfo::of(function_, module_->mir());
   const mir::DebugTypeId shown =
       function_.module().debug->plainType(debugKindOf(type), type.lowered().bytes());
   // A parameter keeps its place among the others when its name gets another value.

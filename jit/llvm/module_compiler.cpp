@@ -1,7 +1,5 @@
 #include "jit/llvm/module_compiler.h"
 
-#include <numeric>
-
 #include "jit/llvm/assembler/assembler.h"
 #include "runtime/elf_writer.h"
 
@@ -10,76 +8,87 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::chrono::nanoseconds sumOf(const StageTimes& times) {
-  return std::accumulate(times.begin(), times.end(), std::chrono::nanoseconds());
+/// Runs `work`, and gives its time if there are `times` to add that to.
+std::chrono::nanoseconds timed(const StageTimes* times, const auto& work) {
+  const Clock::time_point start = times ? Clock::now() : Clock::time_point();
+  work();
+  return times ? Clock::now() - start : Clock::duration();
 }
 
-/// Runs `work`. If there are `times`, adds to `stage` whatever time `work` does not add itself.
-void chargeTo(mir::Stage stage, StageTimes* times, const auto& work) {
-  if (!times) return work();
-  const std::chrono::nanoseconds chargedBefore = sumOf(*times);
-  const Clock::time_point start = Clock::now();
-  work();
-  const std::chrono::nanoseconds elapsed = Clock::now() - start;
-  (*times)[static_cast<size_t>(stage)] += elapsed - (sumOf(*times) - chargedBefore);
+void charge(StageTimes* times, mir::Stage stage, std::chrono::nanoseconds time) {
+  if (times) (*times)[static_cast<size_t>(stage)] += time;
 }
 
 }  // namespace
 
 std::string toElf(const runtime::Object& object, StageTimes* times) {
   std::string elf;
-  chargeTo(mir::Stage::Emit, times, [&] { elf = runtime::writeElf(object); });
+  charge(times, mir::Stage::Emit, timed(times, [&] { elf = runtime::writeElf(object); }));
   return elf;
 }
 
 Compiled ModuleCompiler::compile(const llvm::Module& source, const CompileOptions& options) {
   mir::Module module(machineFor(arch_));
-  begin(module, options.pipeline);
-  chargeTo(mir::Stage::Translate, options.pipeline.times, [&] {
-    translator_.translate(
-        source,
-        {.features = options.features,
-         .optimize = options.pipeline.optimize,
-         .forJit = options.pipeline.forJit,
-         .machine = options.machine},
-        module, [&](mir::Function& function) { compileFunction(function, options.pipeline); });
-  });
-  return finish(module, options.pipeline);
+  return run(module, options.pipeline, [&] { translate(source, options, module); });
 }
 
 Compiled ModuleCompiler::compile(mir::Program& program, const CompileOptions& options) {
-  begin(*program.module, options.pipeline);
-  for (const std::unique_ptr<mir::Function>& function : program.functions) {
-    function->attributes.allow(options.features);
-    compileFunction(*function, options.pipeline);
-  }
-  return finish(*program.module, options.pipeline);
+  return run(*program.module, options.pipeline, [&] {
+    for (const std::unique_ptr<mir::Function>& function : program.functions) {
+      function->attributes.allow(options.features);
+      compileFunction(*function, options.pipeline);
+    }
+  });
 }
 
-void ModuleCompiler::begin(mir::Module& module, const PipelineOptions& options) {
+Compiled ModuleCompiler::run(mir::Module& module, const PipelineOptions& options,
+                             const std::function<void()>& addFunctions) {
   functionTexts_.clear();
   PipelineOptions withAssembler = options;
   withAssembler.assembler = &llvmAssembler();
   pipeline_.begin(module, withAssembler);
+  try {
+    addFunctions();
+  } catch (...) {
+    // This throws instead if an earlier function has failed.
+    pipeline_.wait();
+    throw;
+  }
+  pipeline_.wait();
+  return finish(module, options);
+}
+
+void ModuleCompiler::translate(const llvm::Module& source, const CompileOptions& options,
+                               mir::Module& module) {
+  StageTimes* const times = options.pipeline.times;
+  std::chrono::nanoseconds compiling{};
+  const FunctionSink sink = {[&]() -> mir::Function& { return pipeline_.lendFunction(); },
+                             [&](mir::Function& function) {
+                               compiling += timed(
+                                   times, [&] { compileFunction(function, options.pipeline); });
+                             }};
+  const TranslateOptions settings = {.features = options.features,
+                                     .optimize = options.pipeline.optimize,
+                                     .forJit = options.pipeline.forJit,
+                                     .machine = options.machine};
+  const std::chrono::nanoseconds whole =
+      timed(times, [&] { translator_.translate(source, settings, module, sink); });
+  charge(times, mir::Stage::Translate, whole - compiling);
 }
 
 void ModuleCompiler::compileFunction(mir::Function& function, const PipelineOptions& options) {
   pipeline_.compile(function);
-  if (options.stopAfter != mir::Stage::Emit) functionTexts_ += '\n' + mir::print(function);
+  if (options.stopsEarly()) functionTexts_ += '\n' + mir::print(function);
 }
 
 Compiled ModuleCompiler::finish(const mir::Module& module, const PipelineOptions& options) {
-  Compiled compiled;
-  for (const auto& [caller, callee] : module.warnedCalls) {
-    compiled.warnings.push_back({std::string(module.symbol(caller).name),
-                                 std::string(module.symbol(callee).name),
-                                 std::string(module.symbol(callee).callBanReason)});
-  }
-  if (options.stopAfter == mir::Stage::Emit) {
-    chargeTo(mir::Stage::Emit, options.times, [&] { compiled.object = pipeline_.finish(); });
-  } else {
-    // Printed last, since the stages declare the library functions that they call.
+  Compiled compiled = {.warnings = pipeline_.warnings()};
+  if (options.stopsEarly()) {
+    // Printed last, to declare the library functions that the passes call.
     compiled.text = mir::printModuleScope(module) + functionTexts_;
+  } else {
+    charge(options.times, mir::Stage::Emit,
+           timed(options.times, [&] { compiled.object = pipeline_.finish(); }));
   }
   return compiled;
 }

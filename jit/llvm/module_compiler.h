@@ -17,13 +17,6 @@ struct CompileOptions {
   MachineOptions machine;
 };
 
-/// A call that was compiled though its callee has GCC's `warning` attribute.
-struct CallWarning {
-  std::string caller;
-  std::string callee;
-  std::string reason;
-};
-
 /// The object if the pipeline ran to its end, and the MIR text if it stopped before.
 struct Compiled {
   runtime::Object object;
@@ -45,7 +38,10 @@ class ModuleCompiler {
   Compiled compile(mir::Program& program, const CompileOptions& options);
 
  private:
-  void begin(mir::Module& module, const PipelineOptions& options);
+  /// Calls `addFunctions`, and leaves no thread at work on the module, whatever that throws.
+  Compiled run(mir::Module& module, const PipelineOptions& options,
+               const std::function<void()>& addFunctions);
+  void translate(const llvm::Module& source, const CompileOptions& options, mir::Module& module);
   void compileFunction(mir::Function& function, const PipelineOptions& options);
   Compiled finish(const mir::Module& module, const PipelineOptions& options);
 

@@ -8,6 +8,7 @@
 
 #include "jit/llvm/link_graph.h"
 #include "jit/llvm/orc_compiler.h"
+#include "jit/thread_flags.h"
 
 namespace lathe {
 namespace {
@@ -136,14 +137,17 @@ void latheOrcConfigureWithFallback(LLVMOrcLLJITBuilderRef builder, uint64_t flag
   using namespace lathe;
   // LLVM's C API wraps its objects by casting their addresses.
   auto& unwrapped = *reinterpret_cast<orc::LLJITBuilder*>(builder);
+  const unsigned threads = jit::takeThreadCount(flags);
   if ((flags & ~uint64_t{LATHE_NO_OPTIMIZE | LATHE_VERIFY}) != 0) {
     unwrapped.CreateCompileFunction = [](const auto&) -> llvm::Expected<Compiler> {
-      return toLlvm(Error("ORC takes no flags but LATHE_NO_OPTIMIZE and LATHE_VERIFY"));
+      return toLlvm(
+          Error("ORC takes no flags but LATHE_NO_OPTIMIZE, LATHE_VERIFY and LATHE_THREADS"));
     };
     return;
   }
   Options options = {.optLevel = (flags & LATHE_NO_OPTIMIZE) != 0 ? OptLevel::O0 : OptLevel::O2,
-                     .verify = (flags & LATHE_VERIFY) != 0};
+                     .verify = (flags & LATHE_VERIFY) != 0,
+                     .threads = threads};
   if (handler) {
     options.fallback = [=](std::string_view module, std::string_view reason) {
       handler(context, std::string(module).c_str(), std::string(reason).c_str());

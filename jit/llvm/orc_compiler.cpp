@@ -73,7 +73,8 @@ OrcCompiler::Output OrcCompiler::generate(llvm::Module& module) {
     if (!module.ifunc_empty()) fail("ORC cannot link an ifunc");
     CompileOptions options = {.pipeline = {.optimize = options_.optLevel != OptLevel::O0,
                                            .verify = options_.verify,
-                                           .forJit = true},
+                                           .forJit = true,
+                                           .threads = options_.threads},
                               .machine = {{machine_.getCPU(), target_->features}}};
     applyTargetOptions(machine_.getOptions(), options);
     return compilers_.borrow(target_->arch)->compile(module, options);

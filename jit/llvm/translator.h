@@ -33,6 +33,13 @@ struct TranslateOptions {
   MachineOptions machine;
 };
 
+/// Where the function bodies go.
+struct FunctionSink {
+  /// Gives the memory to build the next one in.
+  std::function<mir::Function&()> lend;
+  std::function<void(mir::Function&)> consume;
+};
+
 /// Keeps its memory from one function and module to the next. It serves one thread.
 class Translator {
  public:
@@ -40,10 +47,9 @@ class Translator {
   ~Translator();
 
   /// Fills the empty `module` with the symbols and data of `source`, which must be valid IR with
-  /// the target's data layout, and hands each function body to `consume`. The next body reuses the
-  /// memory of the last.
+  /// the target's data layout, and hands each function body to `sink`.
   void translate(const llvm::Module& source, const TranslateOptions& options, mir::Module& module,
-                 const std::function<void(mir::Function&)>& consume);
+                 const FunctionSink& sink);
 
  private:
   struct State;

@@ -13,7 +13,7 @@ std::string parseString(Lexer& lexer, std::string_view what) {
 
 void parseLocation(FunctionScope& scope) {
   Lexer& lexer = scope.lexer;
-  FunctionDebugInfo& debug = FunctionDebugInfo::of(scope.function);
+  FunctionDebugInfo& debug = FunctionDebugInfo::of(scope.function, scope.module.module());
   SourceLine place = {
       scope.function.module().debug->fileNamed(parseString(lexer, "a file's name"))};
   lexer.expect(",");
@@ -34,7 +34,7 @@ DebugTypeId parseDebugType(FunctionScope& scope) {
 
 void parseDebugValue(FunctionScope& scope, BlockId block) {
   Lexer& lexer = scope.lexer;
-  FunctionDebugInfo& debug = FunctionDebugInfo::of(scope.function);
+  FunctionDebugInfo& debug = FunctionDebugInfo::of(scope.function, scope.module.module());
   DebugValue value = {.isAddress = lexer.accept("address"), .block = block};
   if (!value.isAddress && !lexer.accept("value")) lexer.failExpecting("'value' or 'address'");
   const std::string name = parseString(lexer, "a variable's name");

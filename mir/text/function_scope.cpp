@@ -191,7 +191,7 @@ AsmId FunctionScope::parseInlineAsm() {
       [&] { return InlineAsm(function.machine(), std::move(text), lexer.unquote(constraints)); });
   if (!assembly) lexer.failAt(constraints, assembly.error().message());
   assembly->isIntel = isIntel;
-  return function.module().addInlineAsm(*assembly);
+  return function.addInlineAsm(*assembly);
 }
 
 }  // namespace lathe::mir::text

@@ -134,7 +134,7 @@ void InstPrinter::findParameters() {
   if (function_.blocks.empty() || function_.blocks[Function::kEntry].insts.empty()) return;
   const InstId first = function_.blocks[Function::kEntry].insts[0];
   if (!function_.insts.contains(first) || function_.insts[first].opcode != G_PARAMETERS) return;
-  const Signature& signature = function_.module().signature(function_.signature);
+  const Signature& signature = function_.ownSignature();
   const auto typeOfResult = [&](Operand def) { return typeOf(def); };
   if (std::ranges::equal(function_.insts[first].operands(), signature.parameters, {}, typeOfResult,
                          &Parameter::type)) {
@@ -179,8 +179,8 @@ bool InstPrinter::hasSignature(Inst call) const {
   if (call.opcode != G_CALL || call.inputs().size() < 2) return false;
   if (!call.input(0).is(OperandKind::Signature)) return false;
   const SignatureId id = call.input(0).signature();
-  return id.index() < function_.module().signatureCount() &&
-         function_.module().signature(id).parameters.size() == call.inputs().size() - 2;
+  return function_.hasSignature(id) &&
+         function_.signatureOf(id).parameters.size() == call.inputs().size() - 2;
 }
 
 /// A call names such a callee in place, and not through a floating value.
@@ -247,7 +247,7 @@ std::string InstPrinter::result(Operand def) {
 }
 
 std::string InstPrinter::flagOf(Inst inst) const {
-  if (inst.opcode == G_CALL) return std::string(kCallKinds[static_cast<CallKind>(inst.variant)]);
+  if (inst.opcode == G_CALL) return std::string(kCallKinds[inst.callKind()]);
   const bool floats = inst.defCount == 1 && isFloating(inst.defs()[0]);
   const bool wouldFloat =
       isLeaf(inst.opcode) ||
@@ -314,14 +314,13 @@ std::string InstPrinter::list(std::span<const Operand> operands) {
 
 std::string InstPrinter::operand(Operand operand) {
   const Machine& machine = function_.machine();
-  const Module& module = function_.module();
   switch (operand.kind()) {
     case OperandKind::None: return "_";
     case OperandKind::Value: return nameOf(operand.value()) + constraintOf(operand);
     case OperandKind::Reg: return nameOf(operand.reg());
     case OperandKind::Imm: return concat(operand.imm());
     case OperandKind::Literal: return literal(operand.literal());
-    case OperandKind::Symbol: return text::nameOf(module, operand.symbol());
+    case OperandKind::Symbol: return text::nameOf(function_, operand.symbol());
     case OperandKind::Slot: return concat("%stack.", operand.slot().index());
     case OperandKind::Predicate:
       return isFloat(operand.predicate())
@@ -329,15 +328,15 @@ std::string InstPrinter::operand(Operand operand) {
                  : concat("intpred(", kIntegerPredicates[operand.predicate()], ')');
     case OperandKind::Access: return accessText(operand.access());
     case OperandKind::Signature:
-      if (operand.signature().index() >= module.signatureCount()) break;
-      return "signature " + print(module.signature(operand.signature()), "");
+      if (!function_.hasSignature(operand.signature())) break;
+      return "signature " + print(function_.signatureOf(operand.signature()), "");
     case OperandKind::Address:
     case OperandKind::Deferred: break;
     case OperandKind::Intrinsic:
       return concat("intrinsic(@", wordAt(machine.intrinsics, operand.intrinsic().index()), ')');
     case OperandKind::Asm:
-      if (!module.hasInlineAsm(operand.inlineAsm())) break;
-      return asmText(module.inlineAsm(operand.inlineAsm()));
+      if (!function_.hasInlineAsm(operand.inlineAsm())) break;
+      return asmText(function_.inlineAsm(operand.inlineAsm()));
     case OperandKind::Keyword: return std::string(wordAt(machine.keywords, operand.keyword()));
     case OperandKind::Clobbers:
       if (operand.clobbers() >= machine.clobberSets.size()) break;
@@ -420,11 +419,10 @@ std::string InstPrinter::phi(Inst inst, BlockId block) {
 
 std::string InstPrinter::call(Inst inst) {
   const SymbolId direct = directCallee(inst);
-  const std::string callee =
-      direct ? text::nameOf(function_.module(), direct) : operand(inst.input(1));
+  const std::string callee = direct ? text::nameOf(function_, direct) : operand(inst.input(1));
   std::vector<std::string> arguments;
   for (const Operand argument : inst.inputs().subspan(2)) arguments.push_back(operand(argument));
-  return print(function_.module().signature(inst.input(0).signature()), callee, arguments);
+  return print(function_.signatureOf(inst.input(0).signature()), callee, arguments);
 }
 
 std::string InstPrinter::jumpTable(Inst inst, BlockId block) {

@@ -79,7 +79,7 @@ class FunctionParser {
   bool isSelected() const { return function_.stage >= Stage::Select; }
 
   void parseParameterNames() {
-    const Signature& signature = function_.module().signature(function_.signature);
+    const Signature& signature = function_.ownSignature();
     std::vector<WrittenOperand> values;
     for (const Lexer& place : outline_.parameters) {
       lexer_ = place;

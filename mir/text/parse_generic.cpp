@@ -212,7 +212,7 @@ class GenericParser {
   // Calls and returns, whose types come from a signature.
 
   void parseReturn() {
-    const Signature& signature = function_.module().signature(function_.signature);
+    const Signature& signature = function_.ownSignature();
     if (!lexer_.atLineEnd()) lexer_.parseList([&] { inputs_.push_back(parseValue()); });
     checkCount(inputs_.size(), signature.results.size(), "result");
     for (size_t at = 0; at < inputs_.size(); ++at) settle(inputs_[at], signature.results[at]);
@@ -241,7 +241,7 @@ class GenericParser {
       parseArgument(signature, inputs_.size() - firstArgument, isSpelledOut);
     });
     checkCount(inputs_.size() - firstArgument, signature.parameters.size(), "parameter");
-    inputs_[0].operand = function_.module().addSignature(signature);
+    inputs_[0].operand = scope_.module.module().addSignature(signature);
 
     if (inst_.results.empty()) {
       for (const Parameter& result : signature.results) {
@@ -260,7 +260,7 @@ class GenericParser {
     if (!lexer_.at(Kind::Global)) lexer_.failExpecting("a function, or a result type or 'void'");
     const SignatureId id = scope_.module.signatureOf(callee);
     if (!id) lexer_.failAt(callee, callee, " has no signature; write the result type before it");
-    return function_.module().signature(id);
+    return function_.signatureOf(id);
   }
 
   void parseArgument(Signature& signature, size_t at, bool isSpelledOut) {

@@ -40,7 +40,7 @@ class SelectedParser {
     if (lexer_.accept("signature")) {
       Signature signature = parseResults(lexer_);
       parseParameters(lexer_, signature, [] {});
-      return scope_.function.module().addSignature(signature);
+      return scope_.module.module().addSignature(signature);
     }
     const auto keyword = std::ranges::find(machine_.keywords, lexer_.peek().text);
     if (keyword == machine_.keywords.end()) lexer_.failExpecting("an operand");

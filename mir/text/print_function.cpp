@@ -41,9 +41,9 @@ class FunctionPrinter {
     }
     const Module& module = function_.module();
     const Symbol& symbol = module.symbol(function_.symbol);
-    text_ += concat("define ", linkageText(module, symbol),
-                    InstPrinter::print(module.signature(function_.signature),
-                                       nameOf(module, function_.symbol), names));
+    text_ += concat(
+        "define ", linkageText(module, symbol),
+        InstPrinter::print(function_.ownSignature(), nameOf(module, function_.symbol), names));
     if (symbol.align != Align()) text_ += concat(" align ", symbol.align.bytes());
     if (!symbol.section.empty()) text_ += concat(" section ", Quoted{symbol.section});
     if (!symbol.prefix.empty()) text_ += concat(" prefix ", Quoted{symbol.prefix});

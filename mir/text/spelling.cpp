@@ -3,6 +3,17 @@
 #include "support/error.h"
 
 namespace lathe::mir::text {
+namespace {
+
+std::string spell(std::string_view name, SymbolId symbol) {
+  if (name.empty()) return concat('@', symbol.index());
+  const bool isPlain = !isNumeral(name) && std::ranges::all_of(name, [](char c) {
+    return isNameByte(c) && static_cast<unsigned char>(c) < 0x80;
+  });
+  return isPlain ? concat('@', name) : concat('@', Quoted{name});
+}
+
+}  // namespace
 
 void appendTo(std::string& text, DataType data) {
   const Type type = data.type;
@@ -37,13 +48,11 @@ void appendTo(std::string& text, Quoted quoted) {
 }
 
 std::string nameOf(const Module& module, SymbolId symbol) {
-  if (!module.symbols().contains(symbol)) return "@?";
-  const std::string_view name = module.symbol(symbol).name;
-  if (name.empty()) return concat('@', symbol.index());
-  const bool isPlain = !isNumeral(name) && std::ranges::all_of(name, [](char c) {
-    return isNameByte(c) && static_cast<unsigned char>(c) < 0x80;
-  });
-  return isPlain ? concat('@', name) : concat('@', Quoted{name});
+  return module.symbols().contains(symbol) ? spell(module.symbol(symbol).name, symbol) : "@?";
+}
+
+std::string nameOf(const Function& function, SymbolId symbol) {
+  return function.hasSymbol(symbol) ? spell(function.symbolOf(symbol).name, symbol) : "@?";
 }
 
 std::string offsetText(int64_t offset) {

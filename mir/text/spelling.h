@@ -143,6 +143,7 @@ void appendTo(std::string& text, Quoted quoted);
 
 /// `@name`, `@"odd name"`, or for a symbol with no name its index, as in `@7`.
 std::string nameOf(const Module& module, SymbolId symbol);
+std::string nameOf(const Function& function, SymbolId symbol);
 inline std::string caughtTypeText(const Module& module, SymbolId type) {
   return type ? nameOf(module, type) : "null";
 }

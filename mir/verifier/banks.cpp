@@ -13,8 +13,8 @@ Bank bankFor(bool isFloat, Type type) { return isFloat || type.isVector() ? Bank
 const Parameter& parameterAt(const Site& site, size_t at) {
   const Inst inst = site.inst();
   const bool isCall = inst.opcode == G_CALL;
-  const Signature& signature = site.function.module().signature(isCall ? inst.input(0).signature()
-                                                                       : site.function.signature);
+  const Signature& signature =
+      site.function.signatureOf(isCall ? inst.input(0).signature() : site.function.signature);
   if (inst.opcode == G_PARAMETERS) return signature.parameters[at];
   if (!isCall || at < inst.defCount) return signature.results[at];
   return signature.parameters[at - inst.defCount - 2];

@@ -42,6 +42,10 @@ void checkGeneric(const Site& site);
 void checkBanks(const Site& site);
 /// The opcode, constraints and address groups of selected or allocated code.
 void checkSelected(const Site& site);
+/// The operands of a machine instruction or a COPY, against its row.
+void checkRow(const Site& site);
+/// Of selected code: the rows promise the zeros that selection relied on.
+void checkZeroExtensions(const Function& function);
 void checkSignature(const Site& site, const Signature& signature);
 
 /// Each edge has its peer, and none is repeated or leads to the entry block.

@@ -7,7 +7,7 @@ namespace lathe::mir::verifier {
 namespace {
 
 bool isInvokedCall(Inst inst) {
-  return inst.opcode == G_CALL && inst.variant == static_cast<unsigned>(CallKind::Invoke);
+  return inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke;
 }
 
 /// Whether the block is that successor of a G_INVOKE.

@@ -296,26 +296,24 @@ class GenericCheck {
   }
 
   void checkControl() const {
-    const Module& module = site_.function.module();
-    const auto own = [&]() -> const Signature& {
-      return module.signature(site_.function.signature);
-    };
+    const Function& function = site_.function;
+    const auto own = [&]() -> const Signature& { return function.ownSignature(); };
     switch (inst_.opcode) {
       case G_PARAMETERS: return checkList(0, inst_.defCount, own().parameters, " parameter");
       case G_RETURN: return checkList(0, inst_.operandCount, own().results, " result");
       case G_CALL: {
-        const Signature& signature = module.signature(inst_.input(0).signature());
+        const Signature& signature = function.signatureOf(inst_.input(0).signature());
         checkSignature(site_, signature);
         site_.require(signature.convention != CallingConvention::Kernel,
                       "a kernel cannot be called");
         site_.require(signature.convention != CallingConvention::AnyRegister ||
-                          inst_.variant == unsigned(CallKind::Patchable),
+                          inst_.callKind() == CallKind::Patchable,
                       "only a patchable call can be anyregcc");
         checkList(0, inst_.defCount, signature.results, " result");
         return checkList(inst_.defCount + 2, inst_.operandCount, signature.parameters,
                          " parameter");
       }
-      case G_INLINEASM: return checkInlineAsm(module.inlineAsm(inst_.input(0).inlineAsm()));
+      case G_INLINEASM: return checkInlineAsm(function.inlineAsm(inst_.input(0).inlineAsm()));
       case G_STACKMAP:
       case G_PATCHPOINT: return expectRange(1, 0, kLargestSite);
       case G_LANDINGPAD: return expectType(1, s32);
@@ -324,10 +322,10 @@ class GenericCheck {
                       "G_SETJMP needs a function that is marked 'calls_setjmp'");
         return expectType(0, s32);
       case G_GLOBAL_VALUE:
-        return site_.require(!module.symbol(inst_.input(0).symbol()).isThreadLocal(),
+        return site_.require(!function.symbolOf(inst_.input(0).symbol()).isThreadLocal(),
                              "only G_THREAD_LOCAL gives the address of a thread-local variable");
       case G_THREAD_LOCAL:
-        return site_.requireAt(1, module.symbol(inst_.input(0).symbol()).isThreadLocal(),
+        return site_.requireAt(1, function.symbolOf(inst_.input(0).symbol()).isThreadLocal(),
                                "expected a thread-local variable");
       case G_VASTART:
         return site_.require(own().isVariadic(), "G_VASTART needs a function that takes '...'");

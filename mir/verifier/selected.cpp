@@ -16,15 +16,14 @@ bool exists(const Function& function, Operand operand) {
     case OperandKind::Literal:
       return function.literals.contains(operand.literal()) &&
              !function.literals[operand.literal()].empty();
-    case OperandKind::Symbol: return function.module().symbols().contains(operand.symbol());
+    case OperandKind::Symbol: return function.hasSymbol(operand.symbol());
     case OperandKind::Slot: return function.slots.contains(operand.slot());
     case OperandKind::Predicate:
       return isFloat(operand.predicate()) ||
              (operand.predicate() <= Predicate::Sle &&
               !text::kIntegerPredicates[operand.predicate()].empty());
-    case OperandKind::Signature:
-      return operand.signature().index() < function.module().signatureCount();
-    case OperandKind::Asm: return function.module().hasInlineAsm(operand.inlineAsm());
+    case OperandKind::Signature: return function.hasSignature(operand.signature());
+    case OperandKind::Asm: return function.hasInlineAsm(operand.inlineAsm());
     case OperandKind::Keyword: return operand.keyword() < machine.keywords.size();
     case OperandKind::Clobbers: return operand.clobbers() < machine.clobberSets.size();
     case OperandKind::Intrinsic: return operand.intrinsic().index() < machine.intrinsics.size();
@@ -204,7 +203,7 @@ void checkCopy(const Site& site) {
   checkPseudo(site, 1, 0);
   const Inst copy = site.inst();
   if (site.function.stage >= Stage::RegAlloc) {
-    return site.require(copy.variant != 0, "an allocated COPY needs its size, as in COPY.8");
+    return site.require(copy.bytes() != 0, "an allocated COPY needs its size, as in COPY.8");
   }
   site.require(copy.first[0].isValue() && copy.first[1].isValue(), "expected two values");
   site.requireAt(1, unitsAt(site, 1) >= unitsAt(site, 0), "the value is too narrow");
@@ -239,7 +238,7 @@ void checkSelected(const Site& site) {
   checkOperands(site);
   site.require(!site.info().has(kCommutative) || inst.inputs().size() >= 2, "it lacks an input");
   switch (inst.opcode) {
-    case COPY: return checkCopy(site);
+    case COPY: checkCopy(site); return checkRow(site);
     case G_PHI: return checkPhi(site);
     case G_IMPLICIT_DEF: return checkPseudo(site, 0, 0);
     case REG_SEQUENCE: return checkSequence(site);
@@ -254,7 +253,9 @@ void checkSelected(const Site& site) {
       break;
     case STACKMAP:
     case PATCHPOINT: return checkSite(site);
-    default: site.require(!isGeneric(inst.opcode), "selected code cannot have ", site.info().name);
+    default:
+      site.require(!isGeneric(inst.opcode), "selected code cannot have ", site.info().name);
+      checkRow(site);
   }
 }
 

@@ -31,6 +31,7 @@ class Verifier {
       floating_.pop_back();
       checkFloating({function_, BlockId(), id});
     }
+    if (function_.stage == Stage::Select) checkZeroExtensions(function_);
   }
 
   void checkDominance() const {
@@ -55,10 +56,10 @@ class Verifier {
   void checkHeader() const {
     const Site site{function_};
     const Module& module = function_.module();
-    site.require(module.symbols().contains(function_.symbol) &&
-                     function_.signature.index() < module.signatureCount(),
-                 "the function has no symbol or no signature");
-    const Signature& signature = module.signature(function_.signature);
+    site.require(
+        module.symbols().contains(function_.symbol) && function_.hasSignature(function_.signature),
+        "the function has no symbol or no signature");
+    const Signature& signature = function_.ownSignature();
     checkSignature(site, signature);
     site.require(!signature.isVariadic() || signature.fixedCount == signature.parameters.size(),
                  "no parameter may follow the '...' of a definition");
@@ -75,8 +76,7 @@ class Verifier {
     const Block& block = function_.blocks[id];
     const Site whole{function_, id};
     whole.require(!block.insts.empty(), "the block has no terminator");
-    whole.require(!block.label || function_.module().symbols().contains(block.label),
-                  "its label is no symbol");
+    whole.require(!block.label || function_.hasSymbol(block.label), "its label is no symbol");
     bool arePhisOver = false;
     bool areFlagsSet = false;
     for (uint32_t place = 0; place < block.insts.size(); ++place) {
@@ -114,7 +114,7 @@ class Verifier {
       const bool followsMarker =
           place > 0 && function_.insts[block.insts[place - 1]].opcode == G_PATCHPOINT;
       site.require(
-          followsMarker == (inst.opcode == G_CALL && inst.variant == unsigned(CallKind::Patchable)),
+          followsMarker == (inst.opcode == G_CALL && inst.callKind() == CallKind::Patchable),
           "a patchable call must follow each G_PATCHPOINT, and nothing else");
     }
     // Later stages may convert the results on their way from the call to the return.

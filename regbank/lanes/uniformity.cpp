@@ -51,7 +51,7 @@ void UniformityAnalysis::classify(const LaneRules& rules) {
   insts_.resize(function.insts.size());
   order_.clear();
   bool isMemoryUnclobbered =
-      function.module().signature(function.signature).convention == CallingConvention::Kernel;
+      function.ownSignature().convention == CallingConvention::Kernel;
   for (const BlockId block : function.blocks.ids()) {
     order_.push_back(block);
     if (const LoopId id = function.blocks[block].loop; id && isMemoryUnclobbered) {

@@ -8,6 +8,7 @@
 #include <lathe/jit.h>
 
 #include "isel/aarch64/code_stream.h"
+#include "isel/object_builder.h"
 #include "jit/pipeline.h"
 #include "mir/text.h"
 #include "runtime/loader.h"
@@ -197,12 +198,14 @@ Image branchingOver(aarch64::Branch test, uint32_t gap) {
                  module.addSignature({}));
   const mir::BlockId target = function.addBlock();
   aarch64::CodeStream stream;
-  stream.begin(function);
+  isel::CompiledFunction compiled = {.symbol = function.symbol};
+  stream.begin(function, compiled);
   stream.branch(4, target, test);
   stream.bind(4 * (words.size() - 2), target, false);
+  stream.finish({reinterpret_cast<const uint8_t*>(words.data()), 4 * words.size()});
   isel::ObjectBuilder builder;
   builder.begin(module);
-  stream.finish({reinterpret_cast<const uint8_t*>(words.data()), 4 * words.size()}, builder);
+  builder.add(compiled);
   return load(builder.finish());
 }
 

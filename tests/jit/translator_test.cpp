@@ -35,10 +35,13 @@ class TranslatorTest : public testing::Test {
   std::string translate(const Consume& consume = {}, const TranslateOptions& options = {}) {
     mir::Module module(machine_);
     const Status status = guarded([&] {
-      translator_.translate(*source_, options, module, [&](mir::Function& function) {
+      mir::Function body;
+      const auto check = [&](mir::Function& function) {
         mir::verify(function);
         if (consume) consume(function);
-      });
+      };
+      translator_.translate(*source_, options, module,
+                            {[&]() -> mir::Function& { return body; }, check});
     });
     return status ? "" : status.error().message();
   }

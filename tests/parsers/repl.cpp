@@ -28,8 +28,8 @@ class InertHost final : public tools::repl::Host {
 void parse(std::string_view bytes) {
   InertHost host;
   // Stopping before `emit` keeps the text of inline asm from LLVM's assembler.
-  tools::repl::Interpreter interpreter(
-      {.action = tools::Action::Repl, .stopAfter = mir::Stage::RegAlloc}, host, "<fuzz>");
+  tools::repl::Interpreter interpreter({.action = tools::Action::Repl, .stopAfter = "regalloc"},
+                                       host, "<fuzz>");
   for (const std::string_view line : tools::linesOf(bytes)) interpreter.addLine(std::string(line));
   interpreter.finishEntry();
 }

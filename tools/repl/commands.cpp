@@ -68,9 +68,9 @@ History historyFor(const Workspace& workspace, std::string_view argument) {
 
 void showStages(Workspace& workspace, std::string_view argument) {
   for (const History::Step& step : historyFor(workspace, argument).steps) {
-    printHeading(concat("; after ", nameOf(step.stage)));
+    printHeading(concat("; after ", step.pass));
     print(step.listing);
-    if (step.stage != mir::Stage::Emit) print("\n");
+    if (!step.isLast()) print("\n");
   }
 }
 

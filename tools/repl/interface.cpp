@@ -95,8 +95,11 @@ Interface openUp(llvm::Module& source, Arch arch, bool sharesInternals) {
     global.setDSOLocal(false);
   }
   Module module(jit::machineFor(arch));
-  jit::Translator().translate(source, {}, module,
-                              [&](const Function& function) { addFunction(interface, function); });
+  Function body;
+  jit::Translator().translate(
+      source, {}, module,
+      {[&]() -> Function& { return body; },
+       [&](const Function& function) { addFunction(interface, function); }});
   addGlobals(interface, module);
   for (auto& [name, known] : interface.globals) {
     if (const llvm::GlobalValue* global = source.getNamedValue(name))

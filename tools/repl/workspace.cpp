@@ -202,7 +202,7 @@ History Workspace::historyOf(const std::string& function, Arch arch) const {
   }
   Result<std::vector<History>> histories = guarded([&] {
     Input input(found->second.unit->source, arch);
-    return recordHistories(input, optionsFor(arch), function);
+    return recordHistories(input, optionsFor(arch), {function});
   });
   if (!histories) fail(histories.error().message());
   return std::move(histories->at(0));

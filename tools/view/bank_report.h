@@ -9,13 +9,14 @@ namespace lathe::tools {
 
 class BankReport final : public jit::Observer {
  public:
-  void observe(const mir::Function& function) override;
+  void observe(const mir::Function& function, std::string_view pass,
+               const std::string& remarks) override;
   void add(const std::string& explanation) { text += (text.empty() ? "" : "\n") + explanation; }
 
   std::string text;
 };
 
-/// Takes the reasons that `observer` holds for a function that has just been through `regbank`.
-std::string takeBankExplanation(jit::Observer& observer, const mir::Function& function);
+/// For a function that has just been through `regbank`, with that pass's remarks.
+std::string bankExplanationOf(const mir::Function& function, const std::string& reasons);
 
 }  // namespace lathe::tools

@@ -16,7 +16,8 @@ class Recorder final : public jit::Observer {
  public:
   explicit Recorder(std::optional<std::string_view> only) : only_(only) {}
 
-  void observe(const mir::Function& function) override {
+  void observe(const mir::Function& function, std::string_view pass,
+               const std::string& remarks) override {
     if (only_ && function.module().symbol(function.symbol).name != *only_) return;
     if (histories.empty() || histories.back().symbol != function.symbol) {
       histories.push_back({function.symbol, mir::text::nameOf(function.module(), function.symbol)});
@@ -24,9 +25,11 @@ class Recorder final : public jit::Observer {
     }
     History& history = histories.back();
     const bool isMir = function.stage != mir::Stage::Emit;
-    history.steps.push_back({function.stage, isMir ? lister_.list(function) : Listing()});
-    if (function.stage == mir::Stage::RegBank) {
-      history.bankExplanation = takeBankExplanation(*this, function);
+    history.steps.push_back({pass, isMir ? lister_.list(function) : Listing()});
+    if (pass == nameOf(mir::Stage::RegBank)) {
+      history.bankExplanation = bankExplanationOf(function, remarks);
+    } else {
+      history.steps.back().remarks = remarks;
     }
   }
 
@@ -84,13 +87,14 @@ Listing assemblyOf(const Object& object, SymbolId function) {
 }  // namespace
 
 std::vector<History> recordHistories(Input& input, jit::CompileOptions options,
-                                     std::optional<std::string_view> only) {
-  Recorder recorder(only);
+                                     HistoryOptions wanted) {
+  Recorder recorder(wanted.only);
+  recorder.seesEveryPass = wanted.showsPasses;
   options.pipeline.observer = &recorder;
   const Object object = compile(input, options).object;
   for (History& history : recorder.histories) {
     History::Step& last = history.steps.back();
-    if (last.stage == mir::Stage::Emit) last.listing = assemblyOf(object, history.symbol);
+    if (last.isLast()) last.listing = assemblyOf(object, history.symbol);
   }
   return std::move(recorder.histories);
 }

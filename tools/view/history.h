@@ -12,9 +12,13 @@ namespace lathe::tools {
 
 struct History {
   struct Step {
-    mir::Stage stage;
+    std::string_view pass;
     /// After `emit`, the machine code.
     Listing listing;
+    /// What the pass said of its choices, unless it is `regbank`.
+    std::string remarks;
+
+    bool isLast() const { return pass == nameOf(mir::Stage::Emit); }
   };
 
   SymbolId symbol;
@@ -24,8 +28,15 @@ struct History {
   std::string bankExplanation;
 };
 
-/// Compiles `input`, and gives the history of the function named `only`, or else of each function.
+struct HistoryOptions {
+  /// The one function to record.
+  std::optional<std::string_view> only;
+  /// A step for each pass, and not only for each stage.
+  bool showsPasses = false;
+};
+
+/// Compiles `input`.
 std::vector<History> recordHistories(Input& input, jit::CompileOptions options,
-                                     std::optional<std::string_view> only = std::nullopt);
+                                     HistoryOptions wanted);
 
 }  // namespace lathe::tools

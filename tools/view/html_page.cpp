@@ -100,10 +100,16 @@ std::string markupOf(const Span& span) {
 std::string sectionOf(const History& history) {
   std::string text = concat("<section id=f", history.symbol.index(), ">\n<h2>",
                             Escaped{history.name}, "</h2>\n<div class=stages>\n");
+  std::string before;
   for (const History::Step& step : history.steps) {
-    text += concat("<details open><summary>", nameOf(step.stage), "</summary><pre>");
-    for (const Span& span : step.listing) text += markupOf(span);
-    text += "</pre></details>\n";
+    std::string code;
+    for (const Span& span : step.listing) code += markupOf(span);
+    // A pass that did nothing starts folded.
+    const bool isIdle = code == before && step.remarks.empty();
+    text +=
+        concat(isIdle ? "<details>" : "<details open>", "<summary>", step.pass, "</summary><pre>",
+               Escaped{step.remarks}, step.remarks.empty() ? "" : "\n", code, "</pre></details>\n");
+    before = std::move(code);
   }
   text += "</div>\n";
   if (!history.bankExplanation.empty()) {

@@ -44,6 +44,9 @@ enum {
   LATHE_NO_UNWIND_TABLES = 1 << 4,
 };
 
+/// A flag that lets up to `count` threads, the caller's included, compile one module.
+#define LATHE_THREADS(count) (((count) > 255 ? UINT64_C(255) : UINT64_C(0) + (count)) << 32)
+
 LatheJit* latheJitCreate(uint64_t flags);
 /// Its modules and their code may outlive it.
 void latheJitFree(LatheJit* jit);

@@ -28,6 +28,9 @@ struct JitOptions {
   bool debugger = true;
   /// Lets exceptions and `backtrace` pass through the code.
   bool unwindTables = true;
+  /// How many threads may compile one module's functions, the caller's included. The others are
+  /// started for that module and end with it. The code is the same for any number.
+  unsigned threads = 1;
 };
 
 /// For ORC.
@@ -41,6 +44,8 @@ struct Options {
   /// If this is set, LLVM compiles a module that Lathe refuses. It is called first, on the
   /// compiling thread, with the module's identifier and Lathe's reason.
   std::function<void(std::string_view module, std::string_view reason)> fallback = nullptr;
+  /// As `JitOptions::threads`.
+  unsigned threads = 1;
 };
 
 }  // namespace lathe

@@ -287,7 +287,7 @@ void Calls::importCall(std::span<const Instruction> rest) {
   if (passed.contains({Role::VectorCount})) signature.fixedCount = signature.parameters.size();
 
   std::vector<Value> returned(results.size());
-  scope_.builder.call(function.module().addSignature(signature), callee, arguments, returned);
+  scope_.builder.call(scope_.context.module().addSignature(signature), callee, arguments, returned);
   leaveBlock();
   for (size_t next = 0; const auto& [reg, type] : results) arrived_[reg] = returned[next++];
 }
@@ -314,7 +314,7 @@ void Calls::importTailCall(const Instruction& inst) {
   // It must be a jump, since what the callee returns is not known if this function has no return.
   const bool hasExtraArguments = signature_.isVariadic() && !forwards;
   std::vector<Value> returned(results_.size());
-  scope_.builder.call(function.module().addSignature(signature), callee, arguments, returned,
+  scope_.builder.call(scope_.context.module().addSignature(signature), callee, arguments, returned,
                       hasExtraArguments ? mir::CallKind::Tail : mir::CallKind::MustTail);
   scope_.builder.returnValues(returned);
 }

@@ -16,7 +16,7 @@ void emitClobbers(Scope& scope, const Instruction& inst) {
   }
   const mir::InlineAsm assembly(scope.function().machine(), "", std::move(constraints));
   if (assembly.clobbers.empty()) return;
-  scope.builder.emitEffect(G_INLINEASM, {scope.function().module().addInlineAsm(assembly)});
+  scope.builder.emitEffect(G_INLINEASM, {scope.function().addInlineAsm(assembly)});
 }
 
 }  // namespace

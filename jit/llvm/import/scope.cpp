@@ -76,8 +76,8 @@ Value Scope::addressOf(Text symbol) {
   if ((isBelow || rest.consume_front("+ ")) ? rest.getAsInteger(10, offset) : !rest.empty()) {
     failExpecting("a symbol and an offset", symbol);
   }
-  mir::Module& module = function().module();
-  const SymbolId id = name.consume_front("&") ? module.libraryFunction(libraryName(name))
+  mir::Module& module = context.module();
+  const SymbolId id = name.consume_front("&") ? module.librarySymbol(libraryName(name))
                                               : context.symbols.of(names.global(name));
   const Value start = module.symbol(id).isThreadLocal()
                           ? builder.emit(G_THREAD_LOCAL, mir::p0, {id})

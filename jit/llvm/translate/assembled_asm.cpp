@@ -117,7 +117,7 @@ class AsmTranslator {
       const Type type = isWordOfPair(at) ? mir::s64 : inRegister(types[at]);
       operands.emplace_back(context_.function().addValue(type));
     }
-    operands.emplace_back(context_.function().module().addInlineAsm(asm_));
+    operands.emplace_back(context_.function().addInlineAsm(asm_));
     std::vector<Value> inputs(asm_.operands.size());
     for (const uint8_t at : asm_.arguments) {
       if (!inputs[at]) inputs[at] = argumentAt(at, types[at]);

@@ -68,6 +68,7 @@ class Context {
   void begin(mir::Function& function, size_t expectedValues);
 
   mir::Function& function() const { return builder.function(); }
+  mir::Module& module() const { return symbols.module(); }
 
   /// Null for a constant that is yet to be translated.
   const Binding* findBinding(const llvm::Value* source) const { return bindings_.find(source); }

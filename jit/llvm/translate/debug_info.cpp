@@ -17,7 +17,9 @@ bool isPlain(const llvm::DbgVariableRecord& record) {
 }  // namespace
 
 DebugTranslator::DebugTranslator(Context& context, DebugTypes& types, const llvm::Function& source)
-    : context_(context), types_(types), debug_(mir::FunctionDebugInfo::of(context.function())) {
+    : context_(context),
+      types_(types),
+      debug_(mir::FunctionDebugInfo::of(context.function(), context.module())) {
   debug_.scopes[mir::FunctionDebugInfo::kOutermost] = describe(*source.getSubprogram());
   for (const llvm::Instruction& inst : llvm::instructions(source)) {
     for (const llvm::DbgVariableRecord& record : llvm::filterDbgVars(inst.getDbgRecordRange())) {

@@ -17,8 +17,8 @@ Value callLibrary(Context& context, std::string_view name, Type result,
     signature.parameters.push_back({function.typeOf(argument)});
   if (result) signature.results.push_back({result});
 
-  mir::Module& module = function.module();
-  const Value callee = function.addressOf(module.libraryFunction(name));
+  mir::Module& module = context.module();
+  const Value callee = function.addressOf(module.librarySymbol(name));
   Value returned;
   context.builder.call(module.addSignature(signature), callee, arguments,
                        {&returned, signature.results.size()});
@@ -33,8 +33,8 @@ Value callMath(Context& context, std::string_view stem, std::initializer_list<Va
     const Type type = function.typeOf(argument);
     signature.parameters.push_back({type, type == real});
   }
-  mir::Module& module = function.module();
-  const SymbolId callee = module.libraryFunction(mir::mathFunctionName(module, stem, real));
+  mir::Module& module = context.module();
+  const SymbolId callee = module.librarySymbol(mir::mathFunctionName(module, stem, real));
   Value returned;
   context.builder.call(module.addSignature(signature), function.addressOf(callee), arguments,
                        {&returned, 1});

@@ -60,7 +60,7 @@ void translatePatchPoint(Context& context, const llvm::CallInst& call) {
   const Value target = context.valueOf(call.getArgOperand(2));
   emitSite(context, call, G_PATCHPOINT, end);
   Value result;
-  context.builder.call(context.function().module().addSignature(signature), target, arguments,
+  context.builder.call(context.module().addSignature(signature), target, arguments,
                        {&result, signature.results.size()}, mir::CallKind::Patchable);
   if (result) context.bind(&call, result);
 }

@@ -23,6 +23,7 @@ class Symbols {
  public:
   void begin(const llvm::Module& source, mir::Module& module);
 
+  mir::Module& module() const { return *module_; }
   SymbolId of(const llvm::GlobalValue& global);
   SymbolId labelOf(const llvm::BasicBlock& block);
   /// The symbol whose address a constant is, or none if it is another kind of constant.
@@ -35,7 +36,7 @@ class Symbols {
 
   mir::Module* module_ = nullptr;
   FlatMap<const llvm::Value*, SymbolId, 6> symbols_;
-  /// LLVM keeps its names distinct, so searching by name is needed only once a later stage has
+  /// LLVM keeps its names distinct, so searching by name is needed only once something else has
   /// added a library function, or a name has lost its prefix.
   uint32_t addedCount_ = 0;
   bool hasStrippedName_ = false;

@@ -19,11 +19,10 @@ struct Translator::State {
   translate::Context context;
   translate::AttributeReader attributes;
   translate::BodyTranslator body{context};
-  mir::Function function;
   std::optional<translate::DebugTypes> debugTypes;
 
   void translateFunction(const llvm::Function& source, const TranslateOptions& options,
-                         mir::Module& module) {
+                         const mir::Module& module, mir::Function& function) {
     translate::FunctionSettings settings = attributes.settingsOf(source);
     const Features own = settings.attributes.features;
     Features added = options.features - settings.turnedOff;
@@ -55,8 +54,7 @@ Translator::Translator() : state_(std::make_unique<State>()) {}
 Translator::~Translator() = default;
 
 void Translator::translate(const llvm::Module& source, const TranslateOptions& options,
-                           mir::Module& module,
-                           const std::function<void(mir::Function&)>& consume) {
+                           mir::Module& module, const FunctionSink& sink) {
   if (!llvm::StringRef(source.getModuleInlineAsm()).trim().empty())
     module.assembly = source.getModuleInlineAsm();
   module.library = translate::libraryOf(source);
@@ -75,13 +73,14 @@ void Translator::translate(const llvm::Module& source, const TranslateOptions& o
 
   for (const llvm::Function& function : source) {
     if (!translate::isEmitted(function)) continue;
+    mir::Function& body = sink.lend();
     try {
       if (function.empty()) fail("its body has not been loaded");
-      state_->translateFunction(function, options, module);
+      state_->translateFunction(function, options, module, body);
     } catch (const Error& error) {
       throw error.within(concat("in function '", std::string_view(function.getName()), "'"));
     }
-    consume(state_->function);
+    sink.consume(body);
   }
 }
 

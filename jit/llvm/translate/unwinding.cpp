@@ -28,11 +28,11 @@ int32_t selectorOf(Context& context, const llvm::Value& type) {
 }
 
 void callRuntime(Context& context, std::string_view name, std::span<const Value> pointers) {
-  mir::Module& module = context.function().module();
+  mir::Module& module = context.module();
   const mir::Signature signature = {.parameters =
                                         std::vector<mir::Parameter>(pointers.size(), {p0})};
   context.builder.call(module.addSignature(signature),
-                       context.function().addressOf(module.libraryFunction(name)), pointers, {});
+                       context.function().addressOf(module.librarySymbol(name)), pointers, {});
 }
 
 /// The record of the frame that lies so many calls up.

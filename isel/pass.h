@@ -1,0 +1,54 @@
+// A row of a target's table of passes, and what a pass is given.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "isel/compiled_function.h"
+#include "mir/function.h"
+#include "regalloc/allowance.h"
+
+namespace lathe::isel {
+
+class Assembler;
+
+struct PassOptions {
+  /// Runs the checks that only a pass itself can, such as the allocator's checker.
+  bool verify = false;
+  /// No other object can override a strong definition of this module.
+  bool bindsLocally = false;
+  /// See `runtime::kThreadRecordPrefix`.
+  bool emulatesThreadLocals = false;
+  /// Thread-local variables can be at offsets that a system linker works out.
+  bool linksThreadLocals = false;
+  /// Without one, asm that has text is refused.
+  const Assembler* assembler = nullptr;
+  /// Where a pass tells a person what it chose, if anywhere.
+  std::string* remarks = nullptr;
+  regalloc::Allowance allowance;
+};
+
+/// A pass changes nothing but the function and its output.
+struct PassContext {
+  mir::Function& function;
+  CompiledFunction& output;
+  const PassOptions& options;
+};
+
+struct Pass {
+  /// The code is right without an optional pass, and -O0 runs none.
+  enum class Need : uint8_t { Required, Optional };
+
+  /// The last pass of a stage has the stage's name, and brings the function into that stage's form.
+  /// The others keep the form that they are given.
+  bool endsStage() const { return name == nameOf(stage); }
+
+  std::string_view name;
+  mir::Stage stage;
+  Need need = Need::Required;
+  std::string_view summary;
+  std::function<void(const PassContext&)> run;
+};
+
+}  // namespace lathe::isel
