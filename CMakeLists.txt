@@ -28,6 +28,7 @@ include(cmake/Libraries.cmake)
 
 add_subdirectory(support)
 add_subdirectory(mir)
+add_subdirectory(opt)
 add_subdirectory(regbank)
 add_subdirectory(regalloc)
 add_subdirectory(runtime)

@@ -23,6 +23,6 @@ lathe_add_library(isel
           x86/select_integer.cpp x86/select_intrinsic.cpp x86/select_memory.cpp
           x86/select_vector.cpp x86/vector_arithmetic.cpp x86/vector_intrinsics.cpp
           x86/vector_shuffles.cpp x86/vector_unit.cpp
-  USES lathe_legalize lathe_regalloc lathe_regbank lathe_runtime asmjit::asmjit)
+  USES lathe_opt lathe_legalize lathe_regalloc lathe_regbank lathe_runtime asmjit::asmjit)
 
 add_subdirectory(amdgpu)

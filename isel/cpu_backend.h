@@ -9,8 +9,12 @@
 #include "isel/selector.h"
 #include "isel/slot_sharing.h"
 #include "isel/stack_protector.h"
-#include "mir/dead_code.h"
 #include "mir/indirect_jumps.h"
+#include "mir/limits.h"
+#include "opt/dead_code.h"
+#include "opt/expand_loops.h"
+#include "opt/lower_switches.h"
+#include "opt/promote_slots.h"
 #include "regalloc/allocator.h"
 #include "regbank/bank_selector.h"
 
@@ -28,8 +32,15 @@ class CpuBackend final : public Backend {
     using enum Pass::Need;
     using Context = const PassContext&;
     passes_ = {
+        {"promote-slots", Optimize, Optional, "Turns stack slots into SSA values",
+         [this](Context c) { slotPromotion_.run(c.function); }},
+
         {"check-calls", Legalize, Required, "Refuses a call that its callee forbids",
          [](Context c) { checkCallBans(c.function, c.output.warnedCallees); }},
+        {"lower-switches", Legalize, Required, "Turns switches into branches and jump tables",
+         [this](Context c) { switchLowering_.run(c.function); }},
+        {"expand-loops", Legalize, Required, "Expands the instructions that take a loop",
+         [this](Context c) { loopExpansion_.run(c.function); }},
         {"restrict-floats", Legalize, Required, "Decides whether float registers may be used",
          [](Context c) { settleFloatRegisters(c.function); }},
         {"stack-protector", Legalize, Required, "Gives a canary to a function that needs one",
@@ -43,7 +54,7 @@ class CpuBackend final : public Backend {
          [this](Context c) { legalizer_.run(c.function, legalityFor(c.function)); }},
 
         {"dead-code", RegBank, Optional, "Removes instructions whose results nothing uses",
-         [](Context c) { mir::removeDeadCode(c.function); }},
+         [](Context c) { opt::removeDeadCode(c.function); }},
         {"regbank", RegBank, Required, "Gives each value a register bank",
          [this](Context c) { bankSelector_.run(c.function, c.options.remarks); }},
 
@@ -85,6 +96,9 @@ class CpuBackend final : public Backend {
   std::optional<LegalityRules> legality_;
   const SelectionRules selection_;
 
+  opt::SlotPromotion slotPromotion_;
+  opt::SwitchLowering switchLowering_;
+  opt::LoopExpansion loopExpansion_{{.longestInlineCopy = mir::kMaxInlineBytes}};
   SlotSharing slotSharing_;
   Legalizer legalizer_;
   regbank::BankSelector bankSelector_;

@@ -40,10 +40,8 @@ struct Pass {
   /// The code is right without an optional pass, and -O0 runs none.
   enum class Need : uint8_t { Required, Optional };
 
-  /// The last pass of a stage has the stage's name, and brings the function into that stage's form.
-  /// The others keep the form that they are given.
-  bool endsStage() const { return name == nameOf(stage); }
-
+  /// The last pass of a stage brings the function into that stage's form. The others keep the form
+  /// that they are given.
   std::string_view name;
   mir::Stage stage;
   Need need = Need::Required;

@@ -5,6 +5,7 @@
 #include "isel/pass.h"
 #include "isel/stack_protector.h"
 #include "mir/debug_info.h"
+#include "mir/effects.h"
 #include "mir/text.h"
 #include "support/error.h"
 
@@ -29,6 +30,7 @@ bool isAddressLeaf(Opcode opcode) { return opcode == G_GLOBAL_VALUE || opcode ==
 void Selector::run(Function& function, const PassOptions& options) {
   function_ = &function;
   options_ = &options;
+  editor_.begin(function);
   outgoing_ = records_ = registerSaveSlot = {};
   canary = canaryOf(function);
   usesFramePointerFreely = false;
@@ -57,7 +59,7 @@ void Selector::numberEffects() {
   for (const BlockId block : function_->blocks.ids()) {
     for (const InstId id : function_->blocks[block].insts) {
       places_[id] = {block, effects};
-      effects += Function::hasEffect(function_->insts[id]) ? 1 : 0;
+      effects += effectsOf(*function_, function_->insts[id]).writesMemory ? 1 : 0;
     }
   }
 }
@@ -82,9 +84,8 @@ void Selector::selectBlock() {
     for (; !pending_.empty(); pending_.pop_back()) selected_.push_back(pending_.back());
   }
 
-  InstId* insts = function_->arena().allocate<InstId>(selected_.size());
-  std::uninitialized_copy(selected_.rbegin(), selected_.rend(), insts);
-  function_->blocks[block_].insts = List(std::span(insts, selected_.size()));
+  std::ranges::reverse(selected_);
+  editor_.setInsts(block_, selected_);
 }
 
 /// A later block has only its needed phis left. Of a loop header's, all that have uses are served.
@@ -103,7 +104,7 @@ inline bool Selector::isNeeded(InstId id) const {
   for (const Operand def : inst.defs()) {
     if (isDemanded(def.value())) return true;
   }
-  return Function::hasEffect(inst) || id == flagsSource_;
+  return effectsOf(*function_, inst).isPinned || id == flagsSource_;
 }
 
 void Selector::selectInst(Inst inst) {
@@ -126,8 +127,7 @@ void Selector::noteInvokedCall() {
 
 void Selector::adoptInvokedCall(Opcode arrival) {
   const BlockId successor = function_->blocks[block_].successors[0].block;
-  List<InstId>& insts = function_->blocks[successor].insts;
-  const std::span<InstId> all = insts.span();
+  const std::span<InstId> all = function_->blocks[successor].insts.span();
   const auto found = std::ranges::find(all, invokedCalls_[successor]);
 
   emit(arrival, 0, function_->insts[*found].defCount, function_->insts[*found].defs());
@@ -143,7 +143,7 @@ void Selector::adoptInvokedCall(Opcode arrival) {
     call.operands().back() = Operand::ofClobbers(0);
   }
   *found = results;
-  insts = List(std::span(found, all.end()));
+  editor_.removeFirst(successor, found - all.begin());
 }
 
 bool Selector::isNear(SymbolId symbol) const {
@@ -167,7 +167,7 @@ std::optional<Inst> Selector::matchLoad(Value value) const {
   if (opcodeOf(value) != G_LOAD || !hasOneUse(value)) return std::nullopt;
   const Place load = places_[function_->values[value].def];
   if (load.block != block_ || load.effects != places_[generic_[at_]].effects) return std::nullopt;
-  // A load that is not plain counts as an effect, so it never gets here.
+  // A load that is not plain counts as a write, so it never gets here.
   return function_->defOf(value);
 }
 
@@ -226,10 +226,10 @@ bool Selector::flagsReach(Value value) const {
   for (size_t at = at_; at-- > at_ - std::min(at_, kFarthest);) {
     if (generic_[at] == function_->values[value].def) return true;
     const Inst between = function_->insts[generic_[at]];
-    const bool isDead =
-        !Function::hasEffect(between) && std::ranges::all_of(between.defs(), [&](Operand def) {
-          return function_->values[def.value()].uses == 0;
-        });
+    const bool isDead = !effectsOf(*function_, between).isPinned &&
+                        std::ranges::all_of(between.defs(), [&](Operand def) {
+                          return function_->values[def.value()].uses == 0;
+                        });
     const bool onlyMoves = keepsBits(between.opcode) || between.opcode == G_TRUNC ||
                            between.opcode == G_ANYEXT || between.opcode == G_STORE;
     if (!isDead && !onlyMoves && !keepsFlagsOf(value, between)) return false;

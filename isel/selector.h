@@ -1,5 +1,5 @@
 // Drives instruction selection for any target. It walks the blocks backwards and selects only what
-// has an effect or is demanded, so dead and folded instructions vanish without a pass of their own.
+// has an effect or is demanded, so an instruction that is folded into all its users vanishes.
 // The queries are pure; only `emit` marks a value as needed.
 #pragma once
 
@@ -9,7 +9,7 @@
 #include <span>
 
 #include "isel/operands.h"
-#include "mir/function.h"
+#include "mir/editor.h"
 #include "support/vector.h"
 
 namespace lathe::isel {
@@ -152,7 +152,7 @@ class Selector {
  private:
   struct Place {
     mir::BlockId block;
-    /// How many instructions with effects come before it.
+    /// How many instructions that write memory come before it.
     uint32_t effects = 0;
   };
 
@@ -179,6 +179,7 @@ class Selector {
 
   const SelectionRules& rules_;
   mir::Function* function_ = nullptr;
+  mir::Editor editor_;
   const PassOptions* options_ = nullptr;
   Table<mir::InstId, Place> places_;
   Table<mir::Value, Need> needs_;

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "mir/debug_info.h"
+#include "mir/editor.h"
 
 namespace lathe::isel {
 
@@ -23,6 +24,7 @@ uint64_t sizeClassOf(const StackSlot& slot) {
 void absorb(StackSlot& shared, StackSlot& vacated) {
   shared.size = std::max(shared.size, vacated.size);
   shared.align = std::max(shared.align, vacated.align);
+  shared.exposure = std::max(shared.exposure, vacated.exposure);
   vacated = {};
 }
 
@@ -33,7 +35,7 @@ void SlotSharing::run(Function& function) {
   if (std::ranges::none_of(function.slots, isLocal)) return;
   takeMarkers(function);
   // After longjmp a slot is read again though its life had ended.
-  if (markers_.empty() || !function.attributes.optimize || function.attributes.callsReturnsTwice) {
+  if (markers_.empty() || function.attributes.callsReturnsTwice) {
     return;
   }
   const std::span<const SlotRange> ranges = liveness_.compute(function, markers_);
@@ -44,19 +46,16 @@ void SlotSharing::run(Function& function) {
 
 void SlotSharing::takeMarkers(Function& function) {
   markers_.clear();
-  for (const BlockId block : function.blocks.ids()) {
-    List<InstId>& insts = function.blocks[block].insts;
-    uint32_t kept = 0;
-    for (const InstId id : insts) {
+  const Editor editor(function);
+  for (uint32_t index = function.blocks.size(); index-- > 0;) {
+    editor.removeIf(BlockId(index), [&](InstId id) {
       const Inst inst = function.insts[id];
-      if (inst.opcode == G_LIFETIME_START || inst.opcode == G_LIFETIME_END) {
-        markers_.push_back({block, inst.input(0).slot(), inst.opcode == G_LIFETIME_START});
-      } else {
-        insts[kept++] = id;
-      }
-    }
-    insts.truncate(kept);
+      if (inst.opcode != G_LIFETIME_START && inst.opcode != G_LIFETIME_END) return false;
+      markers_.push_back({BlockId(index), inst.input(0).slot(), inst.opcode == G_LIFETIME_START});
+      return true;
+    });
   }
+  std::ranges::reverse(markers_);
 }
 
 void SlotSharing::colourSlots(Function& function, std::span<const SlotRange> ranges) {

@@ -18,6 +18,11 @@ PassRunner::PassRunner(Arch arch) : backend_(makeBackend(arch)) {}
 const Pass& PassRunner::passNamed(std::string_view name) const {
   const auto found = std::ranges::find(backend_->passes(), name, &Pass::name);
   if (found != backend_->passes().end()) return *found;
+  const Pass* lastOfStage = nullptr;
+  for (const Pass& pass : backend_->passes()) {
+    if (nameOf(pass.stage) == name) lastOfStage = &pass;
+  }
+  if (lastOfStage != nullptr) return *lastOfStage;
   std::string names(nameOf(Stage::Translate));
   for (const Pass& pass : backend_->passes()) names += concat(", ", pass.name);
   fail("unknown pass '", name, "': the passes are ", names);
@@ -39,8 +44,9 @@ void PassRunner::begin(const PipelineOptions& options) {
   steps_.clear();
   if (options.stopAfter == nameOf(Stage::Translate)) return;
   for (const Pass& pass : std::span(backend_->passes().data(), &passNamed(options.stopAfter) + 1)) {
-    if (std::ranges::count(options.disabledPasses, pass.name) == 0)
-      steps_.push_back({&pass, pass.endsStage()});
+    const auto isThis = [&](const std::string& name) { return &passNamed(name) == &pass; };
+    const bool endsStage = &pass == &backend_->passes().back() || (&pass + 1)->stage != pass.stage;
+    steps_.push_back({&pass, endsStage, std::ranges::any_of(options.disabledPasses, isThis)});
   }
 }
 
@@ -56,7 +62,7 @@ void PassRunner::run(mir::Function& function, isel::CompiledFunction& output) {
 void PassRunner::runSteps(mir::Function& function, isel::CompiledFunction& output) {
   mir::checkSizeOf(function);
   // What arrives half way is from text, and has yet to pass the checks that only a port can make.
-  passOptions_.verify = options_->verify || function.stage > Stage::Translate;
+  passOptions_.verify = options_->verify || function.stage >= Stage::Legalize;
   if (!options_->optimize) function.attributes.optimize = false;
   if (function.machine().isGpu()) function.debug.reset();
   if (passOptions_.verify) verify(function, nameOf(function.stage));
@@ -69,24 +75,33 @@ void PassRunner::runSteps(mir::Function& function, isel::CompiledFunction& outpu
   for (Step& step : steps_) {
     const Pass& pass = *step.pass;
     if (pass.stage <= arrival) continue;
-    if (pass.need == Pass::Need::Optional && !function.attributes.optimize) continue;
-    isWatched ? runWatched(step, context) : pass.run(context);
+    const bool runs =
+        !step.isDisabled && (pass.need == Pass::Need::Required || function.attributes.optimize);
+    if (isWatched) {
+      runWatched(step, runs, context);
+    } else if (runs) {
+      pass.run(context);
+    }
     if (step.endsStage) function.stage = pass.stage;
   }
 }
 
-void PassRunner::runWatched(Step& step, const isel::PassContext& context) {
+void PassRunner::runWatched(Step& step, bool runs, const isel::PassContext& context) {
   const Pass& pass = *step.pass;
   remarks_.clear();
-  const Clock::time_point start = Clock::now();
-  pass.run(context);
-  step.time += Clock::now() - start;
+  if (runs) {
+    const Clock::time_point start = Clock::now();
+    pass.run(context);
+    step.time += Clock::now() - start;
+  }
   if (step.endsStage) context.function.stage = pass.stage;
-  if (passOptions_.verify && context.function.stage != Stage::Emit)
+  if (runs && passOptions_.verify && context.function.stage != Stage::Emit)
     verify(context.function, pass.name);
   Observer* const observer = options_->observer;
-  if (observer != nullptr && (step.endsStage || observer->seesEveryPass))
-    observer->observe(context.function, pass.name, remarks_);
+  if (observer == nullptr) return;
+  if (observer->seesEveryPass ? runs : step.endsStage)
+    observer->observe(context.function, observer->seesEveryPass ? pass.name : nameOf(pass.stage),
+                      remarks_);
 }
 
 void PassRunner::verify(const mir::Function& function, std::string_view after) {

@@ -25,12 +25,14 @@ class PassRunner {
   struct Step {
     const isel::Pass* pass = nullptr;
     bool endsStage = false;
+    bool isDisabled = false;
     std::chrono::nanoseconds time{};
   };
 
+  /// A stage's name stands for its last pass.
   const isel::Pass& passNamed(std::string_view name) const;
   void runSteps(mir::Function& function, isel::CompiledFunction& output);
-  void runWatched(Step& step, const isel::PassContext& context);
+  void runWatched(Step& step, bool runs, const isel::PassContext& context);
   void verify(const mir::Function& function, std::string_view after);
 
   std::unique_ptr<isel::Backend> backend_;

@@ -51,7 +51,7 @@ struct PipelineOptions {
   std::optional<bool> emulatesThreadLocals;
   /// For a JIT that may override definitions after all, as a dynamic linker may.
   bool allowsOverriding = false;
-  /// A pass, or "translate" for none at all.
+  /// A pass or a stage.
   std::string stopAfter = "emit";
   /// Only optional ones.
   std::vector<std::string> disabledPasses;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "mir/debug_info.h"
+#include "mir/editor.h"
 #include "support/error.h"
 
 namespace lathe::mir {
@@ -104,44 +105,21 @@ void BlockOrder::apply(Function& function) {
     reordered_.add(block);
   }
   function.blocks.swap(reordered_);
+  function.noteChangedEdges();
 }
 
 void BlockOrder::dropUnreachable(Function& function) const {
+  Editor editor(function);
   for (const BlockId id : function.blocks.ids()) {
+    if (numbers_[id]) continue;
     const Block& block = function.blocks[id];
-    if (numbers_[id]) {
-      dropDeadEdgesInto(function, id);
-      continue;
-    }
     if (block.label) function.deadLabels.push_back(block.label);
-    for (const InstId inst : block.insts) function.dropUses(function.insts[inst]);
-  }
-}
-
-void BlockOrder::dropDeadEdgesInto(Function& function, BlockId block) const {
-  List<Edge>& predecessors = function.blocks[block].predecessors;
-  const auto isLive = [&](const Edge& edge) { return static_cast<bool>(numbers_[edge.block]); };
-  if (std::ranges::all_of(predecessors, isLive)) return;
-
-  for (const InstId id : function.phisOf(block)) {
-    Inst& phi = function.insts[id];
-    uint32_t kept = 0;
-    for (uint32_t at = 0; at < predecessors.size(); ++at) {
-      if (isLive(predecessors[at])) {
-        phi.input(kept++) = phi.input(at);
-      } else if (phi.input(at).isValue()) {
-        --function.values[phi.use(at)].uses;
-      }
+    for (const InstId inst : block.insts) editor.release(function.insts[inst]);
+    for (const Edge& edge : block.successors) {
+      if (numbers_[edge.block]) editor.removePredecessor(edge.block, edge.peer);
     }
-    phi.operandCount = phi.defCount + kept;
   }
-  uint32_t kept = 0;
-  for (const Edge edge : predecessors) {
-    if (!isLive(edge)) continue;
-    function.blocks[edge.block].successors[edge.peer].peer = kept;
-    predecessors[kept++] = edge;
-  }
-  predecessors.truncate(kept);
+  editor.commit();
 }
 
 }  // namespace lathe::mir

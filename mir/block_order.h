@@ -37,7 +37,6 @@ class BlockOrder {
   BlockId& readyIn(BlockId header) { return progress_[header ? header : Function::kEntry].ready; }
   bool describeLoops(Function& function, const LoopForest& forest) const;
   void dropUnreachable(Function& function) const;
-  void dropDeadEdgesInto(Function& function, BlockId block) const;
 
   Vector<BlockId> order_;
   Table<BlockId, Progress> progress_;

@@ -55,6 +55,10 @@ class Builder {
   /// Any opcode of one input whose result has another type. Nothing happens if an extension,
   /// truncation or bit cast is to the type that the input has.
   Value cast(Opcode opcode, Type type, Value input);
+  /// The same bits as any type of that size, pointers included.
+  Value castBits(Type type, Value input) {
+    return typeOf(input) == type ? input : recastBits(type, input);
+  }
   /// Truncates, or widens with `extension` (G_ZEXT, G_SEXT or G_ANYEXT).
   Value resize(Opcode extension, Type type, Value input);
 
@@ -129,6 +133,7 @@ class Builder {
   Value foldTruncatedMerge(Type type, Value merged);
   Value foldMergedConstants(Type type, std::span<const Value> parts);
   Value changeWidth(Opcode opcode, Type type, Value input);
+  Value recastBits(Type type, Value input);
   Value reinterpret(Opcode opcode, Type type, Value input);
   /// Whether `value` was made so recently that reading its inputs again costs no register.
   bool isRecent(Value value) const;

@@ -59,6 +59,16 @@ Value Builder::cast(Opcode opcode, Type type, Value input) {
   return emit(opcode, type, {input});
 }
 
+Value Builder::recastBits(Type type, Value input) {
+  const auto asIntegers = [](Type each) {
+    return each.withElement(Type::scalar(each.elementBits()));
+  };
+  if (typeOf(input).element().isPointer())
+    input = cast(G_PTRTOINT, asIntegers(typeOf(input)), input);
+  input = cast(G_BITCAST, asIntegers(type), input);
+  return type.element().isPointer() ? cast(G_INTTOPTR, type, input) : input;
+}
+
 Value Builder::resize(Opcode extension, Type type, Value input) {
   return changeWidth(extendOrTruncate(extension, type, typeOf(input)), type, input);
 }

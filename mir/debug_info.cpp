@@ -67,6 +67,14 @@ void FunctionDebugInfo::add(DebugValue value) {
   values.push_back(value);
 }
 
+void FunctionDebugInfo::addAfter(InstId inst, DebugValue value) {
+  const PointId own = pointOf(inst) ? pointOf(inst) : PointId(points.size() - 1);
+  value.point = PointId(own.index() + 1);
+  if (!points.contains(value.point)) points.add(points[own]);
+  setPlace(value, value.place.value());
+  values.push_back(value);
+}
+
 /// A floating value is never in any one register, so a constant or a slot stands for itself.
 void FunctionDebugInfo::setPlace(DebugValue& value, Value held) const {
   value.place = held ? held : Operand();
@@ -80,13 +88,18 @@ void FunctionDebugInfo::setPlace(DebugValue& value, Value held) const {
 void FunctionDebugInfo::renumberBlocks(const Table<BlockId, BlockId>& numbers) {
   for (DebugValue& value : values) value.block = numbers[value.block];
   std::erase_if(values, [](const DebugValue& value) { return !value.block; });
-  // Each block's values keep their order.
-  std::vector<std::pair<BlockId, size_t>> order;
+  sortValues();
+}
+
+/// Those of one point keep their order.
+void FunctionDebugInfo::sortValues() {
+  std::vector<std::tuple<BlockId, PointId, size_t>> order;
   order.reserve(values.size());
-  for (const DebugValue& value : values) order.emplace_back(value.block, order.size());
+  for (const DebugValue& value : values) order.emplace_back(value.block, value.point, order.size());
   std::ranges::sort(order);
   const auto unsorted = values;
-  std::ranges::transform(order, values.begin(), [&](auto place) { return unsorted[place.second]; });
+  std::ranges::transform(order, values.begin(),
+                         [&](auto place) { return unsorted[get<2>(place)]; });
 }
 
 std::span<DebugValue> FunctionDebugInfo::valuesIn(BlockId block) {

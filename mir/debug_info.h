@@ -145,6 +145,9 @@ class FunctionDebugInfo {
   DebugVariableId firstNamed(std::string_view name) const;
   /// At the end of `value.block`.
   void add(DebugValue value);
+  /// After an instruction of `value.block`. `sortValues` must follow.
+  void addAfter(InstId inst, DebugValue value);
+  void sortValues();
   /// Puts `replacementOf(value)` in place of each Value.
   void replaceValues(auto replacementOf) {
     for (DebugValue& value : values) {

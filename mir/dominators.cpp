@@ -5,6 +5,13 @@
 
 namespace lathe::mir {
 
+const Dominators& Function::dominators() const {
+  if (!dominators_) dominators_ = std::make_shared<Dominators>();
+  if (dominatorsVersion_ != graphVersion_) dominators_->compute(*this);
+  dominatorsVersion_ = graphVersion_;
+  return *dominators_;
+}
+
 void Dominators::compute(const Function& function) {
   nodes_.assign(function.blocks.size());
   vertices_.clear();

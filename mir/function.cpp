@@ -15,6 +15,7 @@ void Function::reset(const Module& owner, SymbolId name, SignatureId type) {
   signature = type;
   attributes = {};
   stage = Stage::Translate;
+  noteChangedEdges();
   arena_.reset();
   values.clear();
   insts.clear();
@@ -150,24 +151,12 @@ std::span<const InstId> Function::phisOf(BlockId block) const {
 }
 
 void Function::addEdge(BlockId from, BlockId to, float probability) {
+  noteChangedEdges();
   List<Edge>& successors = blocks[from].successors;
   List<Edge>& predecessors = blocks[to].predecessors;
   const uint32_t place = successors.size();
   successors.append(arena_, {to, predecessors.size(), probability});
   predecessors.append(arena_, {from, place});
-}
-
-BlockId Function::splitEdge(BlockId from, uint32_t successor) {
-  const BlockId middle = addBlock();
-  Edge& out = blocks[from].successors[successor];
-  Edge& in = blocks[out.block].predecessors[out.peer];
-  Block& block = blocks[middle];
-  block.frequency = blocks[from].frequency * out.probability;
-  block.predecessors.append(arena_, in);
-  block.successors.append(arena_, {out.block, out.peer, 1});
-  in = {middle, 0};
-  out = {middle, 0, out.probability};
-  return middle;
 }
 
 int32_t Function::selectorFor(SymbolId type) {

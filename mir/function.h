@@ -142,6 +142,7 @@ struct FunctionAttributes {
   RegSet reservedRegisters;
 };
 
+class Dominators;
 class FunctionDebugInfo;
 struct InlineAsm;
 
@@ -260,20 +261,13 @@ class Function {
     link(id);
     return id;
   }
-  /// Takes back the uses of an instruction that is leaving its block.
-  void dropUses(Inst inst) {
-    for (const Operand input : inst.inputs()) {
-      if (input.isValue()) --values[input.value()].uses;
-    }
-  }
-  /// Whether a generic instruction must stay though nothing uses its results.
-  static bool hasEffect(Inst inst) {
-    return infoOf(inst.opcode).has(kEffect) || (inst.opcode == G_LOAD && !inst.access().isPlain());
-  }
 
   // Blocks.
 
-  BlockId addBlock() { return blocks.add({}); }
+  BlockId addBlock() {
+    noteChangedEdges();
+    return blocks.add({});
+  }
   void append(BlockId block, InstId inst) { blocks[block].insts.append(arena_, inst); }
   Inst terminatorOf(BlockId block) const { return insts[blocks[block].insts.back()]; }
   /// The phis that start a block.
@@ -281,8 +275,12 @@ class Function {
 
   /// The caller sees to it that there is no such edge yet, and to the phis of `to`.
   void addEdge(BlockId from, BlockId to, float probability = 0);
-  /// Puts a new block with no instructions on an edge. It comes last, outside every loop's run.
-  BlockId splitEdge(BlockId from, uint32_t successor);
+  /// Differs whenever blocks or edges have changed.
+  uint32_t graphVersion() const { return graphVersion_; }
+  void noteChangedEdges() { ++graphVersion_; }
+  /// Computed when first asked for, and shared until the graph changes. Every block must be
+  /// reachable.
+  const Dominators& dominators() const;
 
   /// A type's place among `caughtTypes`, counted from 1. It is added if it is new.
   int32_t selectorFor(SymbolId type);
@@ -321,6 +319,9 @@ class Function {
   Value& recentLeaf(Type type, uint64_t key);
 
   const Module* module_ = nullptr;
+  uint32_t graphVersion_ = 0;
+  mutable uint32_t dominatorsVersion_ = 0;
+  mutable std::shared_ptr<Dominators> dominators_;
   Arena arena_;
   std::vector<Symbol> librarySymbols_;
   SignatureTable signatures_;

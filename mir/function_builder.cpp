@@ -15,10 +15,10 @@ struct FunctionBuilder::State {
   Inst parameters;
   Variables variables;
   PhiInputs phiInputs;
-  SwitchLowering switches;
   ControlFlowAnalysis controlFlow;
   /// The blocks of switches without weights, whose probabilities only count cases.
   std::vector<BlockId> guessed;
+  std::vector<Operand> switchOperands;
   unsigned indirectJumps = 0;
 };
 
@@ -59,64 +59,36 @@ void FunctionBuilder::addPhiInput(Value phi, BlockId from, Value input) {
   state_->phiInputs.add(function(), phi, from, input);
 }
 
-uint32_t FunctionBuilder::edgeTo(BlockId target) {
-  // A block's edges are made together, so if it has this one, it is the target's latest.
-  const List<Edge>& predecessors = function().blocks[target].predecessors;
-  if (predecessors.empty() || predecessors.back().block != block()) {
-    function().addEdge(block(), target);
-  }
-  return predecessors.back().peer;
-}
-
-void FunctionBuilder::jump(BlockId target) {
-  emitEffect(G_BR, {});
-  function().addEdge(block(), target);
-}
-
-void FunctionBuilder::branch(Value condition, BlockId ifTrue, BlockId ifFalse, uint32_t trueWeight,
-                             uint32_t falseWeight) {
-  double probability = 0;
-  if (trueWeight != 0 || falseWeight != 0) {
-    const double taken = positiveWeight(trueWeight);
-    probability = taken / (taken + positiveWeight(falseWeight));
-  }
-  branchWithProbability(condition, ifTrue, ifFalse, probability);
-}
-
-void FunctionBuilder::branchWithProbability(Value condition, BlockId ifTrue, BlockId ifFalse,
-                                            double probability) {
-  if (ifTrue == ifFalse || isUndefined(condition)) return jump(ifFalse);
-  if (const std::optional<int64_t> known = function().constantOf(condition)) {
-    return jump(*known != 0 ? ifTrue : ifFalse);
-  }
-
-  std::array<Edge, 2> edges = {{{ifTrue}, {ifFalse}}};
-  if (probability != 0) {
-    constexpr double kLeast = 1e-12;
-    edges[0].probability = std::clamp(probability, kLeast, 1.0);
-    edges[1].probability = std::clamp(1 - probability, kLeast, 1.0);
-  }
-  if (constantInputOf(G_XOR, condition) == -1) {
-    condition = function().defOf(condition).use(0);
-    std::swap(edges[0], edges[1]);
-  }
-  emitEffect(G_BRCOND, {condition});
-  for (const Edge& edge : edges) function().addEdge(block(), edge.block, edge.probability);
-}
-
-void FunctionBuilder::switchOn(Value value, std::span<SwitchCase> cases, BlockId otherwise,
+void FunctionBuilder::switchOn(Value value, std::span<const SwitchCase> cases, BlockId otherwise,
                                uint32_t otherwiseWeight) {
-  const BlockId origin = block();
-  const uint32_t firstHelper = function().blocks.size();
-  state_->switches.lower(*this, value, cases, otherwise, otherwiseWeight);
-  setBlock(origin);
-
-  const bool isGuessed = otherwiseWeight == 0 && std::ranges::none_of(cases, &SwitchCase::weight);
-  if (isGuessed) state_->guessed.push_back(origin);
-  for (const BlockId helper : IndexRange<BlockId>(firstHelper, function().blocks.size())) {
-    state_->phiInputs.share(origin, helper);
-    if (isGuessed) state_->guessed.push_back(helper);
+  if (cases.empty() || function().isConstant(value)) {
+    for (const SwitchCase& each : cases) {
+      if (std::is_eq(compareConstants(function(), each.match, value))) return jump(each.target);
+    }
+    return otherwise ? jump(otherwise) : unreachable();
   }
+  const BlockId origin = block();
+  if (!otherwise) {
+    setBlock(otherwise = addBlock());
+    unreachable();
+    setBlock(origin);
+  }
+
+  double total = positiveWeight(otherwiseWeight);
+  for (const SwitchCase& each : cases) total += positiveWeight(each.weight);
+  std::vector<Operand>& operands = state_->switchOperands;
+  operands.clear();
+  const auto addPair = [&](const SwitchCase& pair) {
+    const uint32_t successor = edgeTo(pair.target);
+    function().blocks[origin].successors[successor].probability +=
+        static_cast<float>(positiveWeight(pair.weight) / total);
+    operands.insert(operands.end(), {pair.match, Operand::ofImm(static_cast<int32_t>(successor))});
+  };
+  addPair({value, otherwise, otherwiseWeight});
+  std::ranges::for_each(cases, addPair);
+  emitInst(G_SWITCH, 0, operands);
+  if (otherwiseWeight == 0 && std::ranges::none_of(cases, &SwitchCase::weight))
+    state_->guessed.push_back(origin);
 }
 
 void FunctionBuilder::jumpIndirect(Value address, std::span<const BlockId> targets) {
@@ -137,8 +109,6 @@ void FunctionBuilder::returnValues(std::span<const Value> results) {
   std::ranges::copy(results, function().insts[id].first);
   function().link(id);
 }
-
-void FunctionBuilder::unreachable() { emitEffect(G_UNREACHABLE, {}); }
 
 void FunctionBuilder::finish() {
   finishBlocks();

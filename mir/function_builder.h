@@ -6,14 +6,14 @@
 #include <memory>
 #include <span>
 
-#include "mir/builder.h"
-#include "mir/switch_lowering.h"
+#include "mir/branch_builder.h"
+#include "mir/switch_case.h"
 #include "mir/variables.h"
 
 namespace lathe::mir {
 
 /// One builder serves any number of functions in turn, and keeps its memory between them.
-class FunctionBuilder : public Builder {
+class FunctionBuilder : public BranchBuilder {
  public:
   FunctionBuilder();
   ~FunctionBuilder();
@@ -21,7 +21,6 @@ class FunctionBuilder : public Builder {
   /// Starts on a function that was just reset: makes its entry block, which no branch may target.
   void begin(Function& function);
   Value parameter(size_t index) const;
-  BlockId addBlock() { return function().addBlock(); }
 
   Variable addVariable(Type type);
   /// Undefined on a path that has not written the variable. Unless this block has written it, the
@@ -37,14 +36,8 @@ class FunctionBuilder : public Builder {
 
   // Each of these ends the current block.
 
-  void jump(BlockId target);
-  void branch(Value condition, BlockId ifTrue, BlockId ifFalse, uint32_t trueWeight = 0,
-              uint32_t falseWeight = 0);
-  /// `probability` is that of going to `ifTrue`, and below 1. If it is 0, the builder guesses.
-  void branchWithProbability(Value condition, BlockId ifTrue, BlockId ifFalse, double probability);
-  /// Makes jump tables, bit tests and a search tree. With no `otherwise`, some case must match.
-  /// It may reorder `cases`, no two of which match the same number.
-  void switchOn(Value value, std::span<SwitchCase> cases, BlockId otherwise,
+  /// With no `otherwise`, some case must match. No two match the same number.
+  void switchOn(Value value, std::span<const SwitchCase> cases, BlockId otherwise,
                 uint32_t otherwiseWeight = 0);
   /// `targets` are the labelled blocks that `address` may point to; they may repeat.
   void jumpIndirect(Value address, std::span<const BlockId> targets);
@@ -52,7 +45,6 @@ class FunctionBuilder : public Builder {
   /// else may lead to either.
   void invoke(BlockId calling, BlockId pad, std::span<const Operand> clauses);
   void returnValues(std::span<const Value> results);
-  void unreachable();
 
   /// Drops unreachable blocks and renumbers the rest. Fails if a reachable block has no terminator
   /// or a phi lacks an input.
@@ -63,11 +55,6 @@ class FunctionBuilder : public Builder {
   void finishVariables();
 
  private:
-  friend class SwitchLowering;
-
-  /// The number of the current block's edge to `target`, which is added if it is new.
-  uint32_t edgeTo(BlockId target);
-
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "mir/builder.h"
 #include "mir/control_flow.h"
+#include "mir/editor.h"
 #include "mir/phi_carriers.h"
 #include "mir/ssa_repair.h"
 
@@ -49,16 +49,14 @@ class JumpFactoring {
 
     std::vector<Operand> addresses;
     for (const BlockId origin : group.origins) {
-      const Inst jump = function_.terminatorOf(origin);
-      addresses.push_back(jump.input(0));
-      function_.dropUses(jump);
-      function_.blocks[origin].insts.back() = function_.addInst(G_BR, 0, {});
-      function_.blocks[origin].successors.truncate(0);
-      function_.addEdge(origin, hub);
+      addresses.push_back(function_.terminatorOf(origin).input(0));
+      editor_.removeTerminator(origin);
+      editor_.jump(hub);
     }
-    Builder builder(function_, hub);
-    const Value address = builder.emit(G_PHI, builder.typeOf(addresses[0].value()), addresses);
-    builder.emitEffect(G_BRINDIRECT, {address});
+    editor_.setBlock(hub);
+    const Value address = editor_.emit(G_PHI, editor_.typeOf(addresses[0].value()), addresses);
+    editor_.emitEffect(G_BRINDIRECT, {address});
+    editor_.commit();
   }
 
  private:
@@ -98,37 +96,23 @@ class JumpFactoring {
       function_.append(source, function_.addInst(G_BR, 0, {}));
     }
 
-    List<Edge>& predecessors = function_.blocks[target].predecessors;
+    const std::span<const Edge> arriving = function_.blocks[target].predecessors.span();
     for (const InstId id : function_.phisOf(target)) {
-      Inst& phi = function_.insts[id];
       arrivals_.clear();
-      uint32_t kept = 0;
-      for (uint32_t at = 0; at < predecessors.size(); ++at) {
-        if (isOrigin(predecessors[at].block)) {
-          arrivals_.push_back({predecessors[at].block, phi.use(at)});
-          --function_.values[phi.use(at)].uses;
-        } else {
-          phi.input(kept++) = phi.input(at);
-        }
+      for (uint32_t at = 0; at < arriving.size(); ++at) {
+        if (isOrigin(arriving[at].block))
+          arrivals_.push_back({arriving[at].block, function_.insts[id].use(at)});
       }
       const Value carried = variables_.read(carriers.carry(arrivals_), source);
-      phi.input(kept++) = carried;
-      ++function_.values[carried].uses;
-      phi.operandCount = phi.defCount + kept;
+      editor_.growPhi(id, arriving.size() + 1);
+      editor_.setInput(function_.insts[id].input(arriving.size()), carried);
     }
-
-    uint32_t kept = 0;
-    for (const Edge edge : predecessors) {
-      if (isOrigin(edge.block)) continue;
-      function_.blocks[edge.block].successors[edge.peer].peer = kept;
-      predecessors[kept++] = edge;
-    }
-    predecessors.truncate(kept);
     function_.addEdge(source, target);
   }
 
   Function& function_;
   Variables& variables_;
+  Editor editor_{function_};
   Table<BlockId, Role> roles_;
   Vector<PhiCarriers::Arrival> arrivals_;
 };

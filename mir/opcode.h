@@ -66,24 +66,25 @@ enum class Shape : uint8_t {
   Jump,             ///< one successor
   Branch,           ///< s1; successor 0 if it is set, else successor 1
   JumpTable,        ///< s64 index within the table, then for each entry an Imm successor number
-  Invoke,           ///< Imms, as mir/clauses.h has them; successor 0 calls, and 1 is the pad
-  LandingPad,       ///< P exception, s32 selector =
-  SetJump,          ///< s32 = P buffer
-  ThreadAddress,    ///< P = Symbol
-  Nullary,          ///< no operands
-  Barrier,          ///< any values
-  InlineAsm,        ///< its results = Asm, its arguments
-  StackMap,         ///< s64 constant id, Imm bytes, the values to record
-  Lifetime,         ///< Slot
-  Intrinsic,        ///< any results = Intrinsic, any values
-  Selected,         ///< as its target or its row says
+  Switch,      ///< T, the Imm successor if no case matches; then a constant T and an Imm for each
+  Invoke,      ///< Imms, as mir/clauses.h has them; successor 0 calls, and 1 is the pad
+  LandingPad,  ///< P exception, s32 selector =
+  SetJump,     ///< s32 = P buffer
+  ThreadAddress,  ///< P = Symbol
+  Nullary,        ///< no operands
+  Barrier,        ///< any values
+  InlineAsm,      ///< its results = Asm, its arguments
+  StackMap,       ///< s64 constant id, Imm bytes, the values to record
+  Lifetime,       ///< Slot
+  Intrinsic,      ///< any results = Intrinsic, any values
+  Selected,       ///< as its target or its row says
 };
 
 using Traits = uint16_t;
 /// The first two inputs may change places.
 inline constexpr Traits kCommutative = 1 << 0;
-/// It stays though nothing uses its results, and no load moves across it.
-inline constexpr Traits kEffect = 1 << 1;
+/// It stays though nothing uses its results.
+inline constexpr Traits kPinned = 1 << 1;
 inline constexpr Traits kTerminator = 1 << 2;
 /// It moves bits that could live in any register bank.
 inline constexpr Traits kAmbiguous = 1 << 3;
@@ -98,6 +99,14 @@ inline constexpr Traits kWritesFlags = 1 << 7;
 inline constexpr Traits kNoCode = 1 << 8;
 /// It only notes where its RegisterOrSlot inputs are, and may have any number of them.
 inline constexpr Traits kRecordsInputs = 1 << 9;
+// The effects of a generic opcode, which mir/effects.h explains.
+inline constexpr Traits kReadsMemory = 1 << 10;
+inline constexpr Traits kWritesMemory = 1 << 11;
+inline constexpr Traits kMayTrap = 1 << 12;
+inline constexpr Traits kStores = kPinned | kWritesMemory | kMayTrap;
+/// No access moves across it.
+inline constexpr Traits kOrders = kPinned | kReadsMemory | kWritesMemory;
+inline constexpr Traits kAnyEffect = kOrders | kMayTrap;
 
 struct OpcodeInfo {
   std::string_view name;

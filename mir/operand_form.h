@@ -33,27 +33,34 @@ enum class Place : char {
   Asm = 'm',
 };
 
-/// A letter for each operand. A final '*' means any number of the letter before it, even none.
+/// A letter for each operand. A final '*' means any number of the letter before it, even none. A
+/// final '+' means that all the letters come once or more.
 class Places {
  public:
-  constexpr Places(const char* letters) : letters_(letters), repeats_(letters_.ends_with('*')) {
-    if (repeats_) letters_.remove_suffix(1);
+  constexpr Places(const char* letters)
+      : letters_(letters), repeats_(letters_.ends_with('*')), cycles_(letters_.ends_with('+')) {
+    if (repeats_ || cycles_) letters_.remove_suffix(1);
   }
 
   constexpr bool allows(size_t count) const {
+    if (cycles_) return count != 0 && count % letters_.size() == 0;
     return repeats_ ? count >= least() : count == least();
   }
-  constexpr bool has(size_t at) const { return repeats_ || at < letters_.size(); }
+  constexpr bool has(size_t at) const { return repeats_ || cycles_ || at < letters_.size(); }
   constexpr bool endsWith(Place place) const {
     return letters_.ends_with(static_cast<char>(place));
   }
   constexpr Place operator[](size_t at) const {
-    return static_cast<Place>(letters_[std::min(at, letters_.size() - 1)]);
+    return static_cast<Place>(
+        letters_[cycles_ ? at % letters_.size() : std::min(at, letters_.size() - 1)]);
   }
   /// How many there must be, as in "at least 2 inputs". Nobody thinks of an access as an input.
   std::string describe(std::string_view noun) const {
     const size_t count = least() - (endsWith(Place::Access) ? 1 : 0);
-    return concat(repeats_ ? "at least " : "", count, ' ', noun, count == 1 ? "" : "s");
+    return concat(repeats_  ? "at least "
+                  : cycles_ ? "a multiple of "
+                            : "",
+                  count, ' ', noun, count == 1 ? "" : "s");
   }
 
  private:
@@ -61,6 +68,7 @@ class Places {
 
   std::string_view letters_;
   bool repeats_;
+  bool cycles_;
 };
 
 struct OperandForm {
@@ -119,6 +127,7 @@ constexpr OperandForm formOf(Shape shape) {
     case Shape::Barrier: return {"", "V*"};
     case Shape::Branch: return {"", "1"};
     case Shape::JumpTable: return {"", "Wii*"};
+    case Shape::Switch: return {"", "Ti+"};
     case Shape::Invoke: return {"", "i*"};
     case Shape::LandingPad: return {"PT", ""};
     case Shape::SetJump: return {"T", "P"};

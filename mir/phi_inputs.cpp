@@ -36,8 +36,6 @@ void PhiInputs::add(const Function& function, Value phi, BlockId from, Value inp
   last = inputs_.add({phi, from, input, last});
 }
 
-void PhiInputs::share(BlockId origin, BlockId helper) { infoFor(helper).origin = origin; }
-
 void PhiInputs::attach(Function& function) {
   if (blocksWithPhis_.empty()) return;
   blocks_.resize(function.blocks.size());
@@ -47,7 +45,7 @@ void PhiInputs::attach(Function& function) {
 void PhiInputs::attachIn(Function& function, BlockId block) {
   const List<Edge>& predecessors = function.blocks[block].predecessors;
   for (uint32_t at = predecessors.size(); at-- > 0;) {
-    BlockInfo& origin = originOf(predecessors[at].block);
+    BlockInfo& origin = blocks_[predecessors[at].block];
     origin.place = at;
     origin.placeIsFor = block;
   }
@@ -70,10 +68,7 @@ void PhiInputs::attachIn(Function& function, BlockId block) {
   }
   for (const InstId id : phis) {
     const Inst phi = function.insts[id];
-    for (uint32_t at = 0; at < predecessors.size(); ++at) {
-      phi.input(at) = phi.input(originOf(predecessors[at].block).place);
-      if (!phi.input(at).isValue()) lacksInputs_ = true;
-    }
+    lacksInputs_ |= !std::ranges::all_of(phi.inputs(), &Operand::isValue);
     function.link(id);
   }
 }

@@ -16,8 +16,6 @@ class PhiInputs {
   /// Appends a phi that has no inputs yet to `block`.
   Value addPhi(Function& function, BlockId block, Type type);
   void add(const Function& function, Value phi, BlockId from, Value input);
-  /// Edges from `helper` take the inputs that are given for `origin`.
-  void share(BlockId origin, BlockId helper);
 
   /// An edge that was given no input gets an empty operand, since it may prove unreachable.
   void attach(Function& function);
@@ -38,8 +36,7 @@ class PhiInputs {
 
   struct BlockInfo {
     InputId lastInput;
-    BlockId origin;
-    /// The first of its edges, or its helpers', into `placeIsFor`.
+    /// Of its edge into `placeIsFor`.
     uint32_t place = 0;
     BlockId placeIsFor;
   };
@@ -47,9 +44,6 @@ class PhiInputs {
   BlockInfo& infoFor(BlockId block) {
     if (!blocks_.contains(block)) blocks_.resize(2 * (block.index() + 1));
     return blocks_[block];
-  }
-  BlockInfo& originOf(BlockId block) {
-    return blocks_[blocks_[block].origin ? blocks_[block].origin : block];
   }
   void attachIn(Function& function, BlockId block);
 

@@ -7,19 +7,12 @@
 namespace lathe::mir {
 namespace {
 
-void replaceInput(Function& function, Operand& input, Value replacement) {
-  --function.values[input.value()].uses;
-  ++function.values[replacement].uses;
-  input = input.withValue(replacement);
-}
-
 /// Turns each value that has a use out of its reach into a variable with one write.
 class DominanceRepair {
  public:
   explicit DominanceRepair(Function& function) : function_(function) {}
 
   void run() {
-    dominators_.compute(function_);
     variables_.begin(function_);
     findDefinitions();
     for (const BlockId block : function_.blocks.ids()) repairUsesIn(block);
@@ -51,7 +44,7 @@ class DominanceRepair {
 
   bool reaches(Operand operand, BlockId block) const {
     const BlockId home = operand.isValue() ? definitions_[operand.value()].block : BlockId();
-    return !home || dominators_.dominates(home, block);
+    return !home || function_.dominators().dominates(home, block);
   }
 
   void repairUsesIn(BlockId id) {
@@ -73,11 +66,11 @@ class DominanceRepair {
       definition.variable = variables_.add(function_.typeOf(input.value()));
       variables_.write(definition.variable, definition.block, input.value());
     }
-    replaceInput(function_, input, variables_.readBefore(definition.variable, block, index));
+    editor_.setInput(input, variables_.readBefore(definition.variable, block, index));
   }
 
   Function& function_;
-  Dominators dominators_;
+  Editor editor_{function_};
   Variables variables_;
   Table<Value, Definition> definitions_;
 };
@@ -87,33 +80,17 @@ class DominanceRepair {
 void restoreDominance(Function& function) { DominanceRepair(function).run(); }
 
 void removeSingleInputPhis(Function& function) {
-  Table<Value, Value> replacements;
-  const auto finalValueOf = [&](Value value) {
-    return replacements[value] ? replacements[value] : value;
-  };
-  // An input comes from an earlier block, so what replaces it is known by then.
-  for (const BlockId id : function.blocks.ids()) {
-    Block& block = function.blocks[id];
-    if (block.predecessors.size() != 1) continue;
-    const std::span<const InstId> phis = function.phisOf(id);
-    if (phis.empty()) continue;
-    replacements.resize(function.values.size());
+  Editor editor(function);
+  for (const BlockId block : function.blocks.ids()) {
+    if (function.blocks[block].predecessors.size() != 1) continue;
+    const std::span<const InstId> phis = function.phisOf(block);
     for (const InstId phi : phis) {
-      replacements[function.insts[phi].def()] = finalValueOf(function.insts[phi].use(0));
-      function.dropUses(function.insts[phi]);
+      editor.replace(function.insts[phi].def(), function.insts[phi].use(0));
+      editor.erase(phi);
     }
-    block.insts = List(block.insts.span().subspan(phis.size()));
+    editor.removeFirst(block, phis.size());
   }
-  if (replacements.empty()) return;
-
-  for (const Block& block : function.blocks) {
-    for (const InstId id : block.insts) {
-      for (Operand& input : function.insts[id].inputs()) {
-        if (input.isValue()) replaceInput(function, input, finalValueOf(input.value()));
-      }
-    }
-  }
-  if (function.debug) function.debug->replaceValues(finalValueOf);
+  editor.commit();
 }
 
 }  // namespace lathe::mir

@@ -9,10 +9,10 @@
 
 namespace lathe::mir {
 
-enum class Stage : uint8_t { Translate, Legalize, RegBank, Select, RegAlloc, Emit };
+enum class Stage : uint8_t { Translate, Optimize, Legalize, RegBank, Select, RegAlloc, Emit };
 
-inline constexpr std::array<std::string_view, 6> kStageNames = {"translate", "legalize", "regbank",
-                                                                "select",    "regalloc", "emit"};
+inline constexpr std::array<std::string_view, 7> kStageNames = {
+    "translate", "optimize", "legalize", "regbank", "select", "regalloc", "emit"};
 
 constexpr std::string_view nameOf(Stage stage) { return kStageNames[static_cast<size_t>(stage)]; }
 

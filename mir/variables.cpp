@@ -5,7 +5,6 @@
 #include <bit>
 #include <tuple>
 
-#include "mir/debug_info.h"
 #include "support/error.h"
 
 namespace lathe::mir {
@@ -71,13 +70,14 @@ void Variables::resolve(const ControlFlowAnalysis& flow) {
 
 void Variables::resolve() {
   if (!hasStandIns_) return;
-  dominators_.compute(*function_);
-  frontiers_.compute(*function_, dominators_);
+  dominators_ = &function_->dominators();
+  frontiers_.compute(*function_, *dominators_);
+  editor_.begin(*function_);
   replacements_.assign(function_->values.size());
 
   // Once instructions are legal, or selected, it is too late to add loads and stores.
   const int64_t size = int64_t{function_->insts.size()} + events_.size();
-  const int64_t budget = function_->stage == Stage::Translate
+  const int64_t budget = function_->stage < Stage::Legalize
                              ? kLeastBudget + kWorkPerInstruction * size
                              : INT64_MAX / 2;
   if (!promoteAll(budget)) {
@@ -174,21 +174,16 @@ void Variables::insertSlotAccesses() {
     const Event& event = events_[access.event];
     return std::tuple(event.block, event.index, uint32_t{event.serial});
   });
-  for (auto access = slotAccesses_.begin(); access != slotAccesses_.end();) {
-    const BlockId block = events_[access->event].block;
-    const List<InstId> others = std::exchange(function_->blocks[block].insts, {});
-    for (uint32_t at = 0; at < others.size(); ++at) {
-      const auto isDue = [&](const Event& event) {
-        return event.block == block && (event.index <= at || at + 1 == others.size());
-      };
-      if (!mustLeadBlock(function_->insts[others[at]].opcode)) {
-        for (; access != slotAccesses_.end() && isDue(events_[access->event]); ++access) {
-          function_->append(block, instFor(*access));
-        }
-      }
-      function_->append(block, others[at]);
-    }
+  BlockId block;
+  uint32_t earliest = 0;
+  for (const SlotAccess access : slotAccesses_) {
+    const Event& event = events_[access.event];
+    const List<InstId>& insts = function_->blocks[event.block].insts;
+    if (std::exchange(block, event.block) != event.block) earliest = 0;
+    while (mustLeadBlock(function_->insts[insts[earliest]].opcode)) ++earliest;
+    editor_.insert(block, std::clamp(event.index, earliest, insts.size() - 1), instFor(access));
   }
+  editor_.commit();
 }
 
 /// The load defines the stand-in.
@@ -220,14 +215,14 @@ BlockId Variables::findScope() const {
   uint32_t firstRead = UINT32_MAX;
   uint32_t lastRead = 0;
   for (const EventId id : reads_) {
-    firstRead = std::min(firstRead, dominators_.rank(events_[id].block));
-    lastRead = std::max(lastRead, dominators_.rank(events_[id].block));
+    firstRead = std::min(firstRead, dominators_->rank(events_[id].block));
+    lastRead = std::max(lastRead, dominators_->rank(events_[id].block));
   }
   BlockId scope = Function::kEntry;
   for (const Definition& write : definitions_) {
-    const uint32_t rank = dominators_.rank(write.block);
-    if (rank > dominators_.rank(scope) && rank < firstRead &&
-        lastRead < dominators_.rankAfter(write.block)) {
+    const uint32_t rank = dominators_->rank(write.block);
+    if (rank > dominators_->rank(scope) && rank < firstRead &&
+        lastRead < dominators_->rankAfter(write.block)) {
       scope = write.block;
     }
   }
@@ -237,7 +232,7 @@ BlockId Variables::findScope() const {
 void Variables::placePhis(Variable variable) {
   const BlockId scope = findScope();
   const auto isInScope = [&](BlockId block) {
-    return block != scope && dominators_.dominates(scope, block);
+    return block != scope && dominators_->dominates(scope, block);
   };
   for (uint32_t at = 0; at < definitions_.size() && workLeft_ >= 0; ++at) {
     const BlockId block = definitions_[DefinitionId(at)].block;
@@ -260,7 +255,7 @@ void Variables::buildSteps() {
   enclosing_.assign(1, {});
   const auto leaveSubtreesBefore = [&](Point point) {
     while (enclosing_.back()) {
-      const Point end = Point{dominators_.rankAfter(definitions_[enclosing_.back()].block)} << 32;
+      const Point end = Point{dominators_->rankAfter(definitions_[enclosing_.back()].block)} << 32;
       if (end > point) return;
       enclosing_.pop_back();
       steps_.push_back({end, enclosing_.back()});
@@ -326,7 +321,8 @@ const Variables::Join& Variables::withPredecessors(BlockId block) {
     const List<Edge>& predecessors = function_->blocks[block].predecessors;
     join.firstRank = predecessorRanks_.size();
     join.rankCount = predecessors.size();
-    for (const Edge& edge : predecessors) predecessorRanks_.push_back(dominators_.rank(edge.block));
+    for (const Edge& edge : predecessors)
+      predecessorRanks_.push_back(dominators_->rank(edge.block));
   }
   return join;
 }
@@ -350,23 +346,16 @@ void Variables::insertPhis() {
     replacements_[standIn] = withPhiResult(replacements_[standIn]);
   }
 
-  for (uint32_t next = 0; next < phis_.size();) {
-    const BlockId id = phis_[phisByBlock_[next]].block;
-    Block& block = function_->blocks[id];
-    const List<InstId> others = std::exchange(block.insts, {});
-    block.insts.reserve(function_->arena(), joinOf_[id].phisEnd - next + others.size());
-    for (; next < joinOf_[id].phisEnd; ++next) {
-      const PendingPhi& phi = phis_[phisByBlock_[next]];
-      const InstId inst = function_->allocateInst(G_PHI, 1, block.predecessors.size() + 1);
-      Operand* operands = function_->insts[inst].first;
-      std::construct_at(operands, phi.result);
-      for (uint32_t at = 0; at < block.predecessors.size(); ++at) {
-        std::construct_at(operands + 1 + at, withPhiResult(phiInputs_[phi.firstInput + at]));
-      }
-      function_->link(inst);
-      function_->append(id, inst);
-    }
-    for (const InstId inst : others) function_->append(id, inst);
+  for (const uint32_t index : phisByBlock_) {
+    const PendingPhi& phi = phis_[index];
+    const uint32_t inputCount = function_->blocks[phi.block].predecessors.size();
+    const InstId inst = function_->allocateInst(G_PHI, 1, inputCount + 1);
+    Operand* operands = function_->insts[inst].first;
+    std::construct_at(operands, phi.result);
+    for (uint32_t at = 0; at < inputCount; ++at)
+      std::construct_at(operands + 1 + at, withPhiResult(phiInputs_[phi.firstInput + at]));
+    function_->link(inst);
+    editor_.insert(phi.block, 0, inst);
   }
 }
 
@@ -374,31 +363,12 @@ Value Variables::withPhiResult(Value value) const {
   return isPendingPhi(value) ? phis_[value.index() - kFirstPendingPhi].result : value;
 }
 
-/// What one variable reads may have been written from the stand-in of another.
-Value Variables::finalValueOf(Value standIn) {
-  Value value = standIn;
-  for (uint32_t steps = 0; replacements_[value]; value = replacements_[value]) {
-    if (++steps > events_.size()) fail("a variable is written with a value that is read later");
-  }
-  while (standIn != value) standIn = std::exchange(replacements_[standIn], value);
-  return value;
-}
-
 void Variables::replaceStandIns() {
-  replacements_.resize(function_->values.size());
   for (const Event& event : events_) {
-    if (!event.isRead || !event.block) continue;
-    const uint32_t uses = std::exchange(function_->values[event.value].uses, 0);
-    function_->values[finalValueOf(event.value)].uses += uses;
+    if (event.isRead && event.block && replacements_[event.value])
+      editor_.replace(event.value, replacements_[event.value]);
   }
-  if (function_->debug)
-    function_->debug->replaceValues([&](Value value) { return finalValueOf(value); });
-  for (const Inst inst : function_->insts) {
-    for (Operand& input : inst.inputs()) {
-      if (!input.isValue() || !replacements_[input.value()]) continue;
-      input = input.withValue(replacements_[input.value()]);
-    }
-  }
+  editor_.commit();
 }
 
 }  // namespace lathe::mir

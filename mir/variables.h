@@ -13,6 +13,7 @@
 
 #include "mir/control_flow.h"
 #include "mir/dominance_frontiers.h"
+#include "mir/editor.h"
 #include "support/vector.h"
 
 namespace lathe::mir {
@@ -104,7 +105,7 @@ class Variables {
   };
 
   Point pointOf(BlockId block, uint32_t time) const {
-    return Point{dominators_.rank(block)} << 32 | time;
+    return Point{dominators_->rank(block)} << 32 | time;
   }
   void forgetPhis();
   bool promoteAll(int64_t budget);
@@ -123,7 +124,6 @@ class Variables {
   void sortPhisByBlock();
   void insertPhis();
   Value withPhiResult(Value value) const;
-  Value finalValueOf(Value standIn);
   void replaceStandIns();
 
   Function* function_ = nullptr;
@@ -132,7 +132,8 @@ class Variables {
   uint32_t nextSerial_ = 0;
   bool hasStandIns_ = false;
 
-  Dominators dominators_;
+  Editor editor_;
+  const Dominators* dominators_ = nullptr;
   DominanceFrontiers frontiers_;
   Table<BlockId, Join> joinOf_;
   Vector<uint32_t> predecessorRanks_;

@@ -12,6 +12,7 @@ using namespace mir;
 
 void Rewriter::run(Function& function) {
   function_ = &function;
+  editor_.begin(function);
   moves_.reset(function);
   slots_.assign(function);
   for (const FoldedReload& folded : plan_.foldedReloads)
@@ -43,7 +44,7 @@ bool Rewriter::isStoredAtDefinition(Value value) const {
 }
 
 void Rewriter::rewriteBlock(BlockId block) {
-  List<InstId>& insts = function_->blocks[block].insts;
+  const List<InstId> insts = function_->blocks[block].insts;
   const size_t phis = function_->phisOf(block).size();
   const Position exit = liveness_.exit(block);
   const auto hasMoveBefore = [&](Position end) {
@@ -54,8 +55,7 @@ void Rewriter::rewriteBlock(BlockId block) {
   std::span<DebugValue> debugValues;
   if (function_->debug) debugValues = function_->debug->valuesIn(block);
   if (!hasStore && !hasMoveBefore(exit) && debugValues.empty()) {
-    insts = List<InstId>(insts.span().subspan(phis));
-    return;
+    return editor_.removeFirst(block, phis);
   }
 
   insts_.clear();
@@ -71,7 +71,7 @@ void Rewriter::rewriteBlock(BlockId block) {
     if (hasMoveBefore(++position)) emitParallelMove(plan_.instMoves[nextMove_++]);
     if (!isGather(function_->insts[id].opcode)) insts_.push_back(id);
   }
-  replaceInsts(block);
+  editor_.setInsts(block, insts_);
 }
 
 void Rewriter::storeDefinitionsUpTo(Position position) {
@@ -96,10 +96,10 @@ void Rewriter::rewriteEdge(const EdgeMove& parallelMove) {
   if (function_->insts[before.back()].opcode == function_->machine().jump) {
     insts_.insert(insts_.begin(), before.begin(), before.end() - 1);
     insts_.push_back(before.back());
-    replaceInsts(parallelMove.from);
+    editor_.setInsts(parallelMove.from, insts_);
   } else {
     insts_.push_back(function_->addInst(function_->machine().jump, 0, {}));
-    replaceInsts(splitEdge(parallelMove.from, parallelMove.successor));
+    editor_.setInsts(splitEdge(parallelMove.from, parallelMove.successor), insts_);
   }
 }
 
@@ -109,13 +109,13 @@ BlockId Rewriter::splitEdge(BlockId from, uint32_t successor) {
     return function_->terminatorOf(block).opcode == function_->machine().indirectJump;
   };
   const BlockId target = function_->blocks[from].successors[successor].block;
-  if (!jumpsIndirectly(from)) return function_->splitEdge(from, successor);
+  if (!jumpsIndirectly(from)) return editor_.splitEdge(from, successor);
 
   if (std::ranges::count_if(function_->blocks[target].predecessors, jumpsIndirectly, &Edge::block) >
       1) {
     fail("more than one indirect branch leads to bb.", target.index(), ", which is not supported");
   }
-  const BlockId middle = function_->splitEdge(from, successor);
+  const BlockId middle = editor_.splitEdge(from, successor);
   std::swap(function_->blocks[middle].label, function_->blocks[target].label);
   return middle;
 }
@@ -142,10 +142,6 @@ void Rewriter::addMove(const Transfer& transfer) {
   moves_.add({operandFor(transfer.to), operandFor(transfer.from), function_->values[to].bank,
               static_cast<uint8_t>(std::clamp(std::bit_ceil(bytes), 4U, slotBytes)),
               static_cast<uint8_t>(slotBytes)});
-}
-
-void Rewriter::replaceInsts(BlockId block) {
-  function_->blocks[block].insts = List(function_->arena().copy(std::span<const InstId>(insts_)));
 }
 
 }  // namespace lathe::regalloc

@@ -3,6 +3,7 @@
 // value is stored once at its definition if that is cheaper than a store at each eviction.
 #pragma once
 
+#include "mir/editor.h"
 #include "regalloc/parallel_move.h"
 #include "regalloc/spill_slots.h"
 #include "support/vector.h"
@@ -24,13 +25,13 @@ class Rewriter {
   mir::BlockId splitEdge(mir::BlockId from, uint32_t successor);
   void emitParallelMove(const ParallelMove& parallelMove);
   void addMove(const Transfer& transfer);
-  void replaceInsts(mir::BlockId block);
 
   const Liveness& liveness_;
   const Plan& plan_;
   SpillSlots slots_;
   ParallelMoveResolver moves_;
   mir::Function* function_ = nullptr;
+  mir::Editor editor_;
   /// In order of position, as the parallel moves are.
   Vector<mir::Value> storedAtDefinition_;
   size_t nextStore_ = 0;

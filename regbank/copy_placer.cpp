@@ -75,14 +75,13 @@ CopyPlacer::CopyId CopyPlacer::addCopy(const Use& use, const Site& site) {
 }
 
 void CopyPlacer::apply(Function& function) {
+  editor_.begin(function);
   for (Copy& copy : copies_) {
     copy.result = function.addValue(function.typeOf(copy.use.input), copy.use.demand.bank);
   }
   for (size_t at = 0; at < uses_.size(); ++at) {
-    const Value result = copies_[servedBy_[at]].result;
-    function.insts[uses_[at].inst].input(uses_[at].at) = result;
-    --function.values[uses_[at].input].uses;
-    ++function.values[result].uses;
+    editor_.setInput(function.insts[uses_[at].inst].input(uses_[at].at),
+                     copies_[servedBy_[at]].result);
   }
   const bool hasNewBlocks = splitEdges(function);
   insertCopies(function);
@@ -95,7 +94,7 @@ bool CopyPlacer::splitEdges(Function& function) {
     if (!copy.site.successor) continue;
     BlockId middle = function.blocks[copy.site.block].successors[*copy.site.successor].block;
     if (middle < firstNew) {
-      middle = function.splitEdge(copy.site.block, *copy.site.successor);
+      middle = editor_.splitEdge(copy.site.block, *copy.site.successor);
       function.append(middle, function.addInst(G_BR, 0, {}));
     }
     copy.place = {middle, 0};
@@ -106,21 +105,15 @@ bool CopyPlacer::splitEdges(Function& function) {
 void CopyPlacer::insertCopies(Function& function) {
   std::ranges::sort(copies_, {},
                     [](const Copy& copy) { return std::pair(copy.place, copy.result); });
-  for (auto copy = copies_.begin(); copy != copies_.end();) {
-    const BlockId block = copy->place.block;
-    const List<InstId> insts = std::exchange(function.blocks[block].insts, {});
-    for (uint32_t index = 0; index < insts.size(); ++index) {
-      for (; copy != copies_.end() && copy->place == Place{block, index}; ++copy) {
-        const std::array<Operand, 2> operands = {copy->result, copy->use.input};
-        function.append(block, function.addInst(COPY, 1, operands));
-        // A call whose result has yet to change banks cannot be a jump.
-        Inst& definition = function.insts[function.values[copy->use.input].def];
-        if (definition.opcode == G_CALL && definition.callKind() == CallKind::Tail)
-          definition.setCallKind(CallKind::Plain);
-      }
-      function.append(block, insts[index]);
-    }
+  for (const Copy& copy : copies_) {
+    const std::array<Operand, 2> operands = {copy.result, copy.use.input};
+    editor_.insert(copy.place.block, copy.place.index, function.addInst(COPY, 1, operands));
+    // A call whose result has yet to change banks cannot be a jump.
+    Inst& definition = function.insts[function.values[copy.use.input].def];
+    if (definition.opcode == G_CALL && definition.callKind() == CallKind::Tail)
+      definition.setCallKind(CallKind::Plain);
   }
+  editor_.commit();
 }
 
 }  // namespace lathe::regbank

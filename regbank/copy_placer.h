@@ -7,6 +7,7 @@
 #include <span>
 
 #include "mir/control_flow.h"
+#include "mir/editor.h"
 #include "regbank/copy_sites.h"
 #include "support/vector.h"
 
@@ -54,6 +55,7 @@ class CopyPlacer {
   Table<CopyId, Copy> copies_;
   UseTree tree_;
   Vector<Service> services_;
+  mir::Editor editor_;
   mir::ControlFlowAnalysis controlFlow_;
 };
 

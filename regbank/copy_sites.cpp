@@ -10,7 +10,6 @@ void CopySites::prepare(const Function& function) {
   if (function_ != nullptr) return;
   function_ = &function;
   findDefinitions();
-  dominators_.compute(function);
   outermostLoops_.resize(function.loops.size());
   for (const LoopId loop : function.loops.ids()) {
     const LoopId parent = function.loops[loop].parent;
@@ -64,8 +63,8 @@ SiteId CopySites::siteOfEdge(Edge predecessor) const {
 SiteId CopySites::parentOf(BlockId block) const {
   const Edge* entry = nullptr;
   for (const Edge& edge : function_->blocks[block].predecessors) {
-    if (dominators_.dominates(block, edge.block)) continue;
-    if (entry != nullptr) return siteOf(dominators_.parent(block));
+    if (function_->dominators().dominates(block, edge.block)) continue;
+    if (entry != nullptr) return siteOf(function_->dominators().parent(block));
     entry = &edge;
   }
   return entry != nullptr ? siteOfEdge(*entry) : SiteId();

@@ -92,7 +92,6 @@ class CopySites {
   }
 
   const mir::Function* function_ = nullptr;
-  mir::Dominators dominators_;
   /// Parents come first, and the edges of a block follow it.
   Table<SiteId, Node> nodes_;
   Table<mir::BlockId, SiteId> blockSites_;

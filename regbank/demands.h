@@ -90,7 +90,7 @@ class Demands {
   static mir::Bank bankFor(bool isFloat) { return isFloat ? mir::Bank::Fpr : mir::Bank::Gpr; }
   /// Whether the opcode's traits say it all.
   static bool isRegular(const mir::OpcodeInfo& info) {
-    return !info.has(mir::kAmbiguous | mir::kEffect);
+    return !info.has(mir::kAmbiguous | mir::kPinned);
   }
 
   mir::Bank bankOfOtherResult(mir::Inst inst, size_t at) const;

@@ -13,12 +13,10 @@ void HalfSplitter::run(Function& function, const Demands& demands) {
   demands_ = &demands;
   rewrites_.assign(function.values.size());
   phis_.clear();
+  editor_.begin(function);
 
   for (const BlockId block : function.blocks.ids()) {
-    builder_ = Builder(function, block);
-    const List<InstId> insts = std::exchange(function.blocks[block].insts, {});
-    function.blocks[block].insts.reserve(function.arena(), insts.size());
-    for (const InstId id : insts) {
+    for (const InstId id : editor_.takeInsts(block)) {
       const Inst inst = function.insts[id];
       if (inst.opcode == G_PHI) {
         phis_.push_back(inst);
@@ -28,9 +26,9 @@ void HalfSplitter::run(Function& function, const Demands& demands) {
       if (std::ranges::any_of(inst.operands(), [&](Operand each) { return isSplit(each); }) ||
           demands.accessesInHalves(inst)) {
         split(inst);
-        function.dropUses(inst);
+        editor_.release(inst);
       } else {
-        function.append(block, id);
+        editor_.keep(id);
       }
     }
   }
@@ -46,7 +44,7 @@ void HalfSplitter::run(Function& function, const Demands& demands) {
 HalfSplitter::Halves HalfSplitter::halvesOf(Value whole) {
   if (!function().values[whole].isFloating) return rewrites_[whole].halves;
   Halves halves;
-  builder_.unmerge(whole, halves);
+  editor_.unmerge(whole, halves);
   return halves;
 }
 
@@ -61,8 +59,7 @@ void HalfSplitter::define(Value whole, Halves halves) {
 void HalfSplitter::followAliases(Inst inst) {
   for (Operand& input : inst.inputs()) {
     if (!input.isValue() || !rewrites_[input.value()].alias) continue;
-    input = rewrites_[input.value()].alias;
-    ++function().values[input.value()].uses;
+    editor_.setInput(input, rewrites_[input.value()].alias);
   }
 }
 
@@ -77,13 +74,13 @@ void HalfSplitter::split(Inst inst) {
     case G_MERGE_VALUES: return define(inst.def(), {inst.use(0), inst.use(1)});
     case G_FREEZE: {
       const auto [low, high] = halvesOf(inst.use(0));
-      return define(inst.def(), {builder_.unary(G_FREEZE, low), builder_.unary(G_FREEZE, high)});
+      return define(inst.def(), {editor_.unary(G_FREEZE, low), editor_.unary(G_FREEZE, high)});
     }
     case G_SELECT: {
       const Halves ifTrue = halvesOf(inst.use(1));
       const Halves ifFalse = halvesOf(inst.use(2));
-      return define(inst.def(), {builder_.select(inst.use(0), ifTrue[0], ifFalse[0]),
-                                 builder_.select(inst.use(0), ifTrue[1], ifFalse[1])});
+      return define(inst.def(), {editor_.select(inst.use(0), ifTrue[0], ifFalse[0]),
+                                 editor_.select(inst.use(0), ifTrue[1], ifFalse[1])});
     }
     default: fail(infoOf(inst.opcode).name, " is not legal on a value of two registers");
   }
@@ -94,7 +91,7 @@ void HalfSplitter::splitAccess(Inst inst) {
   const Value whole = inst.first->value();
   const Type type = halfType(whole);
   const Halves addresses = {inst.first[1].value(),
-                            builder_.pointerAdd(inst.first[1].value(), type.bytes())};
+                            editor_.pointerAdd(inst.first[1].value(), type.bytes())};
   ValueInfo& upper = function().values[addresses[1]];
   if (!upper.isFloating) upper.bank = Bank::Gpr;
 
@@ -102,9 +99,9 @@ void HalfSplitter::splitAccess(Inst inst) {
   for (size_t at = 0; at < halves.size(); ++at) {
     const Access access = inst.access().atOffset(at * type.bytes());
     if (isLoad) {
-      halves[at] = builder_.load(type, addresses[at], access);
+      halves[at] = editor_.load(type, addresses[at], access);
     } else {
-      builder_.store(halves[at], addresses[at], access);
+      editor_.store(halves[at], addresses[at], access);
     }
   }
   if (isLoad) define(whole, halves);
@@ -115,14 +112,14 @@ void HalfSplitter::splitCopy(Inst inst) {
   const Value source = inst.use(0);
   if (!isSplit(result)) {
     const auto [low, high] = halvesOf(source);
-    builder_.emitInst(G_MERGE_VALUES, 1, std::array<Operand, 3>{result, low, high});
+    editor_.emitInst(G_MERGE_VALUES, 1, std::array<Operand, 3>{result, low, high});
   } else if (isSplit(source) || function().values[source].isFloating) {
     define(result, halvesOf(source));
   } else {
     // Not folded, since the parts of a merge may be in the other bank.
     const Type type = halfType(result);
     const Halves halves = {function().addValue(type), function().addValue(type)};
-    builder_.emitInst(G_UNMERGE_VALUES, 2, std::array<Operand, 3>{halves[0], halves[1], source});
+    editor_.emitInst(G_UNMERGE_VALUES, 2, std::array<Operand, 3>{halves[0], halves[1], source});
     define(result, halves);
   }
 }
@@ -135,7 +132,7 @@ void HalfSplitter::splitUnmerge(Inst inst) {
     if (half.isFloating || half.bank == function().values[result].bank) {
       rewrites_[result].alias = halves[at];
     } else {
-      builder_.emitInst(COPY, 1, std::array<Operand, 2>{result, halves[at]});
+      editor_.emitInst(COPY, 1, std::array<Operand, 2>{result, halves[at]});
     }
   }
 }
@@ -147,7 +144,7 @@ void HalfSplitter::startPhis(Inst phi) {
     std::ranges::uninitialized_fill(function().insts[id].operands(), Operand());
     function().insts[id].defs()[0] = half = function().addValue(halfType(phi.def()));
     function().link(id);
-    function().append(builder_.block(), id);
+    function().append(editor_.block(), id);
   }
   define(phi.def(), halves);
 }

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "mir/builder.h"
+#include "mir/editor.h"
 #include "regbank/demands.h"
 #include "support/vector.h"
 
@@ -26,12 +26,12 @@ class HalfSplitter {
     mir::Value alias;
   };
 
-  mir::Function& function() const { return builder_.function(); }
+  mir::Function& function() const { return editor_.function(); }
   bool isSplit(mir::Operand operand) const {
     return operand.isValue() && demands_->isSplit(operand.value());
   }
   mir::Type halfType(mir::Value whole) const {
-    return mir::Type::scalar(builder_.typeOf(whole).bits() / 2);
+    return mir::Type::scalar(editor_.typeOf(whole).bits() / 2);
   }
   Halves halvesOf(mir::Value whole);
   void define(mir::Value whole, Halves halves);
@@ -44,7 +44,7 @@ class HalfSplitter {
   void startPhis(mir::Inst phi);
   void finishPhis(mir::Inst phi);
 
-  mir::Builder builder_;
+  mir::Editor editor_;
   const Demands* demands_ = nullptr;
   Table<mir::Value, Rewrite> rewrites_;
   Vector<mir::Inst> phis_;

@@ -103,8 +103,8 @@ constexpr auto kOptions = std::to_array<Option>({
     {Takers::Compile, "--list-passes", "", "Print the target's passes, and compile nothing",
      [](Choices& c, Text) { c.listsPasses = true; }},
     {Takers::Compile, "--stop-after", "PASS",
-     "Stop after this pass, and write MIR. The last pass of a stage has the\n"
-     "stage's name: translate, legalize, regbank, select or regalloc",
+     "Stop after this pass or stage, and write MIR. The stages are\n"
+     "translate, optimize, legalize, regbank, select or regalloc",
      [](Choices& c, Text name) { c.stop = name; }},
     {Takers::Compile, "--explain-banks", "",
      "Tell why each value got its register bank, and which copies remain",

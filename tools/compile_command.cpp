@@ -32,7 +32,8 @@ void requireBanksAt(std::string_view stop, Arch arch) {
   const auto placeOf = [&](std::string_view name) {
     return std::ranges::find(backend->passes(), name, &isel::Pass::name);
   };
-  if (stop == nameOf(mir::Stage::Translate) || placeOf(stop) < placeOf(nameOf(mir::Stage::RegBank)))
+  if (mir::stageNamed(stop).value_or(mir::Stage::Emit) < mir::Stage::RegBank ||
+      placeOf(stop) < placeOf(nameOf(mir::Stage::RegBank)))
     fail("there are no banks to explain after '", stop, "'");
 }
 

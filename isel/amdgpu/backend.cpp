@@ -9,6 +9,9 @@
 #include "isel/amdgpu/wave_flow.h"
 #include "isel/legalize/legalizer.h"
 #include "isel/restrictions.h"
+#include "opt/expand_loops.h"
+#include "opt/lower_switches.h"
+#include "opt/promote_slots.h"
 #include "regalloc/allocator.h"
 #include "regbank/lanes/lane_banks.h"
 
@@ -45,8 +48,15 @@ class Backend final : public isel::Backend {
     using enum isel::Pass::Need;
     using Context = const isel::PassContext&;
     passes_ = {
+        {"promote-slots", Optimize, Optional, "Turns stack slots into SSA values",
+         [this](Context c) { slotPromotion_.run(c.function); }},
+
         {"check-calls", Legalize, Required, "Refuses a call that its callee forbids",
          [](Context c) { isel::checkCallBans(c.function, c.output.warnedCallees); }},
+        {"lower-switches", Legalize, Required, "Turns switches into branches and jump tables",
+         [this](Context c) { switchLowering_.run(c.function); }},
+        {"expand-loops", Legalize, Required, "Expands the instructions that take a loop",
+         [this](Context c) { loopExpansion_.run(c.function); }},
         {"prepare", Legalize, Required, "Loads a kernel's arguments, and merges returns",
          [this](Context c) { preparer_.run(c.function); }},
         {"legalize", Legalize, Required, "Rewrites the types and operations that the target lacks",
@@ -107,6 +117,10 @@ class Backend final : public isel::Backend {
   const isel::LegalityRules legality_ = legalityRules();
   const isel::SelectionRules selection_ = selectionRules();
 
+  opt::SlotPromotion slotPromotion_;
+  opt::SwitchLowering switchLowering_;
+  opt::LoopExpansion loopExpansion_{
+      {.narrowestAtomicBits = 32, .hasLibrary = false, .longestInlineCopy = kLongestInlineCopy}};
   Preparer preparer_;
   isel::Legalizer legalizer_;
   regbank::LaneBankSelector bankSelector_{laneRules()};

@@ -13,31 +13,18 @@ namespace lathe::amdgpu {
 using namespace mir;
 
 void Preparer::run(Function& function) {
-  builder_.begin(function);
-  for (const BlockId block : function.blocks.ids()) prepareBlock(block);
-  builder_.finish();
+  editor_.begin(function);
+  for (const BlockId block : function.blocks.ids()) {
+    editor_.rewrite(block, [&](InstId id) {
+      const Inst inst = function.insts[id];
+      if (inst.opcode != G_PHI) editor_.forwardInputs(inst);
+      if (rewrite(inst)) return editor_.erase(id);
+      editor_.keep(id);
+      if (inst.opcode == G_PARAMETERS && isKernel(function)) loadArguments(inst);
+    });
+  }
+  editor_.finish();
   mergeReturns();
-}
-
-void Preparer::prepareBlock(BlockId block) {
-  const List<InstId> insts = std::exchange(function().blocks[block].insts, {});
-  const List<Edge> successors = std::exchange(function().blocks[block].successors, {});
-  builder_.setBlock(block);
-  for (const InstId id : insts) {
-    const Inst inst = function().insts[id];
-    if (inst.opcode == G_PARAMETERS && isKernel(function())) {
-      function().append(block, id);
-      loadArguments(inst);
-    } else if (rewrite(inst)) {
-      function().dropUses(inst);
-    } else {
-      function().append(builder_.block(), id);
-    }
-  }
-  function().blocks[builder_.block()].successors = successors;
-  for (const Edge& edge : successors) {
-    function().blocks[edge.block].predecessors[edge.peer].block = builder_.block();
-  }
 }
 
 /// False if the instruction stays.
@@ -46,61 +33,82 @@ bool Preparer::rewrite(Inst inst) {
     case G_LOAD: return widenLoad(inst);
     case G_INTRINSIC:
     case G_INTRINSIC_W_SIDE_EFFECTS: {
-      const Value result = rewriteIntrinsic(builder_, inst);
-      if (result) builder_.define(inst.def(), result);
+      const Value result = rewriteIntrinsic(editor_, inst);
+      if (result) editor_.replace(inst.def(), result);
       return static_cast<bool>(result);
-    }
-    case G_MEMCPY:
-    case G_MEMMOVE:
-    case G_MEMSET: {
-      const auto size = static_cast<uint64_t>(function().constantOf(inst.use(2)).value_or(-1));
-      if (size <= kLongestInlineCopy && inst.access().isPlain()) return false;
-      builder_.buildBulkMemory(inst);
-      return true;
     }
     case G_CALL:
       if (inst.callKind() == CallKind::MustTail) fail("a GPU has no musttail calls");
-      if (builder_.typeOf(inst.use(1)).bits() != 64)
+      if (editor_.typeOf(inst.use(1)).bits() != 64)
         fail("there is no code in LDS or private memory");
       if (function().values[inst.use(1)].isFloating) return false;
-      builder_.buildIndirectCall(inst);
+      callEachCallee(inst);
       return true;
     case G_DYN_STACKALLOC: allocate(inst); return true;
-    default: break;
+    default: return false;
   }
-  const Shape shape = infoOf(inst.opcode).shape;
-  if (shape != Shape::AtomicUpdate && shape != Shape::CompareExchange) return false;
-  if (builder_.typeOf(inst.def()) != s8 && builder_.typeOf(inst.def()) != s16) return false;
-  builder_.buildNarrowAtomic(inst);
-  return true;
 }
 
-/// The signature stays, for the kernel's metadata, and the instruction gets results that nothing
-/// uses.
+/// A waterfall loop: calls each of the functions that the lanes point to, with the lanes that point
+/// to it. The call must stay inside the loop: after it, the lanes have come together again.
+void Preparer::callEachCallee(Inst call) {
+  std::vector<Variable> kept;
+  for (const Operand def : call.defs())
+    kept.push_back(editor_.startWith(editor_.undefined(editor_.typeOf(def.value()))));
+  std::vector<Value> arguments;
+  for (const Operand argument : call.inputs().subspan(2)) arguments.push_back(argument.value());
+
+  const BlockId header = editor_.enterNewBlock();
+  const Value callee = buildReadLane(editor_, call.use(1));
+  const Value isServed = editor_.compare(Predicate::Eq, call.use(1), callee);
+  const BlockId latch = editor_.goOnIf(isServed);
+  std::vector<Value> results(kept.size());
+  editor_.call(call.input(0).signature(), callee, arguments, results);
+  for (size_t at = 0; at < kept.size(); ++at) editor_.write(kept[at], results[at]);
+  editor_.jump(latch);
+
+  editor_.setBlock(latch);
+  editor_.repeatUntil(isServed, header);
+  for (size_t at = 0; at < kept.size(); ++at) editor_.replace(call.def(at), editor_.read(kept[at]));
+}
+
+/// The greatest that any active lane has of an unsigned s32.
+Value Preparer::waveMaximumOf(Value value) {
+  const Variable greatest = editor_.startWith(buildReadLane(editor_, value));
+  const BlockId header = editor_.enterNewBlock();
+  const Value known = editor_.read(greatest);
+  const Value above = buildBallot(editor_, editor_.compare(Predicate::Ugt, value, known));
+  const BlockId after = editor_.goOnIf(editor_.compare(Predicate::Ne, above, 0));
+  const Value lane = editor_.resize(G_ZEXT, s32, editor_.unary(G_CTTZ_ZERO_UNDEF, above));
+  editor_.write(greatest, buildReadLane(editor_, value, lane));
+  editor_.jump(header);
+  editor_.setBlock(after);
+  return known;
+}
+
+/// The signature stays, for the kernel's metadata, and nothing uses the instruction's results.
 void Preparer::loadArguments(Inst parameters) {
   const Signature& signature = function().ownSignature();
   const ArgumentLayout layout(signature);
-  const Value base = builder_.emit(G_INTRINSIC, p4, {operandFor(Intrinsic::Arguments)});
+  const Value base = editor_.emit(G_INTRINSIC, p4, {operandFor(Intrinsic::Arguments)});
   for (size_t at = 0; at < parameters.defCount; ++at) {
     const Value argument = parameters.def(at);
     const ValueInfo info = function().values[argument];
     if (info.uses == 0) continue;
-    parameters.first[at] =
-        function().values.add({.type = info.type, .def = info.def, .opcode = G_PARAMETERS});
     const uint32_t offset = layout.arguments[at].offset;
     if (signature.parameters[at].role != Parameter::Role::ByValue) {
-      builder_.define(argument, loadConstant(info.type, base, offset));
+      editor_.replace(argument, loadConstant(info.type, base, offset));
       continue;
     }
-    const Value copy = builder_.pointerAdd(base, offset);
-    builder_.define(argument,
-                    info.type == p4 ? copy : builder_.cast(G_ADDRSPACE_CAST, info.type, copy));
+    const Value copy = editor_.pointerAdd(base, offset);
+    editor_.replace(argument,
+                    info.type == p4 ? copy : editor_.cast(G_ADDRSPACE_CAST, info.type, copy));
   }
 }
 
 /// A scalar load reads whole words. That is safe within the blocks that the runtime hands over.
 bool Preparer::widenLoad(Inst load) {
-  const Type type = builder_.typeOf(load.def());
+  const Type type = editor_.typeOf(load.def());
   if (type.bytes() >= 4 || !load.access().isPlain()) return false;
   Value base = load.use(0);
   int64_t offset = 0;
@@ -112,7 +120,7 @@ bool Preparer::widenLoad(Inst load) {
   const std::optional<Intrinsic> source = intrinsicOf(function(), base);
   const bool isHandedOver = source && *source <= Intrinsic::HiddenArguments;
   if (!isHandedOver || offset < 0 || offset % 4 + type.bytes() > 4) return false;
-  builder_.define(load.def(), loadConstant(type, base, offset));
+  editor_.replace(load.def(), loadConstant(type, base, offset));
   return true;
 }
 
@@ -120,19 +128,19 @@ bool Preparer::widenLoad(Inst load) {
 Value Preparer::loadConstant(Type type, Value base, int64_t offset) {
   constexpr Access kWord = {Align(4)};
   if (type.bytes() >= 4)
-    return builder_.load(type, builder_.pointerAdd(base, offset), kWord.atOffset(offset));
-  const Value word = builder_.load(s32, builder_.pointerAdd(base, offset - offset % 4), kWord);
-  const Value shifted = builder_.binary(G_LSHR, word, 8 * (offset % 4));
-  return builder_.cast(G_BITCAST, type,
-                       builder_.resize(G_ANYEXT, Type::scalar(type.bits()), shifted));
+    return editor_.load(type, editor_.pointerAdd(base, offset), kWord.atOffset(offset));
+  const Value word = editor_.load(s32, editor_.pointerAdd(base, offset - offset % 4), kWord);
+  const Value shifted = editor_.binary(G_LSHR, word, 8 * (offset % 4));
+  return editor_.cast(G_BITCAST, type,
+                      editor_.resize(G_ANYEXT, Type::scalar(type.bits()), shifted));
 }
 
 /// The lanes share one stack pointer, so all get as much as the greediest asks for.
 void Preparer::allocate(Inst allocation) {
-  const Value size = builder_.buildWaveMaximum(builder_.resize(G_ZEXT, s32, allocation.use(0)));
-  const std::array<Operand, 3> operands = {allocation.def(), builder_.resize(G_ZEXT, s64, size),
+  const Value size = waveMaximumOf(editor_.resize(G_ZEXT, s32, allocation.use(0)));
+  const std::array<Operand, 3> operands = {allocation.def(), editor_.resize(G_ZEXT, s64, size),
                                            allocation.input(1)};
-  builder_.emitInst(G_DYN_STACKALLOC, 1, operands);
+  editor_.emitInst(G_DYN_STACKALLOC, 1, operands);
 }
 
 /// A wave can only leave once all its lanes are done.
@@ -144,24 +152,24 @@ void Preparer::mergeReturns() {
   if (returning.empty() || returning.front().index() + 1 == function().blocks.size()) return;
 
   const BlockId exit = function().addBlock();
-  builder_.setBlock(exit);
+  editor_.setBlock(exit);
   std::vector<Operand> results;
   std::vector<Operand> inputs(returning.size());
   for (size_t at = 0; at < function().terminatorOf(returning.front()).operandCount; ++at) {
     std::ranges::transform(returning, inputs.begin(),
                            [&](BlockId block) { return function().terminatorOf(block).input(at); });
-    results.emplace_back(builder_.emit(G_PHI, builder_.typeOf(inputs[0].value()), inputs));
+    results.emplace_back(editor_.emit(G_PHI, editor_.typeOf(inputs[0].value()), inputs));
   }
-  builder_.emitInst(G_RETURN, 0, results);
+  editor_.emitInst(G_RETURN, 0, results);
   for (const BlockId block : returning) {
     // The legalizer would hand the results of a tail call to the next return that it meets.
     for (const InstId id : function().blocks[block].insts) {
       Inst& inst = function().insts[id];
       if (inst.opcode == G_CALL) inst.setCallKind(CallKind::Plain);
     }
-    function().dropUses(function().terminatorOf(block));
-    function().blocks[block].insts.back() = function().addInst(G_BR, 0, {});
-    function().addEdge(block, exit, 1);
+    editor_.removeTerminator(block);
+    editor_.jump(exit);
+    function().blocks[block].successors[0].probability = 1;
   }
 }
 

@@ -3,7 +3,7 @@
 // return is in the last block.
 #pragma once
 
-#include "isel/amdgpu/loop_builder.h"
+#include "mir/ssa_editor.h"
 
 namespace lathe::amdgpu {
 
@@ -15,17 +15,18 @@ class Preparer {
   void run(mir::Function& function);
 
  private:
-  mir::Function& function() const { return builder_.function(); }
+  mir::Function& function() const { return editor_.function(); }
 
-  void prepareBlock(mir::BlockId block);
   bool rewrite(mir::Inst inst);
   void loadArguments(mir::Inst parameters);
   bool widenLoad(mir::Inst load);
   mir::Value loadConstant(mir::Type type, mir::Value base, int64_t offset);
+  void callEachCallee(mir::Inst call);
+  mir::Value waveMaximumOf(mir::Value value);
   void allocate(mir::Inst allocation);
   void mergeReturns();
 
-  LoopBuilder builder_;
+  mir::SsaEditor editor_;
 };
 
 }  // namespace lathe::amdgpu

@@ -49,6 +49,8 @@ class Legalizer::Walk {
     BlockId block;
   };
 
+  Editor& editor() { return rewriter_.editor(); }
+
   void followInDebugValues(FunctionDebugInfo& debug) {
     debug.locate({});
     debug.replaceValues([&](Value value) { return rewriter_.replacementOf(value); });
@@ -68,14 +70,9 @@ class Legalizer::Walk {
   }
 
   void rewriteFrom(BlockId block, size_t first) {
-    List<InstId>& list = function_->blocks[block].insts;
-    const std::span<const InstId> insts = list.span();
-    list = {};
-    list.reserve(function_->arena(), 2 * insts.size());
-    for (const InstId id : insts.first(first)) function_->append(block, id);
-
+    const std::span<const InstId> insts = editor().takeInsts(block, first);
     rewriter_.appendToBlock(block);
-    for (size_t at = first; at < insts.size(); ++at) {
+    for (size_t at = 0; at < insts.size(); ++at) {
       rewriter_.rewrite(insts[at], insts.subspan(at + 1));
       const Inst inst = function_->insts[insts[at]];
       if (inst.opcode == G_PHI && rewriter_.replacementOf(inst.def()) != inst.def()) {
@@ -88,12 +85,10 @@ class Legalizer::Walk {
   template <typename Work>
   void atEndOfPredecessor(BlockId block, size_t edge, Work work) {
     const BlockId predecessor = function_->blocks[block].predecessors[edge].block;
-    List<InstId>& list = function_->blocks[predecessor].insts;
-    const InstId terminator = list.back();
-    list.truncate(list.size() - 1);
+    const InstId terminator = editor().takeTerminator(predecessor);
     rewriter_.appendToBlock(predecessor);
     work();
-    function_->append(predecessor, terminator);
+    editor().keep(terminator);
   }
 
   void forwardPhiInputs(BlockId block) {
@@ -103,7 +98,6 @@ class Legalizer::Walk {
         const Value stale = inputs[edge].value();
         const Value input = rewriter_.replacementOf(stale);
         if (input == stale) continue;
-        --function_->values[stale].uses;
         atEndOfPredecessor(block, edge, [&] { setInput(id, edge, input); });
       }
     }
@@ -140,22 +134,14 @@ class Legalizer::Walk {
       for (size_t at = 0; at < lanes.size(); ++at) supplyPart(at, lanes[at]);
     } else {
       const InstId id = function_->values[phis].def;
-      if (edge == 0) makeRoomForInputs(function_->insts[id], edgeCount);
+      if (edge == 0) editor().growPhi(id, edgeCount);
       setInput(id, edge, input);
     }
   }
 
-  void makeRoomForInputs(Inst& phi, size_t count) {
-    auto* operands = function_->arena().allocate<Operand>(count + 1);
-    std::uninitialized_fill_n(operands, count + 1, phi.first[0]);
-    phi.first = operands;
-    phi.operandCount = count + 1;
-  }
-
   void setInput(InstId phi, size_t edge, Value input) {
     input = rewriter_.inRegister(input);
-    ++function_->values[input].uses;
-    function_->insts[phi].input(edge) = input;
+    editor().setInput(function_->insts[phi].input(edge), input);
   }
 
   Function* function_ = nullptr;

@@ -35,13 +35,13 @@ Value Rewriter::artifact(Opcode opcode, Type type, std::span<const Value> inputs
 }
 
 Value Rewriter::twinOf(Value value) const {
-  const bool isKnown = twins_.contains(value) && twins_[value].block == builder_.block();
+  const bool isKnown = twins_.contains(value) && twins_[value].block == editor_.block();
   return isKnown ? twins_[value].value : Value();
 }
 
 Value Rewriter::setTwin(Value value, Value twin) {
   if (!twins_.contains(value)) twins_.resize(function_->values.size());
-  twins_[value] = {twin, builder_.block()};
+  twins_[value] = {twin, editor_.block()};
   return twin;
 }
 
@@ -50,7 +50,7 @@ Value Rewriter::inRegister(Value value) {
   if (const Value known = twinOf(value)) return known;
   if (!rules_->fitsRegister(typeOf(value))) refuse(concat("no register holds an ", typeOf(value)));
   const Inst def = function_->defOf(value);
-  return setTwin(value, settled(builder_.emit(def.opcode, typeOf(value), def.inputs())));
+  return setTwin(value, settled(editor_.emit(def.opcode, typeOf(value), def.inputs())));
 }
 
 /// The first power of two from here up that fits a register or can be halved.
@@ -64,7 +64,7 @@ Value Rewriter::resize(Opcode extension, Type type, Value input) {
   const Type from = typeOf(input);
   if (from == type) return input;
   checkWidths(*this, from, type);
-  if (isConstantOrUndefined(input)) return builder_.resize(extension, type, input);
+  if (isConstantOrUndefined(input)) return editor_.resize(extension, type, input);
   const bool narrows = type.bits() < from.bits();
   if (!isArtifact(input, G_TRUNC)) {
     return narrows ? narrow(type, input) : extend(extension, type, input);
@@ -114,7 +114,7 @@ Value Rewriter::extendOdd(Opcode extension, Type type, Value input) {
 Halves Rewriter::halvesOf(Value whole) {
   const Value known = isArtifact(whole) ? Value() : twinOf(whole);
   std::array<Value, 2> halves;
-  builder_.unmerge(known ? known : whole, halves);
+  editor_.unmerge(known ? known : whole, halves);
   if (hasUnsettled()) {
     settle();
     setTwin(whole, artifact(G_MERGE_VALUES, typeOf(whole), halves));
@@ -125,8 +125,7 @@ Halves Rewriter::halvesOf(Value whole) {
 Value Rewriter::join(Value low, Value high) {
   const Type type = Type::scalar(2 * typeOf(low).bits());
   const std::array halves = {low, high};
-  if (isConstantOrUndefined(low) && isConstantOrUndefined(high))
-    return builder_.merge(type, halves);
+  if (isConstantOrUndefined(low) && isConstantOrUndefined(high)) return editor_.merge(type, halves);
 
   const Inst def = function_->defOf(low);
   if (def.opcode == G_UNMERGE_VALUES && def.defCount == 2 && def.def(0) == low &&
@@ -154,7 +153,7 @@ std::span<Value> Rewriter::lanesOf(Value vector) {
     vector = known ? known : setTwin(vector, gather(Packer(*this).lanesOf(vector)));
   }
   const std::span<Value> lanes = scratch(type.lanes());
-  builder_.unmerge(vector, lanes);
+  editor_.unmerge(vector, lanes);
   assert(!hasUnsettled() || rules_->fitsRegister(type));
   settle();
   return lanes;

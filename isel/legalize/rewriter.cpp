@@ -36,6 +36,7 @@ VectorUnit& Rewriter::vectorUnit() {
 void Rewriter::begin(Function& function, const LegalityRules& rules) {
   function_ = &function;
   rules_ = &rules;
+  editor_.begin(function);
   depth_ = 0;
   staleUses_ = 0;
   scratchSlot_ = {};
@@ -46,7 +47,7 @@ void Rewriter::begin(Function& function, const LegalityRules& rules) {
 }
 
 void Rewriter::appendToBlock(BlockId block) {
-  builder_ = Builder(*function_, block);
+  editor_.setBlock(block);
   settledCount_ = function_->blocks[block].insts.size();
   scratch_.reset();
 }
@@ -82,19 +83,13 @@ void Rewriter::replace(Value result, Value replacement) {
   staleUses_ += function_->values[result].uses;
 }
 
-void Rewriter::setInput(Operand& input, Value value) {
-  --function_->values[input.value()].uses;
-  ++function_->values[value].uses;
-  input = value;
-}
-
 bool Rewriter::forwardInputs(Inst inst) {
   bool readsArtifact = false;
   for (Operand& input : inst.inputs()) {
     if (!input.isValue()) continue;
     const Value replacement = replacementOf(input.value());
     if (replacement == input.value()) continue;
-    setInput(input, replacement);
+    editor_.setInput(input, replacement);
     --staleUses_;
     readsArtifact |= isArtifact(replacement);
   }
@@ -104,10 +99,8 @@ bool Rewriter::forwardInputs(Inst inst) {
 /// Makes legal what the builder has appended since the last time.
 void Rewriter::settle() {
   if (!hasUnsettled()) return;
-  List<InstId>& insts = function_->blocks[builder_.block()].insts;
   if (++depth_ > kMaxDepth) refuse("the target's rules for it go round in a circle");
-  const std::span<const InstId> fresh = scratch_.copy<InstId>(insts.span().subspan(settledCount_));
-  insts.truncate(settledCount_);
+  const std::span<const InstId> fresh = editor_.takeLatest(settledCount_, scratch_);
   for (const InstId id : fresh) admit(id);
   --depth_;
 }
@@ -120,7 +113,7 @@ void Rewriter::admit(InstId id) {
   if (depth_ == 0) checkLimits(*this, inst);
 
   const Outcome outcome = apply(decision, inst);
-  function_->dropUses(inst);
+  editor_.release(inst);
   if (outcome.value) replace(inst.def(0), outcome.value);
   if (outcome.flag) replace(inst.def(1), outcome.flag);
 }
@@ -158,9 +151,10 @@ Outcome Rewriter::apply(const Decision& decision, Inst inst) {
 
 void Rewriter::keep(InstId id) {
   for (Operand& input : function_->insts[id].inputs()) {
-    if (input.isValue() && isArtifact(input.value())) setInput(input, inRegister(input.value()));
+    if (input.isValue() && isArtifact(input.value()))
+      editor_.setInput(input, inRegister(input.value()));
   }
-  function_->append(builder_.block(), id);
+  function_->append(editor_.block(), id);
   ++settledCount_;
 }
 
@@ -180,18 +174,18 @@ Value Rewriter::bitRun(Type type, unsigned first, unsigned end) {
 }
 
 Outcome Rewriter::withOverflow(Opcode opcode, Value lhs, Value rhs, Value carry) {
-  const Flagged result = builder_.withOverflow(opcode, lhs, rhs, carry);
+  const Flagged result = editor_.withOverflow(opcode, lhs, rhs, carry);
   settle();
   return {replacementOf(result.value), replacementOf(result.flag)};
 }
 
 Value Rewriter::load(Type type, Value base, Access access, uint64_t offset) {
   const Value pointer = pointerAdd(base, static_cast<int64_t>(offset));
-  return settled(builder_.load(type, pointer, access.atOffset(offset)));
+  return settled(editor_.load(type, pointer, access.atOffset(offset)));
 }
 
 void Rewriter::store(Value value, Value base, Access access, uint64_t offset) {
-  builder_.store(value, pointerAdd(base, static_cast<int64_t>(offset)), access.atOffset(offset));
+  editor_.store(value, pointerAdd(base, static_cast<int64_t>(offset)), access.atOffset(offset));
   settle();
 }
 
@@ -218,8 +212,8 @@ Outcome Rewriter::build(Opcode opcode, Type type, std::span<const Operand> input
     case Shape::Narrow:
     case Shape::Convert:
     case Shape::Reinterpret: return cast(opcode, type, use(0));
-    case Shape::Phi: return settled(builder_.emit(G_PHI, type, {}));
-    default: return settled(builder_.emit(opcode, type, inputs));
+    case Shape::Phi: return settled(editor_.emit(G_PHI, type, {}));
+    default: return settled(editor_.emit(opcode, type, inputs));
   }
 }
 

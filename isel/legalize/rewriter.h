@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "isel/legalize/rules.h"
-#include "mir/builder.h"
+#include "mir/editor.h"
 
 namespace lathe::isel {
 
@@ -97,47 +97,49 @@ class Rewriter {
   /// The constant in which the bits from `first` up to but without `end` are set.
   Value bitRun(Type type, unsigned first, unsigned end);
   Value signBit(Type type) { return bitRun(type, type.bits() - 1, type.bits()); }
-  bool isUndefined(Value value) const { return builder_.isUndefined(value); }
+  bool isUndefined(Value value) const { return editor_.isUndefined(value); }
   bool isConstantOrUndefined(Value value) const {
     return function_->isConstant(value) || isUndefined(value);
   }
 
+  mir::Editor& editor() { return editor_; }
+
   // Instructions, as in mir::Builder.
 
-  Value unary(mir::Opcode opcode, Value input) { return settled(builder_.unary(opcode, input)); }
+  Value unary(mir::Opcode opcode, Value input) { return settled(editor_.unary(opcode, input)); }
   Value binary(mir::Opcode opcode, Value lhs, Value rhs) {
-    return settled(builder_.binary(opcode, lhs, rhs));
+    return settled(editor_.binary(opcode, lhs, rhs));
   }
   Value binary(mir::Opcode opcode, Value lhs, int64_t rhs) {
     return binary(opcode, lhs, constant(typeOf(lhs), rhs));
   }
   Value ternary(mir::Opcode opcode, Value first, Value second, Value third) {
-    return settled(builder_.ternary(opcode, first, second, third));
+    return settled(editor_.ternary(opcode, first, second, third));
   }
   Outcome withOverflow(mir::Opcode opcode, Value lhs, Value rhs, Value carry = {});
   Value compare(mir::Predicate predicate, Value lhs, Value rhs) {
-    return settled(builder_.compare(predicate, lhs, rhs));
+    return settled(editor_.compare(predicate, lhs, rhs));
   }
   Value compare(mir::Predicate predicate, Value lhs, int64_t rhs) {
     return compare(predicate, lhs, constant(typeOf(lhs), rhs));
   }
   Value select(Value condition, Value ifTrue, Value ifFalse) {
-    return settled(builder_.select(condition, ifTrue, ifFalse));
+    return settled(editor_.select(condition, ifTrue, ifFalse));
   }
   Value cast(mir::Opcode opcode, Type type, Value input) {
-    return settled(builder_.cast(opcode, type, input));
+    return settled(editor_.cast(opcode, type, input));
   }
   Value pointerAdd(Value pointer, Value offset) {
-    return settled(builder_.pointerAdd(pointer, offset));
+    return settled(editor_.pointerAdd(pointer, offset));
   }
   Value pointerAdd(Value pointer, int64_t offset) {
-    return settled(builder_.pointerAdd(pointer, offset));
+    return settled(editor_.pointerAdd(pointer, offset));
   }
   /// `access` describes `base`, and the access is `offset` bytes further on.
   Value load(Type type, Value base, mir::Access access, uint64_t offset = 0);
   void store(Value value, Value base, mir::Access access, uint64_t offset = 0);
   Value stackAllocate(uint64_t size, Align align) {
-    return settled(builder_.stackAllocate(size, align));
+    return settled(editor_.stackAllocate(size, align));
   }
   /// The address of 16 aligned bytes, which no lowering needs for longer than its own code.
   Value scratchSlot();
@@ -196,14 +198,13 @@ class Rewriter {
     return replacementOf(result);
   }
   bool hasUnsettled() const {
-    return function_->blocks[builder_.block()].insts.size() != settledCount_;
+    return function_->blocks[editor_.block()].insts.size() != settledCount_;
   }
   void settle();
   void admit(mir::InstId id);
   Decision decide(mir::Inst inst) const;
   Outcome apply(const Decision& decision, mir::Inst inst);
   void keep(mir::InstId id);
-  void setInput(mir::Operand& input, Value value);
 
   Value artifact(mir::Opcode opcode, Type type, std::span<const Value> inputs);
   bool isArtifact(Value value) const {
@@ -223,7 +224,7 @@ class Rewriter {
 
   mir::Function* function_ = nullptr;
   const LegalityRules* rules_ = nullptr;
-  mir::Builder builder_;
+  mir::Editor editor_;
   /// How many instructions at the start of the block are known to be legal.
   uint32_t settledCount_ = 0;
   unsigned depth_ = 0;

@@ -57,11 +57,10 @@ void Body::checkEnds() {
 
 void Body::checkCrossings(const mir::ControlFlowAnalysis& flow) {
   if (crossings_.empty()) return;
-  dominators_.compute(function_);
   for (const Crossing& crossing : crossings_) {
     const mir::BlockId from = flow.renumbered(crossing.from);
     const mir::BlockId to = flow.renumbered(crossing.use.block);
-    if (!to || (from && dominators_.dominates(from, to))) continue;
+    if (!to || (from && function_.dominators().dominates(from, to))) continue;
     step_ = crossing.use;
     fail("it uses a value of ", describe(crossing.from),
          ", which not every path to here passes; keep the value in a variable");

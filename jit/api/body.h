@@ -157,7 +157,6 @@ class Body {
 
   mir::Function function_;
   mir::FunctionBuilder builder_;
-  mir::Dominators dominators_;
   /// The parameters come first.
   std::vector<ValueInfo> values_;
   std::vector<Type> variables_;

@@ -26,7 +26,7 @@ struct TranslateOptions {
   /// More features for every function. One that names its own gets none that it turns off, and none
   /// that would change how it passes a value.
   Features features;
-  /// False leaves allocas in memory.
+  /// False marks every function as one for -O0.
   bool optimize = true;
   /// A JIT's linker reaches any address, whatever the module's code model.
   bool forJit = false;

@@ -56,9 +56,11 @@ void EdgeBuilder::addSuccessors(BlockId from, std::span<const WrittenBlock> name
   }
 
   Inst& terminator = function_.insts[function_.blocks[from].insts.back()];
-  if (terminator.opcode == G_BRJT) {
+  if (terminator.opcode == G_BRJT || terminator.opcode == G_SWITCH) {
+    const size_t stride = terminator.opcode == G_SWITCH ? 2 : 1;
     for (size_t at = 0; at < named.size(); ++at) {
-      terminator.input(at + 1) = Operand::ofImm(static_cast<int32_t>(places_[named[at].block]));
+      terminator.input(stride * at + 1) =
+          Operand::ofImm(static_cast<int32_t>(places_[named[at].block]));
     }
   } else if (terminator.opcode == G_BRCOND && named[0].block == named[1].block) {
     terminator = {.opcode = G_BR};

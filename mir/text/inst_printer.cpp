@@ -290,7 +290,10 @@ std::string InstPrinter::inputs(Inst inst, BlockId block) {
                     clausesText(function_, all));
     case Shape::JumpTable:
       if (!block || all.empty() || !areImms(all.subspan(1))) break;
-      return jumpTable(inst, block);
+      return withSuccessors(inst, block);
+    case Shape::Switch:
+      if (!block) break;
+      return withSuccessors(inst, block);
     default: break;
   }
   if (all.empty() || !all.back().is(OperandKind::Access)) return list(all);
@@ -425,11 +428,15 @@ std::string InstPrinter::call(Inst inst) {
   return print(function_.signatureOf(inst.input(0).signature()), callee, arguments);
 }
 
-std::string InstPrinter::jumpTable(Inst inst, BlockId block) {
+std::string InstPrinter::withSuccessors(Inst inst, BlockId block) {
   const List<Edge>& successors = function_.blocks[block].successors;
-  std::string text = operand(inst.input(0));
-  for (const Operand entry : inst.inputs().subspan(1)) {
-    const auto at = static_cast<uint32_t>(entry.imm());
+  std::string text;
+  for (const Operand input : inst.inputs()) {
+    if (!input.is(OperandKind::Imm)) {
+      appendItem(text, operand(input));
+      continue;
+    }
+    const auto at = static_cast<uint32_t>(input.imm());
     appendItem(text, at < successors.size() ? referenceTo(successors[at].block) : "?");
   }
   return text;

@@ -52,7 +52,8 @@ class InstPrinter {
   std::string access(Inst inst) const;
   std::string phi(Inst inst, BlockId block);
   std::string call(Inst inst);
-  std::string jumpTable(Inst inst, BlockId block);
+  /// Each Imm is the number of a successor.
+  std::string withSuccessors(Inst inst, BlockId block);
 
   const Function& function_;
   InstId parameters_;

@@ -80,6 +80,7 @@ class GenericParser {
           inst_.blocks.push_back(scope_.parseBlock());
         });
       case Shape::Jump: return inst_.blocks.push_back(scope_.parseBlock());
+      case Shape::Switch: return parseSwitch();
       case Shape::Invoke: return parseInvoke();
       case Shape::ThreadAddress: {
         const Token name = lexer_.expect(Kind::Global, "a symbol such as @name");
@@ -132,6 +133,16 @@ class GenericParser {
     if (opcode_ == G_BRCOND && inst_.blocks.size() > 2) {
       lexer_.failAt(inst_.blocks[2].token, "G_BRCOND takes one or two blocks");
     }
+  }
+
+  /// The value and the default come first, and then each case with its block.
+  void parseSwitch() {
+    lexer_.parseList([&] {
+      inputs_.push_back(parseValue());
+      lexer_.expect(",");
+      inst_.blocks.push_back(scope_.parseBlock());
+      addImm(inst_.blocks.back().token, 0);
+    });
   }
 
   void parseInvoke() {

@@ -5,6 +5,7 @@
 #include "mir/inline_asm.h"
 #include "mir/limits.h"
 #include "mir/operand_form.h"
+#include "mir/switch_case.h"
 #include "mir/verifier/checks.h"
 
 namespace lathe::mir::verifier {
@@ -159,18 +160,10 @@ class GenericCheck {
   /// A product with one word takes linear time, and is what the translator's loops are made of.
   void checkHugeProduct() const {
     const Opcode opcode = inst_.opcode;
-    if ((opcode < G_MUL || opcode > G_UMULH) && opcode != G_SMULO && opcode != G_UMULO) return;
-    const Function& function = site_.function;
-    const Value rhs = inst_.use(1);
-    bool isByWord = function.constantOf(rhs).value_or(-1) >= 0;
-    if (function.values[rhs].opcode == G_ZEXT) {
-      const std::span<const Operand> inputs = function.defOf(rhs).inputs();
-      isByWord =
-          !inputs.empty() && inputs[0].isValue() && function.typeOf(inputs[0].value()) == s64;
-    }
-    site_.require(types_.first.bits() <= kMaxHugeProductBits || (opcode == G_MUL && isByWord),
-                  "a product or quotient of more than ", kMaxHugeProductBits,
-                  " bits is not supported");
+    // Plain products and quotients become loops, but these are spelled out.
+    if (opcode != G_SMULH && opcode != G_UMULH && opcode != G_SMULO && opcode != G_UMULO) return;
+    site_.require(types_.first.bits() <= kMaxHugeProductBits, "such a product of more than ",
+                  kMaxHugeProductBits, " bits is not supported");
   }
 
   void checkConstant() const {
@@ -262,10 +255,12 @@ class GenericCheck {
       case Shape::Store: return checkOrdering({Acquire, AcqRel});
       case Shape::Fence: return checkOrdering({NotAtomic, Monotonic});
       case Shape::AtomicUpdate:
+        if (inst_.opcode > G_ATOMICRMW_UMAX) expectNumber(0, info_.has(kFloat));
+        [[fallthrough]];
       case Shape::CompareExchange: return checkOrdering({NotAtomic});
       case Shape::BulkMemory:
         checkOrdering({Monotonic, Acquire, Release, AcqRel, SeqCst});
-        if (inst_.opcode == G_MEMSET) return expectType(1, s8);
+        if (inst_.opcode == G_MEMSET || inst_.opcode == G_MEMSET_INLINE) return expectType(1, s8);
         return expect(1, types_.second.isPointer(), "a pointer");
       case Shape::Prefetch: expectRange(1, 0, 1); return expectRange(2, 0, 3);
       case Shape::StackAllocate:
@@ -293,6 +288,23 @@ class GenericCheck {
     for (size_t at = 0; at < assembly.arguments.size(); ++at) {
       if (assembly.argument(at).isIndirect) expectType(inst_.defCount + 1 + at, p0);
     }
+  }
+
+  void checkSwitch() const {
+    const Function& function = site_.function;
+    expect(0, types_.first.isScalar(), "an integer");
+    std::vector<Value> matches;
+    for (size_t at = 0; at < inst_.operandCount; at += 2) {
+      expectRange(at + 1, 0, int64_t{function.blocks[site_.block].successors.size()} - 1);
+      if (at == 0) continue;
+      site_.requireAt(at, function.isConstant(inst_.use(at)), "a case must be a constant");
+      matches.push_back(inst_.use(at));
+    }
+    const auto order = [&](Value lhs, Value rhs) { return compareConstants(function, lhs, rhs); };
+    std::ranges::sort(matches, [&](Value lhs, Value rhs) { return std::is_lt(order(lhs, rhs)); });
+    const auto isSame = [&](Value lhs, Value rhs) { return std::is_eq(order(lhs, rhs)); };
+    site_.require(std::ranges::adjacent_find(matches, isSame) == matches.end(),
+                  "two cases of a switch match the same number");
   }
 
   void checkControl() const {
@@ -329,6 +341,7 @@ class GenericCheck {
                                "expected a thread-local variable");
       case G_VASTART:
         return site_.require(own().isVariadic(), "G_VASTART needs a function that takes '...'");
+      case G_SWITCH: return checkSwitch();
       case G_BRJT:
         for (size_t at = 1; at <= last(); ++at) {
           expectRange(at, 0, int64_t{site_.function.blocks[site_.block].successors.size()} - 1);

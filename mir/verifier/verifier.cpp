@@ -110,7 +110,7 @@ class Verifier {
                    block.predecessors.size(), " predecessors, not ", inst.inputs().size());
       site.require(site.block != Function::kEntry, "the entry block cannot have a phi");
     }
-    if (function_.stage == Stage::Translate) {
+    if (function_.stage < Stage::Legalize) {
       const bool followsMarker =
           place > 0 && function_.insts[block.insts[place - 1]].opcode == G_PATCHPOINT;
       site.require(
@@ -118,7 +118,7 @@ class Verifier {
           "a patchable call must follow each G_PATCHPOINT, and nothing else");
     }
     // Later stages may convert the results on their way from the call to the return.
-    if (inst.opcode == G_CALL && isTailCall(inst) && function_.stage == Stage::Translate) {
+    if (inst.opcode == G_CALL && isTailCall(inst) && function_.stage < Stage::Legalize) {
       site.require(returnsResultsOf(block.insts[place + 1], inst),
                    "a G_RETURN of its results must follow a tail call");
     }
@@ -138,7 +138,7 @@ class Verifier {
         site.require(bool(function_.blocks[edge.block].label),
                      "each successor of G_BRINDIRECT needs a label");
       }
-    } else if (isGeneric(opcode) && opcode != G_BRJT && opcode != G_INVOKE) {
+    } else if (isGeneric(opcode) && opcode != G_BRJT && opcode != G_SWITCH && opcode != G_INVOKE) {
       const size_t wanted = opcode == G_BRCOND ? 2 : opcode == G_BR ? 1 : 0;
       site.require(successors.size() == wanted, site.info().name, " has ", wanted,
                    " successors, not ", successors.size());
@@ -148,7 +148,7 @@ class Verifier {
   void checkFloating(const Site& site) {
     checkInst(site, 0);
     const Inst inst = site.inst();
-    const bool mayFloat = isSelected_ ? inst.opcode != G_PHI && !site.info().has(kEffect)
+    const bool mayFloat = isSelected_ ? inst.opcode != G_PHI && !site.info().has(kPinned)
                                       : isLeaf(inst.opcode) || inst.opcode == G_BUILD_VECTOR;
     site.require(mayFloat && inst.defCount == 1, site.info().name, " cannot float");
     for (size_t at = 1; at < inst.operandCount; ++at) {

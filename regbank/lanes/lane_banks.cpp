@@ -10,7 +10,7 @@ namespace lathe::regbank {
 using namespace mir;
 
 void LaneBankSelector::run(Function& function, std::string* explanation) {
-  builder_ = Builder(function, Function::kEntry);
+  editor_.begin(function);
   analysis_.analyze(function, rules_);
   if (explanation != nullptr) *explanation = explain();
   assignBanks();
@@ -48,7 +48,7 @@ void LaneBankSelector::assignBanks() {
         info.bank = isScalar ? Bank::Scalar : info.type == s1 ? Bank::Mask : Bank::Vector;
       }
       // A mask is written for all lanes at once, so it cannot collect bits from several edges.
-      if (inst.opcode == G_PHI && analysis_.isJoin(block) && builder_.typeOf(inst.def()) == s1) {
+      if (inst.opcode == G_PHI && analysis_.isJoin(block) && editor_.typeOf(inst.def()) == s1) {
         flagsOfPhis_[id] = inst.def();
         inst.first[0] = function().addValue(s32, Bank::Vector);
         function().values[inst.def()].def = id;
@@ -79,33 +79,30 @@ void LaneBankSelector::planExitCopy(Value value, BlockId use) {
       !analysis_.isTemporallyDivergent(value, use)) {
     return;
   }
-  const Type type = builder_.typeOf(value);
+  const Type type = editor_.typeOf(value);
   exitCopies_[value] = function().addValue(type == s1 ? s32 : type, Bank::Vector);
 }
 
 void LaneBankSelector::rewrite(BlockId block) {
   const std::span<const InstId> phis = function().phisOf(block);
-  const List<InstId> insts = std::exchange(function().blocks[block].insts, {});
-  function().blocks[block].insts.reserve(function().arena(), insts.size() + 1);
-  builder_.setBlock(block);
-  for (const InstId id : phis) function().append(block, id);
+  const std::span<const InstId> insts = editor_.takeInsts(block, phis.size());
   for (const InstId id : phis) {
     if (const Value flag = flagsOfPhis_[id]) {
       const std::array<Operand, 4> test = {flag, Predicate::Ne, function().insts[id].def(),
                                            function().constant(s32, 0)};
-      builder_.emitInst(G_ICMP, 1, test);
+      editor_.emitInst(G_ICMP, 1, test);
       emitExitCopies(function().defOf(flag));
     } else {
       emitExitCopies(function().insts[id]);
     }
   }
-  for (const InstId id : insts.span().subspan(phis.size())) {
+  for (const InstId id : insts) {
     const Inst inst = function().insts[id];
     if (id == insts.back()) supplyPhisAfter(block);
     for (Operand& input : inst.inputs()) {
-      if (input.isValue()) setInput(input, asSeenHere(input.value()));
+      if (input.isValue()) editor_.setInput(input, asSeenHere(input.value()));
     }
-    function().append(block, id);
+    editor_.keep(id);
     emitExitCopies(inst);
   }
 }
@@ -120,9 +117,9 @@ void LaneBankSelector::supplyPhisAfter(BlockId block) {
   for (const Edge& edge : function().blocks[block].successors) {
     for (const InstId id : function().phisOf(edge.block)) {
       const Inst phi = function().insts[id];
-      const Type type = builder_.typeOf(phi.def());
+      const Type type = editor_.typeOf(phi.def());
       Value input = asSeenHere(phi.use(edge.peer));
-      if (builder_.isUndefined(input)) {
+      if (editor_.isUndefined(input)) {
         input = function().undefined(type);
       } else if (function().isConstant(input)) {
         if (flagsOfPhis_[id]) input = function().constant(type, *function().constantOf(input) & 1);
@@ -130,7 +127,7 @@ void LaneBankSelector::supplyPhisAfter(BlockId block) {
         const Value copy = function().addValue(type, bankOf(phi.def()));
         emitCopy(copy, std::exchange(input, copy));
       }
-      setInput(phi.input(edge.peer), input);
+      editor_.setInput(phi.input(edge.peer), input);
     }
   }
 }
@@ -138,28 +135,21 @@ void LaneBankSelector::supplyPhisAfter(BlockId block) {
 /// What the lanes in the current block hold of the value.
 Value LaneBankSelector::asSeenHere(Value value) {
   if (!exitCopies_.contains(value) || !exitCopies_[value] ||
-      !analysis_.isTemporallyDivergent(value, builder_.block())) {
+      !analysis_.isTemporallyDivergent(value, editor_.block())) {
     return value;
   }
-  if (builder_.typeOf(value) != s1) return exitCopies_[value];
+  if (editor_.typeOf(value) != s1) return exitCopies_[value];
   const Value flag =
-      builder_.emit(G_ICMP, s1, {Predicate::Ne, exitCopies_[value], function().constant(s32, 0)});
+      editor_.emit(G_ICMP, s1, {Predicate::Ne, exitCopies_[value], function().constant(s32, 0)});
   function().values[flag].bank = Bank::Mask;
   return flag;
 }
 
-void LaneBankSelector::setInput(Operand& input, Value value) {
-  --function().values[input.value()].uses;
-  ++function().values[value].uses;
-  input = value;
-}
-
 void LaneBankSelector::emitCopy(Value to, Value from) {
-  if (builder_.typeOf(from) != s1)
-    return builder_.emitInst(COPY, 1, std::array<Operand, 2>{to, from});
+  if (editor_.typeOf(from) != s1)
+    return editor_.emitInst(COPY, 1, std::array<Operand, 2>{to, from});
   const Value one = function().constant(s32, 1);
-  builder_.emitInst(G_SELECT, 1,
-                    std::array<Operand, 4>{to, from, one, function().constant(s32, 0)});
+  editor_.emitInst(G_SELECT, 1, std::array<Operand, 4>{to, from, one, function().constant(s32, 0)});
 }
 
 }  // namespace lathe::regbank

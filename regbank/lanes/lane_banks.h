@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "mir/builder.h"
+#include "mir/editor.h"
 #include "regbank/lanes/uniformity.h"
 
 namespace lathe::regbank {
@@ -18,7 +18,7 @@ class LaneBankSelector {
   void run(mir::Function& function, std::string* explanation = nullptr);
 
  private:
-  mir::Function& function() const { return builder_.function(); }
+  mir::Function& function() const { return editor_.function(); }
   mir::Bank bankOf(mir::Value value) const { return function().values[value].bank; }
 
   std::string explain() const;
@@ -29,12 +29,11 @@ class LaneBankSelector {
   void emitExitCopies(mir::Inst inst);
   void supplyPhisAfter(mir::BlockId block);
   mir::Value asSeenHere(mir::Value value);
-  void setInput(mir::Operand& input, mir::Value value);
   void emitCopy(mir::Value to, mir::Value from);
 
   LaneRules rules_;
   UniformityAnalysis analysis_;
-  mir::Builder builder_;
+  mir::Editor editor_;
   /// For a temporally divergent value, a vector copy made inside its loop. A lane that has left the
   /// loop is inactive, so its copy stays as it was. For an s1, the copy is 0 or 1.
   Table<mir::Value, mir::Value> exitCopies_;

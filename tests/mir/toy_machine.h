@@ -19,10 +19,10 @@ inline const Machine& toyMachine() {
       {"MOV"},
       {"ADD", Shape::Selected, kWritesFlags},
       {"ADC", Shape::Selected, kReadsFlags | kWritesFlags},
-      {"CALL", Shape::Selected, kEffect},
-      {"JMP", Shape::Selected, kEffect | kTerminator},
-      {"JCC", Shape::Selected, kEffect | kTerminator},
-      {"RET", Shape::Selected, kEffect | kTerminator},
+      {"CALL", Shape::Selected, kPinned},
+      {"JMP", Shape::Selected, kPinned | kTerminator},
+      {"JCC", Shape::Selected, kPinned | kTerminator},
+      {"RET", Shape::Selected, kPinned | kTerminator},
   }};
   static constexpr Machine kMachine = {
       .registerNames = kRegisters,

@@ -22,11 +22,12 @@ Names with(Names names, const Names& more) {
 /// For each folder, the folders and libraries that it may use. The longest match decides.
 std::map<std::string, Names> allowedUses() {
   const Names mir = {"support", "mir"};
-  const Names isel = with(mir, {"regbank", "regalloc", "runtime", "isel", "asmjit"});
+  const Names isel = with(mir, {"opt", "regbank", "regalloc", "runtime", "isel", "asmjit"});
   const Names jit = with(isel, {"jit", "lathe"});
   const Names llvm = with(jit, {"jit/llvm", "llvm", "llvm-c"});
   return {{"support", {"support"}},
           {"mir", mir},
+          {"opt", with(mir, {"opt"})},
           {"regbank", with(mir, {"regbank"})},
           {"regalloc", with(mir, {"regalloc"})},
           {"runtime", {"support", "runtime", "asmjit"}},

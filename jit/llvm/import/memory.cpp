@@ -117,12 +117,7 @@ void importBulk(Scope& scope, const Instruction& inst, mir::Opcode opcode) {
   const Value to = scope.use(inst.input(0));
   const Value source = scope.use(inst.input(1));
   const Value bytes = scope.builder.resize(G_ZEXT, mir::s64, size);
-  if (inst.opcode == "G_MEMCPY_INLINE") {
-    if (!scope.builder.typeOf(to).isPointer() || !scope.builder.typeOf(source).isPointer()) {
-      fail("G_MEMCPY_INLINE takes two pointers");
-    }
-    return translate::emitWithoutCalls(scope.builder, opcode, to, source, bytes, access);
-  }
+  if (inst.opcode == "G_MEMCPY_INLINE") opcode = mir::G_MEMCPY_INLINE;
   scope.builder.emitEffect(opcode, {to, source, bytes, access});
 }
 

@@ -1,5 +1,4 @@
-// Atomic accesses and fences. What no instruction can do at once goes to libatomic, and an update
-// that has no opcode becomes a loop around a compare-exchange.
+// Atomic accesses and fences. What no instruction can do at once goes to libatomic.
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Instructions.h>
@@ -8,6 +7,7 @@
 #include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions.h"
 #include "jit/llvm/translate/limits.h"
+#include "mir/atomic_updates.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -66,7 +66,7 @@ class Cell {
   }
 
   Value update(mir::Opcode opcode, Value operand) {
-    return builder_.emit(opcode, type_, {pointer_, operand, access_});
+    return builder_.emit(opcode, builder_.typeOf(operand), {pointer_, operand, access_});
   }
 
   mir::Flagged compareExchange(Value expected, Value replacement) {
@@ -77,12 +77,7 @@ class Cell {
                       {size(), pointer_, found, inTemporary(replacement), order(), order()});
       return {builder_.load(type_, found, kInTemporary), flag};
     }
-    mir::Function& function = context_.function();
-    const mir::Flagged found{function.addValue(type_), function.addValue(mir::s1)};
-    const std::array<mir::Operand, 6> operands = {found.value, found.flag,  pointer_,
-                                                  expected,    replacement, access_};
-    builder_.emitInst(G_ATOMIC_CMPXCHG_WITH_SUCCESS, 2, operands);
-    return found;
+    return buildCompareExchange(builder_, pointer_, expected, replacement, access_);
   }
 
  private:
@@ -104,52 +99,8 @@ class Cell {
   mir::Access access_;
 };
 
-/// What an `atomicrmw` writes over `old`.
-Value updated(mir::Builder& builder, Update::BinOp kind, Value old, Value operand) {
-  using enum mir::Predicate;
-  const auto apply = [&](mir::Opcode opcode) { return builder.binary(opcode, old, operand); };
-  switch (kind) {
-    case Update::Xchg: return operand;
-    case Update::Add: return apply(G_ADD);
-    case Update::Sub: return apply(G_SUB);
-    case Update::And: return apply(G_AND);
-    case Update::Or: return apply(G_OR);
-    case Update::Xor: return apply(G_XOR);
-    case Update::Max: return apply(G_SMAX);
-    case Update::Min: return apply(G_SMIN);
-    case Update::UMax: return apply(G_UMAX);
-    case Update::UMin: return apply(G_UMIN);
-    case Update::FAdd: return apply(G_FADD);
-    case Update::FSub: return apply(G_FSUB);
-    case Update::FMax: return apply(G_FMAXNUM);
-    case Update::FMin: return apply(G_FMINNUM);
-#if LLVM_VERSION_MAJOR >= 21
-    case Update::FMaximum: return apply(G_FMAXIMUM);
-    case Update::FMinimum: return apply(G_FMINIMUM);
-#endif
-    case Update::Nand: return builder.binary(G_XOR, apply(G_AND), -1);
-#if LLVM_VERSION_MAJOR >= 20
-    case Update::USubSat: return apply(G_USUBSAT);
-    case Update::USubCond: {
-      const Value fits = builder.compare(Uge, old, operand);
-      return builder.select(fits, apply(G_SUB), old);
-    }
-#endif
-    case Update::UIncWrap: {
-      const Value next = builder.binary(G_ADD, old, 1);
-      const Value zero = builder.constant(builder.typeOf(old), 0);
-      return builder.select(builder.compare(Uge, old, operand), zero, next);
-    }
-    case Update::UDecWrap: {
-      // Zero wraps to the largest number, so one compare finds it and all above the limit.
-      const Value next = builder.binary(G_ADD, old, -1);
-      return builder.select(builder.compare(Uge, next, operand), operand, next);
-    }
-    default: fail("this atomic operation is not supported");
-  }
-}
-
-std::optional<mir::Opcode> opcodeFor(Update::BinOp kind) {
+/// A subtraction is an addition of the negated operand.
+mir::Opcode opcodeFor(Update::BinOp kind) {
   switch (kind) {
     case Update::Xchg: return G_ATOMICRMW_XCHG;
     case Update::Add:
@@ -161,15 +112,30 @@ std::optional<mir::Opcode> opcodeFor(Update::BinOp kind) {
     case Update::UMin: return G_ATOMICRMW_UMIN;
     case Update::Max: return G_ATOMICRMW_MAX;
     case Update::UMax: return G_ATOMICRMW_UMAX;
-    default: return std::nullopt;
+    case Update::Nand: return G_ATOMICRMW_NAND;
+    case Update::UIncWrap: return G_ATOMICRMW_UINC_WRAP;
+    case Update::UDecWrap: return G_ATOMICRMW_UDEC_WRAP;
+    case Update::FAdd: return G_ATOMICRMW_FADD;
+    case Update::FSub: return G_ATOMICRMW_FSUB;
+    case Update::FMax: return G_ATOMICRMW_FMAX;
+    case Update::FMin: return G_ATOMICRMW_FMIN;
+#if LLVM_VERSION_MAJOR >= 20
+    case Update::USubCond: return G_ATOMICRMW_USUB_COND;
+    case Update::USubSat: return G_ATOMICRMW_USUB_SAT;
+#endif
+#if LLVM_VERSION_MAJOR >= 21
+    case Update::FMaximum: return G_ATOMICRMW_FMAXIMUM;
+    case Update::FMinimum: return G_ATOMICRMW_FMINIMUM;
+#endif
+    default: fail("this atomic operation is not supported");
   }
 }
 
-Value updateInLoop(Context& context, const Update& update, Cell& cell) {
+/// For what MIR cannot say: an update of bfloats, or one that goes through libatomic.
+Value updateInLoop(Context& context, const Update& update, Cell& cell, Value given) {
   mir::FunctionBuilder& builder = context.builder;
   const bool isSwap = update.getOperation() == Update::Xchg;
   const bool widens = isBfloat(update) && !isSwap;
-  const Value given = context.valueOf(update.getValOperand());
   const Value operand = widens ? widenBfloat(builder, given) : given;
   const Value first = cell.guess();
   const mir::BlockId before = builder.block();
@@ -180,14 +146,13 @@ Value updateInLoop(Context& context, const Update& update, Cell& cell) {
   builder.setBlock(retry);
   const Value expected = builder.phi(cell.type());
   const Value old = context.reinterpret(builder.typeOf(given), expected);
-  Value next =
-      updated(builder, update.getOperation(), widens ? widenBfloat(builder, old) : old, operand);
+  Value next = buildUpdate(builder, opcodeFor(update.getOperation()),
+                           widens ? widenBfloat(builder, old) : old, operand);
   if (widens) next = roundToBfloat(builder, next);
   const mir::Flagged found = cell.compareExchange(expected, context.reinterpret(cell.type(), next));
   builder.addPhiInput(expected, before, first);
   builder.addPhiInput(expected, retry, found.value);
-  constexpr uint32_t kSuccessesForEachRetry = 16;
-  builder.branch(found.flag, after, retry, kSuccessesForEachRetry, 1);
+  builder.branchWithProbability(found.flag, after, retry, mir::kProbabilityOfExchange);
   builder.setBlock(after);
   return old;
 }
@@ -222,16 +187,15 @@ void translateCompareExchange(Context& context, const llvm::AtomicCmpXchgInst& e
 
 Value translateAtomicUpdate(Context& context, const Update& update) {
   Cell cell(context, update, update.getOrdering(), update.getType());
-  const std::optional<mir::Opcode> opcode = opcodeFor(update.getOperation());
-  const unsigned widest = opcode == G_ATOMICRMW_XCHG || opcode == G_ATOMICRMW_ADD ? 128 : 64;
-  if (!opcode || cell.needsLibrary() || cell.type().bits() > widest) {
-    return updateInLoop(context, update, cell);
-  }
+  const mir::Opcode opcode = opcodeFor(update.getOperation());
   Value operand = context.valueOf(update.getValOperand());
-  if (update.getOperation() == Update::Sub) {
-    operand = context.builder.binary(G_SUB, context.zero(cell.type()), operand);
-  }
-  return cell.update(*opcode, operand);
+  const Type type = context.builder.typeOf(operand);
+  if (update.getOperation() == Update::Sub)
+    operand = context.builder.binary(G_SUB, context.zero(type), operand);
+  if (cell.needsLibrary() || (isBfloat(update) && opcode != G_ATOMICRMW_XCHG))
+    return updateInLoop(context, update, cell, operand);
+  if (opcode != G_ATOMICRMW_XCHG) return cell.update(opcode, operand);
+  return context.reinterpret(type, cell.update(opcode, context.reinterpret(cell.type(), operand)));
 }
 
 }  // namespace lathe::jit::translate

@@ -135,10 +135,7 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
       case Instruction::Load: translateLoad(context, cast<llvm::LoadInst>(inst)); break;
       case Instruction::Store: translateStore(context, cast<llvm::StoreInst>(inst)); break;
       case Instruction::Alloca: translateAlloca(context, cast<llvm::AllocaInst>(inst)); break;
-      case Instruction::GetElementPtr:
-      case Instruction::AddrSpaceCast:
-        context.bind(&inst, translateDerivedPointer(context, inst));
-        break;
+      case Instruction::GetElementPtr: context.bind(&inst, translateAddress(context, inst)); break;
       case Instruction::PHI: translatePhi(cast<llvm::PHINode>(inst)); break;
       case Instruction::Select: translateSelect(context, cast<llvm::SelectInst>(inst)); break;
       case Instruction::Freeze: translateFreeze(context, cast<llvm::FreezeInst>(inst)); break;
@@ -288,8 +285,7 @@ void BodyTranslator::translateSwitch(const llvm::SwitchInst& choice) {
     cases_.push_back({context_.constant(type, entry.getCaseValue()->getValue()),
                       reach(*entry.getCaseSuccessor()), weightOf(entry.getSuccessorIndex())});
   }
-  const bool isExhaustive = llvm::isa<llvm::UnreachableInst>(otherwise.front());
-  builder_.switchOn(value, cases_, isExhaustive ? mir::BlockId() : reach(otherwise), weightOf(0));
+  builder_.switchOn(value, cases_, reach(otherwise), weightOf(0));
 }
 
 void BodyTranslator::translateAsmGoto(const llvm::CallBrInst& call) {

@@ -17,7 +17,6 @@ void Context::begin(mir::Function& function, size_t expectedValues) {
   builder.begin(function);
   bindings_.reset(expectedValues);
   aggregates_.clear();
-  promoted_.clear();
   arena_.reset();
   budget_.reset();
 }
@@ -31,11 +30,6 @@ std::span<Value> Context::leavesOf(Binding binding) {
 
 void Context::bindLeaves(const llvm::Value* source, std::span<Value> leaves) {
   bind(source, source->getType()->isAggregateType() ? addAggregate(leaves) : leaves[0]);
-}
-
-void Context::bindVariable(const llvm::Value* alloca, Type type) {
-  bind(alloca, Binding(Binding::Kind::Variable, promoted_.size()));
-  promoted_.push_back({builder.addVariable(type), type});
 }
 
 Binding Context::addAggregate(std::span<Value> leaves) {
@@ -53,13 +47,6 @@ Value Context::constant(Type type, const llvm::APInt& bits, mir::Opcode opcode) 
 
 Value Context::zero(Type type, bool isFloat) {
   return constant(type, llvm::APInt::getZero(1), constantOpcode(isFloat));
-}
-
-Value Context::castBits(Type type, Value value) {
-  const Type from = builder.typeOf(value);
-  if (from.element().isPointer()) value = builder.cast(G_PTRTOINT, integersOf(from), value);
-  value = builder.cast(G_BITCAST, integersOf(type), value);
-  return type.element().isPointer() ? builder.cast(G_INTTOPTR, type, value) : value;
 }
 
 std::span<Value> Context::lanesOf(Value vector) {

@@ -35,8 +35,6 @@ class Binding {
     Single,
     /// A list of leaves that the context holds.
     Aggregate,
-    /// The address of an alloca that became a variable. Only plain accesses ever see it.
-    Variable,
   };
 
   Binding() = default;
@@ -51,15 +49,9 @@ class Binding {
   }
 
  private:
-  static constexpr unsigned kKindBits = 2;
+  static constexpr unsigned kKindBits = 1;
 
   uint32_t raw_ = 0;
-};
-
-/// An alloca that became a variable.
-struct Promoted {
-  mir::Variable variable;
-  Type type;
 };
 
 class Context {
@@ -82,12 +74,10 @@ class Context {
   /// For any type. The span is good until the function is done.
   std::span<Value> leavesOf(const llvm::Value* source) { return leavesOf(bindingOf(source)); }
   std::span<Value> leavesOf(Binding binding);
-  const Promoted& promoted(Binding binding) const { return promoted_[binding.index()]; }
 
   void bind(const llvm::Value* source, Binding binding) { bindings_.insert(source, binding); }
   /// Binds a value of any type but void to leaves from `allocate` or `leavesOf`.
   void bindLeaves(const llvm::Value* source, std::span<Value> leaves);
-  void bindVariable(const llvm::Value* alloca, Type type);
   /// Binds a structure of two leaves.
   void bindPair(const llvm::Value* source, Value first, Value second) {
     bind(source, addAggregate(copy(std::array{first, second})));
@@ -104,9 +94,7 @@ class Context {
   Value constant(Type type, const llvm::APInt& bits, mir::Opcode opcode = G_CONSTANT);
   Value zero(Type type, bool isFloat = false);
   /// The same bits as another type of the same size, pointers included.
-  Value reinterpret(Type type, Value value) {
-    return builder.typeOf(value) == type ? value : castBits(type, value);
-  }
+  Value reinterpret(Type type, Value value) { return builder.castBits(type, value); }
   std::span<Value> lanesOf(Value vector);
   Value fromLanes(Type type, std::span<const Value> lanes);
 
@@ -118,7 +106,6 @@ class Context {
 
  private:
   Binding bindConstant(const llvm::Value& source);
-  Value castBits(Type type, Value value);
   Binding addAggregate(std::span<Value> leaves);
   /// Fills `leaves` with the constant's.
   void flatten(const llvm::Constant& source, const Layout& layout, std::span<Value> leaves);
@@ -129,7 +116,6 @@ class Context {
 
   FlatMap<const llvm::Value*, Binding, 6> bindings_;
   Vector<std::span<Value>> aggregates_;
-  Vector<Promoted> promoted_;
   Arena arena_;
   /// That of the outermost constant expression being translated, if there is one.
   std::optional<ExpressionBudget> budget_;

@@ -3,7 +3,6 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DebugProgramInstruction.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
 namespace lathe::jit::translate {
@@ -21,13 +20,6 @@ DebugTranslator::DebugTranslator(Context& context, DebugTypes& types, const llvm
       types_(types),
       debug_(mir::FunctionDebugInfo::of(context.function(), context.module())) {
   debug_.scopes[mir::FunctionDebugInfo::kOutermost] = describe(*source.getSubprogram());
-  for (const llvm::Instruction& inst : llvm::instructions(source)) {
-    for (const llvm::DbgVariableRecord& record : llvm::filterDbgVars(inst.getDbgRecordRange())) {
-      if (record.getType() == llvm::DbgVariableRecord::LocationType::Declare && isPlain(record)) {
-        declared_[record.getVariableLocationOp(0)] = &record;
-      }
-    }
-  }
 }
 
 mir::SourceLine DebugTranslator::lineOf(const llvm::DILocation& location) {
@@ -126,15 +118,6 @@ void DebugTranslator::visit(const llvm::Instruction& inst) {
                                         scopeOf(location->getScope(), location->getInlinedAt())}
                       : mir::DebugPoint{.scope = mir::FunctionDebugInfo::kOutermost});
   }
-  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&inst);
-  const auto declared =
-      store != nullptr ? declared_.find(store->getPointerOperand()) : declared_.end();
-  if (declared == declared_.end()) return;
-  const Binding* binding = context_.findBinding(declared->first);
-  if (binding == nullptr || !binding->is(Binding::Kind::Variable)) return;
-  debug_.add({.variable = variableOf(*declared->second),
-              .place = placeOf(store->getValueOperand()),
-              .block = context_.builder.block()});
 }
 
 }  // namespace lathe::jit::translate

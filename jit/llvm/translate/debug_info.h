@@ -42,8 +42,6 @@ class DebugTranslator {
   const llvm::DILocation* location_ = nullptr;
   std::map<Instance, mir::ScopeId> scopes_;
   std::map<Instance, mir::DebugVariableId> variables_;
-  /// If such an alloca becomes a variable, each store gives it a value.
-  std::map<const llvm::Value*, const llvm::DbgVariableRecord*> declared_;
 };
 
 }  // namespace lathe::jit::translate

@@ -42,10 +42,6 @@ Value translateFloatCompare(Context& context, const llvm::User& compare, mir::Pr
 
 Value translateAddress(Context& context, const llvm::User& getElementPtr);
 void translateAlloca(Context& context, const llvm::AllocaInst& alloca);
-/// A `getelementptr` or an `addrspacecast`, either of which may name a variable again.
-Binding translateDerivedPointer(Context& context, const llvm::Instruction& derived);
-/// Takes a `memcpy` only if it reads or writes a variable.
-bool translateVariableCopy(Context& context, const llvm::CallInst& call);
 void translateLoad(Context& context, const llvm::LoadInst& load);
 void translateStore(Context& context, const llvm::StoreInst& store);
 void translateNextArgument(Context& context, const llvm::Instruction& vaArg);
@@ -95,12 +91,6 @@ mir::Opcode opcodeOfIntrinsic(unsigned intrinsic);
 /// Whether `fmuladd` rounds only once.
 bool fusesProducts(const Context& context, Type type);
 
-// inline_memory.cpp
-
-/// A G_MEMCPY or G_MEMSET that never becomes a call.
-void emitWithoutCalls(mir::FunctionBuilder& builder, mir::Opcode opcode, Value to, Value source,
-                      Value size, mir::Access access);
-
 // float_environment.cpp
 
 /// The constrained intrinsics, and those for the rounding mode. False if this is not one of them.
@@ -112,11 +102,6 @@ bool translateFloatEnvironment(Context& context, const llvm::CallInst& call, uns
 bool isCalledStrictly(const Context& context, const llvm::CallInst& call, mir::Opcode opcode);
 /// That or a constrained one, on a CPU. It raises the flags that IEEE 754 names, and no others.
 Value translateStrictly(Context& context, const llvm::CallInst& call);
-
-// huge_integers.cpp
-
-/// A product, quotient or remainder of scalars.
-Value translateInLoop(Context& context, mir::Opcode opcode, Value lhs, Value rhs);
 
 // library.cpp
 

@@ -392,9 +392,8 @@ class IntrinsicCall {
     const mir::Access access{Align(align.value()), immediate(3) != 0};
     const Value bytes = builder_.resize(G_ZEXT, mir::s64, size);
     const id::ID intrinsic = call_.getIntrinsicID();
-    if (intrinsic == id::memcpy_inline || intrinsic == id::memset_inline) {
-      return emitWithoutCalls(context_.builder, opcode, to, from, bytes, access);
-    }
+    if (intrinsic == id::memcpy_inline) opcode = G_MEMCPY_INLINE;
+    if (intrinsic == id::memset_inline) opcode = G_MEMSET_INLINE;
     builder_.emitEffect(opcode, {to, from, bytes, access});
   }
 
@@ -426,7 +425,6 @@ bool fusesProducts(const Context& context, Type type) {
 
 void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic) {
   if (isMarker(intrinsic) || translateMarker(context, call, intrinsic)) return;
-  if (intrinsic == id::memcpy && translateVariableCopy(context, call)) return;
   IntrinsicCall translator(context, call);
   const mir::Opcode opcode = opcodeOfIntrinsic(intrinsic);
   if (opcode != kNoOpcode) return translator.translateAs(opcode);

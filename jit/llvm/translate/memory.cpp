@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/Intrinsics.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
 #include "jit/llvm/translate/instructions.h"
@@ -38,28 +38,6 @@ bool isLifetimeMarker(const llvm::User* user) {
                     callee->getIntrinsicID() == llvm::Intrinsic::lifetime_end);
 }
 
-/// The type that a plain `memcpy` of 1, 2, 4 or 8 bytes moves, or none for any other call.
-Type copiedType(const llvm::CallInst& call) {
-  const llvm::Function* callee = call.getCalledFunction();
-  if (!callee || callee->getIntrinsicID() != llvm::Intrinsic::memcpy) return {};
-  const auto* size = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(2));
-  const uint64_t bytes = size ? size->getLimitedValue() : 0;
-  const bool isPlain =
-      llvm::cast<llvm::ConstantInt>(call.getArgOperand(3))->isZero() && !call.hasOperandBundles();
-  return isPlain && bytes <= 8 && std::has_single_bit(bytes) ? Type::scalar(8 * bytes) : Type();
-}
-
-/// The type that a plain load, store or copy moves through `use`, or none for any other use.
-Type accessedType(Context& context, const llvm::Use& use) {
-  if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(use.getUser())) {
-    return load->isSimple() ? context.layouts.of(load->getType()).type : Type();
-  }
-  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(use.getUser())) return copiedType(*call);
-  const auto* store = llvm::dyn_cast<llvm::StoreInst>(use.getUser());
-  if (!store || !store->isSimple() || store->getValueOperand() == use.get()) return {};
-  return context.layouts.of(store->getValueOperand()->getType()).type;
-}
-
 /// Clang reaches a structure's only member like this, and on a GPU every alloca.
 bool isSameAddress(const llvm::User* user) {
   const auto* member = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
@@ -67,40 +45,26 @@ bool isSameAddress(const llvm::User* user) {
                 : llvm::isa<llvm::AddrSpaceCastInst>(user);
 }
 
-/// Whether `address` is only read and written, at one size. `common` becomes a type of that size.
-bool isOnlyAccessed(Context& context, const llvm::Value& address, Type& common, int depth = 0) {
+/// Whether `address` is only read and written, so that no two of its allocations can be told apart.
+bool isOnlyAccessed(const llvm::Value& address, int depth = 0) {
   constexpr int kMostRenamings = 3;
-  for (const llvm::Use& use : address.uses()) {
-    const Type type = accessedType(context, use);
-    if (!type && isLifetimeMarker(use.getUser())) continue;
-    if (!type && depth < kMostRenamings && isSameAddress(use.getUser()) &&
-        isOnlyAccessed(context, *use.getUser(), common, depth + 1)) {
-      continue;
-    }
-    if (!type) return false;
-    if (common && common != type) {
-      if (common.bits() != type.bits() || type.bits() > Type::kMaxScalarBits) return false;
-      common = Type::scalar(type.bits());
-    } else {
-      common = type;
-    }
-  }
-  return true;
-}
-
-/// The type of a variable that can stand for the alloca, or none if it must be in memory.
-Type variableTypeOf(Context& context, const llvm::AllocaInst& alloca) {
-  Type common;
-  if (!isOnlyAccessed(context, alloca, common)) return {};
-  return common ? common : mir::s8;
+  return llvm::all_of(address.users(), [&](const llvm::User* user) {
+    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(user))
+      return store->getValueOperand() != &address;
+    return llvm::isa<llvm::LoadInst, llvm::MemCpyInst>(user) || isLifetimeMarker(user) ||
+           (depth < kMostRenamings && isSameAddress(user) && isOnlyAccessed(*user, depth + 1));
+  });
 }
 
 mir::Access accessOf(const auto& loadOrStore) {
   return {Align(loadOrStore.getAlign().value()), loadOrStore.isVolatile()};
 }
 
+}  // namespace
+
 // The constant part comes last, where the selector can fold it into an address.
-Value translateAddressFrom(Context& context, const llvm::User& getElementPtr, Value pointer) {
+Value translateAddress(Context& context, const llvm::User& getElementPtr) {
+  Value pointer = context.valueOf(getElementPtr.getOperand(0));
   mir::Builder& builder = context.builder;
   const auto& address = llvm::cast<llvm::GEPOperator>(getElementPtr);
   if (address.getType()->isVectorTy()) {
@@ -125,19 +89,8 @@ Value translateAddressFrom(Context& context, const llvm::User& getElementPtr, Va
   return builder.pointerAdd(pointer, static_cast<int64_t>(offset));
 }
 
-}  // namespace
-
-Value translateAddress(Context& context, const llvm::User& getElementPtr) {
-  return translateAddressFrom(context, getElementPtr, context.valueOf(getElementPtr.getOperand(0)));
-}
-
 void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
   mir::FunctionAttributes& attributes = context.function().attributes;
-  // After longjmp a variable must hold what was last stored, which SSA form cannot say.
-  if (attributes.optimize && !attributes.callsReturnsTwice) {
-    if (const Type type = variableTypeOf(context, alloca))
-      return context.bindVariable(&alloca, type);
-  }
   mir::Builder& builder = context.builder;
   const Type pointer = context.function().machine().stackPointer;
   if (context.layouts.typeOf(alloca.getType()) != pointer) {
@@ -147,9 +100,10 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
   const Align align(alloca.getAlign().value());
   if (!fitsInt32(static_cast<int64_t>(align.bytes()))) fail("the alignment is too large");
 
-  if (alloca.isStaticAlloca()) {
-    const uint64_t count = llvm::cast<llvm::ConstantInt>(alloca.getArraySize())->getLimitedValue();
-    const uint64_t size = llvm::SaturatingMultiply(count, elementSize);
+  // Naive front ends declare a variable where they meet it, even in a loop.
+  const auto* fixedCount = llvm::dyn_cast<llvm::ConstantInt>(alloca.getArraySize());
+  if (alloca.isStaticAlloca() || (fixedCount != nullptr && isOnlyAccessed(alloca))) {
+    const uint64_t size = llvm::SaturatingMultiply(fixedCount->getLimitedValue(), elementSize);
     if (size > INT32_MAX) fail("an alloca is larger than 2 GiB");
     const mir::SlotId slot(context.function().slots.size());
     context.bind(&alloca, builder.stackAllocate(size, align));
@@ -163,53 +117,18 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
                builder.emit(G_DYN_STACKALLOC, pointer, {size, mir::Operand::ofImm(align.bytes())}));
 }
 
-Binding translateDerivedPointer(Context& context, const llvm::Instruction& derived) {
-  const Binding source = context.bindingOf(derived.getOperand(0));
-  if (source.is(Binding::Kind::Variable)) return source;
-  return llvm::isa<llvm::GetElementPtrInst>(derived)
-             ? translateAddressFrom(context, derived, source.value())
-             : translateOperation(context, derived, derived.getOpcode());
-}
-
-bool translateVariableCopy(Context& context, const llvm::CallInst& call) {
-  const Type type = copiedType(call);
-  if (!type) return false;
-  const Binding target = context.bindingOf(call.getArgOperand(0));
-  const Binding source = context.bindingOf(call.getArgOperand(1));
-  if (!target.is(Binding::Kind::Variable) && !source.is(Binding::Kind::Variable)) return false;
-  const auto accessAt = [&](unsigned argument) {
-    return mir::Access{Align(call.getParamAlign(argument).valueOrOne().value())};
-  };
-  mir::FunctionBuilder& builder = context.builder;
-  const Value value =
-      source.is(Binding::Kind::Variable)
-          ? context.reinterpret(type, builder.read(context.promoted(source).variable))
-          : builder.load(type, source.value(), accessAt(1));
-  if (target.is(Binding::Kind::Variable)) {
-    const Promoted& promoted = context.promoted(target);
-    builder.write(promoted.variable, context.reinterpret(promoted.type, value));
-  } else {
-    builder.store(value, target.value(), accessAt(0));
-  }
-  return true;
-}
-
 void translateLoad(Context& context, const llvm::LoadInst& load) {
   if (load.isAtomic()) return context.bind(&load, translateAtomicLoad(context, load));
   mir::FunctionBuilder& builder = context.builder;
-  const Binding place = context.bindingOf(load.getPointerOperand());
+  const Value place = context.valueOf(load.getPointerOperand());
   const Layout& layout = context.layouts.of(load.getType());
-  if (place.is(Binding::Kind::Variable)) {
-    const Value held = builder.read(context.promoted(place).variable);
-    return context.bind(&load, context.reinterpret(layout.type, held));
-  }
   const mir::Access access = accessOf(load);
-  if (layout.type) return context.bind(&load, builder.load(layout.type, place.value(), access));
+  if (layout.type) return context.bind(&load, builder.load(layout.type, place, access));
 
   const std::span<const Leaf> leaves = context.layouts.leavesOf(layout);
   const std::span<Value> results = context.allocate(leaves.size());
   std::ranges::transform(leaves, results.begin(), [&](const Leaf& leaf) {
-    const Value pointer = builder.pointerAdd(place.value(), static_cast<int64_t>(leaf.offset));
+    const Value pointer = builder.pointerAdd(place, static_cast<int64_t>(leaf.offset));
     return builder.load(leaf.type, pointer, access.atOffset(leaf.offset));
   });
   context.bindLeaves(&load, results);
@@ -220,17 +139,13 @@ void translateStore(Context& context, const llvm::StoreInst& store) {
   mir::FunctionBuilder& builder = context.builder;
   const llvm::Value& source = *store.getValueOperand();
   const Binding stored = context.bindingOf(&source);
-  const Binding place = context.bindingOf(store.getPointerOperand());
-  if (place.is(Binding::Kind::Variable)) {
-    const Promoted& promoted = context.promoted(place);
-    return builder.write(promoted.variable, context.reinterpret(promoted.type, stored.value()));
-  }
+  const Value place = context.valueOf(store.getPointerOperand());
   const mir::Access access = accessOf(store);
-  if (stored.is(Binding::Kind::Single)) return builder.store(stored.value(), place.value(), access);
+  if (stored.is(Binding::Kind::Single)) return builder.store(stored.value(), place, access);
 
   const Value* next = context.leavesOf(stored).data();
   for (const Leaf& leaf : context.layouts.leavesOf(context.layouts.of(source.getType()))) {
-    const Value pointer = builder.pointerAdd(place.value(), static_cast<int64_t>(leaf.offset));
+    const Value pointer = builder.pointerAdd(place, static_cast<int64_t>(leaf.offset));
     builder.store(*next++, pointer, access.atOffset(leaf.offset));
   }
 }

@@ -55,15 +55,6 @@ constexpr std::array kIntegerPredicates = {
     mir::Predicate::Ult, mir::Predicate::Ule, mir::Predicate::Sgt, mir::Predicate::Sge,
     mir::Predicate::Slt, mir::Predicate::Sle};
 
-Value translateInLoops(Context& context, mir::Opcode opcode, Value lhs, Value rhs) {
-  const std::span<Value> lanes = context.lanesOf(lhs);
-  const std::span<const Value> others = context.lanesOf(rhs);
-  for (size_t at = 0; at < lanes.size(); ++at) {
-    lanes[at] = translateInLoop(context, opcode, lanes[at], others[at]);
-  }
-  return context.fromLanes(context.builder.typeOf(lhs), lanes);
-}
-
 Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode opcode) {
   if (mir::infoOf(opcode).has(mir::kFloat)) {
     const Value lhs = operandOf(context, operation.getOperand(0));
@@ -72,10 +63,6 @@ Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode
   }
   const Value lhs = context.valueOf(operation.getOperand(0));
   const Value rhs = context.valueOf(operation.getOperand(1));
-  if (opcode >= G_MUL && opcode <= G_UREM && isHuge(context.builder.typeOf(lhs)) &&
-      llvm::isa<Instruction>(operation)) {
-    return translateInLoops(context, opcode, lhs, rhs);
-  }
   // An addition folds into addresses, and need not overwrite its input.
   if (opcode == G_OR && context.function().isConstant(rhs) &&
       context.builder.typeOf(rhs) != mir::s1) {

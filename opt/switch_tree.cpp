@@ -1,13 +1,15 @@
-#include "mir/switch_lowering.h"
+#include "opt/switch_tree.h"
 
 #include <algorithm>
 #include <array>
 #include <functional>
 
-#include "mir/function_builder.h"
 #include "support/error.h"
 
-namespace lathe::mir {
+namespace lathe::opt {
+
+using namespace mir;
+
 namespace {
 
 constexpr size_t kMaxTestsInTurn = 3;
@@ -61,20 +63,10 @@ void sortHeaviestFirst(std::span<Item> few) {
   }
 }
 
-std::strong_ordering compareConstants(const Function& function, Value lhs, Value rhs) {
-  size_t word = (function.typeOf(lhs).bits() - 1) / 64;
-  std::strong_ordering order = static_cast<int64_t>(function.constantWord(lhs, word)) <=>
-                               static_cast<int64_t>(function.constantWord(rhs, word));
-  while (std::is_eq(order) && word-- > 0) {
-    order = function.constantWord(lhs, word) <=> function.constantWord(rhs, word);
-  }
-  return order;
-}
-
 }  // namespace
 
-void SwitchLowering::lower(FunctionBuilder& builder, Value value, std::span<SwitchCase> cases,
-                           BlockId otherwise, uint32_t otherwiseWeight) {
+void SwitchTree::build(BranchBuilder& builder, Value value, std::span<SwitchCase> cases,
+                       BlockId otherwise, uint32_t otherwiseWeight) {
   builder_ = &builder;
   value_ = value;
   type_ = builder.typeOf(value);
@@ -115,11 +107,11 @@ void SwitchLowering::lower(FunctionBuilder& builder, Value value, std::span<Swit
   }
 }
 
-Value SwitchLowering::constantFor(int64_t number) {
+Value SwitchTree::constantFor(int64_t number) {
   return isWide() ? cases_[number / 2].match : builder_->constant(type_, number);
 }
 
-void SwitchLowering::sortCases() {
+void SwitchTree::sortCases() {
   const Function& function = builder_->function();
   if (!type_.isScalar()) fail("a switch needs an integer, not ", type_);
   for (const SwitchCase& each : cases_) {
@@ -138,7 +130,7 @@ void SwitchLowering::sortCases() {
   if (!isStrictlyAscending()) fail("two cases of a switch match the same number");
 }
 
-void SwitchLowering::formRanges() {
+void SwitchTree::formRanges() {
   ranges_.clear();
   for (size_t at = 0; at < cases_.size(); ++at) {
     const SwitchCase& each = cases_[at];
@@ -161,7 +153,7 @@ void SwitchLowering::formRanges() {
   }
 }
 
-void SwitchLowering::formClusters() {
+void SwitchTree::formClusters() {
   // Each range joins the groups before it for as long as the result is dense.
   groups_.clear();
   for (const Range& range : ranges_) {
@@ -189,7 +181,7 @@ void SwitchLowering::formClusters() {
   }
 }
 
-void SwitchLowering::addClusters(Cluster group) {
+void SwitchTree::addClusters(Cluster group) {
   BitTests targets;
   size_t compares = 0;
   bool suitsBits = group.span() < kMaskBits;
@@ -216,7 +208,7 @@ void SwitchLowering::addClusters(Cluster group) {
   clusters_.push_back(group);
 }
 
-void SwitchLowering::split(const Subtree& tree) {
+void SwitchTree::split(const Subtree& tree) {
   const std::span<Cluster> all = tree.clusters;
   const double start = all.front().weightBefore;
   const double end = all.back().weightBefore + all.back().weight;
@@ -242,7 +234,7 @@ void SwitchLowering::split(const Subtree& tree) {
       weightBelow / (end - start + 2 * stray));
 }
 
-void SwitchLowering::testInTurn(const Subtree& tree) {
+void SwitchTree::testInTurn(const Subtree& tree) {
   sortHeaviestFirst(tree.clusters);
   double weightLeft = tree.otherwiseWeight;
   double strayLeft = tree.otherwiseWeight;
@@ -282,8 +274,8 @@ void SwitchLowering::testInTurn(const Subtree& tree) {
 }
 
 /// `offset` is the value less `interval.low`, if that has been computed.
-Value SwitchLowering::isWithin(Interval interval, Interval bounds, Value offset) {
-  FunctionBuilder& build = *builder_;
+Value SwitchTree::isWithin(Interval interval, Interval bounds, Value offset) {
+  BranchBuilder& build = *builder_;
   if (interval.span() == 0) return build.compare(Predicate::Eq, value_, constantFor(interval.low));
   if (interval.low == bounds.low) return build.compare(Predicate::Sle, value_, interval.high);
   if (interval.high == bounds.high) return build.compare(Predicate::Sge, value_, interval.low);
@@ -291,7 +283,7 @@ Value SwitchLowering::isWithin(Interval interval, Interval bounds, Value offset)
   return build.compare(Predicate::Ule, offset, static_cast<int64_t>(interval.span()));
 }
 
-void SwitchLowering::dispatch(const Cluster& cluster, Value offset, double holeWeight) {
+void SwitchTree::dispatch(const Cluster& cluster, Value offset, double holeWeight) {
   switch (cluster.kind) {
     case Cluster::Kind::Range: return builder_->jump(cluster.ranges.front().target);
     case Cluster::Kind::JumpTable: return jumpThroughTable(cluster, offset, holeWeight);
@@ -299,7 +291,7 @@ void SwitchLowering::dispatch(const Cluster& cluster, Value offset, double holeW
   }
 }
 
-void SwitchLowering::jumpThroughTable(const Cluster& cluster, Value offset, double holeWeight) {
+void SwitchTree::jumpThroughTable(const Cluster& cluster, Value offset, double holeWeight) {
   Function& function = builder_->function();
   const BlockId block = builder_->block();
   const auto entryFor = [&](BlockId target, double weight) {
@@ -320,7 +312,7 @@ void SwitchLowering::jumpThroughTable(const Cluster& cluster, Value offset, doub
   builder_->emitInst(G_BRJT, 0, table_);
 }
 
-void SwitchLowering::testBits(const Cluster& cluster, Value offset, double holeWeight) {
+void SwitchTree::testBits(const Cluster& cluster, Value offset, double holeWeight) {
   BitTests targets;
   for (const Range& range : cluster.ranges) {
     const uint64_t mask = lowBits(range.span() + 1) << Interval{cluster.low, range.low}.span();
@@ -335,7 +327,7 @@ void SwitchLowering::testBits(const Cluster& cluster, Value offset, double holeW
     if (tests.empty()) return builder_->jump(rest);
   }
 
-  FunctionBuilder& build = *builder_;
+  BranchBuilder& build = *builder_;
   const Type type = cluster.span() < 32 ? s32 : s64;
   const Value count = build.resize(G_ZEXT, type, offset);
   double weightLeft = cluster.weight + holeWeight;
@@ -350,4 +342,4 @@ void SwitchLowering::testBits(const Cluster& cluster, Value offset, double holeW
   }
 }
 
-}  // namespace lathe::mir
+}  // namespace lathe::opt

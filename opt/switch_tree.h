@@ -6,29 +6,18 @@
 #include <cstdint>
 #include <span>
 
-#include "mir/function.h"
+#include "mir/branch_builder.h"
+#include "mir/switch_case.h"
 #include "support/vector.h"
 
-namespace lathe::mir {
+namespace lathe::opt {
 
-class FunctionBuilder;
-
-/// Weights are relative to the others of one branch. Where all are 0, the builder guesses.
-struct SwitchCase {
-  /// A constant of the type that is switched on.
-  Value match;
-  BlockId target;
-  uint32_t weight = 0;
-};
-
-/// An edge of weight 0 is unlikely beside any other, but it must keep some probability.
-constexpr double positiveWeight(uint32_t weight) { return weight == 0 ? 1.0 / 1024 : weight; }
-
-class SwitchLowering {
+class SwitchTree {
  public:
-  /// Ends the builder's block, and adds others. See `FunctionBuilder::switchOn`.
-  void lower(FunctionBuilder& builder, Value value, std::span<SwitchCase> cases, BlockId otherwise,
-             uint32_t otherwiseWeight);
+  /// Ends the builder's block, and adds others. With no `otherwise`, some case must match. It may
+  /// reorder `cases`.
+  void build(mir::BranchBuilder& builder, mir::Value value, std::span<mir::SwitchCase> cases,
+             mir::BlockId otherwise, uint32_t otherwiseWeight);
 
  private:
   /// Numbers from `low` to `high`, signed. A type of more than 64 bits has stand-ins for numbers:
@@ -43,7 +32,7 @@ class SwitchLowering {
   };
 
   struct Range : Interval {
-    BlockId target;
+    mir::BlockId target;
     uint32_t caseCount = 1;
     double weight = 0;
   };
@@ -62,14 +51,14 @@ class SwitchLowering {
 
   /// A block that is reached with a number in `bounds`, and has to choose among `clusters`.
   struct Subtree {
-    BlockId block;
+    mir::BlockId block;
     std::span<Cluster> clusters;
     Interval bounds;
     double otherwiseWeight = 0;
   };
 
   bool isWide() const { return type_.bits() > 64; }
-  Value constantFor(int64_t number);
+  mir::Value constantFor(int64_t number);
   void sortCases();
   void formRanges();
   void formClusters();
@@ -77,23 +66,23 @@ class SwitchLowering {
 
   void split(const Subtree& tree);
   void testInTurn(const Subtree& tree);
-  Value isWithin(Interval interval, Interval bounds, Value offset);
-  void dispatch(const Cluster& cluster, Value offset, double holeWeight);
-  void jumpThroughTable(const Cluster& cluster, Value offset, double holeWeight);
-  void testBits(const Cluster& cluster, Value offset, double holeWeight);
+  mir::Value isWithin(Interval interval, Interval bounds, mir::Value offset);
+  void dispatch(const Cluster& cluster, mir::Value offset, double holeWeight);
+  void jumpThroughTable(const Cluster& cluster, mir::Value offset, double holeWeight);
+  void testBits(const Cluster& cluster, mir::Value offset, double holeWeight);
 
-  FunctionBuilder* builder_ = nullptr;
-  Value value_;
-  Type type_;
-  std::span<SwitchCase> cases_;
-  BlockId otherwise_;
+  mir::BranchBuilder* builder_ = nullptr;
+  mir::Value value_;
+  mir::Type type_;
+  std::span<mir::SwitchCase> cases_;
+  mir::BlockId otherwise_;
   double otherwiseWeight_ = 0;
 
   Vector<Range> ranges_;
   Vector<Cluster> groups_;
   Vector<Cluster> clusters_;
   Vector<Subtree> pending_;
-  Vector<Operand> table_;
+  Vector<mir::Operand> table_;
 };
 
-}  // namespace lathe::mir
+}  // namespace lathe::opt

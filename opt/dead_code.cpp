@@ -1,0 +1,37 @@
+#include "opt/dead_code.h"
+
+#include <algorithm>
+
+#include "mir/editor.h"
+#include "mir/effects.h"
+
+namespace lathe::opt {
+
+using namespace mir;
+
+namespace {
+
+/// A debugger can show such a result in its input's register.
+bool keepsLowBits(Opcode opcode) {
+  return opcode == G_TRUNC || opcode == COPY || infoOf(opcode).shape == Shape::Reinterpret;
+}
+
+}  // namespace
+
+void removeDeadCode(Function& function) {
+  Editor editor(function);
+  const auto isUsed = [&](Operand result) { return function.values[result.value()].uses != 0; };
+  for (uint32_t index = function.blocks.size(); index-- > 0;) {
+    editor.removeIf(BlockId(index), [&](InstId id) {
+      const Inst inst = function.insts[id];
+      if (std::ranges::any_of(inst.defs(), isUsed) || effectsOf(function, inst).isPinned)
+        return false;
+      if (function.debug && keepsLowBits(inst.opcode)) editor.replace(inst.def(), inst.use(0));
+      editor.erase(id);
+      return true;
+    });
+  }
+  editor.commit();
+}
+
+}  // namespace lathe::opt

@@ -1,0 +1,276 @@
+#include "opt/promote_slots.h"
+
+#include <algorithm>
+
+#include "mir/debug_info.h"
+
+namespace lathe::opt {
+
+using namespace mir;
+
+namespace {
+
+bool derivesAddress(Opcode opcode) { return opcode == G_ADDRSPACE_CAST || opcode == G_PTRMASK; }
+
+/// The type that a plain G_MEMCPY of 1, 2, 4 or 8 bytes moves, or none for any other.
+Type copiedType(const Function& function, Inst copy) {
+  const auto bytes = static_cast<uint64_t>(function.constantOf(copy.use(2)).value_or(0));
+  return copy.access().isPlain() && bytes <= 8 && std::has_single_bit(bytes)
+             ? Type::scalar(8 * bytes)
+             : Type();
+}
+
+}  // namespace
+
+void SlotPromotion::run(Function& function) {
+  // After longjmp a slot must hold what was last stored, which SSA form cannot say.
+  if (function.slots.empty() || function.attributes.callsReturnsTwice) return;
+  editor_.begin(function);
+  if (!findCandidates()) return;
+  derived_.clear();
+  if (function.debug) takeDebugAddresses();
+  for (const BlockId block : function.blocks.ids())
+    editor_.rewrite(block, [&](InstId id) { rewrite(id); });
+  if (function.debug) function.debug->sortValues();
+  editor_.commit();
+  removeSlots();
+  editor_.finish();
+}
+
+SlotPromotion::Address SlotPromotion::addressIn(Value pointer) const {
+  constexpr int kMostDerivations = 4;
+  Address address;
+  for (int step = 0; derivesAddress(function().values[pointer].opcode); ++step) {
+    const Inst def = function().defOf(pointer);
+    const int64_t mask =
+        def.opcode == G_PTRMASK ? function().constantOf(def.use(1)).value_or(0) : -1;
+    if (step == kMostDerivations || mask >= 0) return {};
+    address.mask &= mask;
+    pointer = def.use(0);
+  }
+  if (function().values[pointer].opcode != G_FRAME_INDEX) return {};
+  const Inst def = function().defOf(pointer);
+  return {def.input(0).slot(), def.input(1).imm(), address.mask};
+}
+
+SlotPromotion::Candidate* SlotPromotion::promotedAt(Value pointer) {
+  const SlotId slot = addressIn(pointer).slot;
+  return slot && !candidates_[slot].renumbered ? &candidates_[slot] : nullptr;
+}
+
+/// MIR has no lists of uses. But a slot's address goes nowhere else if its accesses are as many as
+/// its uses. False if there is no such slot.
+bool SlotPromotion::findCandidates() {
+  candidates_.assign(function().slots.size());
+  for (const ValueInfo& value : function().values) {
+    if (value.opcode == G_FRAME_INDEX)
+      candidates_[function().insts[value.def].input(0).slot()].otherUses += value.uses;
+  }
+  for (const Block& block : function().blocks) {
+    for (const InstId id : block.insts) survey(function().insts[id]);
+  }
+  if (function().personality) refuseStoresBeforeInvokedCalls();
+
+  uint32_t kept = 0;
+  for (const SlotId id : candidates_.ids()) {
+    Candidate& candidate = candidates_[id];
+    const StackSlot& slot = function().slots[id];
+    if (candidate.otherUses != 0 || candidate.isRefused || slot.kind != StackSlot::Kind::Local ||
+        slot.exposure == Exposure::Canary) {
+      candidate.renumbered = SlotId(kept++);
+    } else if (candidate.type) {
+      candidate.variable = editor_.addVariable(candidate.type);
+    }
+  }
+  return kept != candidates_.size();
+}
+
+inline void SlotPromotion::survey(Inst inst) {
+  switch (inst.opcode) {
+    case G_LOAD:
+      if (inst.access().isPlain()) noteAccess(inst.use(0), function().typeOf(inst.def()));
+      return;
+    case G_STORE:
+      if (inst.access().isPlain()) noteAccess(inst.use(1), function().typeOf(inst.use(0)));
+      return;
+    case G_MEMCPY:
+      if (const Type type = copiedType(function(), inst)) {
+        noteAccess(inst.use(0), type);
+        noteAccess(inst.use(1), type);
+      }
+      return;
+    case G_ADDRSPACE_CAST:
+    case G_PTRMASK:
+      if (const SlotId slot = addressIn(inst.def()).slot)
+        candidates_[slot].otherUses += int64_t{function().values[inst.def()].uses} - 1;
+      return;
+    default: return;
+  }
+}
+
+inline void SlotPromotion::noteAccess(Value pointer, Type type) {
+  const Address address = addressIn(pointer);
+  if (!address.slot) return;
+  Candidate& candidate = candidates_[address.slot];
+  --candidate.otherUses;
+  if (!candidate.type) {
+    candidate.type = type;
+    candidate.address = address;
+  }
+  candidate.isRefused |= address != candidate.address;
+  if (type == candidate.type) return;
+  if (type.bits() == candidate.type.bits() && type.bits() <= Type::kMaxScalarBits) {
+    candidate.type = Type::scalar(type.bits());
+  } else {
+    candidate.isRefused = true;
+  }
+}
+
+/// The landing pad would see such a store, but no edge leads from it to there.
+void SlotPromotion::refuseStoresBeforeInvokedCalls() {
+  for (const BlockId block : function().blocks.ids()) {
+    if (function().terminatorOf(block).opcode != G_INVOKE) continue;
+    for (const InstId id : function().blocks[function().blocks[block].successors[0].block].insts) {
+      const Inst inst = function().insts[id];
+      if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke) break;
+      if (inst.opcode != G_STORE && inst.opcode != G_MEMCPY) continue;
+      if (const SlotId slot = addressIn(inst.use(inst.opcode == G_STORE ? 1 : 0)).slot)
+        candidates_[slot].isRefused = true;
+    }
+  }
+}
+
+void SlotPromotion::rewrite(InstId id) {
+  const Inst inst = function().insts[id];
+  const bool hasNewInputs = inst.opcode != G_PHI && editor_.forwardInputs(inst);
+  if (replaceAccess(id, inst)) return;
+  const Value folded = hasNewInputs ? refolded(inst) : Value();
+  if (!folded) return editor_.keep(id);
+  editor_.replace(inst.def(), folded);
+  editor_.erase(id);
+}
+
+/// False if the instruction has nothing to do with a promoted slot.
+bool SlotPromotion::replaceAccess(InstId id, Inst inst) {
+  switch (inst.opcode) {
+    case G_LOAD: {
+      const Candidate* const from = promotedAt(inst.use(0));
+      if (from == nullptr) return false;
+      editor_.replace(inst.def(), read(*from, function().typeOf(inst.def())));
+      break;
+    }
+    case G_STORE: {
+      const Candidate* const to = promotedAt(inst.use(1));
+      if (to == nullptr) return false;
+      write(*to, inst.use(0), id);
+      break;
+    }
+    case G_MEMCPY: {
+      const Candidate* const to = promotedAt(inst.use(0));
+      const Candidate* const from = promotedAt(inst.use(1));
+      if (to == nullptr && from == nullptr) return false;
+      const Type type = copiedType(function(), inst);
+      const Value value = from ? read(*from, type) : editor_.load(type, inst.use(1), inst.access());
+      to ? write(*to, value, id) : editor_.store(value, inst.use(0), inst.access());
+      break;
+    }
+    case G_ADDRSPACE_CAST:
+    case G_PTRMASK:
+      // Later accesses still look through it, so it is erased with the slot.
+      if (promotedAt(inst.def()) == nullptr) return false;
+      derived_.push_back(id);
+      return true;
+    case G_LIFETIME_START:
+    case G_LIFETIME_END:
+      if (candidates_[inst.input(0).slot()].renumbered) return false;
+      break;
+    default: return false;
+  }
+  editor_.erase(id);
+  return true;
+}
+
+Value SlotPromotion::read(const Candidate& from, Type type) {
+  return editor_.castBits(type, editor_.read(from.variable));
+}
+
+void SlotPromotion::write(const Candidate& to, Value value, InstId store) {
+  editor_.write(to.variable, editor_.castBits(to.type, value));
+  for (const auto [slot, variable] : to.described) {
+    function().debug->addAfter(
+        store, {.variable = DebugVariableId(variable), .place = value, .block = editor_.block()});
+  }
+}
+
+/// None unless the Builder is likely to find something better.
+Value SlotPromotion::refolded(Inst inst) {
+  const auto isKnown = [&](size_t at) { return function().values[inst.use(at)].isFloating; };
+  const OpcodeInfo& info = infoOf(inst.opcode);
+  if (info.has(kFloat)) return {};
+  switch (info.shape) {
+    case Shape::Binary:
+      return isKnown(0) || isKnown(1) ? editor_.binary(inst.opcode, inst.use(0), inst.use(1))
+                                      : Value();
+    case Shape::Compare:
+      return isKnown(1) ? editor_.compare(inst.input(0).predicate(), inst.use(1), inst.use(2))
+                        : Value();
+    case Shape::PointerOffset:
+      return inst.opcode == G_PTR_ADD && (isKnown(0) || isKnown(1))
+                 ? editor_.pointerAdd(inst.use(0), inst.use(1))
+                 : Value();
+    case Shape::Select:
+      return isKnown(0) ? editor_.select(inst.use(0), inst.use(1), inst.use(2)) : Value();
+    case Shape::Widen:
+    case Shape::Narrow:
+    case Shape::Reinterpret:
+      return editor_.cast(inst.opcode, function().typeOf(inst.def()), inst.use(0));
+    default: return {};
+  }
+}
+
+/// A debugger found these variables in their slots. From now on each store tells it the value.
+void SlotPromotion::takeDebugAddresses() {
+  described_.clear();
+  std::erase_if(function().debug->values, [&](const DebugValue& value) {
+    SlotId slot = value.place.is(OperandKind::Slot) ? value.place.slot() : SlotId();
+    if (value.place.isValue()) slot = addressIn(value.place.value()).slot;
+    if (!slot || candidates_[slot].renumbered || !value.isAddress) return false;
+    if (value.place.isValue() || value.offset == candidates_[slot].address.offset)
+      described_.emplace_back(slot, value.variable.index());
+    return true;
+  });
+  std::ranges::sort(described_);
+  described_.erase(std::ranges::unique(described_).begin(), described_.end());
+  for (const SlotId id : candidates_.ids()) {
+    candidates_[id].described =
+        std::ranges::equal_range(described_, id, {}, [](auto each) { return each.first; });
+  }
+}
+
+void SlotPromotion::removeSlots() {
+  for (; !derived_.empty(); derived_.pop_back()) editor_.erase(derived_.back());
+  for (const InstId id : function().insts.ids()) {
+    const Inst inst = function().insts[id];
+    if (inst.opcode != G_FRAME_INDEX && infoOf(inst.opcode).shape != Shape::Lifetime) continue;
+    const SlotId kept = candidates_[inst.input(0).slot()].renumbered;
+    if (kept) {
+      inst.input(0) = kept;
+    } else {
+      editor_.erase(id);
+    }
+  }
+  if (function().debug) {
+    for (DebugValue& value : function().debug->values) {
+      if (!value.place.is(OperandKind::Slot)) continue;
+      const SlotId kept = candidates_[value.place.slot()].renumbered;
+      value.place = kept ? kept : Operand();
+    }
+  }
+  uint32_t count = 0;
+  for (const SlotId id : candidates_.ids()) {
+    if (candidates_[id].renumbered) function().slots[SlotId(count++)] = function().slots[id];
+  }
+  function().slots.resize(count);
+}
+
+}  // namespace lathe::opt
