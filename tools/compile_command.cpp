@@ -1,7 +1,6 @@
 #include "tools/compile_command.h"
 
 #include <cstdio>
-#include <filesystem>
 
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -20,11 +19,8 @@ namespace lathe::tools {
 namespace {
 
 void refuseToReplace(const std::string& input, const std::string& output) {
-  std::error_code missing;
-  if (std::filesystem::is_regular_file(input, missing) &&
-      std::filesystem::equivalent(input, output, missing)) {
-    fail("the output would replace the input, '", input, "'");
-  }
+  if (isSameFile(input, output))
+    fail("the output would replace the input, '", inputName(input), "'");
 }
 
 void requireBanksAt(std::string_view stop, Arch arch) {

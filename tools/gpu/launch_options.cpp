@@ -86,6 +86,16 @@ hsa::Extent parseExtent(std::string_view option, std::string_view text) {
   return extent;
 }
 
+/// Each buffer has a copy of its own, and the last one to be written back would undo the others.
+void refuseSecondWriter(const std::string& path, const std::list<BufferFile>& files) {
+  for (const BufferFile& file : files) {
+    if (file.isWrittenBack && (isSameFile(file.path, path) || (path == "-" && file.path == path))) {
+      fail("'inout:", path, "' is the same file as 'inout:", file.path,
+           "', and would undo its writes");
+    }
+  }
+}
+
 hsa::Argument parseArgument(const std::string& text, std::list<BufferFile>& files) {
   const size_t colon = text.find(':');
   if (colon == std::string::npos || colon + 1 == text.size())
@@ -95,6 +105,7 @@ hsa::Argument parseArgument(const std::string& text, std::list<BufferFile>& file
   const auto contents = [&] { return inFile(value, [&] { return readFile(value); }); };
   if (kind == "local") return hsa::LdsBlock{parseCount("local:", value)};
   if (kind == "bytes") return hsa::Value{contents()};
+  if (kind == "inout") refuseSecondWriter(value, files);
   if (kind == "in" || kind == "inout") {
     BufferFile& file = files.emplace_back(BufferFile{value, contents(), kind == "inout"});
     return file.isWrittenBack ? hsa::inOut(file.contents) : hsa::Buffer{file.contents};
