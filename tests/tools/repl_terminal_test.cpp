@@ -138,6 +138,23 @@ TEST_F(ReplOnTerminal, CtrlCEndsACallOrAnEntryAndNoMore) {
   EXPECT_EQ(finish(), 0);
 }
 
+/// The editor has just shown a key or a prompt, and may not be waiting for the next yet.
+TEST_F(ReplOnTerminal, NoCtrlCIsLostWhileTheEditorIsBusy) {
+  start();
+  enter(kTriple);
+  for (int round = 0; round < 100; ++round) {
+    press("define i32 @triple() {\n");
+    await("...");
+    if (round % 2 == 0) {
+      press("ret");
+      await("ret");
+    }
+    press("\003");
+    awaitPrompt();
+  }
+  EXPECT_THAT(enter("triple(7)"), HasSubstr("21\r\n"));
+}
+
 TEST_F(ReplOnTerminal, HasColourUnlessAskedNotTo) {
   start();
   enter(kTriple);

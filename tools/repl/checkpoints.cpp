@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "tools/repl/interrupts.h"
 
 namespace lathe::tools::repl {
 namespace {
@@ -26,15 +27,6 @@ Result checked(Result result, Result failure) {
     fail("cannot guard against crashes: ", std::generic_category().message(errno));
   return result;
 }
-
-/// A signal that is caught, unlike one that is ignored, ends a wait for input.
-void handleKeyboardSignals(void (*handler)(int)) {
-  struct sigaction action = {};
-  action.sa_handler = handler;
-  for (const int signal : {SIGINT, SIGQUIT}) sigaction(signal, &action, nullptr);
-}
-
-void carryOn(int /*signal*/) {}
 
 [[noreturn]] void endWith(int status) {
   if (WIFSIGNALED(status)) {
@@ -58,7 +50,7 @@ Checkpoints::Checkpoints(bool isInterruptible)
   std::signal(SIGCHLD, SIG_DFL);
   const rlimit noCore = {};
   setrlimit(RLIMIT_CORE, &noCore);
-  if (isInterruptible) handleKeyboardSignals(carryOn);
+  if (isInterruptible) catchInterrupts();
 
   if (const pid_t worker = checked(fork(), -1)) supervise(worker, pipe[1]);
   close(pipe[1]);
@@ -90,6 +82,8 @@ std::string Checkpoints::awaitTakeover() const {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) break;
     endWithSupervisor();
+    // The Ctrl-C that ended the worker came here too.
+    takeInterrupt();
     if (WIFEXITED(status)) return concat("exited with status ", WEXITSTATUS(status));
     if (WTERMSIG(status) == SIGINT) return "was interrupted";
     return concat("crashed: ", strsignal(WTERMSIG(status)));
@@ -104,11 +98,11 @@ std::optional<std::string> Checkpoints::attempt(const std::function<void()>& wor
   if (standby == 0) return awaitTakeover();
 
   *standby_ = standby;
-  if (isInterruptible_) handleKeyboardSignals(SIG_DFL);
+  if (isInterruptible_) dieOfInterrupts();
   work();
   // The work may have forked too.
   if (getpid() != worker) _exit(0);
-  if (isInterruptible_) handleKeyboardSignals(carryOn);
+  if (isInterruptible_) catchInterrupts();
   *standby_ = 0;
   kill(standby, SIGKILL);
   // The work may have reaped it, or told the system to.

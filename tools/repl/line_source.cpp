@@ -14,6 +14,7 @@
 
 #include "support/error.h"
 #include "tools/input_format.h"
+#include "tools/repl/interrupts.h"
 
 namespace lathe::tools::repl {
 namespace {
@@ -90,8 +91,8 @@ class Terminal final : public LineSource {
     int count = 0;
     errno = 0;
     const char* const text = el_gets(editor_.get(), &count);
-    if (text == nullptr) {
-      const bool isInterrupt = count < 0 && errno == EINTR;
+    const bool isCut = text == nullptr && count < 0 && errno == EINTR;
+    if (const bool isInterrupt = takeInterrupt() || isCut; isInterrupt || text == nullptr) {
       std::putchar('\n');
       return isInterrupt ? Event::Interrupt : Event::End;
     }
@@ -155,8 +156,10 @@ class Terminal final : public LineSource {
   std::string historyPath_ = makeHistoryPath();
   HistEvent event_ = {};
   std::unique_ptr<::History, decltype(&history_end)> history_{history_init(), history_end};
-  std::unique_ptr<EditLine, decltype(&el_end)> editor_{el_init("lathe", stdin, stdout, stderr),
-                                                       el_end};
+  std::unique_ptr<EditLine, decltype(&el_end)> editor_{
+      el_init_fd("lathe", stdin, stdout, stderr, interruptibleInput(), STDOUT_FILENO,
+                 STDERR_FILENO),
+      el_end};
 };
 
 }  // namespace
