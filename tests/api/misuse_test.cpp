@@ -188,13 +188,22 @@ TEST_F(Misuse, GoingOnAfterCompiling) {
   EXPECT_EQ(module.compile().error().message, "the module has been compiled already");
 }
 
+TEST_F(Misuse, ALookupInCodeThatFailedToCompileGivesTheCause) {
+  const Expected<Code> code = jit.parse("define void @f() {\n  G_NOTHING\n}").compile();
+  ASSERT_THAT(code.error().message, testing::HasSubstr("G_NOTHING"));
+  for (const Failure& failure : {code->function<void()>("f").error(), code->address("f").error()}) {
+    EXPECT_EQ(failure.message, code.error().message);
+    EXPECT_EQ(failure.line, 2);
+  }
+}
+
 TEST_F(Misuse, NullHandles) {
   Module none;
   const Function f = none.define<int(int)>("f");
   f.ret(f.parameter(0) + f.variable(Type::I32));
   const Expected<Code> code = none.compile();
   EXPECT_EQ(code.error().message, "the module is null");
-  EXPECT_EQ(code->function<int()>("f").error().message, "the code is null");
+  EXPECT_EQ(Code().function<int()>("f").error().message, "the code is null");
   EXPECT_EQ(Module(latheModuleCreate(nullptr, nullptr)).check().value().message, "the JIT is null");
   latheModuleDefine(module.handle(), "f", nullptr);
   EXPECT_EQ(module.check().value().message, "defining 'f': the signature is null");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
 #include <utility>
 
 namespace lathe {
@@ -16,12 +17,14 @@ struct Failure {
 };
 
 /// A value, or why there is none. After a failure it holds an empty `T`, so that a chain of calls
-/// is safe without a check at each step.
+/// is safe without a check at each step. An empty `Code` passes the failure on.
 template <typename T>
 class [[nodiscard]] Expected {
  public:
   Expected(T value) : value_(std::move(value)), hasValue_(true) {}
-  Expected(Failure failure) : failure_(std::move(failure)) {}
+  Expected(Failure failure) : failure_(std::move(failure)) {
+    if constexpr (std::is_constructible_v<T, const Failure&>) value_ = T(failure_);
+  }
 
   explicit operator bool() const { return hasValue_; }
   T& operator*() & { return value_; }

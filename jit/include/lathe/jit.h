@@ -38,12 +38,15 @@ class Code {
  public:
   Code() = default;
   explicit Code(LatheCode* handle) : handle_(handle) {}
+  /// Code that could not be made. Every lookup in it gives the cause.
+  explicit Code(Failure cause) : cause_(std::move(cause)) {}
 
   LatheCode* handle() const { return handle_.get(); }
 
   /// As in `function<int(int, int)>("add")`. Fails unless the function has this signature.
   template <typename F>
   Expected<F*> function(const std::string& name) const {
+    if (cause_) return *cause_;
     LatheFunctionPointer found = nullptr;
     LatheError* const error =
         latheCodeFunction(handle(), name.c_str(), &detail::SignatureOf<F>::kValue, &found);
@@ -53,6 +56,7 @@ class Code {
 
   /// The address of data or of a function, with no check of its type.
   Expected<void*> address(const std::string& name) const {
+    if (cause_) return *cause_;
     void* found = nullptr;
     LatheError* const error = latheCodeAddress(handle(), name.c_str(), &found);
     if (error) return detail::take(error);
@@ -61,6 +65,7 @@ class Code {
 
  private:
   detail::Owned<LatheCode> handle_;
+  std::optional<Failure> cause_;
 };
 
 /// Functions and data that are compiled, and freed, together. It keeps the first mistake that is
