@@ -1,12 +1,25 @@
-// Keeps objects whose memory is worth reusing, and lends each to one thread at a time.
+// Keeps objects whose memory is worth reusing, and lends each to one thread at a time. It has no
+// lock, so a child may use it whatever its parent's threads were doing at the fork.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <utility>
-#include <vector>
+
+#include "runtime/object.h"
 
 namespace lathe::jit {
+
+/// Whether the compiler of a module has grown too large to keep. Its memory is a few hundred bytes
+/// for each instruction that went in or came out, and such a module pays little to get that anew.
+inline bool isTooLargeToKeep(size_t sourceItems, const runtime::Object& output) {
+  constexpr size_t kMostItems = 32 << 10;
+  constexpr size_t kMostCodeBytes = 8 * kMostItems;
+  size_t codeBytes = 0;
+  for (const runtime::UnwindEntry& function : output.unwindEntries) codeBytes += function.size;
+  return sourceItems + output.symbols.size() > kMostItems || codeBytes > kMostCodeBytes;
+}
 
 /// It must outlive its loans.
 template <typename T>
@@ -14,38 +27,41 @@ class Pool {
  public:
   struct GiveBack {
     Pool* pool = nullptr;
-    void operator()(T* item) const { pool->keep(std::unique_ptr<T>(item)); }
+    void operator()(T* item) const { pool->keep(item); }
   };
   using Loan = std::unique_ptr<T, GiveBack>;
 
-  Pool() { idle_.reserve(kMostIdle); }
+  Pool() = default;
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() {
+    for (const std::atomic<T*>& slot : idle_) delete slot.load();
+  }
 
   /// An idle object as its last user left it, or else a new one made from `arguments`.
   template <typename... Arguments>
   Loan borrow(Arguments&&... arguments) {
-    std::unique_ptr<T> item = takeIdle();
-    if (!item) item = std::make_unique<T>(std::forward<Arguments>(arguments)...);
-    return Loan(item.release(), {this});
+    for (std::atomic<T*>& slot : idle_) {
+      T* const item = slot.load(std::memory_order_relaxed) ? slot.exchange(nullptr) : nullptr;
+      if (item) return Loan(item, {this});
+    }
+    return Loan(new T(std::forward<Arguments>(arguments)...), {this});
   }
+
+  /// Ends a loan by freeing the object.
+  static void discard(Loan& loan) { delete loan.release(); }
 
  private:
-  static constexpr size_t kMostIdle = 64;
-
-  std::unique_ptr<T> takeIdle() {
-    const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) return nullptr;
-    std::unique_ptr<T> item = std::move(idle_.back());
-    idle_.pop_back();
-    return item;
+  void keep(T* item) {
+    for (std::atomic<T*>& slot : idle_) {
+      T* vacant = nullptr;
+      if (!slot.load(std::memory_order_relaxed) && slot.compare_exchange_strong(vacant, item))
+        return;
+    }
+    delete item;
   }
 
-  void keep(std::unique_ptr<T> item) {
-    const std::scoped_lock lock(mutex_);
-    if (idle_.size() < kMostIdle) idle_.push_back(std::move(item));
-  }
-
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<T>> idle_;
+  std::array<std::atomic<T*>, 64> idle_{};
 };
 
 }  // namespace lathe::jit

@@ -31,6 +31,11 @@ class Body {
 
   Module& module() const { return *module_; }
   SymbolId symbol() const { return function_.symbol; }
+  /// A measure of the memory that it holds.
+  size_t itemCount() const {
+    return function_.insts.size() + values_.size() + variables_.size() + blocks_.size() +
+           crossings_.size();
+  }
   /// The latest step, as in "in function 'f', block 'loop', instruction 3 (add)".
   std::string place() const { return describe(step_); }
 

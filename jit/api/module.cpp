@@ -15,6 +15,14 @@ const mir::Machine& machineNamed(std::string_view target) {
 
 }  // namespace
 
+Module::~Module() {
+  // The pool keeps dozens of bodies, and a Jit lives as long as its host.
+  constexpr size_t kMostItemsKept = 4 << 10;
+  for (jit::Pool<LatheFunction>::Loan& body : bodies_) {
+    if (body->itemCount() > kMostItemsKept) jit::Pool<LatheFunction>::discard(body);
+  }
+}
+
 void Module::create(std::shared_ptr<Context> context, std::string_view target) {
   adopt(std::move(context), {std::make_unique<mir::Module>(machineNamed(target))});
 }
@@ -155,11 +163,15 @@ runtime::Object Module::runPipeline(bool forJit) {
   jit::Pipeline& pipeline = pipelines->try_emplace(arch, arch).first->second;
   try {
     pipeline.begin(mir(), options);
+    size_t mostInstructions = 0;
     for (mir::Function* function : functions) {
       function->attributes.allow(features);
       pipeline.compile(*function);
+      mostInstructions = std::max<size_t>(mostInstructions, function->insts.size());
     }
-    return pipeline.finish();
+    runtime::Object object = pipeline.finish();
+    if (jit::isTooLargeToKeep(mostInstructions, object)) pipelines->erase(arch);
+    return object;
   } catch (...) {
     // It stopped in the middle of a stage, and may hold all the memory that there is.
     pipelines->erase(arch);

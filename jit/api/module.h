@@ -16,6 +16,11 @@ namespace lathe::api {
 
 class Module {
  public:
+  Module() = default;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module();
+
   /// One of these two comes first. An empty `target` leaves the choice to the text, or the host.
   void create(std::shared_ptr<Context> context, std::string_view target);
   void parse(std::shared_ptr<Context> context, std::string_view text, std::string_view target);

@@ -71,18 +71,33 @@ OrcCompiler::Output OrcCompiler::generate(llvm::Module& module) {
     if (!target_) throw Error(target_.error());
     adoptTarget(module, target_->arch);
     if (!module.ifunc_empty()) fail("ORC cannot link an ifunc");
-    CompileOptions options = {.pipeline = {.optimize = options_.optLevel != OptLevel::O0,
-                                           .verify = options_.verify,
-                                           .forJit = true,
-                                           .threads = options_.threads},
-                              .machine = {{machine_.getCPU(), target_->features}}};
-    applyTargetOptions(machine_.getOptions(), options);
-    return compilers_.borrow(target_->arch)->compile(module, options);
+    return compileWithLathe(module);
   });
   if (compiled) return std::move(compiled->object);
   if (!options_.fallback) throw Error(compiled.error());
   options_.fallback(module.getModuleIdentifier(), compiled.error().message());
   return compileWithLlvm(module);
+}
+
+Compiled OrcCompiler::compileWithLathe(llvm::Module& module) {
+  CompileOptions options = {.pipeline = {.optimize = options_.optLevel != OptLevel::O0,
+                                         .verify = options_.verify,
+                                         .forJit = true,
+                                         .threads = options_.threads},
+                            .machine = {{machine_.getCPU(), target_->features}}};
+  applyTargetOptions(machine_.getOptions(), options);
+  Pool<ModuleCompiler>::Loan compiler = compilers_.borrow(target_->arch);
+  try {
+    Compiled compiled = compiler->compile(module, options);
+    if (isTooLargeToKeep(module.getInstructionCount(), compiled.object)) {
+      Pool<ModuleCompiler>::discard(compiler);
+    }
+    return compiled;
+  } catch (...) {
+    // There is no telling how much it took before it stopped.
+    Pool<ModuleCompiler>::discard(compiler);
+    throw;
+  }
 }
 
 OrcCompiler::ObjectFile OrcCompiler::compileWithLlvm(llvm::Module& module) {

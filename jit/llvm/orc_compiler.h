@@ -37,6 +37,7 @@ class OrcCompiler {
   };
 
   Output generate(llvm::Module& module);
+  Compiled compileWithLathe(llvm::Module& module);
   ObjectFile compileWithLlvm(llvm::Module& module);
 
   const llvm::orc::JITTargetMachineBuilder machine_;
