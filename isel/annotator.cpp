@@ -220,10 +220,19 @@ void Annotator::addSite(Inst inst) {
   map.frameSize = frameSize_;
   if (map.bytes > kLargestSite) Reader::refuse();
   const CodeStream::NoteId place = stream_.note(here());
+  const Arch arch = function_->machine().arch;
+  map.hasSwitch = object_->options().forJit && map.bytes >= runtime::callBytes(arch);
   if (inst.opcode == STACKMAP) {
     shadowEnd_ = here() + map.bytes;
+    if (map.hasSwitch) runtime::appendNops(arch, runtime::switchBytes(arch), code_);
   } else {
-    addPatchPointCode(reader.take(), map.bytes);
+    const Operand target = reader.take();
+    addPatchPointCode(target, map.bytes);
+    if (target.is(OperandKind::Symbol)) {
+      map.targetSymbol = target.symbol();
+    } else {
+      map.targetAddress = numberIn(target);
+    }
     for (int32_t skipped = reader.take(OperandKind::Imm).imm(); skipped > 0; --skipped)
       reader.take();
     map.kind = isCall(inst) ? StackMap::Kind::PatchPoint : StackMap::Kind::AnyRegisterPatchPoint;

@@ -1,48 +1,18 @@
 #include "runtime/debugger.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <mutex>
 
 #include "runtime/architecture.h"
+#include "runtime/mapping.h"
 #include "support/bytes.h"
 
 namespace lathe::runtime {
 
-/// gdb's `jit_descriptor`.
-struct DebuggerList {
-  uint32_t version = 1;
-  uint32_t action = 0;
-  DebuggerEntry::Link* changed = nullptr;
-  DebuggerEntry::Link* first = nullptr;
-};
-
-// A debugger finds these two by name, so the list is one for the whole process. They
-// are weak, since every JIT in a process defines them.
-[[gnu::weak,
-  gnu::visibility("default")]] DebuggerList debuggerList __asm__("__jit_debug_descriptor");
-[[gnu::weak, gnu::noinline, gnu::visibility("default")]] void notifyDebugger() __asm__(
-    "__jit_debug_register_code");
-
-/// The debugger keeps a breakpoint here.
-void notifyDebugger() { __asm__ volatile("" ::: "memory"); }
-
 namespace {
-
-std::mutex debuggerListMutex;
-
-enum Action : uint8_t { kRegister = 1, kUnregister = 2 };
-
-void announce(Action action, DebuggerEntry::Link& link) {
-  debuggerList.action = action;
-  debuggerList.changed = &link;
-  notifyDebugger();
-}
 
 enum SectionIndex : uint8_t { kText = 1, kUnwind, kSymbols, kStrings, kSectionCount };
 
@@ -130,8 +100,8 @@ std::vector<uint8_t> symbolFileFor(const LoadedCode& loaded) {
     return file.data() + headers.sections[index].sh_offset;
   };
   std::memcpy(file.data(), &headers, sizeof headers);
-  std::ranges::copy(loaded.unwindTables, startOf(kUnwind));
-  std::ranges::copy(kSectionNames, startOf(kStrings));
+  copyBytes(loaded.unwindTables, startOf(kUnwind));
+  std::memcpy(startOf(kStrings), kSectionNames.data(), kSectionNames.size());
 
   uint8_t* row = startOf(kSymbols);
   uint32_t name = kSectionNames.size();
@@ -154,29 +124,9 @@ std::vector<uint8_t> symbolFileFor(const LoadedCode& loaded) {
 
 DebuggerEntry::DebuggerEntry(const LoadedCode& loaded)
     : file_(symbolFileFor(loaded)), link_{.file = file_.data(), .fileSize = file_.size()} {
-  const std::scoped_lock lock(debuggerListMutex);
-  link_.next = debuggerList.first;
-  if (link_.next) link_.next->previous = &link_;
-  debuggerList.first = &link_;
-  announce(kRegister, link_);
+  addToDebuggerList(link_);
 }
 
-DebuggerEntry::~DebuggerEntry() {
-  const std::scoped_lock lock(debuggerListMutex);
-  (link_.previous ? link_.previous->next : debuggerList.first) = link_.next;
-  if (link_.next) link_.next->previous = link_.previous;
-  announce(kUnregister, link_);
-}
-
-bool isDebuggerAttached() {
-  const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  std::array<char, 512> buffer;
-  const ssize_t size = read(file, buffer.data(), buffer.size());
-  close(file);
-  const std::string_view status(buffer.data(), std::max<ssize_t>(size, 0));
-  return status.find("\nTracerPid:\t") != std::string_view::npos &&
-         status.find("\nTracerPid:\t0") == std::string_view::npos;
-}
+DebuggerEntry::~DebuggerEntry() { removeFromDebuggerList(link_); }
 
 }  // namespace lathe::runtime

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/debug/debugger_list.h"
 #include "runtime/loaded_code.h"
 
 namespace lathe::runtime {
@@ -13,14 +14,6 @@ namespace lathe::runtime {
 /// The debugger knows the code for as long as this lives.
 class DebuggerEntry {
  public:
-  /// gdb's `jit_code_entry`.
-  struct Link {
-    Link* next = nullptr;
-    Link* previous = nullptr;
-    const uint8_t* file = nullptr;
-    uint64_t fileSize = 0;
-  };
-
   explicit DebuggerEntry(const LoadedCode& loaded);
   ~DebuggerEntry();
   DebuggerEntry(const DebuggerEntry&) = delete;
@@ -28,9 +21,7 @@ class DebuggerEntry {
 
  private:
   std::vector<uint8_t> file_;
-  Link link_;
+  DebuggerLink link_;
 };
-
-bool isDebuggerAttached();
 
 }  // namespace lathe::runtime

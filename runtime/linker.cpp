@@ -1,8 +1,10 @@
 #include "runtime/linker.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "runtime/sites/site_code.h"
 #include "support/error.h"
 
 namespace lathe::runtime {
@@ -30,13 +32,12 @@ bool mayFollowOpcode(const Section& section, const Relocation& relocation) {
   return section.kind == SectionKind::Code && relocation.offset >= kShortestOpcode;
 }
 
-void pointAt(Linker::Block block, uint8_t* field, RelocationKind kind, uint64_t target,
-             std::string_view name) {
-  if (!reaches(block.addressOf(field), kind, target)) {
+void pointAt(Block::Segment field, RelocationKind kind, uint64_t target, std::string_view name) {
+  if (!reaches(asAddress(field.address), kind, target)) {
     fail(name.empty() ? "a private symbol" : concat("symbol '", name, "'"),
          " is out of reach of a ", 8 * infoOf(kind).fieldBytes, "-bit reference");
   }
-  fillField(field, block.addressOf(field), kind, target);
+  fillField(field.bytes, asAddress(field.address), kind, target);
 }
 
 }  // namespace
@@ -53,21 +54,19 @@ Linker::Linker(Arch arch, std::span<const Object> objects, const SymbolResolver&
     plans_[object].unwind = encodeUnwindTable(objects[object]);
     findDetours(object);
   }
-  planSegments(Mapping::pageAlign());
-}
-
-void Linker::planSegments(Align align) {
-  size_ = 0;
-  align_ = Align();
-  planSegment(Protection::Executable, align);
-  planSegment(Protection::ReadOnly, align);
-  planSegment(Protection::Writable, align);
+  // Zeroed sections go last: they can be huge, and would push the others out of reach.
+  for (const bool zeroed : {false, true}) {
+    for (size_t object = 0; object < objects.size(); ++object) planSections(object, zeroed);
+  }
+  planDetours();
+  planUnwindTables();
 }
 
 /// It counts a stub for every relocation, and all padding at its largest.
 bool Linker::outgrowsCalls() const {
   uint64_t size = 0;
   for (const Object& object : objects_) {
+    size += 2 * kSiteStubBytes * object.stackMaps.size();
     for (const Section& section : object.sections) {
       if (section.kind != SectionKind::Code) continue;
       size +=
@@ -92,133 +91,143 @@ void Linker::findDetours(size_t object) {
   }
 }
 
-void Linker::planSegment(Protection protection, Align align) {
-  const uint64_t start = size_;
-  // Zeroed sections go last: they can be huge, and would push the others out of reach.
-  for (const bool zeroed : {false, true}) {
-    for (size_t object = 0; object < objects_.size(); ++object) {
-      for (const SectionId id : objects_[object].sections.ids()) {
-        const Section& section = objects_[object].sections[id];
-        if (protectionOf(section.kind) != protection) continue;
-        if ((section.kind == SectionKind::Zeroed) != zeroed) continue;
-        plans_[object].sections[id] = reserve(section.size(), section.align);
-        if (hasIslands_) planIsland(object, id);
-      }
+void Linker::planSections(size_t object, bool zeroed) {
+  const Object& source = objects_[object];
+  Plan& plan = plans_[object];
+  // A site's stub comes right after its section, where its call reaches.
+  std::multimap<uint32_t, size_t> sitesBySection;
+  plan.siteStubs.resize(source.stackMaps.size());
+  for (size_t site = 0; !zeroed && site < source.stackMaps.size(); ++site) {
+    const StackMap& map = source.stackMaps[site];
+    if (map.hasSwitch)
+      sitesBySection.emplace(source.unwindEntries[map.unwindEntry].section.index(), site);
+  }
+  auto site = sitesBySection.begin();
+  for (const SectionId id : source.sections.ids()) {
+    const Section& section = source.sections[id];
+    if ((section.kind == SectionKind::Zeroed) != zeroed) continue;
+    plan.sections[id] = reserve(protectionOf(section.kind), section.size(), section.align);
+    if (hasIslands_) planIsland(object, id);
+    for (; site != sitesBySection.end() && site->first == id.index(); ++site) {
+      plan.siteStubs[site->second] =
+          reserve(Protection::Executable, kSiteStubBytes, kSiteStubAlign);
     }
   }
-  if (protection == Protection::Executable) planStubs();
-  if (protection == Protection::ReadOnly) planCellsAndUnwindTables();
-  reserve(0, align);
-  segments_[static_cast<size_t>(protection)] = {start, size_ - start};
 }
 
 void Linker::planIsland(size_t object, SectionId section) {
   const size_t calls =
       std::ranges::count_if(objects_[object].sections[section].relocations, isCall);
-  plans_[object].islands[section] = reserve(calls * arch_.stub.size(), Align(arch_.stub.size()));
+  plans_[object].islands[section] =
+      reserve(Protection::Executable, calls * arch_.stub.size(), Align(arch_.stub.size()));
 }
 
-void Linker::planStubs() {
+void Linker::planDetours() {
+  const uint64_t stubBytes = arch_.stub.size();
   for (Plan& plan : plans_) {
     for (Detour& detour : plan.detours) {
-      if (detour.hasStub) detour.stub = reserve(arch_.stub.size(), Align(arch_.stub.size()));
+      if (detour.hasStub)
+        detour.stub = reserve(Protection::Executable, stubBytes, Align(stubBytes));
+      if (detour.hasCell)
+        detour.cell = reserve(Protection::ReadOnly, kCellBytes, Align(kCellBytes));
     }
   }
 }
 
-void Linker::planCellsAndUnwindTables() {
+void Linker::planUnwindTables() {
+  unwindTables_ = reserve(Protection::ReadOnly, 0, UnwindTable::kAlign);
   for (Plan& plan : plans_) {
-    for (Detour& detour : plan.detours) {
-      if (detour.hasCell) detour.cell = reserve(kCellBytes, Align(kCellBytes));
-    }
+    plan.unwindPosition = reserve(Protection::ReadOnly, plan.unwind.bytes.size(), Align());
   }
-  unwindTables_ = reserve(0, UnwindTable::kAlign);
-  for (Plan& plan : plans_) plan.unwindOffset = reserve(plan.unwind.bytes.size(), Align());
-  reserve(sizeof(uint32_t), Align());
+  reserve(Protection::ReadOnly, sizeof(uint32_t), Align());
 }
 
-uint64_t Linker::reserve(uint64_t size, Align align) {
-  const uint64_t offset = align.roundUp(size_);
+Linker::Position Linker::reserve(Protection segment, uint64_t size, Align align) {
+  Block::Extent& extent = extents_[static_cast<size_t>(segment)];
+  const uint64_t offset = align.roundUp(extent.size);
   if (size > kSizeLimit || offset > kSizeLimit) fail("the code and data are too large to load");
-  size_ = offset + size;
-  align_ = std::max(align_, align);
-  return offset;
+  extent = {offset + size, std::max(extent.align, align)};
+  return {segment, offset};
 }
 
-uint64_t Linker::offsetOf(size_t object, SymbolId symbol) const {
+Linker::Position Linker::positionOf(size_t object, SymbolId symbol) const {
   const Binding& binding = bindings_[object][symbol];
-  return offsetOf(binding.object, binding.definition->section) + binding.definition->offset;
+  return positionOf(binding.object, binding.definition->section) + binding.definition->offset;
 }
 
-uint64_t Linker::addressOf(Block block, size_t object, SymbolId symbol) const {
+uint8_t* Linker::addressOf(const Segments& segments, size_t object, SymbolId symbol) const {
   const Binding& binding = bindings_[object][symbol];
-  if (!binding.definition) return asAddress(binding.hostAddress);
-  return block.address + offsetOf(object, symbol);
+  if (!binding.definition) return static_cast<uint8_t*>(binding.hostAddress);
+  return positionOf(object, symbol).in(segments).address;
 }
 
-void Linker::fill(Block block) const {
+void Linker::fill(const Segments& segments) const {
   for (size_t object = 0; object < objects_.size(); ++object) {
     for (const SectionId id : objects_[object].sections.ids()) {
-      std::ranges::copy(objects_[object].sections[id].bytes, block.bytes + offsetOf(object, id));
-      relocateSection(block, object, id);
+      copyBytes(objects_[object].sections[id].bytes, positionOf(object, id).in(segments).bytes);
+      relocateSection(segments, object, id);
     }
-    fillDetours(block, object);
-    fillUnwindTable(block, object);
+    fillDetours(segments, object);
+    fillUnwindTable(segments, object);
   }
 }
 
-void Linker::relocateSection(Block block, size_t object, SectionId section) const {
+void Linker::relocateSection(const Segments& segments, size_t object, SectionId section) const {
   const Plan& plan = plans_[object];
-  uint64_t island = hasIslands_ ? plan.islands[section] : 0;
+  const auto addressAt = [&](Position position) {
+    return asAddress(position.in(segments).address);
+  };
+  Position island = hasIslands_ ? plan.islands[section] : Position();
   for (const Relocation& relocation : objects_[object].sections[section].relocations) {
-    uint8_t* const field = block.bytes + offsetOf(object, section) + relocation.offset;
+    const Block::Segment field = (positionOf(object, section) + relocation.offset).in(segments);
     const Detour& detour = plan.detours[relocation.symbol];
     const std::string& name = objects_[object].symbols[relocation.symbol].name;
     const Via via = infoOf(relocation.kind).via;
-    uint64_t target = addressOf(block, object, relocation.symbol);
+    uint64_t target = asAddress(addressOf(segments, object, relocation.symbol));
     const bool isNear =
-        reaches(block.addressOf(field), relocation.kind, target + relocation.addend);
+        reaches(asAddress(field.address), relocation.kind, target + relocation.addend);
     if (via == Via::Stub && !isNear && hasIslands_) {
-      fillStub(block, island, detour.cell, name);
-      target = block.address + std::exchange(island, island + arch_.stub.size());
+      fillStub(segments, island, detour.cell, name);
+      target = addressAt(std::exchange(island, island + arch_.stub.size()));
     } else if (via == Via::Stub && !isNear && detour.hasStub) {
-      target = block.address + detour.stub;
+      target = addressAt(detour.stub);
     } else if (via == Via::Cell) {
       const bool isBypassed = isNear &&
                               mayFollowOpcode(objects_[object].sections[section], relocation) &&
-                              arch_.bypassCell != nullptr && arch_.bypassCell(field);
-      if (!isBypassed) target = block.address + detour.cell;
+                              arch_.bypassCell != nullptr && arch_.bypassCell(field.bytes);
+      if (!isBypassed) target = addressAt(detour.cell);
     }
-    pointAt(block, field, relocation.kind, target + relocation.addend, name);
+    pointAt(field, relocation.kind, target + relocation.addend, name);
   }
 }
 
-void Linker::fillStub(Block block, uint64_t stub, uint64_t cell, std::string_view name) const {
-  std::ranges::copy(arch_.stub, block.bytes + stub);
+void Linker::fillStub(const Segments& segments, Position stub, Position cell,
+                      std::string_view name) const {
+  std::ranges::copy(arch_.stub, stub.in(segments).bytes);
   for (const Relocation& relocation : arch_.stubRelocations) {
-    pointAt(block, block.bytes + stub + relocation.offset, relocation.kind,
-            block.address + cell + relocation.addend, name);
+    pointAt((stub + relocation.offset).in(segments), relocation.kind,
+            asAddress(cell.in(segments).address) + relocation.addend, name);
   }
 }
 
-void Linker::fillDetours(Block block, size_t object) const {
+void Linker::fillDetours(const Segments& segments, size_t object) const {
   for (const SymbolId id : objects_[object].symbols.ids()) {
     const Detour& detour = plans_[object].detours[id];
     if (!detour.hasCell) continue;
     const std::string& name = objects_[object].symbols[id].name;
-    uint8_t* const cell = block.bytes + detour.cell;
-    pointAt(block, cell, RelocationKind::Absolute64, addressOf(block, object, id), name);
-    if (detour.hasStub) fillStub(block, detour.stub, detour.cell, name);
+    pointAt(detour.cell.in(segments), RelocationKind::Absolute64,
+            asAddress(addressOf(segments, object, id)), name);
+    if (detour.hasStub) fillStub(segments, detour.stub, detour.cell, name);
   }
 }
 
-void Linker::fillUnwindTable(Block block, size_t object) const {
+void Linker::fillUnwindTable(const Segments& segments, size_t object) const {
   const Plan& plan = plans_[object];
-  uint8_t* const table = block.bytes + plan.unwindOffset;
-  std::ranges::copy(plan.unwind.bytes, table);
+  copyBytes(plan.unwind.bytes, plan.unwindPosition.in(segments).bytes);
   for (const auto& [offset, target] : plan.unwind.fields) {
-    pointAt(block, table + offset, UnwindTable::kFieldKind,
-            block.address + offsetOf(object, target.section) + target.offset, "");
+    const Position position = positionOf(object, target.section) + target.offset;
+    pointAt((plan.unwindPosition + offset).in(segments), UnwindTable::kFieldKind,
+            asAddress(position.in(segments).address), "");
   }
 }
 

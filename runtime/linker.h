@@ -1,5 +1,5 @@
-// Lays out a set of Objects as one block of memory, and fills the block with their relocated bytes.
-// The block holds code and stubs, then constants, cells and unwind tables, then writable data.
+// Lays out a set of Objects as three segments, and fills them with their relocated bytes: code and
+// stubs; constants, cells and unwind tables; and writable data. The three may lie apart.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/architecture.h"
-#include "runtime/mapping.h"
+#include "runtime/loader/code_heap.h"
 #include "runtime/symbol_binding.h"
 #include "runtime/unwind_table.h"
 
@@ -16,84 +16,81 @@ namespace lathe::runtime {
 
 class Linker {
  public:
-  /// Where the block is written, and where it runs. The two may be views of the same pages.
-  struct Block {
-    uint8_t* bytes = nullptr;
-    uint64_t address = 0;
+  using Segments = Block::Segments;
 
-    uint64_t addressOf(const uint8_t* place) const { return address + (place - bytes); }
-  };
-
-  /// A part of the block that can be given a protection of its own.
-  struct Segment {
+  struct Position {
+    Protection segment = Protection::Executable;
     uint64_t offset = 0;
-    uint64_t size = 0;
+
+    Position operator+(uint64_t bytes) const { return {segment, offset + bytes}; }
+    /// Where it is written, and where it is used.
+    Block::Segment in(const Segments& segments) const {
+      const Block::Segment& start = segments[static_cast<size_t>(segment)];
+      return {start.bytes + offset, start.address + offset};
+    }
   };
 
-  /// Binds the symbols and plans the block, in whole pages. The objects must outlive the linker.
+  /// Binds the symbols and plans the segments. The objects must outlive the linker.
   Linker(Arch arch, std::span<const Object> objects, const SymbolResolver& resolve);
 
-  /// Plans the block again, with each segment padded to a multiple of `align`.
-  void planSegments(Align align);
-
-  uint64_t size() const { return size_; }
-  Align align() const { return align_; }
-  Segment segment(Protection protection) const {
-    return segments_[static_cast<size_t>(protection)];
-  }
-  uint64_t offsetOf(size_t object, SectionId section) const {
+  /// By Protection.
+  const std::array<Block::Extent, 3>& extents() const { return extents_; }
+  Position positionOf(size_t object, SectionId section) const {
     return plans_[object].sections[section];
   }
   /// Of the definition that a symbol is bound to, which must be in one of the objects.
-  uint64_t offsetOf(size_t object, SymbolId symbol) const;
+  Position positionOf(size_t object, SymbolId symbol) const;
   /// Of all the objects' unwind tables, which end in a zero word.
-  uint64_t unwindTablesOffset() const { return unwindTables_; }
+  Position unwindTables() const { return unwindTables_; }
+  /// The room for the stub of one of an object's stack maps, which must have a switch.
+  Position siteStub(size_t object, size_t site) const { return plans_[object].siteStubs[site]; }
+  /// Of a symbol that a relocation uses.
+  uint8_t* addressOf(const Segments& segments, size_t object, SymbolId symbol) const;
 
-  /// `block` is zeroed.
-  void fill(Block block) const;
+  /// `segments` are zeroed.
+  void fill(const Segments& segments) const;
 
  private:
-  /// The offsets of the ways to reach a symbol from afar.
+  /// The ways to reach a symbol from afar.
   struct Detour {
     bool hasCell = false;
     bool hasStub = false;
-    uint64_t cell = 0;
-    uint64_t stub = 0;
+    Position cell;
+    Position stub;
   };
 
   struct Plan {
-    Table<SectionId, uint64_t> sections;
+    Table<SectionId, Position> sections;
     Table<SymbolId, Detour> detours;
     /// For code that is larger than a call reaches: the stubs right after each section, one for
     /// each call in it.
-    Table<SectionId, uint64_t> islands;
+    Table<SectionId, Position> islands;
+    std::vector<Position> siteStubs;
     UnwindTable unwind;
-    uint64_t unwindOffset = 0;
+    Position unwindPosition;
   };
 
   bool outgrowsCalls() const;
   void findDetours(size_t object);
-  void planSegment(Protection protection, Align align);
+  void planSections(size_t object, bool zeroed);
   void planIsland(size_t object, SectionId section);
-  void planStubs();
-  void planCellsAndUnwindTables();
-  uint64_t reserve(uint64_t size, Align align);
+  void planDetours();
+  void planUnwindTables();
+  Position reserve(Protection segment, uint64_t size, Align align);
 
-  uint64_t addressOf(Block block, size_t object, SymbolId symbol) const;
-  void fillDetours(Block block, size_t object) const;
-  void fillUnwindTable(Block block, size_t object) const;
-  void fillStub(Block block, uint64_t stub, uint64_t cell, std::string_view name) const;
-  void relocateSection(Block block, size_t object, SectionId section) const;
+  void fillDetours(const Segments& segments, size_t object) const;
+  void fillUnwindTable(const Segments& segments, size_t object) const;
+  void fillStub(const Segments& segments, Position stub, Position cell,
+                std::string_view name) const;
+  void relocateSection(const Segments& segments, size_t object, SectionId section) const;
 
   const ArchInfo& arch_;
   std::span<const Object> objects_;
   std::vector<Table<SymbolId, Binding>> bindings_;
   std::vector<Plan> plans_;
   bool hasIslands_;
-  std::array<Segment, 3> segments_;
-  uint64_t unwindTables_ = 0;
-  uint64_t size_ = 0;
-  Align align_;
+  std::array<Block::Extent, 3> extents_;
+  Position unwindTables_;
 };
 
 }  // namespace lathe::runtime

@@ -7,37 +7,38 @@
 #include <string>
 
 #include "runtime/object.h"
+#include "runtime/patch_sites.h"
 #include "runtime/perf_map.h"
 #include "runtime/symbol_binding.h"
 
 namespace lathe::runtime {
 
-class PatchSites;
-class CodePool;
-
 struct LoadOptions {
-  /// Where code goes that is small and has no writable data. Anything else gets pages of its own.
-  CodePool* pool = nullptr;
+  /// Small modules share pages, where their constants can be executed too.
+  bool packsSmallModules = false;
   bool registersUnwindTables = true;
   bool tellsDebugger = true;
   bool writesPerfMap = isPerfMapRequested();
 };
 
-/// Loaded code and data. Dropping it runs its destructors, unless the process's exit already has,
-/// and frees everything. That waits for any thread that has a thread-local object to destroy.
+/// Loaded code and data. Dropping it runs its exit handlers and destructors, unless the process's
+/// exit already has, and frees everything. That waits for any other thread that has a thread-local
+/// object to destroy.
 class Image {
  public:
   /// Runs none of the code, and keeps no reference to the objects.
   Image(std::span<const Object> objects, const SymbolResolver& resolve,
         const LoadOptions& options = {});
   Image(Image&&) noexcept;
-  Image& operator=(Image&&) noexcept;
+  Image& operator=(Image&& other) noexcept;
   ~Image();
 
   /// The address of a symbol that is defined here and not internal, or null.
   void* find(const std::string& name) const;
 
-  PatchSites& patchSites() const;
+  const PatchSites& patchSites() const;
+  /// Whether dropping it may run code.
+  bool mayHaveExitHandlers() const;
 
   /// Call it once, before any ifunc. Like glibc, it hands every constructor the arguments of
   /// `main`.

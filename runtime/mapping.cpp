@@ -1,9 +1,9 @@
 #include "runtime/mapping.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -33,41 +33,34 @@ Mapping::Mapping(size_t size, Align align)
   start_ = static_cast<uint8_t*>(mapped_) + (align.roundUp(address) - address);
 }
 
-Mapping::~Mapping() {
-  constexpr int kReservation = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
-  if (retainsAddresses_ && mmap(mapped_, mappedSize_, PROT_NONE, kReservation, -1, 0) == mapped_) {
-    return;
-  }
-  munmap(mapped_, mappedSize_);
+Mapping::~Mapping() { munmap(mapped_, mappedSize_); }
+
+/// Without MAP_NORESERVE, Linux keeps pages that have been writable in other mappings than those
+/// that have not.
+uint8_t* reserveAddresses(uint8_t* place, size_t size) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0);
+  void* const start = mmap(place, size, PROT_NONE, flags, -1, 0);
+  return start == MAP_FAILED ? nullptr : static_cast<uint8_t*>(start);
 }
 
-void Mapping::protect(size_t offset, size_t size, Protection protection) {
-  if (size == 0) return;
-  char* const first = reinterpret_cast<char*>(start_ + offset);
-  if (protection == Protection::Executable) __builtin___clear_cache(first, first + size);
-  if (mprotect(first, size, kPermissions[static_cast<size_t>(protection)]) != 0) {
-    fail("cannot protect the loaded code and data: ", lastSystemError());
+void protect(std::span<uint8_t> pages, Protection protection) {
+  if (mprotect(pages.data(), pages.size(), kPermissions[static_cast<size_t>(protection)]) != 0) {
+    fail("cannot map ", pages.size(), " bytes for code and data: ", lastSystemError());
   }
 }
 
-void replaceCode(uint8_t* place, std::span<const uint8_t> bytes) {
-  if (bytes.empty()) return;
-  const size_t offset = reinterpret_cast<uintptr_t>(place) % Mapping::pageAlign().bytes();
-  const size_t size = Mapping::pageAlign().roundUp(offset + bytes.size());
-  auto* const copy = static_cast<uint8_t*>(
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  if (copy == MAP_FAILED) fail("cannot patch the code: ", lastSystemError());
-  std::copy_n(place - offset, size, copy);
-  std::ranges::copy(bytes, copy + offset);
-  __builtin___clear_cache(reinterpret_cast<char*>(copy), reinterpret_cast<char*>(copy + size));
-  if (mprotect(copy, size, PROT_READ | PROT_EXEC) != 0 ||
-      mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place - offset) == MAP_FAILED) {
-    const int error = errno;
-    munmap(copy, size);
-    fail("cannot patch the code: ", std::generic_category().message(error));
-  }
-  __builtin___clear_cache(reinterpret_cast<char*>(place),
-                          reinterpret_cast<char*>(place + bytes.size()));
+bool movePages(std::span<uint8_t> pages, uint8_t* place) {
+  constexpr int kFlags = MREMAP_MAYMOVE | MREMAP_FIXED;
+  if (mremap(pages.data(), pages.size(), pages.size(), kFlags, place) != MAP_FAILED) return true;
+  const int error = errno;
+  munmap(pages.data(), pages.size());
+  errno = error;
+  return false;
+}
+
+bool fitsFileSizeLimit(uint64_t size) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
 }
 
 }  // namespace lathe::runtime

@@ -1,7 +1,8 @@
-// Pages from the operating system. They start out zeroed and writable, and no protection that they
-// can be given is both writable and executable.
+// Pages from the operating system. No protection that they can be given is both writable and
+// executable.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -12,6 +13,7 @@ namespace lathe::runtime {
 
 enum class Protection : uint8_t { Executable, ReadOnly, Writable };
 
+/// Zeroed, writable pages.
 class Mapping {
  public:
   static Align pageAlign();
@@ -23,20 +25,30 @@ class Mapping {
   Mapping& operator=(const Mapping&) = delete;
 
   uint8_t* start() const { return start_; }
-  /// `offset` and `size` are whole numbers of pages.
-  void protect(size_t offset, size_t size, Protection protection);
-  /// Once the pages are freed, nothing else will get their addresses.
-  void retainAddresses() { retainsAddresses_ = true; }
 
  private:
   /// More than was asked for, if the alignment is above a page's.
   size_t mappedSize_;
   void* mapped_;
   uint8_t* start_ = nullptr;
-  bool retainsAddresses_ = false;
 };
 
-/// Changes code in a Mapping by putting changed copies of its pages in their place, in one step.
-void replaceCode(uint8_t* place, std::span<const uint8_t> bytes);
+/// Addresses that take no memory and allow no access until `protect` opens them. They replace what
+/// is at `place`, unless that is null. Gives null on failure.
+uint8_t* reserveAddresses(uint8_t* place, size_t size);
+
+void protect(std::span<uint8_t> pages, Protection protection);
+
+/// Puts `pages` in the place of others, in one step for any thread that runs or reads there. On
+/// failure it unmaps them and gives false.
+bool movePages(std::span<uint8_t> pages, uint8_t* place);
+
+/// For many bytes: libstdc++ 12's `ranges::copy` takes them one at a time.
+inline void copyBytes(std::span<const uint8_t> bytes, uint8_t* place) {
+  std::copy_n(bytes.data(), bytes.size(), place);
+}
+
+/// Whether a file may be this long. Going over the limit would end the host with a signal.
+bool fitsFileSizeLimit(uint64_t size);
 
 }  // namespace lathe::runtime

@@ -1,32 +1,82 @@
 // The stack maps and patch points of loaded code: rewrites them, and reads the frames that stop at
-// them.
+// them. Calls and handlers come and go while threads run the site.
 #pragma once
 
-#include <functional>
-#include <list>
-#include <mutex>
+#include <memory>
+#include <optional>
 #include <vector>
 
-#include "runtime/mapping.h"
+#include "runtime/loader/code_heap.h"
 #include "runtime/object.h"
+#include "runtime/sites/seq_locked.h"
 #include "runtime/stopped_frame.h"
 
 namespace lathe::runtime {
 
-struct PatchSite {
-  StackMap map;
-  uint8_t* address = nullptr;
-  /// As it was loaded.
-  std::vector<uint8_t> original;
-  /// The unwind rules that hold there.
-  UnwindStep frame;
-  std::vector<UnwindStep> saves;
+class StoppedFrame;
 
-  size_t valueCount() const { return map.locations.size() - (map.recordsResult ? 1 : 0); }
-  const ValueLocation& value(size_t index) const {
-    return map.locations[index + (map.recordsResult ? 1 : 0)];
-  }
+/// A client's function and context, and the code that knows how to call them.
+struct SiteHandler {
+  void (*invoke)(const SiteHandler&, StoppedFrame&) = nullptr;
+  void (*function)() = nullptr;
+  void* context = nullptr;
 };
+
+class PatchSite : private Stop {
+ public:
+  /// Where the loader has put a site.
+  struct Layout {
+    Block::Segment function;
+    /// Only for a site that has a switch.
+    Block::Segment stub;
+    /// What a patch point calls at first.
+    const void* target = nullptr;
+  };
+
+  /// Writes the switch and the stub into a block that is being filled.
+  PatchSite(const Object& object, const StackMap& map, Block& block, const Layout& layout);
+
+  const StackMap& map() const { return map_; }
+  const uint8_t* address() const { return address_; }
+  size_t valueCount() const { return map_.locations.size() - (map_.recordsResult ? 1 : 0); }
+  const ValueLocation& value(size_t index) const {
+    return map_.locations[index + (map_.recordsResult ? 1 : 0)];
+  }
+
+  /// The rest of the site becomes nops. No thread may be within it.
+  void write(std::vector<uint8_t> code);
+  /// Null for no call.
+  void writeCall(const void* callee);
+  /// A frame that the handler does not make leave goes on. A stack map is disarmed first.
+  void writeStop(const SiteHandler& handler);
+
+ private:
+  friend class StoppedFrame;
+
+  enum class State : uint8_t { Off, On, Overwritten };
+
+  static void handleStop(Stop& stop, SavedRegisters& registers);
+  void findUnwindRules(const Object& object);
+  void requireSwitch() const;
+  void aimAt(const void* callee);
+  void disarm(uint64_t handlerVersion);
+
+  StackMap map_;
+  Block& block_;
+  uint8_t* address_;
+  const uint8_t* stub_;
+  /// As it was loaded.
+  std::vector<uint8_t> original_;
+  const void* originalTarget_;
+  /// The unwind rules that hold there.
+  UnwindStep frame_;
+  std::vector<UnwindStep> saves_;
+  State state_ = State::Off;
+  SeqLocked<SiteHandler> handler_;
+};
+
+/// In the order of the code. Any number of threads may use them.
+using PatchSites = std::vector<std::unique_ptr<PatchSite>>;
 
 class StoppedFrame {
  public:
@@ -42,44 +92,13 @@ class StoppedFrame {
   void leaveWith(uint64_t bits) { leaving_ = bits; }
 
  private:
-  friend class PatchSites;
+  friend class PatchSite;
 
   void popFrame();
 
   const PatchSite& site_;
   SavedRegisters& registers_;
   std::optional<uint64_t> leaving_;
-};
-
-/// Any number of threads may use it. Its code must have pages to itself.
-class PatchSites {
- public:
-  using Handler = std::function<void(StoppedFrame&)>;
-
-  void add(const Object& object, const StackMap& map, uint8_t* function);
-  const std::vector<PatchSite>& all() const { return sites_; }
-
-  /// The rest of the site becomes nops.
-  void write(size_t index, std::vector<uint8_t> code);
-  void writeCall(size_t index, const void* target);
-  /// A frame that the handler does not make leave goes on: after a patch point, or at a stack map,
-  /// which first gets its own bytes back.
-  void writeStop(size_t index, Handler handler);
-
- private:
-  struct Hook : Stop {
-    PatchSites* owner = nullptr;
-    size_t index = 0;
-    Handler handler;
-    Mapping page{Mapping::pageAlign().bytes(), Align()};
-  };
-
-  static void handle(Stop& stop, SavedRegisters& registers);
-
-  std::vector<PatchSite> sites_;
-  std::mutex mutex_;
-  /// A thread may still be in one that has been replaced.
-  std::list<Hook> hooks_;
 };
 
 }  // namespace lathe::runtime

@@ -2,10 +2,19 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/auxv.h>
+#include <unwind.h>
 
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <string_view>
+
+#include "runtime/process_locks.h"
+
+extern "C" {
+[[gnu::weak]] extern char jitDescriptor __asm__("__jit_debug_descriptor");
+}
 
 #ifdef __x86_64__
 // What `__builtin_cpu_supports` reads.
@@ -35,6 +44,7 @@ void* findInStaticArchives(std::string_view name) {
 }
 
 void* findInLibrary(const char* library, const std::string& name) {
+  const ForkDelay delay;
   // The library stays loaded once its handle is closed, since code now points into it.
   void* const handle = dlopen(library, RTLD_LAZY | RTLD_NODELETE);
   if (!handle) return nullptr;
@@ -48,10 +58,20 @@ void* findInLibrary(const char* library, const std::string& name) {
 void* findInProcess(const std::string& name) {
   if (void* address = findInStaticArchives(name)) return address;
   if (void* address = dlsym(RTLD_DEFAULT, name.c_str())) return address;
+  // A program with its unwinder linked in may not export it, and no other can resume for it.
+  if (name == "_Unwind_Resume") return reinterpret_cast<void*>(&_Unwind_Resume);
   for (const char* library : kSupportLibraries) {
     if (void* address = findInLibrary(library, name)) return address;
   }
   return nullptr;
+}
+
+bool programHasJitDescriptor() {
+  Dl_info owner = {};
+  Dl_info program = {};
+  return &jitDescriptor != nullptr && dladdr(&jitDescriptor, &owner) != 0 &&
+         dladdr(std::bit_cast<const void*>(getauxval(AT_PHDR)), &program) != 0 &&
+         owner.dli_fbase == program.dli_fbase;
 }
 
 }  // namespace lathe::runtime

@@ -6,8 +6,10 @@
 namespace lathe::runtime {
 
 /// A SymbolResolver over the libraries that are loaded, the maths, atomic and compiler support
-/// libraries, and the few functions that only static archives hold. Code that calls the `atexit`
-/// found here must stay loaded until the process exits.
+/// libraries, and the few functions that only static archives hold.
 void* findInProcess(const std::string& name);
+
+/// Whether another JIT's global `__jit_debug_descriptor` is in the program, and not in a library.
+bool programHasJitDescriptor();
 
 }  // namespace lathe::runtime

@@ -36,6 +36,12 @@ struct StackMap {
   uint32_t offset = 0;
   /// How many may be overwritten.
   uint32_t bytes = 0;
+  /// A loader may turn the site's call on and off under running threads. A patch point always has
+  /// the room for that, and a stack map if it starts with `switchBytes` of nops.
+  bool hasSwitch = false;
+  /// What a patch point calls: the symbol, or else the address.
+  SymbolId targetSymbol;
+  uint64_t targetAddress = 0;
   /// All ones if the stack pointer moves.
   uint64_t frameSize = 0;
   /// The first location is then the register for it.
@@ -47,6 +53,11 @@ struct StackMap {
 
 /// Fills an empty section in version 3 of the format. A function's maps must stand together.
 void encodeStackMaps(std::span<const StackMap> maps, Section& section);
+
+/// The size of `callThroughScratch`.
+constexpr uint32_t callBytes(Arch arch) { return arch == Arch::X86_64 ? 13 : 16; }
+/// The size of the instruction by which a loaded site calls or does not.
+constexpr uint32_t switchBytes(Arch arch) { return arch == Arch::X86_64 ? 6 : 4; }
 
 /// Appends instructions that do nothing. On AArch64 `bytes` must be a multiple of four.
 void appendNops(Arch arch, size_t bytes, std::vector<uint8_t>& code);

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "runtime/host_features.h"
-#include "support/bytes.h"
 
 extern "C" [[gnu::visibility("hidden")]] void stopFrame() __asm__("__lathe_stop_frame");
 
@@ -13,14 +12,16 @@ namespace {
 
 static_assert(offsetof(SavedRegisters, pc) == 256 && offsetof(SavedRegisters, vectors) == 272 &&
               sizeof(SavedRegisters) == 784);
+static_assert(offsetof(Stop, handle) == 8 && offsetof(Stop, savesUpperHalves) == 16);
 
-// The Stop arrives in r11 or x16.
+// The Stop arrives in r11 or x16, by an indirect jump, which needs a landing pad in a program that
+// is built with -fcf-protection or -mbranch-protection. The routine ends in a return, and first
+// pops a shadow stack if the stopped frame is left. All of that does nothing on other CPUs.
 #ifdef __x86_64__
 constexpr unsigned kStackPointer = 7;
 constexpr unsigned kFirstVector = 17;
 constexpr unsigned kVectorBytes = 32;
 
-// rbp is restored by way of the stack, so that the frame can be unwound until the last moment.
 __asm__(R"(
   .pushsection .text
   .macro lathe_each_general do
@@ -50,6 +51,7 @@ __asm__(R"(
   .type __lathe_stop_frame, @function
 __lathe_stop_frame:
   .cfi_startproc
+  endbr64
   pushq %rbp
   .cfi_def_cfa_offset 16
   .cfi_offset %rbp, -16
@@ -61,9 +63,7 @@ __lathe_stop_frame:
   movq %rax, 8*6(%rsp)
   leaq 16(%rbp), %rax
   movq %rax, 8*7(%rsp)
-  movq 8(%rbp), %rax
-  movq %rax, 256(%rsp)
-  movq 8(%r11), %rax
+  movq 16(%r11), %rax
   movq %rax, 264(%rsp)
   testq %rax, %rax
   jz 1f
@@ -75,7 +75,7 @@ __lathe_stop_frame:
 2:
   movq %r11, %rdi
   movq %rsp, %rsi
-  callq *(%r11)
+  callq *8(%r11)
   cmpq $0, 264(%rsp)
   jz 3f
   lathe_each_vector lathe_restore_vector vmovups, ymm,
@@ -83,11 +83,24 @@ __lathe_stop_frame:
 3:
   lathe_each_vector lathe_restore_vector movups, xmm,
 4:
+  leaq 16(%rbp), %rax
+  cmpq %rax, 8*7(%rsp)
+  je 5f
+  xorl %eax, %eax
+  rdsspq %rax
+  testq %rax, %rax
+  jz 5f
+  movl $1, %eax
+  incsspq %rax
+5:
   lathe_each_general lathe_restore
-  movq 256(%rsp), %r11
+  movq 8*7(%rsp), %r11
   movq 8*6(%rsp), %rbp
-  movq 8*7(%rsp), %rsp
-  jmpq *%r11
+  .cfi_def_cfa %r11, 0
+  .cfi_restore %rbp
+  leaq -8(%r11), %rsp
+  .cfi_def_cfa %rsp, 8
+  retq
   .cfi_endproc
   .size __lathe_stop_frame, . - __lathe_stop_frame
   .popsection
@@ -114,6 +127,7 @@ __asm__(R"(
   .type __lathe_stop_frame, %function
 __lathe_stop_frame:
   .cfi_startproc
+  hint #34  // bti c
   mov x17, sp
   sub sp, sp, #784
   .cfi_def_cfa_offset 784
@@ -122,8 +136,19 @@ __lathe_stop_frame:
   stp x17, x30, [sp, #8*31]
   mov x0, x16
   mov x1, sp
-  ldr x17, [x16]
+  ldr x17, [x16, #8]
   blr x17
+  add x16, sp, #784
+  ldr x17, [sp, #8*31]
+  cmp x16, x17
+  b.eq 1f
+  mov x16, #1
+  hint #40  // chkfeat x16
+  cbnz x16, 1f
+  sysl xzr, #3, c7, c7, #1  // gcspopm
+1:
+  // From here on the registers are partly those of one frame and partly those of its caller.
+  .cfi_undefined x30
   lathe_each_register ldr
   ldp x17, x16, [sp, #8*31]
   mov sp, x17
@@ -145,26 +170,33 @@ uint8_t* SavedRegisters::bytesOf(unsigned dwarfNumber) {
   return reinterpret_cast<uint8_t*>(&general[dwarfNumber]);
 }
 
-uint64_t& SavedRegisters::stackPointer() { return general[kStackPointer]; }
+void SavedRegisters::returnToCaller(uint64_t frameAddress) {
+  general[kStackPointer] = frameAddress;
+#ifdef __aarch64__
+  // The frame may have signed its return address.
+  constexpr unsigned kLinkRegister = 30;
+  __asm__("mov x30, %1\n hint #7  // xpaclri\n mov %0, x30"
+          : "=r"(pc)
+          : "r"(general[kLinkRegister])
+          : "x30");
+  general[kLinkRegister] = pc;
+#endif
+}
 
 void SavedRegisters::setResult(uint64_t bits) {
   general[0] = bits;
   std::memcpy(vectors.data(), &bits, sizeof bits);
 }
 
-std::vector<uint8_t> codeThatStops(Stop& stop) {
-  stop.savesUpperHalves = hostFeatures().contains(Feature::Avx) ? 1 : 0;
-  ByteWriter code;
-#ifdef __x86_64__
-  // movabs r11, stop; jmp *0(rip)
-  code.append({0x49, 0xbb}).put(reinterpret_cast<uint64_t>(&stop)).append({0xff, 0x25, 0, 0, 0, 0});
-  code.put(reinterpret_cast<uint64_t>(&stopFrame));
-#elif defined(__aarch64__)
-  // ldr x16, stop; ldr x17, routine; br x17; nop
-  for (const uint32_t word : {0x58000090U, 0x580000b1U, 0xd61f0220U, 0xd503201fU}) code.put(word);
-  code.put(reinterpret_cast<uint64_t>(&stop)).put(reinterpret_cast<uint64_t>(&stopFrame));
+Stop::Stop(Handle handle)
+    : handle(handle), savesUpperHalves(hostFeatures().contains(Feature::Avx) ? 1 : 0) {}
+
+const void* stopRoutine() {
+#if defined(__x86_64__) || defined(__aarch64__)
+  return reinterpret_cast<const void*>(&stopFrame);
+#else
+  return nullptr;
 #endif
-  return code.bytes;
 }
 
 }  // namespace lathe::runtime

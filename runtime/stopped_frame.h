@@ -3,34 +3,41 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
-#include <vector>
 
 namespace lathe::runtime {
 
 struct SavedRegisters {
   /// By DWARF's numbers. The stack pointer is the one before the call.
   std::array<uint64_t, 32> general;
-  /// Where the frame goes on.
+  /// Where the frame goes on, on AArch64. On x86-64 that is the word below the stack pointer.
   uint64_t pc;
-  uint64_t padding;
+  /// For the routine itself.
+  uint64_t scratch;
   /// 32 bytes for each on x86-64, and 16 on AArch64.
   std::array<uint8_t, 512> vectors;
 
   uint8_t* bytesOf(unsigned dwarfNumber);
-  uint64_t& stackPointer();
+  /// For a frame whose saved registers have been restored, and that has this canonical address.
+  void returnToCaller(uint64_t frameAddress);
   /// Of both banks.
   void setResult(uint64_t bits);
 };
 
-/// The routine reads these two fields.
+/// What a site's stub and the routine read.
 struct Stop {
-  void (*handle)(Stop&, SavedRegisters&) = nullptr;
-  uint64_t savesUpperHalves = 0;
+  using Handle = void (*)(Stop&, SavedRegisters&);
+
+  explicit Stop(Handle handle);
+
+  /// Where the stub jumps.
+  std::atomic<const void*> target = nullptr;
+  Handle handle;
+  uint64_t savesUpperHalves;
 };
 
-/// Code for this machine that, when it is called, stops its caller. It changes only the registers
-/// that a patch point may.
-std::vector<uint8_t> codeThatStops(Stop& stop);
+/// The target that stops the site's frame. It changes only the registers that a patch point may.
+const void* stopRoutine();
 
 }  // namespace lathe::runtime

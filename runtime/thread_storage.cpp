@@ -5,9 +5,12 @@
 
 #include <span>
 
+#include "runtime/loader/code_heap.h"
+#include "runtime/loader/thread_copies.h"
 #include "support/error.h"
 
-extern "C" void* emulatedAddressOf(void* record) __asm__("__emutls_get_address");
+// A host that is built with emulated thread-local storage has it.
+extern "C" [[gnu::weak]] void* emulatedAddressOf(void* record) __asm__("__emutls_get_address");
 
 namespace lathe::runtime {
 namespace {
@@ -39,7 +42,11 @@ bool ThreadStorage::supplies(const std::string& name) {
 
 void* ThreadStorage::find(const std::string& name, const SymbolResolver& resolve) {
   if (name == kThreadGetter) return reinterpret_cast<void*>(&addressInThisThread);
-  if (void* const record = resolve(name)) return record;
+  if (void* const record = resolve(name)) {
+    if (isInCodeHeap(record)) return record;
+    if (!emulatedAddressOf) fail("symbol '", name, "' needs '", kThreadGetter, "' in the process");
+    return &hostVariables_.emplace_back(HostVariable{0, emulatedAddressOf, record});
+  }
 
   const std::string variable = name.substr(kThreadRecordPrefix.size());
   BlockSearch search = {reinterpret_cast<uintptr_t>(resolve(variable))};
@@ -49,15 +56,19 @@ void* ThreadStorage::find(const std::string& name, const SymbolResolver& resolve
   const auto locate =
       reinterpret_cast<decltype(HostVariable::locate)>(dlsym(RTLD_DEFAULT, "__tls_get_addr"));
   if (!locate) fail("the thread-local '", variable, "' needs a dynamically linked process");
-  return &hostVariables_.emplace_back(HostVariable{0, locate, search.module, search.offset});
+  HostVariable& added =
+      hostVariables_.emplace_back(HostVariable{0, locate, nullptr, search.module, search.offset});
+  added.argument = &added.module;
+  return &added;
 }
 
 /// A weak variable that nothing defines has no record.
 void* ThreadStorage::addressInThisThread(void* record) {
   if (!record) return nullptr;
-  if (*static_cast<const uint64_t*>(record) != 0) return emulatedAddressOf(record);
+  if (*static_cast<const uint64_t*>(record) != 0)
+    return copyInThisThread(*static_cast<ThreadRecord*>(record));
   const auto& variable = *static_cast<const HostVariable*>(record);
-  return variable.locate(&variable.module);
+  return variable.locate(variable.argument);
 }
 
 }  // namespace lathe::runtime

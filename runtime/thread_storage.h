@@ -1,5 +1,6 @@
-// Thread-local variables for loaded code, which knows each by a record. A variable of its own is
-// kept by the compiler's runtime library; one that the process defines stays where it is.
+// Thread-local variables for loaded code, which knows each by a record. A thread gets its copy of a
+// variable at first use, and loses it when it ends or the code is freed. A variable that the
+// process defines stays where it is.
 #pragma once
 
 #include <cstdint>
@@ -19,10 +20,12 @@ class ThreadStorage {
 
  private:
   struct HostVariable {
-    /// Where the runtime library's records have their size, which is never 0.
+    /// Where the records of loaded code have their size, which is never 0.
     uint64_t size = 0;
-    /// `__tls_get_addr`, and the two words of its argument.
-    void* (*locate)(const uint64_t*) = nullptr;
+    /// `__tls_get_addr`, or the getter of the host's own emulation, and its argument.
+    void* (*locate)(void*) = nullptr;
+    void* argument = nullptr;
+    /// The two words that `__tls_get_addr` reads.
     uint64_t module = 0;
     uint64_t offset = 0;
   };

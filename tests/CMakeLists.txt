@@ -42,6 +42,7 @@ lathe_add_unit_tests(jit lathe_jit lathe_translator lathe_orc lathe_system lathe
 lathe_add_unit_tests(api lathe::lathe lathe_system lathe_test_paths)
 add_dependencies(api-tests lathe lathe-latency example-tutorial example-tutorial-c example-language
                  example-query example-inline-cache example-deoptimise)
+include(host/Tests.cmake)
 lathe_add_unit_tests(project lathe_test_paths)
 lathe_add_unit_tests(tools lathe_system lathe_llvm lathe_test_paths)
 add_dependencies(tools-tests lathe lathe-bench)

@@ -2,7 +2,6 @@
 
 #include "jit/thread_flags.h"
 #include "runtime/asmjit_hooks.h"
-#include "runtime/debugger.h"
 #include "runtime/host_features.h"
 #include "support/error.h"
 
@@ -20,8 +19,7 @@ Context::Context(uint64_t flags)
   loadOptions.registersUnwindTables = (flags & LATHE_NO_UNWIND_TABLES) == 0;
   loadOptions.tellsDebugger = (flags & LATHE_NO_DEBUGGER) == 0;
   loadOptions.writesPerfMap |= (flags & LATHE_PERF_MAP) != 0;
-  // A debugger cannot write its breakpoints into the pool's shared pages.
-  if (!loadOptions.tellsDebugger || !runtime::isDebuggerAttached()) loadOptions.pool = &codePool_;
+  loadOptions.packsSmallModules = true;
 }
 
 }  // namespace lathe::api

@@ -8,8 +8,8 @@
 #include "jit/api/body.h"
 #include "jit/pipeline.h"
 #include "jit/pool.h"
-#include "runtime/code_pool.h"
 #include "runtime/loader.h"
+#include "runtime/loader/code_heap.h"
 
 namespace lathe::api {
 
@@ -29,7 +29,7 @@ class Context {
   Features hostFeatures;
 
  private:
-  runtime::CodePool codePool_;
+  runtime::CodeHeapLease lease_;
   std::atomic<uint64_t> nextIdentity_;
 };
 

@@ -8,7 +8,6 @@
 
 using namespace lathe;
 using runtime::PatchSite;
-using runtime::PatchSites;
 using runtime::ValueLocation;
 
 struct LatheFrame {
@@ -17,8 +16,8 @@ struct LatheFrame {
 
 namespace {
 
-const PatchSite* siteOf(const LatheCode* code, size_t site) {
-  return site < latheCodeSiteCount(code) ? &code->image.patchSites().all()[site] : nullptr;
+PatchSite* siteOf(const LatheCode* code, size_t site) {
+  return site < latheCodeSiteCount(code) ? code->image.patchSites()[site].get() : nullptr;
 }
 
 LathePlace placeOf(const ValueLocation& location) {
@@ -30,20 +29,26 @@ LathePlace placeOf(const ValueLocation& location) {
 LatheError* patch(const LatheCode* code, size_t site, const auto& work) {
   return api::attempt([&] {
     if (!siteOf(code, site)) fail("the code has no site ", site);
-    work(code->image.patchSites());
+    work(*siteOf(code, site));
   });
+}
+
+void invokeHandler(const runtime::SiteHandler& handler, runtime::StoppedFrame& stopped) {
+  LatheFrame frame = {stopped};
+  reinterpret_cast<LatheHandler>(handler.function)(&frame, handler.context);
 }
 
 }  // namespace
 
 size_t latheCodeSiteCount(const LatheCode* code) {
-  return code ? code->image.patchSites().all().size() : 0;
+  return code ? code->image.patchSites().size() : 0;
 }
 
 LatheSite latheCodeSite(const LatheCode* code, size_t site) {
   const PatchSite* found = siteOf(code, site);
-  return found ? LatheSite{found->map.id, found->address, found->map.bytes, found->valueCount()}
-               : LatheSite{};
+  return found
+             ? LatheSite{found->map().id, found->address(), found->map().bytes, found->valueCount()}
+             : LatheSite{};
 }
 
 LathePlace latheCodeSiteValue(const LatheCode* code, size_t site, size_t value) {
@@ -53,29 +58,26 @@ LathePlace latheCodeSiteValue(const LatheCode* code, size_t site, size_t value) 
 
 LathePlace latheCodeSiteResult(const LatheCode* code, size_t site) {
   const PatchSite* found = siteOf(code, site);
-  return found && found->map.recordsResult ? placeOf(found->map.locations[0]) : LathePlace{};
+  return found && found->map().recordsResult ? placeOf(found->map().locations[0]) : LathePlace{};
 }
 
 LatheError* latheCodePatch(const LatheCode* code, size_t site, const void* bytes, size_t size) {
-  return patch(code, site, [&](PatchSites& sites) {
+  return patch(code, site, [&](PatchSite& found) {
     if (!bytes && size != 0) fail("the bytes are null");
     const auto* first = static_cast<const uint8_t*>(bytes);
-    sites.write(site, {first, first + size});
+    found.write({first, first + size});
   });
 }
 
 LatheError* latheCodePatchCall(const LatheCode* code, size_t site, const void* target) {
-  return patch(code, site, [&](PatchSites& sites) { sites.writeCall(site, target); });
+  return patch(code, site, [&](PatchSite& found) { found.writeCall(target); });
 }
 
 LatheError* latheCodePatchHandler(const LatheCode* code, size_t site, LatheHandler handler,
                                   void* context) {
-  return patch(code, site, [&](PatchSites& sites) {
+  return patch(code, site, [&](PatchSite& found) {
     if (!handler) fail("the handler is null");
-    sites.writeStop(site, [=](runtime::StoppedFrame& stopped) {
-      LatheFrame frame = {stopped};
-      handler(&frame, context);
-    });
+    found.writeStop({invokeHandler, reinterpret_cast<void (*)()>(handler), context});
   });
 }
 

@@ -217,21 +217,26 @@ int four() { return 4; }
 
 TEST(Exhaustion, OfExecutablePages) {
   const Jit jit;
-  Module module = jit.createModule();
-  const Function f = module.define<int()>("f");
-  f.ret(patchPoint<int()>(f, {.target = reinterpret_cast<const void*>(&four)}, {}));
-  const Expected<Code> earlier = module.compile();
+  // It is too large for pages that are executable already.
+  const auto compileLarge = [&] {
+    Module module = jit.createModule();
+    const Function f = module.define<int()>("f");
+    f.ret(patchPoint<int()>(f, {.target = reinterpret_cast<const void*>(&four)}, {}));
+    module.addConstant("", nullptr, 2 << 20);
+    return module.compile();
+  };
+  const Expected<Code> earlier = compileLarge();
   bool isRefused = false;
   std::thread([&] {
     isRefused = refuseExecutablePages();
     if (!isRefused) return;
-    EXPECT_THAT(constant(jit, 2).error().message, HasSubstr("Cannot allocate memory"));
+    EXPECT_THAT(compileLarge().error().message, HasSubstr("Cannot allocate memory"));
     EXPECT_THAT(sitesOf(*earlier).at(0).patchCall(nullptr).value_or(Failure()).message,
                 HasSubstr("cannot patch"));
     EXPECT_EQ(run(earlier), 4);
   }).join();
   if (!isRefused) GTEST_SKIP() << "the system has no seccomp";
-  EXPECT_EQ(run(constant(jit, 3)), 3);
+  EXPECT_EQ(run(compileLarge()), 4);
 }
 
 TEST(Exhaustion, OfRoomForThePerfMap) {

@@ -14,7 +14,7 @@
 
 #include <lathe/runtime.h>
 
-#include "runtime/debugger.h"
+#include "runtime/debug/debugger_list.h"
 #include "tests/api/api_test.h"
 #include "tests/sanitizers.h"
 #include "tools/files.h"
@@ -25,9 +25,6 @@ const void* findUnwindEntry(void* address, std::array<void*, 3>* bases) __asm__(
 /// It has a plain name, for gdb to stop at.
 [[gnu::noinline]] void throwFromHost() { throw std::range_error("from the host"); }
 }
-
-/// The words of gdb's `jit_descriptor`.
-extern const std::array<const void*, 3> debuggerWords __asm__("__jit_debug_descriptor");
 
 namespace lathe {
 namespace {
@@ -59,13 +56,6 @@ bool hasUnwindEntry(void* address) {
   return findUnwindEntry(address, &bases) != nullptr;
 }
 
-size_t debuggerEntryCount() {
-  size_t count = 0;
-  const auto* link = static_cast<const runtime::DebuggerEntry::Link*>(debuggerWords[2]);
-  for (; link; link = link->next) ++count;
-  return count;
-}
-
 /// The status of a child process that runs `work`.
 int statusOfChild(const std::function<bool()>& work, const std::function<void()>& meanwhile) {
   const pid_t child = fork();
@@ -86,7 +76,7 @@ TEST_F(Process, NoPageIsWritableAndExecutable) {
   EXPECT_THAT(memoryMap(), testing::AllOf(HasSubstr("lathe-code"), Not(HasSubstr(" rwx"))));
 }
 
-TEST_F(Process, CodeOutlivesItsJitAndTakesItsPagesAlong) {
+TEST(ProcessWithNoJit, CodeOutlivesItsJitAndTakesItsPagesAlong) {
   Constant survivor(Jit(), 5);
   EXPECT_EQ(survivor(), 5);
   survivor = {};
@@ -94,7 +84,7 @@ TEST_F(Process, CodeOutlivesItsJitAndTakesItsPagesAlong) {
 }
 
 TEST_F(Process, FreeingRemovesUnwindAndDebuggerEntries) {
-  const size_t before = debuggerEntryCount();
+  const size_t before = runtime::debuggerListLength();
   std::array constants = {Constant(jit, 0), Constant(jit, 1), Constant(jit, 2)};
   size_t left = constants.size();
   for (const int at : {1, 2, 0}) {
@@ -102,16 +92,16 @@ TEST_F(Process, FreeingRemovesUnwindAndDebuggerEntries) {
     EXPECT_TRUE(hasUnwindEntry(address));
     constants[at] = {};
     EXPECT_FALSE(hasUnwindEntry(address));
-    EXPECT_EQ(debuggerEntryCount(), before + --left);
+    EXPECT_EQ(runtime::debuggerListLength(), before + --left);
   }
 }
 
 TEST_F(Process, EntriesCanBeLeftOut) {
-  const size_t before = debuggerEntryCount();
+  const size_t before = runtime::debuggerListLength();
   const Constant bare(Jit({.debugger = false, .unwindTables = false}), 3);
   EXPECT_EQ(bare(), 3);
   EXPECT_FALSE(hasUnwindEntry(bare.address()));
-  EXPECT_EQ(debuggerEntryCount(), before);
+  EXPECT_EQ(runtime::debuggerListLength(), before);
 }
 
 TEST_F(Process, MemoryStaysFlat) {

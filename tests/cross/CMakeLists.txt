@@ -53,7 +53,8 @@ endfunction()
 # The core once more, for AArch64. Clang compiles for any target, so it needs no build of its own.
 # It cannot share the host's precompiled headers, and the host's build gives the warnings.
 lathe_collect_sources(lathe_api)
-set(arm64_flags --target=aarch64-linux-gnu -O0 -w -idirafter ${LATHE_ARM64_ROOT}/usr/include)
+set(arm64_flags --target=aarch64-linux-gnu -O0 -w -mbranch-protection=standard
+                -idirafter ${LATHE_ARM64_ROOT}/usr/include)
 add_library(arm64_core OBJECT ${sources})
 target_include_directories(arm64_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(arm64_core PUBLIC ${arm64_flags})
@@ -63,14 +64,17 @@ target_precompile_headers(arm64_core PRIVATE ${lathe_common_headers})
 # The linters have these files from the host's build.
 set_target_properties(arm64_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-add_executable(arm64-tests in_process_test.cpp ../api/runtime_test.cpp)
+add_executable(arm64-tests hardware_test.cpp in_process_test.cpp ../api/runtime_test.cpp
+                           ../host/exit_handlers_test.cpp ../host/sites_test.cpp)
 set_target_properties(arm64-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_options(arm64-tests PRIVATE --target=aarch64-linux-gnu)
+target_link_options(arm64-tests PRIVATE --target=aarch64-linux-gnu LINKER:--wrap=syscall)
 foreach(library asmjit gtest_main gtest)
   list(APPEND arm64_libraries ${LATHE_ARM64_ROOT}/usr/lib/aarch64-linux-gnu/lib${library}.a)
 endforeach()
 target_link_libraries(arm64-tests PRIVATE arm64_core ${arm64_libraries})
-add_test(NAME aarch64/in_process COMMAND ${launcher} $<TARGET_FILE:arm64-tests>)
+# The architecture's own way to sign addresses is very slow to emulate.
+add_test(NAME aarch64/in_process
+         COMMAND ${launcher} -cpu max,pauth-impdef=on $<TARGET_FILE:arm64-tests>)
 
 set(executor ${LATHE_ARM64_ROOT}/usr/lib/llvm-${LLVM_VERSION_MAJOR}/bin/llvm-jitlink-executor)
 add_test(NAME aarch64/executor

@@ -138,8 +138,8 @@ LiveCode::Names LiveCode::add(Object object, const Names& called, const Names& u
 void LiveCode::call(const Object& object, const std::string& name, void* argument) {
   Image image({&object, 1}, [&](const std::string& wanted) { return find(wanted); });
   const auto function = reinterpret_cast<void (*)(void*)>(image.find(name));
-  // The callee may hold on to a string that it was given.
-  if (object.sections.size() > 1) keep(std::move(image));
+  // The callee may hold on to a string that it was given, and a handler is for the REPL's exit.
+  if (object.sections.size() > 1 || image.mayHaveExitHandlers()) keep(std::move(image));
   enter([&] { function(argument); });
 }
 

@@ -12,7 +12,8 @@ extern "C" {
 
 // Building. Like any instruction, each goes to the end of the current block.
 
-/// Records where the values are. It has no code, but the next `size` bytes may be overwritten.
+/// Records where the values are. The next `size` bytes may be overwritten. If they have room for a
+/// call, they start with one idle instruction.
 void latheStackMap(LatheFunction* function, uint64_t id, size_t size, const LatheValue* values,
                    size_t count);
 
@@ -102,21 +103,21 @@ LathePlace latheCodeSiteValue(const LatheCode* code, size_t site, size_t value);
 /// Where an any-register patch point wants its result.
 LathePlace latheCodeSiteResult(const LatheCode* code, size_t site);
 
-// Patching. The site's pages are replaced in one step, and are never writable and executable. Other
-// threads may run anywhere in the code but within the site. They may be in a call that it made, if
-// the old and the new bytes are both a call by these functions or by the patch point itself.
+// Patching. No page is ever both writable and executable, and every core runs the new code once the
+// call returns. Other threads may run the site while it gets or loses a call or a handler.
 
-/// The rest of the site becomes nops.
+/// The rest of the site becomes nops. No thread may be within the site while it gets these bytes or
+/// loses them, except in a call that ends where `latheCodePatchCall`'s would.
 LatheError* latheCodePatch(const LatheCode* code, size_t site, const void* bytes, size_t size);
-/// A null target leaves only nops.
+/// With a null target the site calls nothing.
 LatheError* latheCodePatchCall(const LatheCode* code, size_t site, const void* target);
 
 /// A frame that is stopped at a site. It lasts until the handler returns.
 typedef struct LatheFrame LatheFrame;
 typedef void (*LatheHandler)(LatheFrame* frame, void* context);
 
-/// Has the site call `handler` with every register saved. The frame then goes on after a patch
-/// point, or at a stack map, which gets its own bytes back.
+/// Has the site call `handler` with every register saved. The frame then goes on. A stack map is
+/// disarmed at that point, unless it has been given another call or handler meanwhile.
 LatheError* latheCodePatchHandler(const LatheCode* code, size_t site, LatheHandler handler,
                                   void* context);
 
