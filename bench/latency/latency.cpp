@@ -1,5 +1,6 @@
 // Times one function of ten instructions from its builder to a callable pointer, by each way that
-// there is. The ways take turns in each round, and each time is the least of the rounds.
+// there is. The ways take turns in each round, and each time is the least of the rounds. Then
+// it times what should cost the same however many modules are alive.
 
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include <chrono>
 #include <cstdio>
 #include <fstream>
+#include <random>
 #include <span>
 
 #include <lathe/jit.h>
@@ -186,6 +188,73 @@ void churn(unsigned cycles) {
               cycles, each.count(), residentKibibytes() - before);
 }
 
+[[gnu::noinline]] void throwNumber() { throw 1; }
+
+/// Modules with a variable, whose function calls `throwNumber`.
+class CodeCache {
+ public:
+  static constexpr std::array kTasks = {"throw in the host", "throw through a module",
+                                        "load one and free one"};
+  using Times = std::array<Microseconds, kTasks.size()>;
+
+  Times timeBeside(size_t count, unsigned rounds) {
+    while (live_.size() < count) live_.push_back(make());
+    const auto relay = *live_[count / 2].function<void()>("f");
+    return {leastOf(rounds, [] { catchFrom(throwNumber); }),
+            leastOf(rounds, [&] { catchFrom(relay); }),
+            leastOf(rounds, [&] { live_[random_() % count] = make(); })};
+  }
+
+ private:
+  static void catchFrom(void (*thrower)()) {
+    try {
+      thrower();
+    } catch (int) {
+      return;
+    }
+    stop("nothing was thrown");
+  }
+
+  static Microseconds leastOf(unsigned rounds, const auto& task) {
+    Microseconds least = Microseconds::max();
+    for (unsigned round = 0; round < rounds; ++round) {
+      const Clock::time_point start = Clock::now();
+      for (unsigned at = 0; at < kBatch; ++at) task();
+      least = std::min(least, Microseconds(Clock::now() - start) / kBatch);
+    }
+    return least;
+  }
+
+  lathe::Code make() const {
+    lathe::Module module = jit_.createModule();
+    const lathe::Function f = module.define<void()>("f");
+    f.call(module.bind("throwNumber", &throwNumber));
+    f.store(f.constant(lathe::Type::I64, 1), f.addressOf(module.addGlobal("", nullptr, 8)));
+    f.ret();
+    lathe::Expected<lathe::Code> code = module.compile();
+    if (!code) stop(code.error().message);
+    return std::move(*code);
+  }
+
+  lathe::Jit jit_;
+  std::vector<lathe::Code> live_;
+  std::minstd_rand random_{std::random_device()()};
+};
+
+void compareCrowds(unsigned rounds, unsigned many) {
+  constexpr unsigned kFew = 10;
+  CodeCache cache;
+  const CodeCache::Times alone = cache.timeBeside(kFew, rounds);
+  const CodeCache::Times crowded = cache.timeBeside(std::max(many, kFew), rounds);
+  std::printf("%-24s %12u %10u %10s\n", "us, with modules alive", kFew, std::max(many, kFew),
+              "ratio");
+  for (size_t task = 0; task < alone.size(); ++task) {
+    std::printf("%-24s %12.1f %10.1f %10.2f\n", CodeCache::kTasks[task], alone[task].count(),
+                crowded[task].count(), crowded[task] / alone[task]);
+  }
+  std::putchar('\n');
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -199,6 +268,8 @@ int main(int argc, char** argv) {
   }
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
+  // First, since ORC's modules leave libgcc taking a lock for every frame.
+  compareCrowds(rounds, cycles / 10);
   compareWays(rounds);
   churn(cycles);
 }
