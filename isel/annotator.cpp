@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isel/assembler.h"
 #include "isel/select_asm.h"
 #include "mir/inline_asm.h"
 #include "support/error.h"
@@ -46,10 +47,10 @@ void appendArmMove(Reg to, Reg from, std::vector<uint8_t>& code) {
 
 }  // namespace
 
-void Annotator::begin(const Function& function, const Assembler* assembler, FrameView frame,
+void Annotator::begin(const Function& function, const PassOptions& options, FrameView frame,
                       uint64_t frameSize) {
   function_ = &function;
-  assembler_ = assembler;
+  options_ = &options;
   frame_ = frame;
   frameSize_ = frameSize;
   isNeeded_ = function.debug || function.attributes.isPatchable || function.hasInlineAsm();
@@ -138,7 +139,8 @@ void Annotator::addAsm(Inst inst) {
 /// wait for the ObjectBuilder.
 std::vector<uint8_t> Annotator::assemble(const InlineAsm& assembly,
                                          std::span<const AsmPlace> places) {
-  runtime::Object object = required(assembler_).assemble(function_->module(), assembly, places);
+  runtime::Object object =
+      required(options_->assembler).assemble(function_->module(), assembly, places);
   std::vector<uint8_t> bytes;
   for (runtime::Section& section : object.sections) {
     if (section.name == ".text") bytes = std::move(section.bytes);
@@ -221,7 +223,7 @@ void Annotator::addSite(Inst inst) {
   if (map.bytes > kLargestSite) Reader::refuse();
   const CodeStream::NoteId place = stream_.note(here());
   const Arch arch = function_->machine().arch;
-  map.hasSwitch = object_->options().forJit && map.bytes >= runtime::callBytes(arch);
+  map.hasSwitch = options_->forJit && map.bytes >= runtime::callBytes(arch);
   if (inst.opcode == STACKMAP) {
     shadowEnd_ = here() + map.bytes;
     if (map.hasSwitch) runtime::appendNops(arch, runtime::switchBytes(arch), code_);

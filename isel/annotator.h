@@ -5,9 +5,9 @@
 #include <functional>
 #include <vector>
 
-#include "isel/assembler.h"
 #include "isel/code_stream.h"
 #include "isel/debug/variable_ranges.h"
+#include "isel/pass.h"
 #include "support/vector.h"
 
 namespace lathe::isel {
@@ -17,7 +17,7 @@ class Annotator {
   explicit Annotator(CodeStream& stream) : stream_(stream) {}
 
   /// `frameSize` leaves out the return address, and is all ones if the stack pointer moves.
-  void begin(const mir::Function& function, const Assembler* assembler, FrameView frame,
+  void begin(const mir::Function& function, const PassOptions& options, FrameView frame,
              uint64_t frameSize);
 
   /// False for most functions, whose emitter need ask for nothing else but `finish`.
@@ -45,7 +45,7 @@ class Annotator {
 
   CodeStream& stream_;
   const mir::Function* function_ = nullptr;
-  const Assembler* assembler_ = nullptr;
+  const PassOptions* options_ = nullptr;
   FrameView frame_;
   uint64_t frameSize_ = 0;
   bool isNeeded_ = false;

@@ -16,6 +16,8 @@ class Assembler;
 struct PassOptions {
   /// Runs the checks that only a pass itself can, such as the allocator's checker.
   bool verify = false;
+  /// The code is for this process, where its sites can be patched.
+  bool forJit = false;
   /// No other object can override a strong definition of this module.
   bool bindsLocally = false;
   /// See `runtime::kThreadRecordPrefix`.

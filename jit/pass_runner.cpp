@@ -31,7 +31,8 @@ const Pass& PassRunner::passNamed(std::string_view name) const {
 void PassRunner::begin(const PipelineOptions& options) {
   options_ = &options;
   const bool emulates = options.emulatesThreadLocals.value_or(options.forJit);
-  passOptions_ = {.bindsLocally = options.forJit && !options.allowsOverriding,
+  passOptions_ = {.forJit = options.forJit,
+                  .bindsLocally = options.forJit && !options.allowsOverriding,
                   .emulatesThreadLocals = emulates,
                   .linksThreadLocals = !options.forJit && !emulates,
                   .assembler = options.assembler,

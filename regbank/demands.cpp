@@ -72,7 +72,12 @@ Demand Demands::demandOfOther(Inst inst, size_t at) const {
         return function_.values[lane.value()].opcode == G_IMPLICIT_DEF;
       };
       const bool isOneLane = std::ranges::all_of(inst.inputs().subspan(1), isUndefined);
-      return {isOneLane && ruleFor(inst.use(at)).isAmbiguous() ? Bank::Fpr : Bank::None};
+      // What is loaded only to be splat is best loaded where the vector is.
+      const ValueInfo& lane = function_.values[inst.use(at)];
+      const bool splatsLoad = lane.opcode == G_LOAD && lane.uses == inst.inputs().size() &&
+                              inst.use(0) == inst.inputs().back().value();
+      return {(isOneLane || splatsLoad) && ruleFor(inst.use(at)).isAmbiguous() ? Bank::Fpr
+                                                                               : Bank::None};
     }
     case G_INLINEASM: return {asmOf(inst).argument(at - 1).valueBank()};
     case G_STACKMAP:

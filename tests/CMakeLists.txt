@@ -33,7 +33,7 @@ lathe_configure_target(lathe_interpreter)
 target_link_libraries(lathe_interpreter PUBLIC lathe_mir)
 
 lathe_add_unit_tests(support lathe_support)
-lathe_add_unit_tests(mir lathe_interpreter)
+lathe_add_unit_tests(mir lathe_interpreter lathe_opt)
 lathe_add_unit_tests(regbank lathe_interpreter lathe_regbank)
 lathe_add_unit_tests(regalloc lathe_regalloc)
 lathe_add_unit_tests(runtime lathe_runtime lathe_system lathe_test_paths)

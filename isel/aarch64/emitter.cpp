@@ -79,7 +79,7 @@ void Emitter::emit(const isel::PassContext& context) {
   stream_.begin(function, context.output);
   encoder_.begin(function);
   expander_.begin(context);
-  annotator_.begin(function, context.options.assembler, isel::FrameView::of(frame_, dwarfNumberOf),
+  annotator_.begin(function, context.options, isel::FrameView::of(frame_, dwarfNumberOf),
                    frame_.movesStackPointer() ? UINT64_MAX : frame_.savedBytes() + frame_.size());
 
   emitPrologue();

@@ -64,7 +64,7 @@ void Emitter::emit(const isel::PassContext& context) {
   movesStack_ =
       frame_.hasFramePointer() && (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
                                    isel::hasAnyOf(function, Allocate, WriteStackPointer));
-  annotator_.begin(function, context.options.assembler, isel::FrameView::of(frame_, dwarfNumberOf),
+  annotator_.begin(function, context.options, isel::FrameView::of(frame_, dwarfNumberOf),
                    movesStack_ ? UINT64_MAX : 8 * frame_.pushedRegisters().size() + frame_.size());
 
   emitPrologue();

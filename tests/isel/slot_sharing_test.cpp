@@ -97,12 +97,14 @@ TEST_F(StackColouring, SlotsThatOnlyMeetInAHandlerShare) {
   EXPECT_EQ(frameBytes(), 107U);
 }
 
-TEST_F(StackColouring, ASharedSlotHasTheLargestSizeAndAlignment) {
+TEST_F(StackColouring, ASharedSlotHasTheLargestSizeAlignmentAndExposure) {
   for (const SlotId slot : {addSlot(64, Align(16)), addSlot(70, Align(2))}) {
     start(slot);
     end(slot);
   }
+  function.slots[slotFor(1)].exposure = Exposure::AddressTaken;
   EXPECT_EQ(frameBytes(), 70U);
+  EXPECT_EQ(function.slots[slotFor(0)].exposure, Exposure::AddressTaken);
   EXPECT_EQ(function.slots[slotFor(1)].align, Align(16));
 }
 

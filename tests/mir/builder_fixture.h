@@ -9,6 +9,7 @@
 
 #include "mir/function_builder.h"
 #include "mir/verifier.h"
+#include "opt/lower_switches.h"
 #include "tests/mir/interpreter.h"
 
 namespace lathe::mir::test {
@@ -28,6 +29,8 @@ class BuilderFixture : public ::testing::Test {
   void returnValue(Value value) { build.returnValues({&value, 1}); }
   void finish() {
     build.finish();
+    verify(function);
+    opt::SwitchLowering().run(function);
     verify(function);
   }
   /// The message with which `work` fails.

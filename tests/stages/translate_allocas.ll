@@ -1,5 +1,5 @@
 ; Only an alloca that is loaded and stored whole, and not as volatile, becomes a value.
-; lathe: compile --stop-after translate
+; lathe: compile --stop-after promote-slots
 define i32 @f(i1 %flag, float %real) {
 entry:
   %variable = alloca i32, align 4
