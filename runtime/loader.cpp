@@ -43,7 +43,8 @@ std::vector<Function> functionsIn(SectionKind kind, std::span<const Object> obje
   for (size_t object = 0; object < objects.size(); ++object) {
     for (const SectionId id : objects[object].sections.ids()) {
       const Section& section = objects[object].sections[id];
-      if (section.kind != kind) continue;
+      if (section.kind != kind || (section.key && linker.isOverridden(object, section.key)))
+        continue;
       const uint8_t* const start = linker.positionOf(object, id).in(segments).address;
       for (size_t index = 0; index < section.size() / sizeof(Function); ++index) {
         Function function = nullptr;

@@ -123,6 +123,11 @@ class Tiling {
   uint64_t step_;
 };
 
+Type widestPieceOf(const Rewriter& r) {
+  return r.function().attributes.noImplicitFloat ? r.rules().word()
+                                                 : r.rules().bulkMemory.widestPiece;
+}
+
 void fillInline(Rewriter& r, Value to, Value byte, const Tiling& tiling, Access access) {
   const Type widest = tiling.typeAt(0);
   constexpr Uint128 kOnes = ~Uint128{0} / 0xff;
@@ -155,7 +160,7 @@ Value divideAccess(Rewriter& r, Inst inst) {
 }
 
 void copyInline(Rewriter& r, Value to, Value from, uint64_t size, Access access, bool mayOverlap) {
-  const Tiling tiling(size, r.rules().bulkMemory.widestPiece);
+  const Tiling tiling(size, widestPieceOf(r));
   const std::span<Value> pieces = r.scratch(tiling.count());
   size_t stored = 0;
   for (size_t at = 0; at < pieces.size(); ++at) {
@@ -185,7 +190,7 @@ void lowerBulkMemory(Rewriter& r, Inst inst) {
   if (mayInline) {
     // Only a constant is cheap to repeat over more than a word.
     const Tiling tiling(*size,
-                        r.function().isConstant(source) ? rules.widestPiece : r.rules().word());
+                        r.function().isConstant(source) ? widestPieceOf(r) : r.rules().word());
     if (tiling.count() <= rules.maxFillPieces) {
       return fillInline(r, to, source, tiling, inst.access());
     }
