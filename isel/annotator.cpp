@@ -5,12 +5,12 @@
 #include "isel/assembler.h"
 #include "isel/select_asm.h"
 #include "mir/inline_asm.h"
+#include "runtime/architecture.h"
 #include "support/error.h"
 
 namespace lathe::isel {
 
 using namespace mir;
-using runtime::RelocationKind;
 using runtime::StackMap;
 using runtime::ValueLocation;
 
@@ -38,12 +38,6 @@ class Reader {
  private:
   std::span<const Operand> rest_;
 };
-
-/// Only AArch64 lets inline asm borrow registers.
-void appendArmMove(Reg to, Reg from, std::vector<uint8_t>& code) {
-  const uint32_t word = 0xaa00'03e0 | numberOf(from) << 16 | numberOf(to);
-  for (unsigned shift = 0; shift < 32; shift += 8) code.push_back(word >> shift & 0xff);
-}
 
 }  // namespace
 
@@ -119,8 +113,9 @@ void Annotator::addAsm(Inst inst) {
     const Reg borrowed = borrowedRegisterOf(function_->machine(), assembly, at);
     if (borrowed == Reg::None || places[at].kind != AsmPlace::Kind::Register) continue;
     const Reg allocated = std::exchange(places[at].reg, borrowed);
-    assembly.operands[at].isOutput ? appendArmMove(allocated, borrowed, movesOut)
-                                   : appendArmMove(borrowed, allocated, code_);
+    assembly.operands[at].isOutput
+        ? function_->machine().asmSyntax->appendMove(allocated, borrowed, movesOut)
+        : function_->machine().asmSyntax->appendMove(borrowed, allocated, code_);
   }
   std::vector<uint8_t> bytes;
   if (assembly.emit) {
@@ -129,8 +124,9 @@ void Annotator::addAsm(Inst inst) {
     bytes = assemble(assembly, places);
   }
   bytes.insert(bytes.end(), movesOut.begin(), movesOut.end());
-  if (function_->machine().arch != Arch::X86_64 && bytes.size() % 4 != 0) {
-    fail("inline asm on AArch64 must be a multiple of 4 bytes long");
+  if (const unsigned unit = runtime::infoOf(function_->machine().arch).codeUnit;
+      bytes.size() % unit != 0) {
+    fail("inline asm for this CPU must be a multiple of ", unit, " bytes long");
   }
   code_.insert(code_.end(), bytes.begin(), bytes.end());
 }
@@ -199,16 +195,11 @@ void Annotator::addPatchPointCode(Operand target, uint32_t bytes) {
   std::vector<uint8_t> call;
   if (!target.is(OperandKind::Symbol)) {
     if (numberIn(target) != 0) call = runtime::callThroughScratch(arch, numberIn(target));
-  } else if (arch == Arch::X86_64) {
-    // nop; mov r11, [rip + cell]; call r11
-    call = {0x0f, 0x1f, 0x00, 0x4c, 0x8b, 0x1d, 0, 0, 0, 0, 0x41, 0xff, 0xd3};
-    stream_.relocate(here() + 6, RelocationKind::X86GotLoad, target.symbol(), -4);
   } else {
-    // nop; adrp x16, cell; ldr x16, [x16, cell]; blr x16
-    call = {0x1f, 0x20, 0x03, 0xd5, 0x10, 0,    0,    0x90,
-            0x10, 0x02, 0x40, 0xf9, 0x00, 0x02, 0x3f, 0xd6};
-    stream_.relocate(here() + 4, RelocationKind::A64GotPage, target.symbol(), 0);
-    stream_.relocate(here() + 8, RelocationKind::A64GotLoad, target.symbol(), 0);
+    const runtime::ArchInfo& info = runtime::infoOf(arch);
+    call.assign(info.siteCall.begin(), info.siteCall.end());
+    for (const runtime::Relocation& field : info.siteCallRelocations)
+      stream_.relocate(here() + field.offset, field.kind, target.symbol(), field.addend);
   }
   call = runtime::paddedTo(arch, bytes, std::move(call));
   code_.insert(code_.end(), call.begin(), call.end());

@@ -85,7 +85,6 @@ void CodeStream::finish(std::span<const uint8_t> bytes) {
     relocation.offset = finalOffset(spot);
     out.relocations.push_back(relocation);
   }
-  out.signsWithBKey = function_->attributes.signsWithBKey && isArm(function_->machine().arch);
   out.unwindSteps.reserve(unwindSteps_.size());
   for (auto [spot, step] : unwindSteps_) {
     step.codeOffset = finalOffset(spot);

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/architecture.h"
 #include "support/error.h"
 
 namespace lathe::isel {
@@ -178,24 +179,15 @@ SectionId SectionChooser::forInitializer(const mir::Initializer& initializer, Se
 
 /// The Linux extensions to the generic ABI give the note's layout, and each psABI its bits.
 void SectionChooser::addPropertyNote() {
-  using enum mir::Protection;
-  const bool isX86 = object_->arch == Arch::X86_64;
-  const auto bitFor = [&](mir::Protection protection, uint32_t onX86, uint32_t onArm) {
-    return !module_->protections.contains(protection) ? 0 : isX86 ? onX86 : onArm;
-  };
-  constexpr uint32_t kGuardedControlStack = 4;
-  const uint32_t bits =
-      bitFor(BranchTargets, GNU_PROPERTY_X86_FEATURE_1_IBT, GNU_PROPERTY_AARCH64_FEATURE_1_BTI) |
-      bitFor(SignedReturns, 0, GNU_PROPERTY_AARCH64_FEATURE_1_PAC) |
-      bitFor(ShadowStack, GNU_PROPERTY_X86_FEATURE_1_SHSTK, kGuardedControlStack);
+  const ArchInfo& arch = infoOf(object_->arch);
+  uint32_t bits = 0;
+  module_->protections.forEach(
+      [&](mir::Protection each) { bits |= arch.protectionBits[static_cast<size_t>(each)]; });
   const struct {
     Elf64_Nhdr header;
     std::array<char, 4> owner;
     std::array<uint32_t, 4> property;
-  } note = {{4, 16, NT_GNU_PROPERTY_TYPE_0},
-            {"GNU"},
-            {isX86 ? GNU_PROPERTY_X86_FEATURE_1_AND : GNU_PROPERTY_AARCH64_FEATURE_1_AND,
-             sizeof bits, bits}};
+  } note = {{4, 16, NT_GNU_PROPERTY_TYPE_0}, {"GNU"}, {arch.protectionProperty, sizeof bits, bits}};
   Section section = {.name = ".note.gnu.property", .kind = ReadOnly, .align = Align(8)};
   section.bytes.resize(sizeof note);
   std::memcpy(section.bytes.data(), &note, sizeof note);

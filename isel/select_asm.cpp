@@ -176,8 +176,7 @@ class AsmSelector {
     const Value value = values_[at];
     if (operand.isIndirect) {
       const std::optional<Inst> slot = s_.match(value, G_FRAME_INDEX);
-      // Only x86 has room for any offset.
-      if (!slot || machine_.arch != Arch::X86_64) return Address{value};
+      if (!slot || !machine_.asmSyntax->takesAnyOffset) return Address{value};
       return Address{.base = slot->input(0), .displacement = slot->input(1).imm()};
     }
     if (const std::optional<Operands> constant = asConstant(at)) return *constant;
@@ -201,7 +200,7 @@ class AsmSelector {
 Reg borrowedRegisterOf(const Machine& machine, const InlineAsm& assembly, size_t operand) {
   const AsmOperand& named = assembly.operands[assembly.operands[operand].tiedTo.value_or(operand)];
   Reg borrowed = Reg::None;
-  if (isArm(machine.arch) && named.among.size() == 1 && !named.isIndirect) {
+  if (machine.asmSyntax->appendMove != nullptr && named.among.size() == 1 && !named.isIndirect) {
     (named.among - machine.bank(named.bank).allocatable).forEach([&](Reg reg) { borrowed = reg; });
   }
   return borrowed;

@@ -11,9 +11,6 @@ using namespace mir;
 
 namespace {
 
-/// Where the C libraries for x86-64 Linux keep the guard in each thread's block.
-constexpr int32_t kUsualThreadOffset = 0x28;
-
 /// How many bytes the instruction touches through its input `at`, if it does nothing else with it.
 std::optional<uint64_t> bytesTouched(const Function& function, Inst inst, size_t at) {
   if (inst.opcode == G_LOAD) return function.typeOf(inst.def()).bytes();
@@ -41,7 +38,8 @@ Operand guardOf(Function& function) {
   if (const std::optional<StackGuard>& guard = function.module().stackGuard) {
     return guard->variable ? guard->variable : imm(guard->threadOffset);
   }
-  if (function.machine().arch == Arch::X86_64) return imm(kUsualThreadOffset);
+  if (const std::optional<int32_t> offset = function.machine().stackGuardOffset)
+    return imm(*offset);
   return function.librarySymbol("__stack_chk_guard", SymbolKind::Data);
 }
 

@@ -92,6 +92,10 @@ struct AsmSyntax {
   bool (*addCode)(std::string_view code, AsmChoices& choices) = nullptr;
   /// The machine's keyword for what follows "@cc".
   std::string_view (*conditionNamed)(std::string_view name) = nullptr;
+  /// A memory operand has room for any offset from its base.
+  bool takesAnyOffset = false;
+  /// Encodes a move. Only with this may an operand name a register that is never allocated.
+  void (*appendMove)(Reg to, Reg from, std::vector<uint8_t>& code) = nullptr;
 };
 
 }  // namespace lathe::mir

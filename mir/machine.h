@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -99,6 +100,12 @@ struct Machine {
   std::span<const std::string_view> intrinsics;
   /// What the code at a patch point may overwrite, if that is a register that can be allocated.
   Reg patchScratch = Reg::None;
+  /// Where the C library keeps the stack guard in each thread's block, unless it is a variable.
+  std::optional<int32_t> stackGuardOffset;
+  /// The width of C's `long double`, where the C library does not choose another.
+  unsigned longDoubleBits = 64;
+  /// What the C library calls `exp10`.
+  std::string_view exp10Name = "exp10";
   /// Null for a target without inline asm.
   const AsmSyntax* asmSyntax = nullptr;
 

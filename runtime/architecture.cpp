@@ -123,29 +123,55 @@ constexpr uint8_t kDwarfSp = 31;
 constexpr std::array kArmEntryRules = {
     UnwindStep{.kind = UnwindStep::Kind::FrameAt, .reg = kDwarfSp, .offset = 0}};
 
-constexpr ArchInfo kArm = {.elfMachine = EM_AARCH64,
-                           .elfUnwindSectionType = SHT_PROGBITS,
-                           .elfRelocationTypes = kArmRelocationTypes,
-                           .callReach = uint64_t{1} << 27,
-                           .stub = kArmStub,
-                           .stubRelocations = kArmStubRelocations,
-                           .codeUnit = 4,
-                           .stackUnit = -8,
-                           .returnAddress = kDwarfLr,
-                           .entryRules = kArmEntryRules};
+/// nop; mov r11, [rip + cell]; call r11
+constexpr auto kX86SiteCall =
+    std::to_array<uint8_t>({0x0f, 0x1f, 0x00, 0x4c, 0x8b, 0x1d, 0, 0, 0, 0, 0x41, 0xff, 0xd3});
+constexpr std::array kX86SiteCallRelocations = {
+    Relocation{.offset = 6, .addend = -4, .kind = RelocationKind::X86GotLoad}};
+
+/// nop; adrp x16, cell; ldr x16, [x16, :lo12:cell]; blr x16
+constexpr auto kArmSiteCall = std::bit_cast<std::array<uint8_t, 16>>(
+    std::array<uint32_t, 4>{0xd503'201f, 0x9000'0010, 0xf940'0210, 0xd63f'0200});
+constexpr std::array kArmSiteCallRelocations = {
+    Relocation{.offset = 4, .kind = RelocationKind::A64GotPage},
+    Relocation{.offset = 8, .kind = RelocationKind::A64GotLoad}};
+
+constexpr uint32_t kGuardedControlStack = 4;
+
+constexpr ArchInfo kArm = {
+    .elfMachine = EM_AARCH64,
+    .elfUnwindSectionType = SHT_PROGBITS,
+    .elfRelocationTypes = kArmRelocationTypes,
+    .callReach = uint64_t{1} << 27,
+    .stub = kArmStub,
+    .stubRelocations = kArmStubRelocations,
+    .siteCall = kArmSiteCall,
+    .siteCallRelocations = kArmSiteCallRelocations,
+    .codeUnit = 4,
+    .stackUnit = -8,
+    .returnAddress = kDwarfLr,
+    .entryRules = kArmEntryRules,
+    .protectionProperty = GNU_PROPERTY_AARCH64_FEATURE_1_AND,
+    .protectionBits = {GNU_PROPERTY_AARCH64_FEATURE_1_BTI, GNU_PROPERTY_AARCH64_FEATURE_1_PAC,
+                       kGuardedControlStack}};
 
 /// Indexed by Arch.
 constexpr std::array kArchitectures = {
-    ArchInfo{.elfMachine = EM_X86_64,
-             .elfUnwindSectionType = SHT_X86_64_UNWIND,
-             .elfRelocationTypes = kX86RelocationTypes,
-             .stub = kX86Stub,
-             .stubRelocations = kX86StubRelocations,
-             .bypassCell = bypassX86Cell,
-             .codeUnit = 1,
-             .stackUnit = -8,
-             .returnAddress = kDwarfRip,
-             .entryRules = kX86EntryRules},
+    ArchInfo{
+        .elfMachine = EM_X86_64,
+        .elfUnwindSectionType = SHT_X86_64_UNWIND,
+        .elfRelocationTypes = kX86RelocationTypes,
+        .stub = kX86Stub,
+        .stubRelocations = kX86StubRelocations,
+        .siteCall = kX86SiteCall,
+        .siteCallRelocations = kX86SiteCallRelocations,
+        .bypassCell = bypassX86Cell,
+        .codeUnit = 1,
+        .stackUnit = -8,
+        .returnAddress = kDwarfRip,
+        .entryRules = kX86EntryRules,
+        .protectionProperty = GNU_PROPERTY_X86_FEATURE_1_AND,
+        .protectionBits = {GNU_PROPERTY_X86_FEATURE_1_IBT, 0, GNU_PROPERTY_X86_FEATURE_1_SHSTK}},
     kArm,
     kArm,
 };

@@ -2,6 +2,7 @@
 // relocation, and a row for each architecture.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -53,6 +54,9 @@ struct ArchInfo {
   /// Code that jumps to the address in a cell, and the relocations that point it at the cell.
   std::span<const uint8_t> stub;
   std::span<const Relocation> stubRelocations;
+  /// The call of a symbol at a patch point, through its cell.
+  std::span<const uint8_t> siteCall;
+  std::span<const Relocation> siteCallRelocations;
   /// Rewrites the load from a cell that has its field here, to give the address that the field
   /// points at. False if it is no instruction that can be rewritten, and null if none can.
   bool (*bypassCell)(uint8_t* field) = nullptr;
@@ -63,6 +67,11 @@ struct ArchInfo {
   uint8_t returnAddress = 0;
   /// The unwind rules that hold at a function's first instruction.
   std::span<const UnwindStep> entryRules;
+
+  /// The psABI's property in `.note.gnu.property`, and its bits for marked branch targets, signed
+  /// returns and a shadow stack.
+  uint32_t protectionProperty = 0;
+  std::array<uint32_t, 3> protectionBits{};
 };
 
 const RelocationInfo& infoOf(RelocationKind kind);

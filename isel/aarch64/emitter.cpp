@@ -77,6 +77,7 @@ void Emitter::applyPeepholes(const isel::PassContext& context) {
 void Emitter::emit(const isel::PassContext& context) {
   const Function& function = context.function;
   stream_.begin(function, context.output);
+  context.output.signsWithBKey = function.attributes.signsWithBKey;
   encoder_.begin(function);
   expander_.begin(context);
   annotator_.begin(function, context.options, isel::FrameView::of(frame_, dwarfNumberOf),

@@ -53,8 +53,14 @@ std::string_view conditionNamed(std::string_view name) {
   return name == "cc" ? "lo" : name == "cs" ? "hs" : name.size() == 2 ? name : "";
 }
 
+void appendMove(Reg to, Reg from, std::vector<uint8_t>& code) {
+  const uint32_t word = 0xaa00'03e0 | numberOf(from) << 16 | numberOf(to);
+  for (unsigned shift = 0; shift < 32; shift += 8) code.push_back(word >> shift & 0xff);
+}
+
 }  // namespace
 
-const AsmSyntax kAsmSyntax = {registerNamed, addCode, conditionNamed};
+const AsmSyntax kAsmSyntax = {registerNamed, addCode, conditionNamed, /*takesAnyOffset=*/false,
+                              appendMove};
 
 }  // namespace lathe::aarch64

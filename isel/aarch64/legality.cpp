@@ -67,6 +67,9 @@ LegalityRules legalityRules(Features features) {
   rules.vectors = vectorRules();
   // Two loads and then two stores become an `ldp` and an `stp`.
   rules.bulkMemory.piecesAtOnce = 2;
+  rules.pairAtomics.isNative = true;
+  if (features.contains(Feature::Lse2))
+    rules.pairAtomics.load = isel::PairAtomicRules::Load::BetweenBarriers;
   return rules;
 }
 

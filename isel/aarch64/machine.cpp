@@ -86,6 +86,8 @@ constexpr Machine machineFor(Arch arch) {
       .indirectJump = Br,
       .invoke = Invoke,
       .intrinsics = kIntrinsics,
+      .longDoubleBits = arch == Arch::AppleArm64 ? 64U : 128U,
+      .exp10Name = arch == Arch::AppleArm64 ? "__exp10" : "exp10",
       .asmSyntax = &kAsmSyntax,
   };
 }

@@ -11,19 +11,14 @@ namespace {
 class PairAccess {
  public:
   PairAccess(Rewriter& r, Value pointer)
-      : r_(r),
-        pointer_(pointer),
-        isNative_(isArm(r.function().machine().arch) ||
-                  r.rules().features().contains(Feature::Cx16)) {}
+      : r_(r), pointer_(pointer), isNative_(r.rules().pairAtomics.isNative) {}
 
   Value load(Access access) {
     if (!isNative_) return callLibrary(r_, "__atomic_load_16", {s128}, {{pointer_}, {order()}});
-    const Features features = r_.rules().features();
-    if (isArm(r_.function().machine().arch)) {
-      if (features.contains(Feature::Lse2)) return loadBetweenBarriers(access);
-    } else if (features.contains(Feature::Avx) && !r_.function().attributes.noImplicitFloat) {
+    const PairAtomicRules::Load way = r_.rules().pairAtomics.load;
+    if (way == PairAtomicRules::Load::BetweenBarriers) return loadBetweenBarriers(access);
+    if (way == PairAtomicRules::Load::Vector && !r_.function().attributes.noImplicitFloat)
       return onPair("atomic.load_pair", {pointer_});
-    }
     // No instruction only reads 128 bits at once, so this writes back what it finds.
     return compareExchange(r_.constant(s128, 0), r_.constant(s128, 0)).value;
   }

@@ -108,6 +108,22 @@ struct BulkMemoryRules {
   unsigned piecesAtOnce = 1;
 };
 
+/// How a target accesses 128 bits atomically.
+struct PairAtomicRules {
+  enum class Load : uint8_t {
+    /// By a compare-exchange, which writes back what it finds.
+    Exchange,
+    /// By a plain load of a pair, with barriers around it.
+    BetweenBarriers,
+    /// Through a vector register.
+    Vector,
+  };
+
+  /// False if libatomic must do it.
+  bool isNative = false;
+  Load load = Load::Exchange;
+};
+
 /// For a target with vector registers. The clauses of an opcode then speak only of the vectors that
 /// its VectorUnit gives up on.
 struct VectorRules {
@@ -167,6 +183,7 @@ class LegalityRules {
 
   CallRules calls;
   BulkMemoryRules bulkMemory;
+  PairAtomicRules pairAtomics;
   VectorRules vectors;
   /// Gets what no clause covers, and refuses that unless it is of a type that all opcodes treat
   /// alike: an x86_fp80, say.

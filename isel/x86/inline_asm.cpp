@@ -98,7 +98,7 @@ std::string_view conditionNamed(std::string_view name) {
 
 }  // namespace
 
-const AsmSyntax kAsmSyntax = {registerNamed, addCode, conditionNamed};
+const AsmSyntax kAsmSyntax = {registerNamed, addCode, conditionNamed, /*takesAnyOffset=*/true};
 
 std::string registerName(Reg reg, unsigned bytes) {
   const std::string_view whole = machine().registerNames[numberOf(reg)];

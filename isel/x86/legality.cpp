@@ -75,6 +75,8 @@ LegalityRules legalityRules(Features features) {
   rules.otherwise = lowerExtended;
   rules.calls = systemVCallRules();
   rules.vectors = vectorRules(features);
+  rules.pairAtomics.isNative = features.contains(Feature::Cx16);
+  if (features.contains(Feature::Avx)) rules.pairAtomics.load = isel::PairAtomicRules::Load::Vector;
   return rules;
 }
 

@@ -72,6 +72,8 @@ constexpr Machine kMachine = {
     .invoke = Invoke,
     .intrinsics = kIntrinsics,
     .patchScratch = r11,
+    .stackGuardOffset = 0x28,
+    .longDoubleBits = 80,
     .asmSyntax = &kAsmSyntax,
 };
 
