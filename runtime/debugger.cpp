@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "runtime/architecture.h"
+#include "runtime/elf_header.h"
 #include "runtime/mapping.h"
 #include "support/bytes.h"
 
@@ -28,16 +29,11 @@ struct Headers {
 };
 
 Headers headersFor(const LoadedCode& loaded) {
-  Headers headers = {
-      .file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-               .e_type = ET_REL,
-               .e_machine = infoOf(loaded.arch).elfMachine,
-               .e_version = EV_CURRENT,
-               .e_shoff = offsetof(Headers, sections),
-               .e_ehsize = sizeof(Elf64_Ehdr),
-               .e_shentsize = sizeof(Elf64_Shdr),
-               .e_shnum = kSectionCount,
-               .e_shstrndx = kStrings}};
+  Headers headers = {.file = ElfHeader{.machine = infoOf(loaded.arch).elfMachine,
+                                       .sectionsOffset = offsetof(Headers, sections),
+                                       .sectionCount = kSectionCount,
+                                       .sectionOfNames = kStrings}
+                                 .encode()};
   std::array<Elf64_Shdr, kSectionCount>& sections = headers.sections;
   sections[kText] = {.sh_name = nameOffset(".text"),
                      .sh_type = SHT_NOBITS,

@@ -10,6 +10,7 @@
 
 #include "runtime/architecture.h"
 #include "runtime/code_object/writer.h"
+#include "runtime/elf_header.h"
 #include "runtime/unwind_table.h"
 #include "support/error.h"
 #include "support/version.h"
@@ -257,16 +258,13 @@ class ElfWriter {
     const bool extendsElf = std::ranges::any_of(object_.symbols, &Symbol::isIndirect) ||
                             std::ranges::any_of(object_.sections, &Section::isRetained);
     const uint8_t abi = extendsElf ? ELFOSABI_GNU : ELFOSABI_NONE;
-    const Elf64_Ehdr header = {
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, abi},
-        .e_type = ET_REL,
-        .e_machine = arch_.elfMachine,
-        .e_version = EV_CURRENT,
-        .e_shoff = headersOffset_,
-        .e_ehsize = sizeof(Elf64_Ehdr),
-        .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = static_cast<uint16_t>(headers_[0].sh_size == 0 ? headers_.size() : 0),
-        .e_shstrndx = shortIndex(stringTable_)};
+    const Elf64_Ehdr header =
+        ElfHeader{.machine = arch_.elfMachine,
+                  .osAbi = abi,
+                  .sectionsOffset = headersOffset_,
+                  .sectionCount = headers_[0].sh_size == 0 ? headers_.size() : 0,
+                  .sectionOfNames = shortIndex(stringTable_)}
+            .encode();
     put(0, std::span(&header, 1));
   }
 

@@ -173,22 +173,13 @@ std::vector<Elf64_Phdr> SharedObject::segments() const {
           span(PT_NOTE, PF_R, kNote, kNote)};
 }
 
-std::string SharedObject::write(const Elf64_Ehdr& identity) && {
-  const Elf64_Ehdr header = {
-      .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT,
-                  identity.e_ident[EI_OSABI], identity.e_ident[EI_ABIVERSION]},
-      .e_type = ET_DYN,
-      .e_machine = identity.e_machine,
-      .e_version = EV_CURRENT,
-      .e_phoff = sizeof(Elf64_Ehdr),
-      .e_shoff = fileSize_,
-      .e_flags = identity.e_flags,
-      .e_ehsize = sizeof(Elf64_Ehdr),
-      .e_phentsize = sizeof(Elf64_Phdr),
-      .e_phnum = kSegmentCount,
-      .e_shentsize = sizeof(Elf64_Shdr),
-      .e_shnum = kPartCount,
-      .e_shstrndx = kSectionNames};
+std::string SharedObject::write(ElfHeader identity) && {
+  identity.type = ET_DYN;
+  identity.segmentCount = kSegmentCount;
+  identity.sectionsOffset = fileSize_;
+  identity.sectionCount = kPartCount;
+  identity.sectionOfNames = kSectionNames;
+  const Elf64_Ehdr header = identity.encode();
   std::string file(fileSize_ + sizeof headers_, '\0');
   std::memcpy(file.data(), &header, sizeof header);
   std::memcpy(file.data() + sizeof header, segments().data(), kSegmentCount * sizeof(Elf64_Phdr));

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/elf_header.h"
 #include "support/bits.h"
 
 namespace lathe::runtime {
@@ -49,7 +50,7 @@ class SharedObject {
   uint64_t addressOf(Place place) const { return headers_[place.part].sh_addr + place.offset; }
   char* bytesAt(Place place) { return contents_[place.part].data() + place.offset; }
   /// Only the machine, flags and ABI are taken from `identity`.
-  std::string write(const Elf64_Ehdr& identity) &&;
+  std::string write(ElfHeader identity) &&;
 
  private:
   struct Entry {

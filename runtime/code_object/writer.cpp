@@ -43,10 +43,8 @@ class CodeObjectWriter {
       put(descriptors_[at],
           descriptorOf(gpu_, kernel, distance(descriptors_[at], kernel.function->symbol)));
     }
-    Elf64_Ehdr identity = {.e_machine = EM_AMDGPU, .e_flags = gpu_.elfFlags};
-    identity.e_ident[EI_OSABI] = kHsaAbi;
-    identity.e_ident[EI_ABIVERSION] = kVersion5;
-    return std::move(file_).write(identity);
+    return std::move(file_).write(
+        {.machine = EM_AMDGPU, .osAbi = kHsaAbi, .abiVersion = kVersion5, .flags = gpu_.elfFlags});
   }
 
  private:

@@ -16,6 +16,7 @@
 #include <cstring>
 
 #include "runtime/architecture.h"
+#include "runtime/elf_header.h"
 #include "runtime/process_locks.h"
 #include "support/bytes.h"
 #include "support/error.h"
@@ -147,19 +148,13 @@ class ImageWriter {
   }
 
   void finish() {
-    const Elf64_Ehdr header = {
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_DYN,
-        .e_machine = infoOf(*hostArch()).elfMachine,
-        .e_version = EV_CURRENT,
-        .e_phoff = sizeof(Elf64_Ehdr),
-        .e_shoff = file_.size(),
-        .e_ehsize = sizeof(Elf64_Ehdr),
-        .e_phentsize = sizeof(Elf64_Phdr),
-        .e_phnum = static_cast<Elf64_Half>(programHeaders_.size()),
-        .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = static_cast<Elf64_Half>(sections_.size()),
-        .e_shstrndx = static_cast<Elf64_Half>(sections_.size() - 1)};
+    const Elf64_Ehdr header = ElfHeader{.type = ET_DYN,
+                                        .machine = infoOf(*hostArch()).elfMachine,
+                                        .segmentCount = programHeaders_.size(),
+                                        .sectionsOffset = file_.size(),
+                                        .sectionCount = sections_.size(),
+                                        .sectionOfNames = sections_.size() - 1}
+                                  .encode();
     file_.append(bytesOf<Elf64_Shdr>(sections_));
     std::memcpy(file_.bytes.data(), &header, sizeof header);
     std::ranges::copy(bytesOf<Elf64_Phdr>(programHeaders_), &file_.bytes[sizeof header]);
