@@ -1,7 +1,7 @@
 add_subdirectory(legalize)
 
 lathe_add_library(isel
-  SOURCES annotator.cpp object_assembly.cpp select_asm.cpp select_stack_maps.cpp slot_sharing.cpp
+  SOURCES annotator.cpp object_assembly.cpp select_asm.cpp select_stack_maps.cpp stack_colouring.cpp
           debug/dwarf_writer.cpp debug/entries.cpp debug/variable_ranges.cpp
           aarch64/inline_asm.cpp x86/inline_asm.cpp
           block_layout.cpp code_stream.cpp exception_table.cpp matchers.cpp slot_liveness.cpp

@@ -1,5 +1,11 @@
 // Orders the blocks of allocated code so that the likeliest edges fall through, loops stay together
 // and cold blocks come last. Blocks that only jump are left out.
+//
+// This is the bottom-up chaining of Pettis and Hansen (1990). Each block starts as a chain of its
+// own. Edges are taken from the most frequent down, and one joins two chains if it leads from the
+// end of one to the start of the other; a loop's exits join none. If A goes to B nine times in ten
+// and else to C, and both go on to D, the chains are A B D and C. Chains keep the order of their
+// earliest blocks, but for the cold ones.
 #pragma once
 
 #include <span>

@@ -7,7 +7,7 @@
 #include "isel/legalize/legalizer.h"
 #include "isel/restrictions.h"
 #include "isel/selector.h"
-#include "isel/slot_sharing.h"
+#include "isel/stack_colouring.h"
 #include "isel/stack_protector.h"
 #include "mir/indirect_jumps.h"
 #include "mir/limits.h"
@@ -46,7 +46,7 @@ class CpuBackend final : public Backend {
         {"stack-protector", Legalize, Required, "Gives a canary to a function that needs one",
          [](Context c) { planStackProtector(c.function); }},
         {"stack-colouring", Legalize, Optional, "Merges stack slots that are never live together",
-         [this](Context c) { slotSharing_.run(c.function); }},
+         [this](Context c) { stackColouring_.run(c.function); }},
         {"split-indirect-jumps", Legalize, Required,
          "Gives the edges of indirect jumps a place for moves",
          [](Context c) { mir::separateIndirectJumps(c.function); }},
@@ -65,7 +65,7 @@ class CpuBackend final : public Backend {
          [](Context c) { checkRegisterUse(c.function); }},
         {"regalloc", RegAlloc, Required, "Allocates registers, and adds spills and moves",
          [this](Context c) {
-           allocator_.run(c.function, {c.options.verify, c.options.allowance});
+           allocator_.run(c.function, {c.options.verify, c.options.allocatorLimits});
          }},
 
         {"frame-layout", Emit, Required, "Gives each stack slot its offset",
@@ -99,7 +99,7 @@ class CpuBackend final : public Backend {
   opt::SlotPromotion slotPromotion_;
   opt::SwitchLowering switchLowering_;
   opt::LoopExpansion loopExpansion_{{.longestInlineCopy = mir::kMaxInlineBytes}};
-  SlotSharing slotSharing_;
+  StackColouring stackColouring_;
   Legalizer legalizer_;
   regbank::BankSelector bankSelector_;
   Selector selector_{selection_};

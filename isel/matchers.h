@@ -66,7 +66,7 @@ inline std::optional<int64_t> asNumber(const Selector& s, mir::Value value) {
   const std::optional<int64_t> number = s.constantOf(value);
   return number && s.typeOf(value) == mir::s1 ? *number & 1 : number;
 }
-/// The bits of a floating value, with zeros above it and for what is undefined.
+/// The bits of a rematerializable value, with zeros above it and for what is undefined.
 VectorBits contentsOf(const Selector& s, mir::Value constant);
 /// The same for one of up to 128 bits.
 inline std::array<uint64_t, 2> wordsOf(const Selector& s, mir::Value constant) {

@@ -203,15 +203,16 @@ void ObjectBuilder::addAlias(const mir::Alias& alias) {
 
 void ObjectBuilder::addIndirectStub(const mir::Alias& alias) {
   const ArchInfo& arch = infoOf(object_.arch);
-  const Place cell = addWords(".data", SectionKind::Writable, {0});
-  const SymbolId cellSymbol = addPrivateSymbol(cell);
-  object_.indirectFunctions.push_back({cell, alias.target});
+  const Place gotEntry = addWords(".data", SectionKind::Writable, {0});
+  const SymbolId gotEntrySymbol = addPrivateSymbol(gotEntry);
+  object_.indirectFunctions.push_back({gotEntry, alias.target});
 
   const SectionId id = startFunction(alias.symbol, Align(arch.stub.size()), 0);
   Section& code = object_.sections[id];
   define(alias.symbol, id, code.size(), arch.stub.size());
   for (const Relocation& field : arch.stubRelocations) {
-    code.relocations.push_back({code.size() + field.offset, field.addend, cellSymbol, field.kind});
+    code.relocations.push_back(
+        {code.size() + field.offset, field.addend, gotEntrySymbol, field.kind});
   }
   code.bytes.insert(code.bytes.end(), arch.stub.begin(), arch.stub.end());
 }

@@ -7,7 +7,7 @@
 
 #include "isel/compiled_function.h"
 #include "mir/function.h"
-#include "regalloc/allowance.h"
+#include "regalloc/allocator_limits.h"
 
 namespace lathe::isel {
 
@@ -28,7 +28,7 @@ struct PassOptions {
   const Assembler* assembler = nullptr;
   /// Where a pass tells a person what it chose, if anywhere.
   std::string* remarks = nullptr;
-  regalloc::Allowance allowance;
+  regalloc::AllocatorLimits allocatorLimits;
 };
 
 /// A pass changes nothing but the function and its output.

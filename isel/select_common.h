@@ -24,7 +24,7 @@ mir::Value materialize(Selector& s, mir::Value value, mir::Bank bank) {
   const Inst leaf = s.function().defOf(value);
   const Type type = s.typeOf(value);
   if (type.bits() > 64) bank = Bank::Fpr;
-  if (leaf.opcode == G_IMPLICIT_DEF) return s.floating(kUndefined, 0, type, bank, {});
+  if (leaf.opcode == G_IMPLICIT_DEF) return s.rematerializable(kUndefined, 0, type, bank, {});
   if (bank == Bank::Fpr) return kInFloatBank(s, value);
   if (s.constantOf(value)) return kNumber(s, value);
   if (leaf.opcode != G_GLOBAL_VALUE && leaf.opcode != G_FRAME_INDEX) {
@@ -32,17 +32,17 @@ mir::Value materialize(Selector& s, mir::Value value, mir::Bank bank) {
   }
   const Operand target = leaf.input(0);
   if (target.is(OperandKind::Symbol) && !s.isNear(target.symbol())) {
-    return s.floating(kLoadGot, 8, p0, Bank::Gpr, leaf.inputs());
+    return s.rematerializable(kLoadGot, 8, p0, Bank::Gpr, leaf.inputs());
   }
   const Operands address = Address{.base = target, .displacement = leaf.input(1).imm()};
-  return s.floating(kAddressOf, 8, p0, Bank::Gpr, address.items());
+  return s.rematerializable(kAddressOf, 8, p0, Bank::Gpr, address.items());
 }
 
 /// `kKeep` has no code, and reads its operand from wherever that is.
 template <mir::Opcode kKeep>
 void selectBarrier(Selector& s, mir::Inst inst) {
   for (const mir::Operand input : inst.inputs()) {
-    if (!s.function().values[input.value()].isFloating)
+    if (!s.function().values[input.value()].isRematerializable)
       s.emit(kKeep, 0, {}, {registerOrSlot(input.value())});
   }
 }

@@ -62,7 +62,8 @@ class Site {
         add(place);
       } else {
         add(imm(bytes));
-        add(s_.function().values[s_.holderOf(value)].isFloating ? value : registerOrSlot(value));
+        add(s_.function().values[s_.holderOf(value)].isRematerializable ? value
+                                                                        : registerOrSlot(value));
       }
     }
   }

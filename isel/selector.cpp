@@ -175,7 +175,7 @@ Value Selector::sameBits(Value value) const {
   for (unsigned step = 0; step < kShortChain; ++step) {
     if (!keepsBits(opcodeOf(value)) || opcodeOf(value) == G_FREEZE) break;
     const Value source = function_->defOf(value).use(0);
-    if (bankOf(source) != bankOf(value) && !function_->values[source].isFloating) break;
+    if (bankOf(source) != bankOf(value) && !function_->values[source].isRematerializable) break;
     value = source;
   }
   return value;
@@ -249,7 +249,7 @@ inline Value Selector::sourceOfFreeCast(Value value) const {
   if (opcode == G_TRUNC || opcode == G_ANYEXT) return source;
   if (!keepsBits(opcode)) return {};
   // Such a copy was selected on purpose, and is emitted already.
-  if (function_->values[source].isFloating && !isGeneric(opcodeOf(source))) return {};
+  if (function_->values[source].isRematerializable && !isGeneric(opcodeOf(source))) return {};
   if (opcode == G_FREEZE && opcodeOf(source) == G_IMPLICIT_DEF) {
     return function_->constant(typeOf(source), 0);
   }
@@ -282,7 +282,7 @@ Value Selector::holderOfLongChain(Value start) const {
 Value Selector::demand(Value value, Bank bank) {
   value = holderOf(value);
   const ValueInfo info = function_->values[value];
-  if (!info.isFloating) {
+  if (!info.isRematerializable) {
     if (needs_.contains(value)) needs_[value].isDemanded = !needs_[value].isTakenOver;
     return value;
   }
@@ -293,9 +293,9 @@ Value Selector::demand(Value value, Bank bank) {
   return known;
 }
 
-Value Selector::floating(Opcode opcode, unsigned bytes, Type type, Bank bank,
-                         std::span<const Operand> inputs) {
-  const Value value = function_->addFloating(opcode, type, inputs, bytes);
+Value Selector::rematerializable(Opcode opcode, unsigned bytes, Type type, Bank bank,
+                                 std::span<const Operand> inputs) {
+  const Value value = function_->addRematerializable(opcode, type, inputs, bytes);
   function_->values[value].bank = bank;
   return value;
 }
@@ -349,10 +349,10 @@ void Selector::commit(InstId id) {
   pending_.push_back(id);
 }
 
-/// The allocator makes a floating value straight in the register that it is copied to. On a CPU,
-/// its instruction cannot write the other bank.
+/// The allocator makes a rematerializable value straight in the register that it is copied to. On a
+/// CPU, its instruction cannot write the other bank.
 Value Selector::readyToCopy(Value source, Value target) {
-  if (!function_->values[source].isFloating || bankOf(source) == bankOf(target) ||
+  if (!function_->values[source].isRematerializable || bankOf(source) == bankOf(target) ||
       function_->machine().isGpu()) {
     return source;
   }

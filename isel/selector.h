@@ -27,7 +27,8 @@ struct SelectionRules {
   std::array<Select, mir::kFirstMachineOpcode> byOpcode{};
   /// Has the first say on an instruction whose first operand is a vector. False leaves it to those.
   bool (*onVectors)(Selector&, mir::Inst) = nullptr;
-  /// Makes the floating machine value that puts a floating generic one in a register of `bank`.
+  /// Makes the rematerializable machine value that puts a rematerializable generic one in a
+  /// register of `bank`.
   mir::Value (*materialize)(Selector&, mir::Value, mir::Bank bank) = nullptr;
   /// Whether the instruction that will be selected for a value clears the register above it.
   /// Selection goes backwards, so this is a prediction. The verifier holds it to the rows.
@@ -114,8 +115,8 @@ class Selector {
   mir::Value temporary(mir::Type type, mir::Bank bank = mir::Bank::Gpr) {
     return function_->addValue(type, bank);
   }
-  mir::Value floating(mir::Opcode opcode, unsigned bytes, mir::Type type, mir::Bank bank,
-                      std::span<const mir::Operand> inputs);
+  mir::Value rematerializable(mir::Opcode opcode, unsigned bytes, mir::Type type, mir::Bank bank,
+                              std::span<const mir::Operand> inputs);
   /// The value to name in a machine instruction that wants `value` in a register of `bank`.
   mir::Value demand(mir::Value value, mir::Bank bank);
   /// Adds a machine instruction after those emitted for the current one. The first `defCount`
@@ -157,7 +158,7 @@ class Selector {
   };
 
   struct Need {
-    /// For a floating value, its latest machine form.
+    /// For a rematerializable value, its latest machine form.
     mir::Value materialized;
     bool isDemanded = false;
     /// A later instruction defines it, and may go on to use it.

@@ -37,7 +37,7 @@ void PassRunner::begin(const PipelineOptions& options) {
                   .linksThreadLocals = !options.forJit && !emulates,
                   .assembler = options.assembler,
                   .remarks = options.observer != nullptr ? &remarks_ : nullptr,
-                  .allowance = options.allowance};
+                  .allocatorLimits = options.allocatorLimits};
   for (const std::string& name : options.disabledPasses) {
     if (name == nameOf(Stage::Translate) || passNamed(name).need == Pass::Need::Required)
       fail("the pass '", name, "' is required");

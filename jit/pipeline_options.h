@@ -9,7 +9,7 @@
 
 #include "isel/object_options.h"
 #include "mir/stage.h"
-#include "regalloc/allowance.h"
+#include "regalloc/allocator_limits.h"
 
 namespace lathe::mir {
 class Function;
@@ -64,7 +64,7 @@ struct PipelineOptions {
   Observer* observer = nullptr;
   /// For the text of inline asm, which is refused without one.
   const isel::Assembler* assembler = nullptr;
-  regalloc::Allowance allowance;
+  regalloc::AllocatorLimits allocatorLimits;
   isel::SectionOptions sections;
 
   bool stopsEarly() const { return stopAfter != nameOf(mir::Stage::Emit); }

@@ -75,7 +75,7 @@ Value Builder::resize(Opcode extension, Type type, Value input) {
 
 Value Builder::changeWidth(Opcode opcode, Type type, Value input) {
   for (unsigned step = 0; typeOf(input) != type; ++step) {
-    if (function_->values[input].isFloating) {
+    if (function_->values[input].isRematerializable) {
       if (const Value folded = foldResizedConstant(opcode, type, input)) return folded;
     }
     const Opcode producer = opcodeOf(input);
@@ -155,15 +155,15 @@ Value Builder::foldMergedConstants(Type type, std::span<const Value> parts) {
 
 Value Builder::merge(Type type, std::span<const Value> parts) {
   if (parts.size() == 1) return parts[0];
-  const bool floats =
-      std::ranges::all_of(parts, [&](Value part) { return function_->values[part].isFloating; });
+  const bool floats = std::ranges::all_of(
+      parts, [&](Value part) { return function_->values[part].isRematerializable; });
   if (floats) {
     if (const Value folded = foldMergedConstants(type, parts)) return folded;
   }
   const Opcode opcode = type.isVector() ? G_BUILD_VECTOR : G_MERGE_VALUES;
   const InstId id = floats ? function_->allocateInst(opcode, 1, parts.size() + 1)
                            : append(opcode, 1, parts.size() + 1);
-  const Value whole = function_->values.add({.type = type, .isFloating = floats});
+  const Value whole = function_->values.add({.type = type, .isRematerializable = floats});
   const Inst inst = function_->insts[id];
   inst.defs()[0] = whole;
   std::ranges::copy(parts, inst.inputs().begin());

@@ -75,10 +75,11 @@ void FunctionDebugInfo::addAfter(InstId inst, DebugValue value) {
   values.push_back(value);
 }
 
-/// A floating value is never in any one register, so a constant or a slot stands for itself.
+/// A rematerializable value is never in any one register, so a constant or a slot stands for
+/// itself.
 void FunctionDebugInfo::setPlace(DebugValue& value, Value held) const {
   value.place = held ? held : Operand();
-  if (!held || !function_.values[held].isFloating) return;
+  if (!held || !function_.values[held].isRematerializable) return;
   const Inst def = function_.defOf(held);
   const bool isNumber = function_.constantOf(held).has_value();
   value.place = isNumber || def.opcode == G_FRAME_INDEX ? def.input(0) : Operand();

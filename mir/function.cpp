@@ -60,10 +60,10 @@ void Function::refuseOperandCount() {
        " operands");
 }
 
-Value Function::addFloating(Opcode opcode, Type type, std::span<const Operand> inputs,
-                            unsigned variant) {
+Value Function::addRematerializable(Opcode opcode, Type type, std::span<const Operand> inputs,
+                                    unsigned variant) {
   const InstId id = allocateInst(opcode, 1, inputs.size() + 1, variant);
-  const Value value = values.add({.type = type, .isFloating = true});
+  const Value value = values.add({.type = type, .isRematerializable = true});
   Operand* operands = insts[id].first;
   std::construct_at(operands, value);
   std::uninitialized_copy(inputs.begin(), inputs.end(), operands + 1);
@@ -81,12 +81,12 @@ Value Function::leaf(Opcode opcode, Type type, uint64_t key,
   Value& recent = recentLeaf(type, key);
   if (values.contains(recent)) {
     const ValueInfo& known = values[recent];
-    if (known.opcode == opcode && known.type == type && known.isFloating &&
+    if (known.opcode == opcode && known.type == type && known.isRematerializable &&
         std::equal(inputs.begin(), inputs.end(), insts[known.def].first + 1)) {
       return recent;
     }
   }
-  return recent = addFloating(opcode, type, inputs);
+  return recent = addRematerializable(opcode, type, inputs);
 }
 
 Value Function::constant(Type type, int64_t bits, Opcode opcode) {
@@ -100,7 +100,7 @@ Value Function::constant(Type type, int64_t bits, Opcode opcode) {
     return recent;
   }
   const Operand literal = number(bits);
-  return recent = addFloating(opcode, type, {&literal, 1});
+  return recent = addRematerializable(opcode, type, {&literal, 1});
 }
 
 Value Function::constant(Type type, std::span<const uint64_t> words, Opcode opcode) {
@@ -115,7 +115,7 @@ Value Function::constant(Type type, std::span<const uint64_t> words, Opcode opco
 
   if (count == 1) return constant(type, static_cast<int64_t>(kept[0]), opcode);
   const Operand literal = literals.add({kept, count});
-  return addFloating(opcode, type, {&literal, 1});
+  return addRematerializable(opcode, type, {&literal, 1});
 }
 
 Value Function::undefined(Type type) { return leaf(G_IMPLICIT_DEF, type, 0x5555'5555, {}); }

@@ -24,10 +24,12 @@ struct ValueInfo {
   uint32_t uses = 0;
   /// The opcode of `def`, kept here because matchers mostly ask for nothing else.
   Opcode opcode = G_IMPLICIT_DEF;
-  /// None before `regbank`. A floating generic value never has one: it is made where it is needed.
+  /// None before `regbank`. A rematerializable generic value never has one: it is made where it is
+  /// needed.
   Bank bank = Bank::None;
-  /// Its definition is in no block: a leaf, or what is put together from floating values alone.
-  bool isFloating = false;
+  /// Its definition is in no block: a leaf, or what is put together from rematerializable values
+  /// alone. MIR text calls it `floating`.
+  bool isRematerializable = false;
 };
 static_assert(sizeof(ValueInfo) == 16);
 
@@ -197,7 +199,7 @@ class Function {
   Type typeOf(Value value) const { return values[value].type; }
   Inst defOf(Value value) const { return insts[values[value].def]; }
 
-  // Floating values. Asking twice for the same one usually gives the same value.
+  // Rematerializable values. Asking twice for the same one usually gives the same value.
 
   /// `bits` is cut to the type's width, or sign-extended to it.
   Value constant(Type type, int64_t bits, Opcode opcode = G_CONSTANT);
@@ -209,9 +211,9 @@ class Function {
   Value addressOf(SlotId slot, int32_t offset = 0) {
     return addressOf(slot, offset, machine().stackPointer);
   }
-  /// Any other floating value.
-  Value addFloating(Opcode opcode, Type type, std::span<const Operand> inputs,
-                    unsigned variant = 0);
+  /// Any other rematerializable value.
+  Value addRematerializable(Opcode opcode, Type type, std::span<const Operand> inputs,
+                            unsigned variant = 0);
 
   bool isConstant(Value value) const {
     return values[value].opcode <= G_FCONSTANT && values[value].def;

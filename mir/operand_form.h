@@ -166,7 +166,7 @@ struct FormTypes {
   }
 };
 
-/// A generic leaf always floats.
+/// A generic leaf is always rematerializable.
 constexpr bool isLeaf(Opcode opcode) { return opcode <= G_FRAME_INDEX; }
 
 }  // namespace lathe::mir

@@ -42,7 +42,7 @@ Variable PhiCarriers::carry(std::span<Arrival> arrivals) {
 
 /// Equal constants and addresses need not be the same value. This gives one for all of them.
 Value PhiCarriers::canonical(Value value) {
-  if (!function_.values[value].isFloating) return value;
+  if (!function_.values[value].isRematerializable) return value;
   if (const auto known = canonicalValues_.find(value.index()); known != canonicalValues_.end()) {
     return known->second;
   }
@@ -55,12 +55,13 @@ Value PhiCarriers::canonical(Value value) {
       definition.insert(definition.end(), words.begin(), words.end());
       continue;
     }
-    // Only to the lanes of a vector, since floating values can nest as deep as the input likes.
+    // Only to the lanes of a vector, since rematerializable values can nest as deep as the input
+    // likes.
     if (input.isValue() && function_.isConstant(input.value())) input = canonical(input.value());
     definition.push_back(std::bit_cast<uint64_t>(input));
   }
   return canonicalValues_[value.index()] =
-             floatingByDefinition_.try_emplace(std::move(definition), value).first->second;
+             rematerializableByDefinition_.try_emplace(std::move(definition), value).first->second;
 }
 
 bool PhiCarriers::fits(Variable carrier, std::span<const Arrival> arrivals) const {

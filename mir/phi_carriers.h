@@ -51,7 +51,7 @@ class PhiCarriers {
   std::unordered_map<uint64_t, Variable> byHash_;
   std::unordered_map<uint32_t, std::vector<Variable>> reusableByType_;
   std::unordered_map<uint32_t, Value> canonicalValues_;
-  std::map<std::vector<uint64_t>, Value> floatingByDefinition_;
+  std::map<std::vector<uint64_t>, Value> rematerializableByDefinition_;
 };
 
 }  // namespace lathe::mir

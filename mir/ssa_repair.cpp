@@ -26,7 +26,7 @@ class DominanceRepair {
 
  private:
   struct Definition {
-    /// None for a floating value.
+    /// None for a rematerializable value.
     BlockId block;
     Variable variable;
   };

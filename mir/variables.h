@@ -2,6 +2,11 @@
 // then places only the phis that some read needs, in the iterated dominance frontier of the writes.
 // The cost of a variable follows its accesses and its phis, not the size of the function.
 //
+// SSA construction after Cytron, Ferrante, Rosen, Wegman and Zadeck (1991), pruned on demand. A
+// read takes the write or phi that dominates it most closely. In `x = 1; if (c) x = 2; use(x)`, the
+// block after the `if` is in the frontier of the second write and x is read there, so it gets
+// phi(1, 2). Without that read it would get none.
+//
 // SSA form itself can be quadratic: N variables that meet in a block with N predecessors have N * N
 // phi inputs. So there is a budget, in proportion to the function. Where that does not suffice, it
 // goes to the variables that loops use most, and others with many phi inputs get a stack slot.

@@ -204,7 +204,9 @@ void SlotPromotion::write(const Candidate& to, Value value, InstId store) {
 
 /// None unless the Builder is likely to find something better.
 Value SlotPromotion::refolded(Inst inst) {
-  const auto isKnown = [&](size_t at) { return function().values[inst.use(at)].isFloating; };
+  const auto isKnown = [&](size_t at) {
+    return function().values[inst.use(at)].isRematerializable;
+  };
   const OpcodeInfo& info = infoOf(inst.opcode);
   if (info.has(kFloat)) return {};
   switch (info.shape) {

@@ -33,7 +33,7 @@ void Allocator::run(mir::Function& function, const AllocatorOptions& options) {
   std::optional<AllocationChecker> checker;
   if (options.check) checker.emplace(function, options.hasCalleeSaved);
 
-  liveness.analyze(function, options.allowance.livenessStepsPerInstruction);
+  liveness.analyze(function, options.allocatorLimits.livenessStepsPerInstruction);
   plan.reset(function);
   file.reset(function, options);
   heuristics.reset(function);

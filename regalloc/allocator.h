@@ -28,14 +28,14 @@
 #include <memory>
 
 #include "mir/function.h"
-#include "regalloc/allowance.h"
+#include "regalloc/allocator_limits.h"
 
 namespace lathe::regalloc {
 
 struct AllocatorOptions {
   /// Proves the result right with the symbolic checker, which takes far longer than allocating.
   bool check = false;
-  Allowance allowance;
+  AllocatorLimits allocatorLimits;
   /// If there is one, the values and phis of the other banks stay as they are.
   mir::Bank onlyBank = mir::Bank::None;
   /// False where nobody saves them and no call is made, so that they are like the others.

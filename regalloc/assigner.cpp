@@ -30,9 +30,9 @@ void Assigner::assignBlock(const Function& function, BlockId block) {
       if (!debugValues.empty()) placeDebugValues(debugValues, block);
       heuristics_.moveTo(position_);
       firstTransfer_ = plan_.transfers.size();
-      const bool gathers = isGather(inst.opcode);
-      gathers ? assignGather(inst) : assignInst(inst);
-      finishInst(gathers);
+      const bool copiesOnly = isCopyLike(inst.opcode);
+      copiesOnly ? assignCopyLike(inst) : assignInst(inst);
+      finishInst(copiesOnly);
     }
     ++position_;
   }
@@ -80,12 +80,13 @@ void Assigner::assignInst(Inst inst) {
   placeResults(inst);
 }
 
-/// The parallel move does all of a gather's work, straight from wherever its inputs are.
-void Assigner::assignGather(Inst inst) {
+/// The parallel move does all of a copy-like instruction's work, straight from wherever its inputs
+/// are.
+void Assigner::assignCopyLike(Inst inst) {
   const Value result = inst.def();
   const auto unitsOf = [&](Value value) { return file_.unitsOf(value); };
   Reg cheapest = Reg::None;
-  forEachGathered(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
+  forEachCopiedRun(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
     const Reg reg = file_.regOf(source);
     if (reg == Reg::None || units == 0 || numberOf(reg) + from < to) return;
     if (file_.suits(result, reg + (from - to))) cheapest = reg + (from - to);
@@ -96,7 +97,7 @@ void Assigner::assignGather(Inst inst) {
   }
 
   const Reg reg = takeRegister(result, cheapest);
-  forEachGathered(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
+  forEachCopiedRun(inst, unitsOf, [&](Value source, unsigned from, unsigned to, unsigned units) {
     const Reg origin = originOf(source);
     plan_.transfer(
         {source, origin == Reg::None ? origin : origin + from, static_cast<uint8_t>(from)},
@@ -185,7 +186,7 @@ void Assigner::reassignEvicted(const RegSet& forbidden, bool acrossCall) {
     const Eviction evicted = evictions_[at];
     const Value value = evicted.value;
     if (evicted.spillWeight < 0) continue;
-    if (function_->values[value].isFloating && !heuristics_.isHoisted(value)) continue;
+    if (function_->values[value].isRematerializable && !heuristics_.isHoisted(value)) continue;
     Reg reg = acrossCall ? heuristics_.pickCalleeSaved(value, heuristics_.callFrequency(value))
                          : heuristics_.pickFree(value);
     if (reg == Reg::None && acrossCall) reg = evictFromCalleeSaved(evicted);
@@ -245,7 +246,7 @@ void Assigner::chooseOperandOrder(Inst inst) {
   if (!first.isValue() || !second.isValue()) return;
   const auto aptness = [&](Value value) {
     const Reg reg = file_.regOf(value);
-    if (reg == Reg::None) return function_->values[value].isFloating ? 2 : 1;
+    if (reg == Reg::None) return function_->values[value].isRematerializable ? 2 : 1;
     if (!heuristics_.diesNow(value)) return 0;
     return reg == heuristics_.preferredReg(inst.def()) ? 4 : 3;
   };
@@ -280,7 +281,7 @@ void Assigner::placeInputs(Inst inst, const Operand* tied) {
     const Value value = input.value();
     if (file_.regOf(value) == Reg::None) {
       if (input.constraint() == Constraint::RegisterOrSlot && originOf(value) == Reg::None &&
-          !function_->values[value].isFloating && heuristics_.isBestReadFromSlot(value)) {
+          !function_->values[value].isRematerializable && heuristics_.isBestReadFromSlot(value)) {
         plan_.foldedReloads.push_back({&input, value});
         continue;
       }
@@ -297,7 +298,7 @@ void Assigner::placeRecordedInputs(Inst inst) {
       if (!hasConstraint(input, constraint)) continue;
       const Value value = input.value();
       if (file_.regOf(value) == Reg::None && constraint == Constraint::RegisterOrSlot &&
-          !function_->values[value].isFloating) {
+          !function_->values[value].isRematerializable) {
         if (originOf(value) != Reg::None) saveIfDirty(value, originOf(value));
         plan_.foldedReloads.push_back({&input, value});
         continue;
@@ -418,7 +419,7 @@ Assigner::Eviction& Assigner::evict(Value value) {
 }
 
 void Assigner::saveIfDirty(Value value, Reg origin) {
-  if (function_->values[value].isFloating || !file_.isDirty(value)) return;
+  if (function_->values[value].isRematerializable || !file_.isDirty(value)) return;
   plan_.save(value, origin, file_.unitsOf(value), frequency_);
   file_.setDirty(value, false);
 }

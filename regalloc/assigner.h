@@ -35,7 +35,7 @@ class Assigner {
 
   void placeDebugValues(std::span<mir::DebugValue>& pending, mir::BlockId block) const;
   void assignInst(mir::Inst inst);
-  void assignGather(mir::Inst inst);
+  void assignCopyLike(mir::Inst inst);
   void finishInst(bool keepsEmptyMove);
 
   void makeWayForFixed(mir::Inst inst);

@@ -124,16 +124,17 @@ class AllocationChecker::Run {
     return function_.machine().bank(function_.values[value].bank).unitsFor(function_.typeOf(value));
   }
 
-  /// Floating values that are computed alike are the same value.
-  Value floatingValueOf(Inst recipe, Value otherwise = {}) {
+  /// Rematerializable values that are computed alike are the same value.
+  Value rematerializableValueOf(Inst recipe, Value otherwise = {}) {
     std::vector<uint64_t> key = {recipe.opcode, recipe.variant};
     for (const Operand input : recipe.inputs()) key.push_back(std::bit_cast<uint64_t>(input));
-    return floating_.try_emplace(key, otherwise ? otherwise : Value(nextUnnamed_--)).first->second;
+    return rematerializable_.try_emplace(key, otherwise ? otherwise : Value(nextUnnamed_--))
+        .first->second;
   }
   Name nameOf(Value value, unsigned unit) {
-    if (!function_.values[value].isFloating) return {value, unit};
-    value = floatingUnitOf(function_, value, unit);
-    return {floatingValueOf(function_.defOf(value), value)};
+    if (!function_.values[value].isRematerializable) return {value, unit};
+    value = rematerializableUnitOf(function_, value, unit);
+    return {rematerializableValueOf(function_.defOf(value), value)};
   }
 
   /// Runs the edge's own block, if it has one, and the phis at its end.
@@ -184,9 +185,9 @@ class AllocationChecker::Run {
 
   void runRemoved(Inst inst) {
     if (inst.opcode == G_PHI) return;
-    if (!isGather(inst.opcode)) reject(inst, "has been dropped");
+    if (!isCopyLike(inst.opcode)) reject(inst, "has been dropped");
     std::multimap<Name, Name> names;
-    forEachGathered(
+    forEachCopiedRun(
         inst, [&](Value value) { return unitsOf(value); },
         [&](Value source, unsigned from, unsigned to, unsigned units) {
           for (unsigned unit = 0; unit < units; ++unit) {
@@ -202,7 +203,7 @@ class AllocationChecker::Run {
     checkWritable(inst, inst.first[0]);
     if (inst.opcode == COPY)
       return contents_.copy(locationOf(inst.first[0]), locationOf(inst.input(0)));
-    contents_.set(locationOf(inst.first[0]), {floatingValueOf(inst)});
+    contents_.set(locationOf(inst.first[0]), {rematerializableValueOf(inst)});
   }
 
   void runOriginal(Inst was, Inst inst) {
@@ -300,7 +301,7 @@ class AllocationChecker::Run {
   const Function& function_;
   Table<BlockId, std::optional<Contents>> entries_;
   Contents contents_;
-  std::map<std::vector<uint64_t>, Value> floating_;
+  std::map<std::vector<uint64_t>, Value> rematerializable_;
   /// Names for recipes that are met before any value that has them. No real value is this high.
   uint32_t nextUnnamed_ = UINT32_MAX - 1;
   std::set<Value> partlyUnspecified_;

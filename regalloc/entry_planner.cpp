@@ -136,8 +136,8 @@ void EntryPlanner::planMerge(uint32_t likeliest) {
   for (const Candidate& candidate : candidates_) {
     if (file_.regOf(candidate.value) != Reg::None) continue;
     const Inst phi = function_->defOf(candidate.value);
-    const bool arrivesInSlot =
-        candidate.arrivesIn == Reg::None && !function_->values[phi.use(likeliest)].isFloating;
+    const bool arrivesInSlot = candidate.arrivesIn == Reg::None &&
+                               !function_->values[phi.use(likeliest)].isRematerializable;
     if (arrivesInSlot && !heuristics_.isUsedInBlock(phi.def())) {
       settlePhi(phi.def(), Reg::None);
     } else {
@@ -207,7 +207,7 @@ void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
       candidates_.push_back({constant, reg, spillWeight});
   };
   file_.forEachValue([&](Value value) {
-    if (function_->values[value].isFloating) list(value);
+    if (function_->values[value].isRematerializable) list(value);
   });
   for (uint32_t at = loop.header.index(); at <= loop.last.index(); ++at) {
     const Block& block = function_->blocks[BlockId(at)];
@@ -217,7 +217,7 @@ void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
       const Inst inst = function_->insts[id];
       if (inst.opcode == G_PHI) continue;
       for (const Operand input : inst.inputs()) {
-        if (!input.isValue() || !function_->values[input.value()].isFloating) continue;
+        if (!input.isValue() || !function_->values[input.value()].isRematerializable) continue;
         if (input.constraint() == Constraint::Fixed) continue;
         const BlockId listedFor = std::exchange(presence_[input.value()].liveInto, block_);
         if (listedFor != block_) list(input.value());
@@ -250,7 +250,7 @@ void EntryPlanner::admitLoopCandidates(const LoopSummary& summary) {
                                                    summary.callFrequency)
                                         : summary.callFrequency;
     const bool isUnused = candidate.spillWeight == 0 && !candidate.isPhi;
-    const bool isMinor = isUnused || function_->values[candidate.value].isFloating;
+    const bool isMinor = isUnused || function_->values[candidate.value].isRematerializable;
     const int inner = isMinor ? summary.pressure.of(bank) - summary.ownPressure.of(bank) : 0;
 
     candidate.wantsCalleeSaved =

@@ -89,7 +89,7 @@ float Heuristics::evictionCost(Value value) {
     most = std::max(most, needAt(loopEnd, roundFrequency()));
   }
 
-  if (function_->values[value].isFloating) return most / 2;
+  if (function_->values[value].isRematerializable) return most / 2;
   const bool costsStore =
       file_.isDirty(value) && function_->blocks[range.defBlock].frequency >= frequency_ / 2;
   return costsStore ? most * 2 : most;
@@ -164,7 +164,7 @@ Reg Heuristics::pickFree(Value value, Reg cheapest) const {
   const LiveRange& range = liveness_.rangeOf(value);
   if (range.coalescingHint || range.callFrequency > 0) {
     // A rare call is cheaper to spill around than to keep a scarce register for.
-    const float calls = function_->values[value].isFloating ? 0 : callFrequency(value);
+    const float calls = function_->values[value].isRematerializable ? 0 : callFrequency(value);
     if (calls >= std::min(kWorthSaving, frequency_ / 4)) {
       if (file_.isFreeFor(value, cheapest) && file_.isCalleeSaved(cheapest) &&
           !range.coalescingHint) {

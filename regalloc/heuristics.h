@@ -42,9 +42,9 @@ class Heuristics {
 
   /// Notes that the loop's header has the value in a register, so its back edges need it there.
   void holdThrough(mir::Value value, mir::LoopId loop);
-  /// A floating value that stays in a register for the whole of the current loop.
+  /// A rematerializable value that stays in a register for the whole of the current loop.
   bool isHoisted(mir::Value value) const {
-    return loop_ && function_->values[value].isFloating && isHeldThroughLoop(value);
+    return loop_ && function_->values[value].isRematerializable && isHeldThroughLoop(value);
   }
   void notePhiInSlot(mir::Value phi) { values_[phi].isPhiInSlot = true; }
 

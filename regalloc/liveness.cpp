@@ -39,12 +39,12 @@ void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
   measureLoops();
 }
 
-/// `noteDef` does this for a value that has a definition, but a GPU's floating values are tuples
-/// too.
+/// `noteDef` does this for a value that has a definition, but a GPU's rematerializable values are
+/// tuples too.
 void Liveness::countUnits() {
   for (const Value value : function_->values.ids()) {
     const ValueInfo& info = function_->values[value];
-    if (!info.isFloating || info.bank == Bank::None) continue;
+    if (!info.isRematerializable || info.bank == Bank::None) continue;
     ranges_[value].units =
         static_cast<uint8_t>(function_->machine().bank(info.bank).unitsFor(info.type));
   }
@@ -114,7 +114,7 @@ void Liveness::noteParts(Inst sequence, BlockId block) {
   unsigned unit = 0;
   for (const Operand part : sequence.inputs()) {
     const ValueInfo& info = function_->values[part.value()];
-    if (!info.isFloating && uses_[ranges_[part.value()].firstUse].isLast) {
+    if (!info.isRematerializable && uses_[ranges_[part.value()].firstUse].isLast) {
       noteCoalescingHint(part.value(), sequence.def(), block, unit);
     }
     unit += function_->machine().bank(info.bank).unitsFor(info.type);

@@ -82,7 +82,7 @@ class Liveness {
   Position start(mir::BlockId block) const { return blocks_[block].start; }
   Position exit(mir::BlockId block) const { return blocks_[block].exit; }
 
-  /// Without the block's own phis, and without floating or always spilled values.
+  /// Without the block's own phis, and without rematerializable or always spilled values.
   std::span<const mir::Value> liveInto(mir::BlockId block) const {
     return {valuesByBlock_.data() + blocks_[block].firstLiveIn, blocks_[block].liveInCount};
   }

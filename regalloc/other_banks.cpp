@@ -9,7 +9,7 @@ using namespace mir;
 
 void OtherBanks::hide(Function& function, Bank visible) {
   phis_.clear();
-  gathers_.clear();
+  copyLikes_.clear();
   Editor editor(function);
   for (const BlockId block : function.blocks.ids()) {
     for (const InstId id : editor.takeInsts(block)) {
@@ -24,15 +24,15 @@ void OtherBanks::hide(Function& function, Bank visible) {
         operand = operand.withKind(OperandKind::Deferred);
       }
       // To the allocator, a barrier is an instruction like any other.
-      if (isGather(inst.opcode) && !inst.first[0].isValue()) {
-        gathers_.emplace_back(id, std::exchange(inst.opcode, G_BARRIER));
+      if (isCopyLike(inst.opcode) && !inst.first[0].isValue()) {
+        copyLikes_.emplace_back(id, std::exchange(inst.opcode, G_BARRIER));
       }
     }
   }
 }
 
 void OtherBanks::restore(Function& function) {
-  for (const auto& [id, opcode] : gathers_) function.insts[id].opcode = opcode;
+  for (const auto& [id, opcode] : copyLikes_) function.insts[id].opcode = opcode;
   for (const BlockId block : function.blocks.ids()) {
     for (const InstId id : function.blocks[block].insts) {
       for (Operand& operand : function.insts[id].operands()) {

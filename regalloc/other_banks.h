@@ -17,7 +17,7 @@ class OtherBanks {
  private:
   /// In the order of their blocks.
   Vector<std::pair<mir::BlockId, mir::InstId>> phis_;
-  Vector<std::pair<mir::InstId, mir::Opcode>> gathers_;
+  Vector<std::pair<mir::InstId, mir::Opcode>> copyLikes_;
 };
 
 }  // namespace lathe::regalloc

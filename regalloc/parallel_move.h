@@ -14,7 +14,7 @@ namespace lathe::regalloc {
 struct Move {
   /// A Reg or a Slot.
   mir::Operand to;
-  /// A Reg, a Slot, or a floating Value to compute.
+  /// A Reg, a Slot, or a rematerializable Value to compute.
   mir::Operand from;
   mir::Bank bank = mir::Bank::None;
   /// What a move between registers must keep, and what a slot takes.

@@ -17,8 +17,8 @@ struct Occupant {
   bool isDirty = false;
 };
 
-/// One unit of a value, in a register or, with Reg::None, in its slot. A floating value has no
-/// slot; it is computed again.
+/// One unit of a value, in a register or, with Reg::None, in its slot. A rematerializable value has
+/// no slot; it is computed again.
 struct Place {
   mir::Value value;
   mir::Reg reg = mir::Reg::None;
@@ -139,22 +139,23 @@ inline bool choosesEntry(const mir::Function& function, mir::BlockId block) {
   return info.predecessors.size() > 1 || function.insts[info.insts[0]].opcode == mir::G_PHI;
 }
 
-/// What computes one unit of a floating value. A floating tuple is a REG_SEQUENCE of floating
-/// units, or else has the same in each.
-inline mir::Value floatingUnitOf(const mir::Function& function, mir::Value value, unsigned unit) {
+/// What computes one unit of a rematerializable value. A rematerializable tuple is a REG_SEQUENCE
+/// of rematerializable units, or else has the same in each.
+inline mir::Value rematerializableUnitOf(const mir::Function& function, mir::Value value,
+                                         unsigned unit) {
   return function.values[value].opcode == mir::REG_SEQUENCE ? function.defOf(value).use(unit)
                                                             : value;
 }
 
 /// An instruction that only moves units about. The allocator replaces it with transfers.
-inline bool isGather(mir::Opcode opcode) {
+inline bool isCopyLike(mir::Opcode opcode) {
   return opcode == mir::COPY || (opcode >= mir::REG_SEQUENCE && opcode <= mir::SUBREG_TO_REG);
 }
 
-/// Calls `visit(source, firstSourceUnit, firstResultUnit, units)` for each run that a gather
-/// copies.
+/// Calls `visit(source, firstSourceUnit, firstResultUnit, units)` for each run that a copy-like
+/// instruction copies.
 template <typename UnitsOf, typename Visit>
-void forEachGathered(mir::Inst inst, UnitsOf unitsOf, Visit visit) {
+void forEachCopiedRun(mir::Inst inst, UnitsOf unitsOf, Visit visit) {
   const unsigned total = unitsOf(inst.def());
   const mir::Operand last = inst.operands().back();
   const unsigned offset = last.is(mir::OperandKind::Imm) ? last.imm() : 0;

@@ -18,7 +18,7 @@ void RegisterFile::describeBanks(const AllocatorOptions& options) {
   const Machine& machine = function_->machine();
   const RegSet calleeSaved = options.hasCalleeSaved ? machine.calleeSaved : RegSet();
   for (size_t index = 0; index < kBankCount; ++index) {
-    RegSet usable = machine.banks[index].allocatable - options.allowance.withheld -
+    RegSet usable = machine.banks[index].allocatable - options.allocatorLimits.withheld -
                     function_->attributes.reservedRegisters;
     if (function_->attributes.keepsFramePointer) usable.erase(machine.framePointer);
     if (function_->attributes.isPatchable && machine.patchScratch != Reg::None)

@@ -69,7 +69,7 @@ void Rewriter::rewriteBlock(BlockId block) {
       if (debug.place.isValue()) debug.place = slots_.slotOf(debug.place.value(), 0);
     }
     if (hasMoveBefore(++position)) emitParallelMove(plan_.instMoves[nextMove_++]);
-    if (!isGather(function_->insts[id].opcode)) insts_.push_back(id);
+    if (!isCopyLike(function_->insts[id].opcode)) insts_.push_back(id);
   }
   editor_.setInsts(block, insts_);
 }
@@ -130,8 +130,8 @@ void Rewriter::emitParallelMove(const ParallelMove& parallelMove) {
 void Rewriter::addMove(const Transfer& transfer) {
   const auto operandFor = [&](Place place) -> Operand {
     if (place.isInRegister()) return place.reg;
-    if (function_->values[place.value].isFloating) {
-      return floatingUnitOf(*function_, place.value, place.unit);
+    if (function_->values[place.value].isRematerializable) {
+      return rematerializableUnitOf(*function_, place.value, place.unit);
     }
     return slots_.slotOf(place.value, place.unit);
   };

@@ -40,7 +40,7 @@ class AmbiguityResolver {
   void noteInput(mir::Value input, Demand demand, float frequency);
   void notePhiInputs(mir::BlockId block, mir::Inst phi);
   bool isInRegister(mir::Value value) const {
-    return !function_->values[value].isFloating && function_->values[value].uses != 0;
+    return !function_->values[value].isRematerializable && function_->values[value].uses != 0;
   }
   void preferBankOfWhole(mir::InstId id);
   void preferBankOfHalves(mir::InstId id);

@@ -32,7 +32,7 @@ unsigned narrowestFprType(const BankRules& rules) {
 /// cautious.
 bool assignAllToGpr(Function& function, unsigned narrowestFpr) {
   for (ValueInfo& value : function.values) {
-    if (value.isFloating) continue;
+    if (value.isRematerializable) continue;
     if (infoOf(value.opcode).has(kFloat) || value.type.bits() >= narrowestFpr) return false;
     value.bank = Bank::Gpr;
   }

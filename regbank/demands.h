@@ -49,13 +49,14 @@ class Demands {
     return isRegular(info) ? bankFor(info.has(mir::kFloatResult)) : bankOfOtherResult(inst, at);
   }
 
-  /// Calls `visit(at, demand)` for each input that is a value and does not float.
+  /// Calls `visit(at, demand)` for each input that is a value and is not rematerializable.
   template <typename Visit>
   void forEachInput(mir::Inst inst, Visit visit) const {
     const mir::OpcodeInfo& info = mir::infoOf(inst.opcode);
     const std::span<const mir::Operand> inputs = inst.inputs();
     for (size_t at = 0; at < inputs.size(); ++at) {
-      if (!inputs[at].isValue() || function_.values[inputs[at].value()].isFloating) continue;
+      if (!inputs[at].isValue() || function_.values[inputs[at].value()].isRematerializable)
+        continue;
       const bool isVector = function_.typeOf(inputs[at].value()).isVector();
       visit(at, isRegular(info) || isVector
                     ? Demand{bankFor(isVector || info.has(mir::kFloatInputs))}

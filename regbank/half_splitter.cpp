@@ -42,7 +42,7 @@ void HalfSplitter::run(Function& function, const Demands& demands) {
 }
 
 HalfSplitter::Halves HalfSplitter::halvesOf(Value whole) {
-  if (!function().values[whole].isFloating) return rewrites_[whole].halves;
+  if (!function().values[whole].isRematerializable) return rewrites_[whole].halves;
   Halves halves;
   editor_.unmerge(whole, halves);
   return halves;
@@ -52,7 +52,7 @@ void HalfSplitter::define(Value whole, Halves halves) {
   rewrites_[whole].halves = halves;
   for (const Value half : halves) {
     ValueInfo& info = function().values[half];
-    if (!info.isFloating) info.bank = function().values[whole].bank;
+    if (!info.isRematerializable) info.bank = function().values[whole].bank;
   }
 }
 
@@ -93,7 +93,7 @@ void HalfSplitter::splitAccess(Inst inst) {
   const Halves addresses = {inst.first[1].value(),
                             editor_.pointerAdd(inst.first[1].value(), type.bytes())};
   ValueInfo& upper = function().values[addresses[1]];
-  if (!upper.isFloating) upper.bank = Bank::Gpr;
+  if (!upper.isRematerializable) upper.bank = Bank::Gpr;
 
   Halves halves = isLoad ? Halves() : halvesOf(whole);
   for (size_t at = 0; at < halves.size(); ++at) {
@@ -113,7 +113,7 @@ void HalfSplitter::splitCopy(Inst inst) {
   if (!isSplit(result)) {
     const auto [low, high] = halvesOf(source);
     editor_.emitInst(G_MERGE_VALUES, 1, std::array<Operand, 3>{result, low, high});
-  } else if (isSplit(source) || function().values[source].isFloating) {
+  } else if (isSplit(source) || function().values[source].isRematerializable) {
     define(result, halvesOf(source));
   } else {
     // Not folded, since the parts of a merge may be in the other bank.
@@ -129,7 +129,7 @@ void HalfSplitter::splitUnmerge(Inst inst) {
   for (size_t at = 0; at < halves.size(); ++at) {
     const Value result = inst.def(at);
     const ValueInfo& half = function().values[halves[at]];
-    if (half.isFloating || half.bank == function().values[result].bank) {
+    if (half.isRematerializable || half.bank == function().values[result].bank) {
       rewrites_[result].alias = halves[at];
     } else {
       editor_.emitInst(COPY, 1, std::array<Operand, 2>{result, halves[at]});

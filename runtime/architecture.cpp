@@ -14,34 +14,34 @@ using Field = RelocationInfo::Field;
 using Via = RelocationInfo::Via;
 
 constexpr auto kRelocations = std::to_array<RelocationInfo>({
-    {8, false, Via::Symbol},                         // Absolute64
-    {4, false, Via::Symbol},                         // Absolute32
-    {4, true, Via::Symbol},                          // Relative32
-    {8, true, Via::Symbol},                          // Relative64
-    {4, true, Via::Stub},                            // X86Call
-    {4, true, Via::Cell},                            // X86GotLoad
-    {4, true, Via::Stub, Field::Branch},             // A64Call
-    {4, true, Via::Stub, Field::Branch},             // A64Jump
-    {4, true, Via::Symbol, Field::Page},             // A64Page
-    {4, false, Via::Symbol, Field::PageOffset},      // A64Add
-    {4, false, Via::Symbol, Field::PageOffset, 1},   // A64Access1
-    {4, false, Via::Symbol, Field::PageOffset, 2},   // A64Access2
-    {4, false, Via::Symbol, Field::PageOffset, 4},   // A64Access4
-    {4, false, Via::Symbol, Field::PageOffset, 8},   // A64Access8
-    {4, false, Via::Symbol, Field::PageOffset, 16},  // A64Access16
-    {4, true, Via::Cell, Field::Page},               // A64GotPage
-    {4, false, Via::Cell, Field::PageOffset, 8},     // A64GotLoad
-    {4, true, Via::Thread},                          // X86ThreadIndex
-    {4, true, Via::Thread},                          // X86ThreadGotLoad
-    {4, false, Via::Thread},                         // X86ThreadOffset
-    {4, true, Via::Thread, Field::Page},             // A64ThreadPage
-    {4, false, Via::Thread, Field::PageOffset, 8},   // A64ThreadLoad
-    {4, false, Via::Thread, Field::PageOffset},      // A64ThreadAdd
-    {4, false, Via::Thread, Field::Branch},          // A64ThreadCall
-    {4, true, Via::Thread, Field::Page},             // A64ThreadGotPage
-    {4, false, Via::Thread, Field::PageOffset, 8},   // A64ThreadGotLoad
-    {4, false, Via::Thread, Field::PageOffset},      // A64ThreadHigh
-    {4, false, Via::Thread, Field::PageOffset},      // A64ThreadLow
+    {8, false, Via::Symbol},                          // Absolute64
+    {4, false, Via::Symbol},                          // Absolute32
+    {4, true, Via::Symbol},                           // Relative32
+    {8, true, Via::Symbol},                           // Relative64
+    {4, true, Via::Stub},                             // X86Call
+    {4, true, Via::GotEntry},                         // X86GotLoad
+    {4, true, Via::Stub, Field::Branch},              // A64Call
+    {4, true, Via::Stub, Field::Branch},              // A64Jump
+    {4, true, Via::Symbol, Field::Page},              // A64Page
+    {4, false, Via::Symbol, Field::PageOffset},       // A64Add
+    {4, false, Via::Symbol, Field::PageOffset, 1},    // A64Access1
+    {4, false, Via::Symbol, Field::PageOffset, 2},    // A64Access2
+    {4, false, Via::Symbol, Field::PageOffset, 4},    // A64Access4
+    {4, false, Via::Symbol, Field::PageOffset, 8},    // A64Access8
+    {4, false, Via::Symbol, Field::PageOffset, 16},   // A64Access16
+    {4, true, Via::GotEntry, Field::Page},            // A64GotPage
+    {4, false, Via::GotEntry, Field::PageOffset, 8},  // A64GotLoad
+    {4, true, Via::Thread},                           // X86ThreadIndex
+    {4, true, Via::Thread},                           // X86ThreadGotLoad
+    {4, false, Via::Thread},                          // X86ThreadOffset
+    {4, true, Via::Thread, Field::Page},              // A64ThreadPage
+    {4, false, Via::Thread, Field::PageOffset, 8},    // A64ThreadLoad
+    {4, false, Via::Thread, Field::PageOffset},       // A64ThreadAdd
+    {4, false, Via::Thread, Field::Branch},           // A64ThreadCall
+    {4, true, Via::Thread, Field::Page},              // A64ThreadGotPage
+    {4, false, Via::Thread, Field::PageOffset, 8},    // A64ThreadGotLoad
+    {4, false, Via::Thread, Field::PageOffset},       // A64ThreadHigh
+    {4, false, Via::Thread, Field::PageOffset},       // A64ThreadLow
 });
 
 using enum RelocationKind;
@@ -65,12 +65,12 @@ constexpr auto kX86RelocationTypes = elfTypes({
     {X86ThreadOffset, R_X86_64_TPOFF32},
 });
 
-/// jmp *cell(%rip); int3; int3
+/// jmp *entry(%rip); int3; int3
 constexpr auto kX86Stub = std::to_array<uint8_t>({0xff, 0x25, 0, 0, 0, 0, 0xcc, 0xcc});
 constexpr std::array kX86StubRelocations = {
     Relocation{.offset = 2, .addend = -4, .kind = RelocationKind::Relative32}};
 
-bool bypassX86Cell(uint8_t* field) {
+bool bypassX86GotEntry(uint8_t* field) {
   constexpr uint8_t kMov = 0x8b;
   constexpr uint8_t kLea = 0x8d;
   uint8_t& opcode = field[-2];
@@ -111,7 +111,7 @@ constexpr auto kArmRelocationTypes = elfTypes({
     {A64ThreadLow, R_AARCH64_TLSLE_ADD_TPREL_LO12_NC},
 });
 
-/// adrp x16, cell; ldr x16, [x16, :lo12:cell]; br x16; udf
+/// adrp x16, entry; ldr x16, [x16, :lo12:entry]; br x16; udf
 constexpr auto kArmStub = std::bit_cast<std::array<uint8_t, 16>>(
     std::array<uint32_t, 4>{0x9000'0010, 0xf940'0210, 0xd61f'0200, 0});
 constexpr std::array kArmStubRelocations = {
@@ -123,13 +123,13 @@ constexpr uint8_t kDwarfSp = 31;
 constexpr std::array kArmEntryRules = {
     UnwindStep{.kind = UnwindStep::Kind::FrameAt, .reg = kDwarfSp, .offset = 0}};
 
-/// nop; mov r11, [rip + cell]; call r11
+/// nop; mov r11, [rip + entry]; call r11
 constexpr auto kX86SiteCall =
     std::to_array<uint8_t>({0x0f, 0x1f, 0x00, 0x4c, 0x8b, 0x1d, 0, 0, 0, 0, 0x41, 0xff, 0xd3});
 constexpr std::array kX86SiteCallRelocations = {
     Relocation{.offset = 6, .addend = -4, .kind = RelocationKind::X86GotLoad}};
 
-/// nop; adrp x16, cell; ldr x16, [x16, :lo12:cell]; blr x16
+/// nop; adrp x16, entry; ldr x16, [x16, :lo12:entry]; blr x16
 constexpr auto kArmSiteCall = std::bit_cast<std::array<uint8_t, 16>>(
     std::array<uint32_t, 4>{0xd503'201f, 0x9000'0010, 0xf940'0210, 0xd63f'0200});
 constexpr std::array kArmSiteCallRelocations = {
@@ -165,7 +165,7 @@ constexpr std::array kArchitectures = {
         .stubRelocations = kX86StubRelocations,
         .siteCall = kX86SiteCall,
         .siteCallRelocations = kX86SiteCallRelocations,
-        .bypassCell = bypassX86Cell,
+        .bypassGotEntry = bypassX86GotEntry,
         .codeUnit = 1,
         .stackUnit = -8,
         .returnAddress = kDwarfRip,

@@ -17,8 +17,8 @@ struct RelocationInfo {
     Symbol,
     /// The symbol if it is in reach, else a stub that jumps to it.
     Stub,
-    /// A cell that holds the address.
-    Cell,
+    /// A GOT entry that holds the address.
+    GotEntry,
     /// Nothing that Lathe's own linker can make: the symbol is thread-local.
     Thread,
   };
@@ -51,15 +51,16 @@ struct ArchInfo {
 
   /// How far a call can go in either direction.
   uint64_t callReach = UINT64_MAX;
-  /// Code that jumps to the address in a cell, and the relocations that point it at the cell.
+  /// Code that jumps to the address in a GOT entry, and the relocations that point it at the GOT
+  /// entry.
   std::span<const uint8_t> stub;
   std::span<const Relocation> stubRelocations;
-  /// The call of a symbol at a patch point, through its cell.
+  /// The call of a symbol at a patch point, through its GOT entry.
   std::span<const uint8_t> siteCall;
   std::span<const Relocation> siteCallRelocations;
-  /// Rewrites the load from a cell that has its field here, to give the address that the field
+  /// Rewrites the load from a GOT entry that has its field here, to give the address that the field
   /// points at. False if it is no instruction that can be rewritten, and null if none can.
-  bool (*bypassCell)(uint8_t* field) = nullptr;
+  bool (*bypassGotEntry)(uint8_t* field) = nullptr;
 
   /// DWARF's units for code and stack offsets, and its number for the return address.
   uint8_t codeUnit = 1;

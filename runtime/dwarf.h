@@ -13,7 +13,7 @@ enum PointerEncoding : uint8_t {
   kUleb128 = 0x01,
   /// A signed 32-bit distance from the field.
   kRelative32 = 0x1b,
-  /// The same, to a cell that holds the pointer.
+  /// The same, to a GOT entry that holds the pointer.
   kIndirect32 = 0x9b,
   kOmitted = 0xff,
 };

@@ -87,7 +87,7 @@ class ElfWriter {
 
  private:
   /// How relocations refer to a symbol.
-  enum class Use : uint8_t { None, Address, Cell };
+  enum class Use : uint8_t { None, Address, GotEntry };
 
   static uint32_t indexOf(GroupId group) { return group.index() + 1; }
   uint32_t indexOf(SectionId section) const { return object_.groups.size() + section.index() + 1; }
@@ -103,8 +103,9 @@ class ElfWriter {
 
   static bool needsEntry(const Symbol& symbol, Use use) {
     if (!symbol.section) return use != Use::None || symbol.commonAlign;
-    // An addend moves the place in the cell, not the address in it, so a section symbol is no use.
-    return !symbol.name.empty() || use == Use::Cell;
+    // An addend moves the place in the GOT entry, not the address in it, so a section symbol is no
+    // use.
+    return !symbol.name.empty() || use == Use::GotEntry;
   }
 
   Table<SymbolId, Use> findUses() const {
@@ -112,9 +113,9 @@ class ElfWriter {
     uses.assign(object_.symbols.size(), Use::None);
     for (const Section& section : object_.sections) {
       for (const Relocation& relocation : section.relocations) {
-        const bool viaCell = infoOf(relocation.kind).via >= RelocationInfo::Via::Cell;
+        const bool viaGotEntry = infoOf(relocation.kind).via >= RelocationInfo::Via::GotEntry;
         Use& use = uses[relocation.symbol];
-        use = std::max(use, viaCell ? Use::Cell : Use::Address);
+        use = std::max(use, viaGotEntry ? Use::GotEntry : Use::Address);
       }
     }
     return uses;

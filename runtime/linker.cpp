@@ -12,7 +12,7 @@ namespace {
 
 using Via = RelocationInfo::Via;
 
-constexpr uint64_t kCellBytes = 8;
+constexpr uint64_t kGotEntryBytes = 8;
 /// Far more than any process can map, and far from making a sum of sizes wrap around.
 constexpr uint64_t kSizeLimit = uint64_t{1} << 56;
 
@@ -26,7 +26,7 @@ uint64_t asAddress(const void* pointer) { return reinterpret_cast<uintptr_t>(poi
 
 bool isCall(const Relocation& relocation) { return infoOf(relocation.kind).via == Via::Stub; }
 
-/// Inline asm can put the distance to a cell in data too.
+/// Inline asm can put the distance to a GOT entry in data too.
 bool mayFollowOpcode(const Section& section, const Relocation& relocation) {
   constexpr uint64_t kShortestOpcode = 2;
   return section.kind == SectionKind::Code && relocation.offset >= kShortestOpcode;
@@ -85,7 +85,7 @@ void Linker::findDetours(size_t object) {
       if (via == Via::Thread) fail("only a system linker can link native thread-local storage");
       Detour& detour = detours[relocation.symbol];
       const bool isFar = hasIslands_ || !bindings_[object][relocation.symbol].definition;
-      detour.hasCell |= via == Via::Cell || (via == Via::Stub && isFar);
+      detour.hasGotEntry |= via == Via::GotEntry || (via == Via::Stub && isFar);
       detour.hasStub |= via == Via::Stub && isFar && !hasIslands_;
     }
   }
@@ -128,8 +128,8 @@ void Linker::planDetours() {
     for (Detour& detour : plan.detours) {
       if (detour.hasStub)
         detour.stub = reserve(Protection::Executable, stubBytes, Align(stubBytes));
-      if (detour.hasCell)
-        detour.cell = reserve(Protection::ReadOnly, kCellBytes, Align(kCellBytes));
+      if (detour.hasGotEntry)
+        detour.gotEntry = reserve(Protection::ReadOnly, kGotEntryBytes, Align(kGotEntryBytes));
     }
   }
 }
@@ -187,37 +187,37 @@ void Linker::relocateSection(const Segments& segments, size_t object, SectionId 
     const bool isNear =
         reaches(asAddress(field.address), relocation.kind, target + relocation.addend);
     if (via == Via::Stub && !isNear && hasIslands_) {
-      fillStub(segments, island, detour.cell, name);
+      fillStub(segments, island, detour.gotEntry, name);
       target = addressAt(std::exchange(island, island + arch_.stub.size()));
     } else if (via == Via::Stub && !isNear && detour.hasStub) {
       target = addressAt(detour.stub);
-    } else if (via == Via::Cell) {
+    } else if (via == Via::GotEntry) {
       const bool isBypassed = isNear &&
                               mayFollowOpcode(objects_[object].sections[section], relocation) &&
-                              arch_.bypassCell != nullptr && arch_.bypassCell(field.bytes);
-      if (!isBypassed) target = addressAt(detour.cell);
+                              arch_.bypassGotEntry != nullptr && arch_.bypassGotEntry(field.bytes);
+      if (!isBypassed) target = addressAt(detour.gotEntry);
     }
     pointAt(field, relocation.kind, target + relocation.addend, name);
   }
 }
 
-void Linker::fillStub(const Segments& segments, Position stub, Position cell,
+void Linker::fillStub(const Segments& segments, Position stub, Position gotEntry,
                       std::string_view name) const {
   std::ranges::copy(arch_.stub, stub.in(segments).bytes);
   for (const Relocation& relocation : arch_.stubRelocations) {
     pointAt((stub + relocation.offset).in(segments), relocation.kind,
-            asAddress(cell.in(segments).address) + relocation.addend, name);
+            asAddress(gotEntry.in(segments).address) + relocation.addend, name);
   }
 }
 
 void Linker::fillDetours(const Segments& segments, size_t object) const {
   for (const SymbolId id : objects_[object].symbols.ids()) {
     const Detour& detour = plans_[object].detours[id];
-    if (!detour.hasCell) continue;
+    if (!detour.hasGotEntry) continue;
     const std::string& name = objects_[object].symbols[id].name;
-    pointAt(detour.cell.in(segments), RelocationKind::Absolute64,
+    pointAt(detour.gotEntry.in(segments), RelocationKind::Absolute64,
             asAddress(addressOf(segments, object, id)), name);
-    if (detour.hasStub) fillStub(segments, detour.stub, detour.cell, name);
+    if (detour.hasStub) fillStub(segments, detour.stub, detour.gotEntry, name);
   }
 }
 

@@ -1,5 +1,5 @@
 // Lays out a set of Objects as three segments, and fills them with their relocated bytes: code and
-// stubs; constants, cells and unwind tables; and writable data. The three may lie apart.
+// stubs; constants, GOT entries and unwind tables; and writable data. The three may lie apart.
 #pragma once
 
 #include <array>
@@ -59,9 +59,9 @@ class Linker {
  private:
   /// The ways to reach a symbol from afar.
   struct Detour {
-    bool hasCell = false;
+    bool hasGotEntry = false;
     bool hasStub = false;
-    Position cell;
+    Position gotEntry;
     Position stub;
   };
 
@@ -86,7 +86,7 @@ class Linker {
 
   void fillDetours(const Segments& segments, size_t object) const;
   void fillUnwindTable(const Segments& segments, size_t object) const;
-  void fillStub(const Segments& segments, Position stub, Position cell,
+  void fillStub(const Segments& segments, Position stub, Position gotEntry,
                 std::string_view name) const;
   void relocateSection(const Segments& segments, size_t object, SectionId section) const;
 

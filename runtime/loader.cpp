@@ -149,7 +149,7 @@ struct Image::State {
   std::map<std::string, void*> exports;
   std::vector<Constructor> constructors;
   std::vector<Destructor> destructors;
-  /// The cell of each ifunc, and its resolver.
+  /// The GOT entry of each ifunc, and its resolver.
   std::vector<std::pair<void**, Resolver>> indirectFunctions;
   ThreadStorage threadStorage;
   ExitHandlers exitHandlers;
@@ -187,10 +187,10 @@ void Image::State::addSymbols(const Object& object, size_t index, const Linker& 
     if (symbol.name == ExitHandlers::kHandle) exitHandlers.adoptHandle(address);
     if (symbol.linkage != Linkage::Internal) exports.emplace(symbol.name, address);
   }
-  for (const auto& [cell, resolver] : object.indirectFunctions) {
+  for (const auto& [gotEntry, resolver] : object.indirectFunctions) {
     indirectFunctions.emplace_back(
         reinterpret_cast<void**>(
-            (linker.positionOf(index, cell.section) + cell.offset).in(segments).address),
+            (linker.positionOf(index, gotEntry.section) + gotEntry.offset).in(segments).address),
         reinterpret_cast<Resolver>(linker.addressOf(segments, index, resolver)));
   }
 }
@@ -247,8 +247,8 @@ void* Image::find(const std::string& name) const {
 }
 
 void Image::runConstructors(int argc, char** argv, char** environment) {
-  for (const auto& [cell, resolver] : state_->indirectFunctions)
-    *cell = resolver(getauxval(AT_HWCAP));
+  for (const auto& [gotEntry, resolver] : state_->indirectFunctions)
+    *gotEntry = resolver(getauxval(AT_HWCAP));
   // Added first, so that the destructors run after the handlers that the code itself adds.
   if (!state_->destructors.empty()) state_->exitHandlers.add(State::runDestructors, state_.get());
   for (const Constructor constructor : state_->constructors) constructor(argc, argv, environment);

@@ -50,7 +50,7 @@ enum class RelocationKind : uint8_t {
   Relative32,  ///< S + A - P
   Relative64,  ///< S + A - P
   X86Call,     ///< As Relative32, but S may be a stub that jumps to the symbol
-  X86GotLoad,  ///< As Relative32 to a cell that holds S, in a `mov` with a REX prefix
+  X86GotLoad,  ///< As Relative32 to a GOT entry that holds S, in a `mov` with a REX prefix
   A64Call,     ///< As X86Call, in a `bl`
   A64Jump,     ///< The same in a `b`
   A64Page,     ///< The 4 KiB page of S + A less that of P, in an `adrp`
@@ -60,18 +60,18 @@ enum class RelocationKind : uint8_t {
   A64Access4,
   A64Access8,
   A64Access16,
-  A64GotPage,  ///< As A64Page to a cell that holds S
-  A64GotLoad,  ///< As A64Access8 to that cell
+  A64GotPage,  ///< As A64Page to a GOT entry that holds S
+  A64GotLoad,  ///< As A64Access8 to that GOT entry
 
   // Thread-local storage, which only a system linker resolves.
   X86ThreadIndex,    ///< As Relative32 to the argument of `__tls_get_addr`
-  X86ThreadGotLoad,  ///< As X86GotLoad to a cell that holds S's offset from the thread pointer
+  X86ThreadGotLoad,  ///< As X86GotLoad to a GOT entry that holds S's offset from the thread pointer
   X86ThreadOffset,   ///< That offset
   A64ThreadPage,     ///< The `adrp`, `ldr`, `add` and `blr` that go through S's descriptor
   A64ThreadLoad,
   A64ThreadAdd,
   A64ThreadCall,
-  A64ThreadGotPage,  ///< The `adrp` and `ldr` of a cell that holds the offset
+  A64ThreadGotPage,  ///< The `adrp` and `ldr` of a GOT entry that holds the offset
   A64ThreadGotLoad,
   A64ThreadHigh,  ///< The two `add`s of the offset
   A64ThreadLow,
@@ -120,9 +120,10 @@ struct Group {
   bool isDeduplicated = true;
 };
 
-/// For the loader, an ifunc is a stub that jumps through a cell, which a call of `resolver` fills.
+/// For the loader, an ifunc is a stub that jumps through a GOT entry, which a call of `resolver`
+/// fills.
 struct IndirectFunction {
-  Place cell;
+  Place gotEntry;
   SymbolId resolver;
 };
 
@@ -168,7 +169,8 @@ struct UnwindEntry {
   uint32_t size = 0;
   uint32_t firstStep = 0;
   uint32_t stepCount = 0;
-  /// If it has landing pads: a cell that points at its personality, and its table of call sites.
+  /// If it has landing pads: a GOT entry that points at its personality, and its table of call
+  /// sites.
   Place personality;
   Place handlers;
   bool signsWithBKey = false;

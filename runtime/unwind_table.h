@@ -13,7 +13,7 @@ struct UnwindTable {
   static constexpr Align kAlign{8};
   static constexpr RelocationKind kFieldKind = RelocationKind::Relative32;
 
-  /// What the linker must point at a function, a personality's cell or a table of call sites.
+  /// What the linker must point at a function, a personality's GOT entry or a table of call sites.
   struct Field {
     uint32_t offset = 0;
     Place target;

@@ -48,12 +48,12 @@ std::string threadReference(runtime::RelocationKind kind, const std::string& nam
 
 std::string referenceTo(const Object& object, const Relocation& relocation, int64_t addend) {
   const RelocationInfo& info = infoOf(relocation.kind);
-  const bool viaCell = info.via == RelocationInfo::Via::Cell;
+  const bool viaGotEntry = info.via == RelocationInfo::Via::GotEntry;
   std::string name = nameOf(object, relocation.symbol);
   if (info.via == RelocationInfo::Via::Thread) return threadReference(relocation.kind, name);
-  if (info.field == Field::PageOffset) name.insert(0, viaCell ? ":got_lo12:" : ":lo12:");
-  if (info.field == Field::Page && viaCell) name.insert(0, ":got:");
-  if (info.field == Field::Whole && viaCell) name += "@GOTPCREL";
+  if (info.field == Field::PageOffset) name.insert(0, viaGotEntry ? ":got_lo12:" : ":lo12:");
+  if (info.field == Field::Page && viaGotEntry) name.insert(0, ":got:");
+  if (info.field == Field::Whole && viaGotEntry) name += "@GOTPCREL";
   return concat(name, addend > 0 ? "+" : "", addend == 0 ? "" : concat(addend));
 }
 

@@ -25,7 +25,7 @@ mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
 void selectVectorIntrinsic(Selector& s, mir::Inst inst);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
-/// The floating machine value for a 128-bit constant whose bytes are all equal; else none.
+/// The rematerializable machine value for a 128-bit constant whose bytes are all equal; else none.
 mir::Value materializeRepeatedByte(Selector& s, mir::Value constant);
 
 /// Sets the flags from an s1, and gives the condition that holds if it is set.

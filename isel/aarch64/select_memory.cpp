@@ -16,7 +16,7 @@ Value materializeInFloatBank(Selector& s, Value constant) {
   const Type type = s.typeOf(constant);
   const std::array<uint64_t, 2> words = wordsOf(s, constant);
   const auto withOperand = [&](Opcode opcode, unsigned bytes, Operand operand) {
-    return s.floating(opcode, bytes, type, Bank::Fpr, {&operand, 1});
+    return s.rematerializable(opcode, bytes, type, Bank::Fpr, {&operand, 1});
   };
   if (words[0] == 0 && words[1] == 0) return withOperand(FZero, 8, imm(0));
   if (type == s32 || type == s64) {
@@ -29,13 +29,13 @@ Value materializeInFloatBank(Selector& s, Value constant) {
   const bool isWide = type.bits() > 64;
   if (const Value bytes = isWide ? materializeRepeatedByte(s, constant) : Value()) return bytes;
   const Operands address = literalAddress(s, std::span(words).first(isWide ? 2 : 1));
-  return s.floating(Load, type.bytes(), type, Bank::Fpr, address.items());
+  return s.rematerializable(Load, type.bytes(), type, Bank::Fpr, address.items());
 }
 
 Value materializeNumber(Selector& s, Value constant) {
   const unsigned bytes = wideBytesOf(s, constant);
   const Operand bits = numberOperand(s, *asUnsigned(s, constant), bytes);
-  return s.floating(Mov, bytes, s.typeOf(constant), Bank::Gpr, {&bits, 1});
+  return s.rematerializable(Mov, bytes, s.typeOf(constant), Bank::Gpr, {&bits, 1});
 }
 
 void selectLoad(Selector& s, Inst inst) {
@@ -72,7 +72,7 @@ void selectStore(Selector& s, Inst inst) {
   }
   if (!access.isPlain())
     return s.emit(StoreAlone, bytes, {}, {value, addressOf(s, inst.use(1), bytes)});
-  if (bytes == 16 && s.function().values[value].isFloating) {
+  if (bytes == 16 && s.function().values[value].isRematerializable) {
     return emitWideConstantStore(s, value, inst.use(1));
   }
   emitStore(s, value, addressOf(s, inst.use(1), bytes));

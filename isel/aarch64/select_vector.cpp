@@ -76,7 +76,7 @@ void selectBuild(Selector& s, Inst inst) {
   for (size_t at = 0; at < lanes.size(); ++at) {
     if (!isDefined(lanes[at]) || isZero(lanes[at])) continue;
     const Value next = s.temporary(type, Bank::Fpr);
-    if (at == 0 && !startsAsZero && !s.function().values[inst.use(0)].isFloating) {
+    if (at == 0 && !startsAsZero && !s.function().values[inst.use(0)].isRematerializable) {
       s.emit(COPY, 0, {next}, {inst.use(0)});
     } else {
       emitInsert(s, next, built, static_cast<int64_t>(at), inst.use(at));
@@ -103,7 +103,7 @@ Value materializeRepeatedByte(Selector& s, Value constant) {
   const std::array<uint64_t, 2> words = wordsOf(s, constant);
   if (words[0] != words[1] || words[0] != ~uint64_t{0} / 0xff * (words[0] & 0xff)) return {};
   const Operand byte = imm(static_cast<int64_t>(words[0] & 0xff));
-  return s.floating(SplatByte, 1, s.typeOf(constant), Bank::Fpr, {&byte, 1});
+  return s.rematerializable(SplatByte, 1, s.typeOf(constant), Bank::Fpr, {&byte, 1});
 }
 
 void addVectorRules(SelectionRules& rules) {

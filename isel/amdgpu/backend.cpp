@@ -23,7 +23,7 @@ using namespace mir;
 /// In selected code, an s1 is the mask that holds it.
 void turnFlagsIntoMasks(Function& function) {
   for (ValueInfo& value : function.values) {
-    if (value.type != s1 || value.isFloating) continue;
+    if (value.type != s1 || value.isRematerializable) continue;
     value.type = maskRowsOf(gpuOf(function)).type;
     value.bank = Bank::Scalar;
   }
@@ -102,10 +102,10 @@ class Backend final : public isel::Backend {
   void allocate(Function& function, const isel::PassOptions& given) {
     regalloc::AllocatorOptions options = {
         .check = given.verify,
-        .allowance = given.allowance,
+        .allocatorLimits = given.allocatorLimits,
         .onlyBank = Bank::Vector,
         .hasCalleeSaved = !isKernel(function) || makesCalls(function)};
-    options.allowance.withheld |=
+    options.allocatorLimits.withheld |=
         RegSet::range(vgpr(vectorLimitOf(function) - kWithheldVectors), vgpr(kVectorCount - 1));
     const BlockId firstEdgeBlock(function.blocks.size());
     allocator_.run(function, options);

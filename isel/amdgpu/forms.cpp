@@ -235,7 +235,7 @@ void checkForms(const Function& function) {
       if (!input.isValue() || isListed[input.value().index()]) continue;
       isListed[input.value().index()] = true;
       const ValueInfo& value = function.values[input.value()];
-      if (value.isFloating) unchecked.push_back(value.def);
+      if (value.isRematerializable) unchecked.push_back(value.def);
     }
   }
 }

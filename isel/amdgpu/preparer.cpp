@@ -41,7 +41,7 @@ bool Preparer::rewrite(Inst inst) {
       if (inst.callKind() == CallKind::MustTail) fail("a GPU has no musttail calls");
       if (editor_.typeOf(inst.use(1)).bits() != 64)
         fail("there is no code in LDS or private memory");
-      if (function().values[inst.use(1)].isFloating) return false;
+      if (function().values[inst.use(1)].isRematerializable) return false;
       callEachCallee(inst);
       return true;
     case G_DYN_STACKALLOC: allocate(inst); return true;

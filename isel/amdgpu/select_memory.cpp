@@ -160,7 +160,8 @@ void selectPrefetch(Selector& /*s*/, Inst /*inst*/) {}
 
 void selectBarrier(Selector& s, Inst inst) {
   for (const Operand input : inst.inputs()) {
-    if (!s.function().values[s.holderOf(input.value())].isFloating) s.emit(Keep, 0, {}, {input});
+    if (!s.function().values[s.holderOf(input.value())].isRematerializable)
+      s.emit(Keep, 0, {}, {input});
   }
 }
 

@@ -74,7 +74,7 @@ Source sourceOf(Selector& s, Value value, int depth) {
   const Opcode opcode = s.opcodeOf(holder);
   if (opcode == G_GLOBAL_VALUE || opcode == G_FRAME_INDEX)
     return addressOf(s, s.function().defOf(holder));
-  if (s.function().values[holder].isFloating) {
+  if (s.function().values[holder].isRematerializable) {
     if (opcode == G_IMPLICIT_DEF && units <= 2) return Source::constant(0, units);
     if (const auto bits = s.constantOf(holder); bits && units <= 2)
       return Source::constant(*bits, units);
@@ -101,9 +101,10 @@ Source halfOf(Selector& s, Value value, unsigned half, int depth) {
   return amdgpu::halfOf(sourceOf(s, value, depth), half);
 }
 
-Value floatingWord(Selector& s, Bank bank, uint64_t bits) {
+Value rematerializableWord(Selector& s, Bank bank, uint64_t bits) {
   const Operand number = imm(static_cast<int64_t>(bits));
-  return s.floating(bank == Bank::Vector ? v_mov_b32 : s_mov_b32, 0, s32, bank, {&number, 1});
+  return s.rematerializable(bank == Bank::Vector ? v_mov_b32 : s_mov_b32, 0, s32, bank,
+                            {&number, 1});
 }
 
 /// A vector instruction has one path for all that is not a vector register or an inline constant.
@@ -322,16 +323,17 @@ Value materialize(Selector& s, Value value, Bank bank) {
   if (bank == Bank::Mask) bank = Bank::Scalar;
   const unsigned units = unitsOf(s, value);
   const Type type = Type::scalar(32 * units);
-  if (s.opcodeOf(value) == G_IMPLICIT_DEF) return s.floating(Undefined, 0, type, bank, {});
+  if (s.opcodeOf(value) == G_IMPLICIT_DEF) return s.rematerializable(Undefined, 0, type, bank, {});
   if (!s.function().isConstant(value)) {
     fail("cannot select '", print(s.function(), s.function().defOf(value)), "'");
   }
   std::array<Operand, 4> words;
   for (unsigned at = 0; at < units; ++at) {
-    words[at] = floatingWord(s, bank, s.function().constantWord(value, at / 2) >> (at % 2 * 32));
+    words[at] =
+        rematerializableWord(s, bank, s.function().constantWord(value, at / 2) >> (at % 2 * 32));
   }
   if (units == 1) return words[0].value();
-  return s.floating(REG_SEQUENCE, 0, type, bank, std::span(words).first(units));
+  return s.rematerializable(REG_SEQUENCE, 0, type, bank, std::span(words).first(units));
 }
 
 }  // namespace lathe::amdgpu

@@ -117,7 +117,7 @@ void WaveFlow::planScalars() {
   Table<Value, BlockId> homes;
   homes.assign(function.values.size());
   const auto carry = [&](Value value) {
-    if (!carriers_[value] && !function.values[value].isFloating)
+    if (!carriers_[value] && !function.values[value].isRematerializable)
       carriers_[value] = variables_.add(function.typeOf(value));
   };
   for (const BlockId block : order_) {
@@ -137,7 +137,7 @@ void WaveFlow::planScalars() {
     }
   }
   const Operand zero = imm(0);
-  noLanes_ = function.addFloating(s_mov_b32, rows_->type, {&zero, 1});
+  noLanes_ = function.addRematerializable(s_mov_b32, rows_->type, {&zero, 1});
 }
 
 void WaveFlow::addBlocks() {
@@ -154,7 +154,7 @@ void WaveFlow::finishValues() {
   for (ValueInfo& value : function_->values) {
     if (value.bank != Bank::None) continue;
     value.bank = Bank::Scalar;
-    if (value.isFloating && value.opcode == G_IMPLICIT_DEF) {
+    if (value.isRematerializable && value.opcode == G_IMPLICIT_DEF) {
       function_->insts[value.def].opcode = value.opcode = Undefined;
     }
   }

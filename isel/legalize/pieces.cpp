@@ -26,8 +26,8 @@ void checkWidths(const Rewriter& r, Type from, Type to) {
 
 Value Rewriter::artifact(Opcode opcode, Type type, std::span<const Value> inputs) {
   const InstId id = function_->allocateInst(opcode, 1, inputs.size() + 1, Inst::kArtifact);
-  const Value result =
-      function_->values.add({.type = type, .def = id, .opcode = opcode, .isFloating = true});
+  const Value result = function_->values.add(
+      {.type = type, .def = id, .opcode = opcode, .isRematerializable = true});
   Operand* operands = function_->insts[id].first;
   std::construct_at(operands, result);
   std::uninitialized_copy(inputs.begin(), inputs.end(), operands + 1);

@@ -208,7 +208,7 @@ class Rewriter {
 
   Value artifact(mir::Opcode opcode, Type type, std::span<const Value> inputs);
   bool isArtifact(Value value) const {
-    return function_->values[value].isFloating && function_->defOf(value).isArtifact();
+    return function_->values[value].isRematerializable && function_->defOf(value).isArtifact();
   }
   bool isArtifact(Value value, mir::Opcode opcode) const {
     return function_->values[value].opcode == opcode && isArtifact(value);

@@ -26,7 +26,7 @@ void emitStore(Selector& s, mir::Value value, const Address& address);
 /// `opcode` is Xchg or Xadd.
 void emitExchange(Selector& s, mir::Opcode opcode, mir::Value old, mir::Value pointer,
                   mir::Value value);
-/// The floating machine value for a constant of 128 bits or more.
+/// The rematerializable machine value for a constant of 128 bits or more.
 mir::Value materializeVector(Selector& s, mir::Value constant);
 /// Selects a float by a float compare without a branch, if it can.
 bool selectFloatByMask(Selector& s, mir::Inst select);

@@ -161,7 +161,7 @@ void selectSelect(Selector& s, Inst inst) {
   Value ifFalse = inst.use(2);
   // The result replaces `ifFalse`, which had best be a value that is not needed afterwards.
   const auto isExpendable = [&](Value value) {
-    return s.function().values[value].isFloating || !s.isDemanded(value);
+    return s.function().values[value].isRematerializable || !s.isDemanded(value);
   };
   const bool prefersSwap =
       isExpendable(ifTrue) && (!isExpendable(ifFalse) || s.opcodeOf(ifTrue) == G_PHI);

@@ -14,14 +14,15 @@ Value materializeInFloatBank(Selector& s, Value constant) {
   const Type type = s.typeOf(constant);
   if (type.bits() > 64) return materializeVector(s, constant);
   const uint64_t word = wordsOf(s, constant)[0];
-  if (word == 0) return s.floating(FZero, 16, type, Bank::Fpr, {});
+  if (word == 0) return s.rematerializable(FZero, 16, type, Bank::Fpr, {});
   const Operands address = literalAddress(s, {&word, 1});
-  return s.floating(FLoad, wideBytesOf(s, constant), type, Bank::Fpr, address.items());
+  return s.rematerializable(FLoad, wideBytesOf(s, constant), type, Bank::Fpr, address.items());
 }
 
 Value materializeNumber(Selector& s, Value constant) {
   const Operand bits = s.function().number(*asNumber(s, constant));
-  return s.floating(MovImm, wideBytesOf(s, constant), s.typeOf(constant), Bank::Gpr, {&bits, 1});
+  return s.rematerializable(MovImm, wideBytesOf(s, constant), s.typeOf(constant), Bank::Gpr,
+                            {&bits, 1});
 }
 
 void selectLoad(Selector& s, Inst inst) { emitLoad(s, inst.def(), addressOf(s, inst.use(0))); }

@@ -249,12 +249,12 @@ void selectVectorIntrinsic(Selector& s, Inst inst) {
 Value materializeVector(Selector& s, Value constant) {
   const Type type = s.typeOf(constant);
   const VectorBits bits = contentsOf(s, constant);
-  if (bits.isZero()) return s.floating(FZero, 16, type, Bank::Fpr, {});
+  if (bits.isZero()) return s.rematerializable(FZero, 16, type, Bank::Fpr, {});
   if (isAllOnes(bits, type) && (type.bits() == 128 || s.has(Feature::Avx2))) {
-    return s.floating(AllOnes, type.bytes(), type, Bank::Fpr, {});
+    return s.rematerializable(AllOnes, type.bytes(), type, Bank::Fpr, {});
   }
   const Operands address = literalOf(s, bits, type);
-  return s.floating(FLoad, type.bytes(), type, Bank::Fpr, address.items());
+  return s.rematerializable(FLoad, type.bytes(), type, Bank::Fpr, address.items());
 }
 
 void addVectorRules(isel::SelectionRules& rules) {

@@ -109,9 +109,9 @@ InstPrinter::InstPrinter(const Function& function) : function_(function) {
   if (parameters_) numberResults(function.insts[parameters_]);
   forEachInst([&](Inst inst, BlockId block) {
     if (!isWholePhi(inst, block)) {
-      return findFloating(inst.inputs().subspan(directCallee(inst) ? 2 : 0));
+      return findRematerializable(inst.inputs().subspan(directCallee(inst) ? 2 : 0));
     }
-    for (const uint32_t at : phiOrder(block)) findFloating(inst.inputs().subspan(at, 1));
+    for (const uint32_t at : phiOrder(block)) findRematerializable(inst.inputs().subspan(at, 1));
   });
   forEachInst(numberResults);
 }
@@ -142,8 +142,8 @@ void InstPrinter::findParameters() {
   }
 }
 
-/// Numbers and lists the floating values that `inputs` need, deepest first.
-void InstPrinter::findFloating(std::span<const Operand> inputs) {
+/// Numbers and lists the rematerializable values that `inputs` need, deepest first.
+void InstPrinter::findRematerializable(std::span<const Operand> inputs) {
   constexpr uint32_t kOnStack = UINT32_MAX;
   struct Visit {
     Value value;
@@ -156,23 +156,23 @@ void InstPrinter::findFloating(std::span<const Operand> inputs) {
       const Visit done = stack.back();
       stack.pop_back();
       numbers_[done.value] = ++numbered_;
-      floating_.push_back(function_.values[done.value].def);
+      rematerializable_.push_back(function_.values[done.value].def);
       rest = done.rest;
       continue;
     }
     const Operand input = rest.front();
     rest = rest.subspan(1);
-    if (!isFloating(input) || numbers_[input.value()] != 0) continue;
+    if (!isRematerializable(input) || numbers_[input.value()] != 0) continue;
     numbers_[input.value()] = kOnStack;
     stack.push_back({input.value(), rest});
     rest = function_.defOf(input.value()).inputs();
   }
 }
 
-bool InstPrinter::isFloating(Operand operand) const {
+bool InstPrinter::isRematerializable(Operand operand) const {
   if (!operand.isValue() || !function_.values.contains(operand.value())) return false;
   const ValueInfo& info = function_.values[operand.value()];
-  return info.isFloating && function_.insts.contains(info.def);
+  return info.isRematerializable && function_.insts.contains(info.def);
 }
 
 bool InstPrinter::hasSignature(Inst call) const {
@@ -183,9 +183,10 @@ bool InstPrinter::hasSignature(Inst call) const {
          function_.signatureOf(id).parameters.size() == call.inputs().size() - 2;
 }
 
-/// A call names such a callee in place, and not through a floating value.
+/// A call names such a callee in place, and not through a rematerializable value.
 SymbolId InstPrinter::directCallee(Inst inst) const {
-  if (!hasSignature(inst) || !isFloating(inst.input(1)) || typeOf(inst.input(1)) != p0) return {};
+  if (!hasSignature(inst) || !isRematerializable(inst.input(1)) || typeOf(inst.input(1)) != p0)
+    return {};
   const Inst callee = function_.defOf(inst.use(1));
   const bool isDirect = callee.opcode == G_GLOBAL_VALUE && callee.inputs().size() == 2 &&
                         callee.input(0).is(OperandKind::Symbol) &&
@@ -248,11 +249,11 @@ std::string InstPrinter::result(Operand def) {
 
 std::string InstPrinter::flagOf(Inst inst) const {
   if (inst.opcode == G_CALL) return std::string(kCallKinds[inst.callKind()]);
-  const bool floats = inst.defCount == 1 && isFloating(inst.defs()[0]);
+  const bool floats = inst.defCount == 1 && isRematerializable(inst.defs()[0]);
   const bool wouldFloat =
       isLeaf(inst.opcode) ||
       (inst.opcode == G_BUILD_VECTOR &&
-       std::ranges::all_of(inst.inputs(), [&](Operand part) { return isFloating(part); }));
+       std::ranges::all_of(inst.inputs(), [&](Operand part) { return isRematerializable(part); }));
   if (floats == wouldFloat) return {};
   return floats ? "floating" : "anchored";
 }

@@ -17,8 +17,8 @@ class InstPrinter {
 
   /// The G_PARAMETERS that the function's header stands for, if it does.
   InstId parameters() const { return parameters_; }
-  /// The definitions of the floating values in use, each after those that it uses.
-  std::span<const InstId> floating() const { return floating_; }
+  /// The definitions of the rematerializable values in use, each after those that it uses.
+  std::span<const InstId> rematerializable() const { return rematerializable_; }
 
   std::string nameOf(Value value);
   /// Without `block`, the blocks that a phi or a branch names are left out.
@@ -33,10 +33,10 @@ class InstPrinter {
 
  private:
   void findParameters();
-  void findFloating(std::span<const Operand> inputs);
+  void findRematerializable(std::span<const Operand> inputs);
   bool isWholePhi(Inst inst, BlockId block) const;
   std::vector<uint32_t> phiOrder(BlockId block) const;
-  bool isFloating(Operand operand) const;
+  bool isRematerializable(Operand operand) const;
   bool hasSignature(Inst call) const;
   SymbolId directCallee(Inst inst) const;
   Type typeOf(Operand operand) const;
@@ -57,7 +57,7 @@ class InstPrinter {
 
   const Function& function_;
   InstId parameters_;
-  std::vector<InstId> floating_;
+  std::vector<InstId> rematerializable_;
   /// One more than a value's number, or 0 while it has none.
   Table<Value, uint32_t> numbers_;
   uint32_t numbered_ = 0;

@@ -251,27 +251,27 @@ class FunctionParser {
     } else {
       parseGenericInputs(scope_, inst);
     }
-    if (floats(inst, flag)) return addFloating(inst);
+    if (floats(inst, flag)) return addRematerializable(inst);
     addToBlock(inst);
   }
 
   bool floats(const WrittenInst& inst, Flag flag) const {
     if (flag == Flag::Floating || flag == Flag::Anchored) return flag == Flag::Floating;
-    const auto isFloating = [&](const WrittenOperand& part) {
-      return function_.values[part.operand.value()].isFloating;
+    const auto isRematerializable = [&](const WrittenOperand& part) {
+      return function_.values[part.operand.value()].isRematerializable;
     };
     const Opcode opcode = inst.opcode.opcode;
     return isLeaf(opcode) ||
-           (opcode == G_BUILD_VECTOR && std::ranges::all_of(inst.inputs, isFloating));
+           (opcode == G_BUILD_VECTOR && std::ranges::all_of(inst.inputs, isRematerializable));
   }
 
-  void addFloating(const WrittenInst& inst) {
+  void addRematerializable(const WrittenInst& inst) {
     if (inst.results.size() != 1 || !inst.results[0].operand.isValue()) {
       lexer_.failAt(inst.name, "a floating instruction must define one value");
     }
     scope_.addInst(inst.name, inst.opcode, inst.results, inst.inputs);
     ValueInfo& info = function_.values[inst.results[0].operand.value()];
-    info.isFloating = true;
+    info.isRematerializable = true;
     // LLVM gives its constants banks.
     if (!isSelected()) info.bank = Bank::None;
   }

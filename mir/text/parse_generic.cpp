@@ -315,8 +315,8 @@ class GenericParser {
     settle(input, {parameter.type, parameter.isFloat}, false);
   }
 
-  /// Makes a literal into a floating value. If the place takes bits of any kind, a literal that is
-  /// written as a float is one.
+  /// Makes a literal into a rematerializable value. If the place takes bits of any kind, a literal
+  /// that is written as a float is one.
   void settle(Input& input, DataType wanted, bool takesAnyBits) {
     if (!input.isLiteral()) return;
     DataType type = input.type.type ? input.type : wanted;
@@ -331,7 +331,7 @@ class GenericParser {
     input.operand = number;
     if (!type.type.isVector()) return;
     const std::vector<Operand> lanes(type.type.lanes(), number);
-    input.operand = function_.addFloating(G_BUILD_VECTOR, type.type, lanes);
+    input.operand = function_.addRematerializable(G_BUILD_VECTOR, type.type, lanes);
   }
 
   void inferTypes() {

@@ -21,7 +21,7 @@ class FunctionPrinter {
   std::string print() && {
     printHeader();
     printFrame();
-    for (const InstId id : insts_.floating()) printLine(insts_.print(function_.insts[id]));
+    for (const InstId id : insts_.rematerializable()) printLine(insts_.print(function_.insts[id]));
     for (const BlockId block : function_.blocks.ids()) printBlock(block);
     text_ += "}\n";
     return std::move(text_);

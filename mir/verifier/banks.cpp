@@ -56,7 +56,7 @@ void checkGpuBanks(const Site& site) {
   const bool isMask = site.valueAt(0).type == s1;
   site.requireAt(0, !isMask || result != Bank::Vector, "an s1 cannot be in bank vgpr");
   for (size_t at = inst.defCount; at < inst.operandCount; ++at) {
-    if (!inst.first[at].isValue() || site.valueAt(at).isFloating) continue;
+    if (!inst.first[at].isValue() || site.valueAt(at).isRematerializable) continue;
     const Bank found = site.valueAt(at).bank;
     site.requireAt(at, result != Bank::Scalar || found != Bank::Mask,
                    "a lane mask cannot give a scalar");
@@ -72,7 +72,7 @@ void checkBanks(const Site& site) {
   const Inst inst = site.inst();
   const OperandForm form = formOf(site.info().shape);
   for (size_t at = 0; at < inst.operandCount; ++at) {
-    if (!inst.first[at].isValue() || site.valueAt(at).isFloating) continue;
+    if (!inst.first[at].isValue() || site.valueAt(at).isRematerializable) continue;
     const Place place = at < inst.defCount ? form.results[at] : form.inputs[at - inst.defCount];
     const Bank wanted = bankAt(site, at, place);
     const Bank found = site.valueAt(at).bank;

@@ -26,10 +26,10 @@ class Verifier {
     checkEdges(function_);
     for (const BlockId block : function_.blocks.ids()) checkBlock(block);
     checkExceptions(function_);
-    while (!floating_.empty()) {
-      const InstId id = floating_.back();
-      floating_.pop_back();
-      checkFloating({function_, BlockId(), id});
+    while (!rematerializable_.empty()) {
+      const InstId id = rematerializable_.back();
+      rematerializable_.pop_back();
+      checkRematerializable({function_, BlockId(), id});
     }
     if (function_.stage == Stage::Select) checkZeroExtensions(function_);
   }
@@ -47,7 +47,7 @@ class Verifier {
 
  private:
   struct Facts {
-    /// Where it is defined; none for a floating value.
+    /// Where it is defined; none for a rematerializable value.
     BlockId block;
     uint32_t place = 0;
     uint32_t uses = 0;
@@ -145,7 +145,7 @@ class Verifier {
     }
   }
 
-  void checkFloating(const Site& site) {
+  void checkRematerializable(const Site& site) {
     checkInst(site, 0);
     const Inst inst = site.inst();
     const bool mayFloat = isSelected_ ? inst.opcode != G_PHI && !site.info().has(kPinned)
@@ -154,7 +154,7 @@ class Verifier {
     for (size_t at = 1; at < inst.operandCount; ++at) {
       if (!inst.first[at].isValue()) continue;
       const ValueInfo& input = site.valueAt(at);
-      site.requireAt(at, input.isFloating && input.def < site.id,
+      site.requireAt(at, input.isRematerializable && input.def < site.id,
                      "a floating instruction can only use earlier floating values");
     }
   }
@@ -183,11 +183,13 @@ class Verifier {
     site.requireAt(at, !facts.block, "the value is defined twice");
     site.requireAt(at, info.def == site.id && info.opcode == site.inst().opcode,
                    "the value's record names another definition");
-    site.requireAt(at, info.isFloating == !site.block, "a floating value belongs to no block");
+    site.requireAt(at, info.isRematerializable == !site.block,
+                   "a floating value belongs to no block");
     facts.block = site.block;
     facts.place = place;
 
-    const bool needsBank = isSelected_ || (function_.stage == Stage::RegBank && !info.isFloating);
+    const bool needsBank =
+        isSelected_ || (function_.stage == Stage::RegBank && !info.isRematerializable);
     site.requireAt(at, info.bank != Bank::Mask || (!isSelected_ && info.type == s1),
                    "only a generic s1 can be in the bank of lane masks");
     site.requireAt(at, needsBank == (info.bank != Bank::None),
@@ -200,20 +202,20 @@ class Verifier {
     const Operand used = site.inst().first[at].value();
     const uint32_t uses = ++facts_[used.value()].uses;
     site.requireAt(at, isSelected_ || uses <= info.uses, "the value has more uses than it counts");
-    if (!info.isFloating || uses > 1) return;
+    if (!info.isRematerializable || uses > 1) return;
     site.requireAt(at,
                    function_.insts.contains(info.def) && function_.insts[info.def].defCount > 0 &&
                        function_.insts[info.def].first->isValue() &&
                        function_.insts[info.def].def() == used.value(),
                    "the floating value has no definition");
-    floating_.push_back(info.def);
+    rematerializable_.push_back(info.def);
   }
 
   void checkAvailable(const Site& site, uint32_t place, const Dominators& dominators) const {
     const Inst inst = site.inst();
     const bool isPhi = inst.opcode == G_PHI;
     for (size_t at = inst.defCount; at < inst.operandCount; ++at) {
-      if (!inst.first[at].isValue() || site.valueAt(at).isFloating) continue;
+      if (!inst.first[at].isValue() || site.valueAt(at).isRematerializable) continue;
       const Facts& def = facts_[inst.first[at].value()];
       site.requireAt(at, bool(def.block), "no reachable block defines the value");
       // A phi reads each input at the end of its predecessor.
@@ -228,8 +230,8 @@ class Verifier {
   const Function& function_;
   const bool isSelected_;
   Table<Value, Facts> facts_;
-  /// The definitions of floating values that are in use and have yet to be checked.
-  std::vector<InstId> floating_;
+  /// The definitions of rematerializable values that are in use and have yet to be checked.
+  std::vector<InstId> rematerializable_;
 };
 
 std::string describe(const Function& function, Location location, const std::string& reason) {

@@ -59,7 +59,7 @@ class UniformityAnalysis {
 
  private:
   struct Facts {
-    /// None for a floating value.
+    /// None for a rematerializable value.
     mir::BlockId block;
     ValueUniformity uniformity = ValueUniformity::Scalar;
   };

@@ -26,18 +26,18 @@ std::vector<Family> families() {
 }
 
 /// Leaves each bank what its largest instruction needs, and a little that calls preserve.
-regalloc::Allowance starvationOf(const mir::Machine& machine) {
-  regalloc::Allowance allowance = {.livenessStepsPerInstruction = 1};
+regalloc::AllocatorLimits starvationOf(const mir::Machine& machine) {
+  regalloc::AllocatorLimits allocatorLimits = {.livenessStepsPerInstruction = 1};
   for (const mir::BankInfo& bank : machine.banks) {
     unsigned callerSaved = machine.isGpu() ? 20 : 5;
     unsigned calleeSaved = machine.isGpu() ? 4 : 1;
     bank.allocatable.forEach([&](mir::Reg reg) {
       unsigned& left = machine.calleeSaved.contains(reg) ? calleeSaved : callerSaved;
-      if (left == 0) return allowance.withheld.insert(reg);
+      if (left == 0) return allocatorLimits.withheld.insert(reg);
       --left;
     });
   }
-  return allowance;
+  return allocatorLimits;
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ runtime::Object compile(const Batch& batch, const Way& way) {
                                               .verify = true,
                                               .forJit = way.arch == Arch::X86_64}};
   if (way.mode == Mode::Starved)
-    options.pipeline.allowance = starvationOf(jit::machineFor(way.arch));
+    options.pipeline.allocatorLimits = starvationOf(jit::machineFor(way.arch));
   return tools::compile(input, options).object;
 }
 

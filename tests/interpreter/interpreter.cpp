@@ -108,7 +108,8 @@ class Interpreter::Frame {
   }
 
   Lanes read(Value value) {
-    if (function_.values[value].isFloating) define(function_.defOf(value), floating(value));
+    if (function_.values[value].isRematerializable)
+      define(function_.defOf(value), rematerializable(value));
     return values_[value];
   }
 
@@ -127,7 +128,7 @@ class Interpreter::Frame {
     }
   }
 
-  std::vector<Lanes> floating(Value value) {
+  std::vector<Lanes> rematerializable(Value value) {
     const Inst def = function_.defOf(value);
     switch (def.opcode) {
       case G_IMPLICIT_DEF: return {Lanes(function_.typeOf(value).lanes(), junk())};

@@ -1,7 +1,6 @@
-#include "isel/slot_sharing.h"
-
 #include <set>
 
+#include "isel/stack_colouring.h"
 #include "tests/mir/builder_fixture.h"
 
 namespace lathe::isel {
@@ -53,7 +52,7 @@ class StackColouring : public mir::test::BuilderFixture {
     return bytes;
   }
 
-  SlotSharing sharing;
+  StackColouring sharing;
 
  private:
   std::vector<Value> addresses_;

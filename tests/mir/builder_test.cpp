@@ -161,9 +161,9 @@ TEST_F(Folding, ConstantsOfAnyWidthComeApartAndBackTogether) {
 
 TEST_F(Folding, AVectorFloatsIfItsLanesDo) {
   const Type type = Type::vector(4, s32);
-  EXPECT_TRUE(function.values[build.constant(type, 7)].isFloating);
+  EXPECT_TRUE(function.values[build.constant(type, 7)].isRematerializable);
   const Value spread = build.splat(type, word);
-  EXPECT_FALSE(function.values[spread].isFloating);
+  EXPECT_FALSE(function.values[spread].isRematerializable);
   std::array<Value, 4> lanes;
   build.unmerge(spread, lanes);
   EXPECT_EQ(lanes[3], word);

@@ -253,7 +253,7 @@ bb.2:
 )");
 }
 
-TEST(Text, PrintsOnlyFloatingValuesInUse) {
+TEST(Text, PrintsOnlyRematerializableValuesInUse) {
   EXPECT_THAT(reprintBody("%unused = G_CONSTANT i32 77"), Not(HasSubstr("77")));
 }
 

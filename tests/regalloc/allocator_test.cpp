@@ -21,7 +21,7 @@ struct Setting {
   unsigned gprs;
   unsigned fprs;
   bool withTuples = false;
-  unsigned livenessSteps = Allowance().livenessStepsPerInstruction;
+  unsigned livenessSteps = AllocatorLimits().livenessStepsPerInstruction;
 };
 
 class RandomFunctions : public testing::TestWithParam<Setting> {};
@@ -112,7 +112,7 @@ TEST(Liveness, CountsEveryPhiOfAHugeLoopAsPressure) {
   ControlFlowAnalysis().run(function);
 
   Liveness liveness;
-  liveness.analyze(function, Allowance().livenessStepsPerInstruction);
+  liveness.analyze(function, AllocatorLimits().livenessStepsPerInstruction);
   EXPECT_EQ(liveness.summaryOf(function.blocks[loop].loop).ownPressure.of(Bank::Gpr), kPhis);
 }
 

@@ -58,7 +58,7 @@ class Generator {
   static Bank bankFor(Type type) { return type == p0 ? Bank::Gpr : Bank::Fpr; }
   Value fresh(Type type) { return function_.addValue(type, bankFor(type)); }
 
-  /// A value that is available at the end of `block` so far, or a floating one.
+  /// A value that is available at the end of `block` so far, or a rematerializable one.
   Value pick(BlockId block, Type type) {
     std::vector<Value> fitting;
     for (const Value value : available_[block]) {
@@ -69,7 +69,7 @@ class Generator {
     Value& number = numbers_[(type == p0 ? 0 : 3) + below(3)];
     if (!number) {
       const Operand bits = Operand::ofImm(static_cast<int32_t>(&number - numbers_.data()));
-      number = function_.addFloating(kNumber, type, {&bits, 1});
+      number = function_.addRematerializable(kNumber, type, {&bits, 1});
       function_.values[number].bank = bankFor(type);
     }
     return number;

@@ -161,7 +161,7 @@ class Problem {
     for (size_t at = 0; at < inst.inputs().size(); ++at) {
       if (!inst.input(at).isValue()) continue;
       const ValueInfo& input = function.values[inst.use(at)];
-      if (input.isFloating || input.type != s64) continue;
+      if (input.isRematerializable || input.type != s64) continue;
       const size_t point = inst.opcode == G_PHI
                                ? points.endOf(function, function.blocks[block].predecessors[at])
                                : block.index();

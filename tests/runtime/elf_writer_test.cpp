@@ -67,7 +67,7 @@ TEST_F(ElfWriter, ReachesUnnamedSymbolsThroughTheirSection) {
   EXPECT_THAT(inspect("--relocs"), ContainsRegex("R_X86_64_64 +0+ .rodata \\+ 9"));
 }
 
-TEST_F(ElfWriter, LinksCallsCellsAndPointers) {
+TEST_F(ElfWriter, LinksCallsGotEntriesAndPointers) {
   define("ahead", constants(), {1});
   const SymbolId word = define("", constants(), {'o', 'k', 0});
   returningAddress("word", word);

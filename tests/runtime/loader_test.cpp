@@ -199,7 +199,7 @@ TEST_F(Loader, LetsExceptionsThroughEveryObject) {
   EXPECT_THROW(call(load(), "outer"), std::runtime_error);
 }
 
-TEST_F(Loader, LeavesDataThatLooksLikeALoadFromACell) {
+TEST_F(Loader, LeavesDataThatLooksLikeALoadFromAGotEntry) {
   const SymbolId near = first.returning("near", 1);
   first.define("d", first.constants(), {0x8b, 0, 0, 0, 0, 0},
                {{2, 0, near, RelocationKind::X86GotLoad}});

@@ -31,7 +31,7 @@ bool addBits(const Function& function, Value value, unsigned first, VectorBits& 
 std::optional<VectorBits> constantBitsOf(const Function& function, Value value) {
   VectorBits bits;
   const ValueInfo& info = function.values[value];
-  if (!info.isFloating || info.bank != Bank::None || !addBits(function, value, 0, bits)) {
+  if (!info.isRematerializable || info.bank != Bank::None || !addBits(function, value, 0, bits)) {
     return std::nullopt;
   }
   return bits;

@@ -24,7 +24,7 @@ struct VectorBits {
   bool operator==(const VectorBits&) const = default;
 };
 
-/// The bits of a floating value that holds no address. What is undefined is zero.
+/// The bits of a rematerializable value that holds no address. What is undefined is zero.
 std::optional<VectorBits> constantBitsOf(const mir::Function& function, mir::Value value);
 /// The scalar in every defined lane of a G_BUILD_VECTOR; none for any other value.
 mir::Value splatOf(const mir::Function& function, mir::Value vector);

@@ -195,7 +195,7 @@ Registers Packer::registersOfBits(std::span<const Value> values) {
     const Registers registers = r.scratch(values.size());
     const Type words = registerType(128, 64);
     std::ranges::transform(values, registers.begin(), [&](Value value) {
-      if (!r.function().values[value].isFloating) {
+      if (!r.function().values[value].isRematerializable) {
         return unit.emit(G_BITCAST, words, std::array{Operand(value)});
       }
       const auto [low, high] = r.halvesOf(value);

@@ -57,7 +57,7 @@ Value VectorUnit::constant(Type type, const VectorBits& bits) {
     lanes[at] = r.constant(type.element(), bits.lane(type.elementBits(), at));
   }
   if (recentConstants_.size() == kMostRecent) recentConstants_.clear();
-  recentConstants_.push_back({bits, r.function().addFloating(G_BUILD_VECTOR, type, lanes)});
+  recentConstants_.push_back({bits, r.function().addRematerializable(G_BUILD_VECTOR, type, lanes)});
   return recentConstants_.back().value;
 }
 
@@ -66,7 +66,7 @@ Value VectorUnit::constant(Type type, int64_t everyLane) {
 }
 
 Value VectorUnit::splatOf(Value value) {
-  if (!isWide(value) || r.function().values[value].isFloating) {
+  if (!isWide(value) || r.function().values[value].isRematerializable) {
     return isel::splatOf(r.function(), value);
   }
   // Halves that nothing comes to use cost nothing.

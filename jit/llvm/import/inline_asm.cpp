@@ -31,7 +31,7 @@ bool importInlineAsm(Scope& scope, const Instruction& inst) {
   for (const Operand& operand : inst.inputs) {
     if (operand.isDef || !operand.text.starts_with("%")) continue;
     const Value value = scope.use(operand.text);
-    if (!scope.function().values[value].isFloating) used.emplace_back(value);
+    if (!scope.function().values[value].isRematerializable) used.emplace_back(value);
     const size_t tie = operand.text.find("(tied-def ");
     if (tie == Text::npos) continue;
     const uint32_t output = numberAfter("(tied-def ", operand.text.substr(tie).split(')').first);

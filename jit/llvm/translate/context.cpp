@@ -67,17 +67,19 @@ Binding Context::bindConstant(const llvm::Value& source) {
   const Layout& layout = layouts.of(source.getType());
   const auto* constant = llvm::dyn_cast<llvm::Constant>(&source);
   if (!constant) fail("an operand is neither a constant nor defined before its use");
-  const auto isFloating = [&](Value value) { return function().values[value].isFloating; };
+  const auto isRematerializable = [&](Value value) {
+    return function().values[value].isRematerializable;
+  };
 
   if (!layout.isAggregate) {
     const Value value = translateConstant(*constant, layout);
-    if (isFloating(value)) bind(&source, value);
+    if (isRematerializable(value)) bind(&source, value);
     return value;
   }
   const std::span<Value> leaves = allocate(layouts.leavesOf(layout).size());
   flatten(*constant, layout, leaves);
   const Binding binding = addAggregate(leaves);
-  if (std::ranges::all_of(leaves, isFloating)) bind(&source, binding);
+  if (std::ranges::all_of(leaves, isRematerializable)) bind(&source, binding);
   return binding;
 }
 

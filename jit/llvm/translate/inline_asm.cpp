@@ -88,7 +88,7 @@ void emitBarrier(Context& context, const llvm::CallBase& call) {
   std::vector<mir::Operand> inputs;
   for (const llvm::Value* argument : call.args()) {
     for (const Value leaf : context.leavesOf(argument)) {
-      if (!context.function().values[leaf].isFloating) inputs.emplace_back(leaf);
+      if (!context.function().values[leaf].isRematerializable) inputs.emplace_back(leaf);
     }
   }
   context.builder.emitInst(G_BARRIER, 0, inputs);

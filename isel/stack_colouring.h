@@ -19,7 +19,7 @@
 namespace lathe::isel {
 
 /// Keeps its memory from one function to the next.
-class SlotSharing {
+class StackColouring {
  public:
   void run(mir::Function& function);
 

@@ -1,4 +1,4 @@
-#include "isel/slot_sharing.h"
+#include "isel/stack_colouring.h"
 
 #include <algorithm>
 #include <bit>
@@ -30,7 +30,7 @@ void absorb(StackSlot& shared, StackSlot& vacated) {
 
 }  // namespace
 
-void SlotSharing::run(Function& function) {
+void StackColouring::run(Function& function) {
   const auto isLocal = [](const StackSlot& slot) { return slot.kind == StackSlot::Kind::Local; };
   if (std::ranges::none_of(function.slots, isLocal)) return;
   takeMarkers(function);
@@ -44,7 +44,7 @@ void SlotSharing::run(Function& function) {
   if (colours_.size() < order_.size()) redirectUses(function);
 }
 
-void SlotSharing::takeMarkers(Function& function) {
+void StackColouring::takeMarkers(Function& function) {
   markers_.clear();
   const Editor editor(function);
   for (uint32_t index = function.blocks.size(); index-- > 0;) {
@@ -58,7 +58,7 @@ void SlotSharing::takeMarkers(Function& function) {
   std::ranges::reverse(markers_);
 }
 
-void SlotSharing::colourSlots(Function& function, std::span<const SlotRange> ranges) {
+void StackColouring::colourSlots(Function& function, std::span<const SlotRange> ranges) {
   order_.clear();
   for (const SlotRange& range : ranges) {
     if (range.isKnown) order_.push_back(&range);
@@ -90,14 +90,14 @@ void SlotSharing::colourSlots(Function& function, std::span<const SlotRange> ran
   }
 }
 
-void SlotSharing::restartScan() {
+void StackColouring::restartScan() {
   while (!waiting_.empty()) waiting_.pop();
   while (!available_.empty()) available_.pop();
   for (const ColourId colour : colours_.ids()) available_.push(colour);
 }
 
 /// Takes the colour out of both queues. Gives none if the slot needs a new one.
-SlotSharing::ColourId SlotSharing::findColour(const SlotRange& range) {
+StackColouring::ColourId StackColouring::findColour(const SlotRange& range) {
   // A colour that is free at the start may still interfere further on. The next slot can be shorter
   // and tries the first few again. The rest wait until the scan is past the interference, so that
   // they miss only once for each segment. A miss costs a look at the whole range, though.
@@ -124,7 +124,7 @@ SlotSharing::ColourId SlotSharing::findColour(const SlotRange& range) {
   return {};
 }
 
-void SlotSharing::Colour::add(const SlotRange& range) {
+void StackColouring::Colour::add(const SlotRange& range) {
   starts.insert(range.starts.begin(), range.starts.end());
   for (const auto [from, to] : range.segments) {
     auto next = segments.upper_bound(from);
@@ -137,7 +137,7 @@ void SlotSharing::Colour::add(const SlotRange& range) {
   }
 }
 
-std::optional<SlotSharing::Position> SlotSharing::Colour::liveUntil(Position position) const {
+std::optional<StackColouring::Position> StackColouring::Colour::liveUntil(Position position) const {
   const auto next = segments.upper_bound(position);
   if (next == segments.begin() || std::prev(next)->second <= position) return std::nullopt;
   return std::prev(next)->second;
@@ -145,7 +145,7 @@ std::optional<SlotSharing::Position> SlotSharing::Colour::liveUntil(Position pos
 
 /// Overlap alone is no interference. Where the paths from two scopes meet without ending them, as
 /// in an exception handler, both slots may be live but never on the same path.
-std::optional<SlotSharing::Position> SlotSharing::Colour::interferesUntil(
+std::optional<StackColouring::Position> StackColouring::Colour::interferesUntil(
     const SlotRange& range) const {
   for (const auto [from, to] : range.segments) {
     const auto start = starts.lower_bound(from);
@@ -157,7 +157,7 @@ std::optional<SlotSharing::Position> SlotSharing::Colour::interferesUntil(
   return std::nullopt;
 }
 
-void SlotSharing::redirectUses(Function& function) const {
+void StackColouring::redirectUses(Function& function) const {
   const auto redirect = [&](Operand& slot) {
     if (const ColourId colour = colourOf_[slot.slot()]) slot = colours_[colour].slot;
   };

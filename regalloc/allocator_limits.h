@@ -5,7 +5,7 @@
 
 namespace lathe::regalloc {
 
-struct Allowance {
+struct AllocatorLimits {
   /// Not to be allocated, though the machine allows it.
   mir::RegSet withheld;
   /// Bounds the work of finding where values are live.
