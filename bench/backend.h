@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "jit/pipeline.h"
+#include "jit/pipeline/pipeline.h"
 
 namespace llvm {
 class Module;

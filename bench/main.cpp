@@ -6,10 +6,10 @@
 #include "bench/chart.h"
 #include "bench/report.h"
 #include "jit/llvm/target.h"
-#include "tools/arguments.h"
-#include "tools/diagnostic.h"
-#include "tools/files.h"
-#include "tools/process.h"
+#include "tools/common/arguments.h"
+#include "tools/common/diagnostic.h"
+#include "tools/common/files.h"
+#include "tools/common/process.h"
 
 namespace lathe::bench {
 namespace {

@@ -6,11 +6,11 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "bench/peak_memory.h"
-#include "runtime/architecture.h"
+#include "runtime/object/architecture.h"
 #include "support/error.h"
-#include "tools/files.h"
-#include "tools/input.h"
-#include "tools/process.h"
+#include "tools/common/files.h"
+#include "tools/common/input.h"
+#include "tools/common/process.h"
 
 namespace lathe::bench {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <string>
 
-#include "runtime/mapping.h"
-#include "tools/files.h"
+#include "runtime/loader/mapping.h"
+#include "tools/common/files.h"
 
 namespace lathe::bench {
 namespace {

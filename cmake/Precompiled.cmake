@@ -5,7 +5,7 @@ option(LATHE_PRECOMPILE "Precompile the common headers (for clang)" OFF)
 
 set(lathe_common_headers
     <algorithm> <chrono> <cstring> <filesystem> <functional> <map> <set>
-    ${PROJECT_SOURCE_DIR}/mir/builder.h ${PROJECT_SOURCE_DIR}/support/error.h)
+    ${PROJECT_SOURCE_DIR}/mir/build/builder.h ${PROJECT_SOURCE_DIR}/support/error.h)
 
 # lathe_precompile(TARGET SET header...) has TARGET use the precompiled headers SET, which are the
 # common ones and those given when SET is first named.

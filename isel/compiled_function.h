@@ -9,9 +9,9 @@
 #include <variant>
 #include <vector>
 
-#include "isel/debug/variable_ranges.h"
+#include "isel/emit/debug/variable_ranges.h"
 #include "mir/function.h"
-#include "runtime/object.h"
+#include "runtime/object/object.h"
 
 namespace lathe::isel {
 

@@ -6,15 +6,15 @@
 #include "isel/backend.h"
 #include "isel/legalize/legalizer.h"
 #include "isel/restrictions.h"
-#include "isel/selector.h"
-#include "isel/stack_colouring.h"
+#include "isel/select/selector.h"
 #include "isel/stack_protector.h"
-#include "mir/indirect_jumps.h"
+#include "mir/edit/indirect_jumps.h"
 #include "mir/limits.h"
 #include "opt/dead_code.h"
 #include "opt/expand_loops.h"
 #include "opt/lower_switches.h"
 #include "opt/promote_slots.h"
+#include "opt/stack_colouring.h"
 #include "regalloc/allocator.h"
 #include "regbank/bank_selector.h"
 
@@ -99,7 +99,7 @@ class CpuBackend final : public Backend {
   opt::SlotPromotion slotPromotion_;
   opt::SwitchLowering switchLowering_;
   opt::LoopExpansion loopExpansion_{{.longestInlineCopy = mir::kMaxInlineBytes}};
-  StackColouring stackColouring_;
+  opt::StackColouring stackColouring_;
   Legalizer legalizer_;
   regbank::BankSelector bankSelector_;
   Selector selector_{selection_};

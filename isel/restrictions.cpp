@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "mir/text.h"
+#include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::isel {

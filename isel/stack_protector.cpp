@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "isel/operands.h"
-#include "isel/stack_area.h"
+#include "isel/emit/stack_area.h"
+#include "isel/select/operands.h"
 
 namespace lathe::isel {
 

@@ -3,7 +3,7 @@
 // never spilled where an overrun could reach it. stack_area.h places the slots.
 #pragma once
 
-#include "isel/selector.h"
+#include "isel/select/selector.h"
 
 namespace lathe::isel {
 

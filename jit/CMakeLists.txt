@@ -1,9 +1,11 @@
 add_library(lathe_headers INTERFACE)
 target_include_directories(lathe_headers INTERFACE include)
 
-lathe_add_library(jit
-  SOURCES compile_threads.cpp pass_runner.cpp pipeline.cpp ports.cpp
-  USES lathe_amdgpu lathe_isel lathe_runtime)
+lathe_add_library(
+  jit
+  SOURCES pipeline/compile_threads.cpp pipeline/pass_runner.cpp pipeline/pipeline.cpp
+          pipeline/ports.cpp
+  USES lathe_x86 lathe_aarch64 lathe_amdgpu)
 lathe_add_library(api
   SOURCES api/body.cpp api/code.cpp api/context.cpp api/control.cpp api/entry_points.cpp
           api/errors.cpp api/markers.cpp api/module.cpp api/sites.cpp api/operations.cpp api/types.cpp

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "mir/editor.h"
+#include "mir/edit/editor.h"
 #include "mir/effects.h"
 
 namespace lathe::opt {

@@ -1,4 +1,4 @@
-#include "mir/atomic_updates.h"
+#include "mir/build/atomic_updates.h"
 #include "opt/expansions.h"
 
 namespace lathe::opt {

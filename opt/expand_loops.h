@@ -5,7 +5,7 @@
 //   - a product or quotient of thousands of bits.
 #pragma once
 
-#include "mir/ssa_editor.h"
+#include "mir/edit/ssa_editor.h"
 
 namespace lathe::opt {
 

@@ -2,7 +2,7 @@
 // the instruction's results replaced.
 #pragma once
 
-#include "mir/ssa_editor.h"
+#include "mir/edit/ssa_editor.h"
 
 namespace lathe::opt {
 

@@ -1,7 +1,7 @@
 // Replaces each G_SWITCH with the branches and jump tables that `SwitchTree` chooses.
 #pragma once
 
-#include "mir/ssa_editor.h"
+#include "mir/edit/ssa_editor.h"
 #include "opt/switch_tree.h"
 
 namespace lathe::opt {

@@ -9,7 +9,7 @@
 // constant input this way is folded again.
 #pragma once
 
-#include "mir/ssa_editor.h"
+#include "mir/edit/ssa_editor.h"
 
 namespace lathe::opt {
 

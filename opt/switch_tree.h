@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "mir/branch_builder.h"
+#include "mir/build/branch_builder.h"
 #include "mir/switch_case.h"
 #include "support/vector.h"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <set>
 
-#include "mir/text.h"
+#include "mir/text/text.h"
 #include "regalloc/plan.h"
 #include "support/error.h"
 

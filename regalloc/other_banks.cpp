@@ -1,6 +1,6 @@
 #include "regalloc/other_banks.h"
 
-#include "mir/editor.h"
+#include "mir/edit/editor.h"
 #include "regalloc/plan.h"
 
 namespace lathe::regalloc {

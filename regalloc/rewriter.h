@@ -3,7 +3,7 @@
 // value is stored once at its definition if that is cheaper than a store at each eviction.
 #pragma once
 
-#include "mir/editor.h"
+#include "mir/edit/editor.h"
 #include "regalloc/parallel_move.h"
 #include "regalloc/spill_slots.h"
 #include "support/vector.h"

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <span>
 
-#include "mir/control_flow.h"
-#include "mir/editor.h"
+#include "mir/analysis/control_flow.h"
+#include "mir/edit/editor.h"
 #include "regbank/copy_sites.h"
 #include "support/vector.h"
 

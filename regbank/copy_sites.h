@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-#include "mir/dominators.h"
+#include "mir/analysis/dominators.h"
 #include "regbank/demands.h"
 #include "support/vector.h"
 

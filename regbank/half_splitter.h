@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "mir/editor.h"
+#include "mir/edit/editor.h"
 #include "regbank/demands.h"
 #include "support/vector.h"
 

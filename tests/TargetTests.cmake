@@ -39,8 +39,8 @@ function(lathe_add_abi_test name)
                    -DCLANG=${LLVM_TOOLS_BINARY_DIR}/clang -DLLC=${LLVM_TOOLS_BINARY_DIR}/llc
                    -DTRIPLE=${arg_TRIPLE}
                    "-DREFERENCE=${arg_REFERENCE}" "-DLINKER=${arg_LINKER}"
-                   "-DLAUNCHER=${arg_LAUNCHER}" -DWORK=${PROJECT_BINARY_DIR}/tests/abi/${name}
-                   -P ${PROJECT_SOURCE_DIR}/tests/abi/check_abi.cmake)
+                   "-DLAUNCHER=${arg_LAUNCHER}" -DWORK=${PROJECT_BINARY_DIR}/tests/integration/abi/${name}
+                   -P ${PROJECT_SOURCE_DIR}/tests/integration/abi/check_abi.cmake)
 endfunction()
 
 # cxx/check_cxx.cmake explains the arguments.
@@ -50,8 +50,8 @@ function(lathe_add_cxx_test name)
            COMMAND ${CMAKE_COMMAND} -DLATHE=$<TARGET_FILE:lathe>
                    -DCLANG=${LLVM_TOOLS_BINARY_DIR}/clang -DTRIPLE=${arg_TRIPLE}
                    "-DLINKER=${arg_LINKER}" "-DLAUNCHER=${arg_LAUNCHER}"
-                   -DWORK=${PROJECT_BINARY_DIR}/tests/cxx/${name}
-                   -P ${PROJECT_SOURCE_DIR}/tests/cxx/check_cxx.cmake)
+                   -DWORK=${PROJECT_BINARY_DIR}/tests/integration/cxx/${name}
+                   -P ${PROJECT_SOURCE_DIR}/tests/integration/cxx/check_cxx.cmake)
   # The program replaces `delete` alone, with `free`.
   set_tests_properties(cxx/${name} PROPERTIES ENVIRONMENT_MODIFICATION
                                               ASAN_OPTIONS=path_list_append:alloc_dealloc_mismatch=0)
@@ -64,5 +64,5 @@ function(lathe_add_script_test folder target)
            COMMAND ${CMAKE_COMMAND} -DLATHE=$<TARGET_FILE:lathe> -DTOOLS=${LLVM_TOOLS_BINARY_DIR}
                    -DCPU=${target} "-DLINKER=${arg_LINKER}" "-DLAUNCHER=${arg_LAUNCHER}"
                    -DWORK=${PROJECT_BINARY_DIR}/tests/${folder}/${target}
-                   -P ${PROJECT_SOURCE_DIR}/tests/${folder}/check_${folder}.cmake)
+                   -P ${PROJECT_SOURCE_DIR}/tests/integration/${folder}/check_${folder}.cmake)
 endfunction()

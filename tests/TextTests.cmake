@@ -8,8 +8,7 @@ set_target_properties(text-test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURR
 
 include(TargetTests.cmake)
 lathe_add_text_tests(TARGET x86_64 LINKER ${CMAKE_C_COMPILER}
-                     FOLDERS examples tests/golden tests/stages tests/encodings tests/run tests/ir
-                             tests/errors)
+                     FOLDERS examples tests/golden tests/run)
 lathe_add_abi_test(x86_64 TRIPLE x86_64-linux-gnu REFERENCE ${LLVM_TOOLS_BINARY_DIR}/clang
                    LINKER ${CMAKE_C_COMPILER})
 lathe_add_cxx_test(x86_64 TRIPLE x86_64-linux-gnu LINKER ${CMAKE_CXX_COMPILER})

@@ -1,5 +1,5 @@
 // Runs one text test through the `lathe` command. Every .mir and .ll file under examples/ and
-// tests/{golden,stages,encodings,run,ir,errors}/ is one, named as in `ctest -R run/phi_lost_copy`.
+// tests/{golden,run}/ is one, named as in `ctest -R run/phi_lost_copy`.
 // Its comments say which of four kinds it is.
 //
 // A run test defines `main`, which must return 0 and print exactly what these lines say, if any:
@@ -14,7 +14,7 @@
 //   The output must match the comments that follow the line "; expected:" at the end of the file.
 //   To write or refresh those, run the test with LATHE_UPDATE_TESTS=1, and read what it wrote.
 //   Those in tests/golden/TARGET/ pin a port's selection patterns, with a small function for each.
-//   `./dev refresh` rewrites them all, and those in tests/stages/.
+//   `./dev refresh` rewrites them all, and those in tests/golden/stages/.
 //
 // An encoding test is allocated code, with what LLVM must disassemble beside each instruction. It
 // names a port's table, all of whose rows it must use.
@@ -35,9 +35,9 @@
 
 #include "mir/stage.h"
 #include "support/error.h"
-#include "tools/diagnostic.h"
-#include "tools/files.h"
-#include "tools/process.h"
+#include "tools/common/diagnostic.h"
+#include "tools/common/files.h"
+#include "tools/common/process.h"
 
 namespace lathe {
 namespace {

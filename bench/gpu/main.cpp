@@ -5,9 +5,9 @@
 
 #include "bench/gpu/report.h"
 #include "bench/kernels/harness/harness.h"
-#include "tools/arguments.h"
-#include "tools/diagnostic.h"
-#include "tools/files.h"
+#include "tools/common/arguments.h"
+#include "tools/common/diagnostic.h"
+#include "tools/common/files.h"
 
 namespace lathe::bench::gpu {
 namespace {

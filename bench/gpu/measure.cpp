@@ -7,9 +7,9 @@
 
 #include "bench/kernels/harness/harness.h"
 #include "support/error.h"
-#include "tools/files.h"
-#include "tools/input.h"
-#include "tools/process.h"
+#include "tools/common/files.h"
+#include "tools/common/input.h"
+#include "tools/common/process.h"
 
 namespace lathe::bench::gpu {
 namespace {

@@ -10,11 +10,11 @@
 #include "bench/growth/shapes.h"
 #include "bench/peak_memory.h"
 #include "jit/llvm/large_stack.h"
-#include "tools/arguments.h"
-#include "tools/compilation.h"
-#include "tools/diagnostic.h"
-#include "tools/files.h"
-#include "tools/process.h"
+#include "tools/common/arguments.h"
+#include "tools/common/compilation.h"
+#include "tools/common/diagnostic.h"
+#include "tools/common/files.h"
+#include "tools/common/process.h"
 
 namespace lathe::bench::growth {
 namespace {

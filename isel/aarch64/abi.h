@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "isel/aarch64/machine.h"
-#include "isel/argument_place.h"
+#include "isel/select/argument_place.h"
 #include "mir/function.h"
 
 namespace lathe::aarch64 {

@@ -1,10 +1,10 @@
 #include "isel/aarch64/backend.h"
 
 #include "isel/aarch64/banks.h"
-#include "isel/aarch64/emitter.h"
-#include "isel/aarch64/legality.h"
+#include "isel/aarch64/emit/emitter.h"
+#include "isel/aarch64/legalize/legality.h"
 #include "isel/aarch64/runtime_support.h"
-#include "isel/aarch64/select.h"
+#include "isel/aarch64/select/select.h"
 #include "isel/cpu_backend.h"
 
 namespace lathe::aarch64 {

@@ -1,7 +1,7 @@
 #include "isel/aarch64/runtime_support.h"
 
-#include "isel/aarch64/branch.h"
-#include "isel/aarch64/select.h"
+#include "isel/aarch64/emit/branch.h"
+#include "isel/aarch64/select/select.h"
 
 namespace lathe::aarch64 {
 

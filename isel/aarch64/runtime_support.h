@@ -2,7 +2,7 @@
 #pragma once
 
 #include "isel/aarch64/machine.h"
-#include "isel/runtime_support.h"
+#include "isel/select/runtime_support.h"
 
 namespace lathe::aarch64 {
 

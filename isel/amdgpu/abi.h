@@ -6,7 +6,7 @@
 
 #include "isel/amdgpu/machine.h"
 #include "isel/legalize/rules.h"
-#include "runtime/gpu_function.h"
+#include "runtime/object/gpu_function.h"
 
 namespace lathe::amdgpu {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "isel/amdgpu/machine.h"
-#include "mir/text.h"
+#include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::amdgpu {

@@ -5,7 +5,7 @@
 
 #include "isel/amdgpu/machine.h"
 #include "isel/legalize/rules.h"
-#include "mir/text.h"
+#include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::amdgpu {

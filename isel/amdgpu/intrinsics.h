@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "mir/builder.h"
+#include "mir/build/builder.h"
 #include "regbank/lanes/uniformity.h"
 
 namespace lathe::amdgpu {

@@ -20,7 +20,7 @@
 #include <array>
 
 #include "isel/amdgpu/machine.h"
-#include "mir/variables.h"
+#include "mir/build/variables.h"
 #include "regbank/lanes/wave_schedule.h"
 #include "support/vector.h"
 

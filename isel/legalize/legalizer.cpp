@@ -5,7 +5,7 @@
 #include "isel/legalize/rewriter.h"
 #include "isel/legalize/vector/packer.h"
 #include "mir/debug_info.h"
-#include "mir/text.h"
+#include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::isel {

@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "isel/legalize/rules.h"
-#include "mir/editor.h"
+#include "mir/edit/editor.h"
 
 namespace lathe::isel {
 

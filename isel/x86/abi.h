@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "isel/argument_place.h"
+#include "isel/select/argument_place.h"
 #include "isel/x86/machine.h"
 #include "mir/signature.h"
 

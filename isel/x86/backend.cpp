@@ -2,10 +2,10 @@
 
 #include "isel/cpu_backend.h"
 #include "isel/x86/banks.h"
-#include "isel/x86/emitter.h"
-#include "isel/x86/legality.h"
+#include "isel/x86/emit/emitter.h"
+#include "isel/x86/legalize/legality.h"
 #include "isel/x86/runtime_support.h"
-#include "isel/x86/select.h"
+#include "isel/x86/select/select.h"
 
 namespace lathe::x86 {
 namespace {

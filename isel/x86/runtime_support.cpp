@@ -1,6 +1,6 @@
 #include "isel/x86/runtime_support.h"
 
-#include "isel/x86/select.h"
+#include "isel/x86/select/select.h"
 
 namespace lathe::x86 {
 

@@ -1,7 +1,7 @@
 // Exceptions, thread-local variables and long jumps: their selectors, and the code of their rows.
 #pragma once
 
-#include "isel/runtime_support.h"
+#include "isel/select/runtime_support.h"
 
 namespace lathe::x86 {
 

@@ -11,8 +11,8 @@
 #include <lathe/runtime_c.h>
 
 #include "jit/api/types.h"
-#include "mir/dominators.h"
-#include "mir/function_builder.h"
+#include "mir/analysis/dominators.h"
+#include "mir/build/function_builder.h"
 
 namespace lathe::api {
 

@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "jit/api/types.h"
-#include "runtime/loader.h"
+#include "runtime/loader/loader.h"
 
 namespace lathe::api {
 

@@ -1,8 +1,8 @@
 #include "jit/api/context.h"
 
-#include "jit/thread_flags.h"
-#include "runtime/asmjit_hooks.h"
-#include "runtime/host_features.h"
+#include "jit/api/thread_flags.h"
+#include "runtime/loader/asmjit_hooks.h"
+#include "runtime/loader/host_features.h"
 #include "support/error.h"
 
 namespace lathe::api {

@@ -6,10 +6,10 @@
 #include <memory>
 
 #include "jit/api/body.h"
-#include "jit/pipeline.h"
-#include "jit/pool.h"
-#include "runtime/loader.h"
+#include "jit/pipeline/pipeline.h"
+#include "jit/pipeline/pool.h"
 #include "runtime/loader/code_heap.h"
+#include "runtime/loader/loader.h"
 
 namespace lathe::api {
 

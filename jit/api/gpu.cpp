@@ -1,6 +1,6 @@
 #include <lathe/gpu.h>
 
-#include "runtime/hsa/device.h"
+#include "runtime/gpu/hsa/device.h"
 #include "support/error.h"
 
 namespace lathe {

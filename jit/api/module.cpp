@@ -1,8 +1,8 @@
 #include "jit/api/module.h"
 
-#include "runtime/architecture.h"
-#include "runtime/elf_writer.h"
-#include "runtime/process_symbols.h"
+#include "runtime/loader/process_symbols.h"
+#include "runtime/object/architecture.h"
+#include "runtime/object/elf_writer.h"
 
 namespace lathe::api {
 namespace {

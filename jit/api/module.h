@@ -10,7 +10,7 @@
 #include "jit/api/code.h"
 #include "jit/api/context.h"
 #include "jit/api/errors.h"
-#include "mir/text.h"
+#include "mir/text/text.h"
 
 namespace lathe::api {
 

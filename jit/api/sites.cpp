@@ -4,7 +4,7 @@
 
 #include "jit/api/code.h"
 #include "jit/api/errors.h"
-#include "runtime/patch_sites.h"
+#include "runtime/sites/patch_sites.h"
 
 using namespace lathe;
 using runtime::PatchSite;

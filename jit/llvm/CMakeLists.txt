@@ -6,5 +6,5 @@ lathe_add_library(llvm_target SOURCES large_stack.cpp subtarget.cpp target.cpp t
                   USES lathe_mir lathe_runtime lathe_llvm)
 lathe_add_library(module_compiler SOURCES module_compiler.cpp target_options.cpp verify.cpp
                   USES lathe_assembler lathe_translator lathe_jit lathe_runtime lathe_llvm)
-lathe_add_library(orc SOURCES link_graph.cpp orc.cpp orc_compiler.cpp
+lathe_add_library(orc SOURCES orc/link_graph.cpp orc/orc.cpp orc/orc_compiler.cpp
                   USES lathe_module_compiler lathe_asmjit_hooks lathe_headers)

@@ -1,7 +1,7 @@
 #include "jit/llvm/module_compiler.h"
 
 #include "jit/llvm/assembler/assembler.h"
-#include "runtime/elf_writer.h"
+#include "runtime/object/elf_writer.h"
 
 namespace lathe::jit {
 namespace {

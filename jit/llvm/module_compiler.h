@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "jit/llvm/translator.h"
-#include "jit/pipeline.h"
-#include "mir/text.h"
+#include "jit/llvm/translate/translator.h"
+#include "jit/pipeline/pipeline.h"
+#include "mir/text/text.h"
 
 namespace lathe::jit {
 

@@ -7,7 +7,7 @@
 #include <llvm/TargetParser/X86TargetParser.h>
 
 #include "jit/llvm/treatments.h"
-#include "runtime/architecture.h"
+#include "runtime/object/architecture.h"
 #include "support/error.h"
 #include "support/gpu.h"
 

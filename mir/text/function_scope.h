@@ -8,7 +8,7 @@
 
 #include "mir/text/module_scope.h"
 #include "mir/text/spelling.h"
-#include "mir/verifier.h"
+#include "mir/verifier/verifier.h"
 
 namespace lathe::mir::text {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "mir/control_flow.h"
+#include "mir/analysis/control_flow.h"
 #include "mir/function.h"
 #include "mir/text/module_scope.h"
 

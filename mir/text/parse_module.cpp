@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "mir/text.h"
 #include "mir/text/parse_function.h"
 #include "mir/text/phrases.h"
+#include "mir/text/text.h"
 
 namespace lathe::mir {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "mir/text.h"
 #include "mir/text/debug_lines.h"
 #include "mir/text/inst_printer.h"
 #include "mir/text/numbers.h"
 #include "mir/text/spelling.h"
+#include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::mir {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "mir/text.h"
 #include "mir/text/spelling.h"
+#include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::mir {

@@ -1,7 +1,7 @@
 // The parts of the verifier. Each throws a Flaw for the first thing that it finds wrong.
 #pragma once
 
-#include "mir/verifier.h"
+#include "mir/verifier/verifier.h"
 
 namespace lathe::mir::verifier {
 

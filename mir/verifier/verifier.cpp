@@ -1,13 +1,13 @@
 // Walks a function's blocks, and checks what ties its instructions together: their places in a
 // block, and the definitions and uses of values.
 
-#include "mir/verifier.h"
+#include "mir/verifier/verifier.h"
 
 #include <vector>
 
-#include "mir/dominators.h"
+#include "mir/analysis/dominators.h"
 #include "mir/operand_form.h"
-#include "mir/text.h"
+#include "mir/text/text.h"
 #include "mir/verifier/checks.h"
 
 namespace lathe::mir {

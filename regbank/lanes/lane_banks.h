@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "mir/editor.h"
+#include "mir/edit/editor.h"
 #include "regbank/lanes/uniformity.h"
 
 namespace lathe::regbank {

@@ -50,8 +50,7 @@ void UniformityAnalysis::classify(const LaneRules& rules) {
   values_.assign(function.values.size());
   insts_.resize(function.insts.size());
   order_.clear();
-  bool isMemoryUnclobbered =
-      function.ownSignature().convention == CallingConvention::Kernel;
+  bool isMemoryUnclobbered = function.ownSignature().convention == CallingConvention::Kernel;
   for (const BlockId block : function.blocks.ids()) {
     order_.push_back(block);
     if (const LoopId id = function.blocks[block].loop; id && isMemoryUnclobbered) {

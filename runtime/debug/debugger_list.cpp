@@ -14,10 +14,10 @@
 #include <span>
 #include <utility>
 
-#include "runtime/architecture.h"
 #include "runtime/loader/dynamic_object.h"
-#include "runtime/process_locks.h"
-#include "runtime/process_symbols.h"
+#include "runtime/loader/process_locks.h"
+#include "runtime/loader/process_symbols.h"
+#include "runtime/object/architecture.h"
 
 namespace lathe::runtime {
 namespace {

@@ -5,10 +5,10 @@
 #include <list>
 #include <utility>
 
-#include "runtime/architecture.h"
 #include "runtime/loader/code_sync.h"
 #include "runtime/loader/dual_mapped_zone.h"
-#include "runtime/process_locks.h"
+#include "runtime/loader/process_locks.h"
+#include "runtime/object/architecture.h"
 #include "support/error.h"
 
 namespace lathe::runtime {

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "runtime/architecture.h"
+#include "runtime/object/architecture.h"
 
 namespace lathe::runtime {
 namespace {

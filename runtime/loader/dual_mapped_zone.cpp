@@ -10,8 +10,8 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/architecture.h"
 #include "runtime/loader/code_sync.h"
+#include "runtime/object/architecture.h"
 #include "support/bytes.h"
 
 namespace lathe::runtime {

@@ -8,8 +8,8 @@
 
 #include <vector>
 
+#include "runtime/loader/process_locks.h"
 #include "runtime/loader/zone.h"
-#include "runtime/process_locks.h"
 
 namespace lathe::runtime {
 

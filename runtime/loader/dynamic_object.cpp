@@ -15,9 +15,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "runtime/architecture.h"
-#include "runtime/elf_header.h"
-#include "runtime/process_locks.h"
+#include "runtime/loader/process_locks.h"
+#include "runtime/object/architecture.h"
+#include "runtime/object/elf_header.h"
 #include "support/bytes.h"
 #include "support/error.h"
 

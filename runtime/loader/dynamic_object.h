@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/mapping.h"
+#include "runtime/loader/mapping.h"
 
 namespace lathe::runtime {
 

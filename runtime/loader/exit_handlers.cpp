@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/architecture.h"
-#include "runtime/process_symbols.h"
+#include "runtime/loader/process_symbols.h"
+#include "runtime/object/architecture.h"
 #include "support/bytes.h"
 #include "support/error.h"
 

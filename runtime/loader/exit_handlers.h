@@ -8,7 +8,7 @@
 #include <string>
 
 #include "runtime/loader/code_heap.h"
-#include "runtime/symbol_binding.h"
+#include "runtime/loader/symbol_binding.h"
 
 namespace lathe::runtime {
 

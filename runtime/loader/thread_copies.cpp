@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "runtime/loader/dynamic_object.h"
-#include "runtime/process_locks.h"
+#include "runtime/loader/process_locks.h"
 
 namespace lathe::runtime {
 namespace {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "runtime/loader/mapping.h"
 #include "runtime/loader/range_allocator.h"
-#include "runtime/mapping.h"
 
 namespace lathe::runtime {
 

@@ -1,7 +1,7 @@
 #include "runtime/sites/site_code.h"
 
-#include "runtime/architecture.h"
-#include "runtime/stopped_frame.h"
+#include "runtime/object/architecture.h"
+#include "runtime/sites/stopped_frame.h"
 #include "support/bytes.h"
 #include "support/error.h"
 

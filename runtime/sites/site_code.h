@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/stack_maps.h"
+#include "runtime/sites/stack_maps.h"
 #include "support/bits.h"
 
 namespace lathe::runtime {

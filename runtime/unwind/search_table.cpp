@@ -7,8 +7,8 @@
 #include <cassert>
 #include <cstring>
 
-#include "runtime/dwarf.h"
-#include "runtime/mapping.h"
+#include "runtime/loader/mapping.h"
+#include "runtime/object/dwarf.h"
 #include "support/bytes.h"
 
 namespace lathe::runtime {

@@ -8,7 +8,7 @@
 
 #include "support/error.h"
 #include "tests/fuzz/random.h"
-#include "tests/interpreter/lane.h"
+#include "tests/unit/interpreter/lane.h"
 
 namespace lathe::fuzz {
 

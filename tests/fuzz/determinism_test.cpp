@@ -7,8 +7,8 @@
 
 #include "tests/fuzz/generators.h"
 #include "tests/fuzz/inputs.h"
-#include "tools/compilation.h"
-#include "tools/process.h"
+#include "tools/common/compilation.h"
+#include "tools/common/process.h"
 
 namespace lathe::fuzz {
 namespace {

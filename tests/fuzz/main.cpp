@@ -5,8 +5,8 @@
 #include "tests/fuzz/generators.h"
 #include "tests/fuzz/inputs.h"
 #include "tests/fuzz/trial.h"
-#include "tools/arguments.h"
-#include "tools/diagnostic.h"
+#include "tools/common/arguments.h"
+#include "tools/common/diagnostic.h"
 
 namespace lathe::fuzz {
 namespace {

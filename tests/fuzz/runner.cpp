@@ -7,16 +7,16 @@
 #include <sstream>
 
 #include "jit/llvm/target.h"
-#include "jit/pipeline.h"
-#include "mir/text.h"
-#include "runtime/elf_writer.h"
-#include "runtime/loader.h"
-#include "runtime/process_symbols.h"
-#include "tests/interpreter/interpreter.h"
-#include "tools/diagnostic.h"
-#include "tools/files.h"
-#include "tools/gpu/simulator.h"
-#include "tools/process.h"
+#include "jit/pipeline/pipeline.h"
+#include "mir/text/text.h"
+#include "runtime/loader/loader.h"
+#include "runtime/loader/process_symbols.h"
+#include "runtime/object/elf_writer.h"
+#include "tests/unit/interpreter/interpreter.h"
+#include "tools/common/diagnostic.h"
+#include "tools/common/files.h"
+#include "tools/common/process.h"
+#include "tools/simulator/simulator.h"
 
 namespace lathe::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "support/error.h"
 #include "tests/fuzz/runner.h"
-#include "tools/files.h"
+#include "tools/common/files.h"
 
 namespace lathe::fuzz {
 namespace {

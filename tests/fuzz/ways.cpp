@@ -3,7 +3,7 @@
 #include "jit/llvm/target.h"
 #include "tests/fuzz/random.h"
 #include "tests/fuzz/runner.h"
-#include "tools/compilation.h"
+#include "tools/common/compilation.h"
 
 namespace lathe::fuzz {
 namespace {

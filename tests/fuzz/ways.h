@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/object.h"
+#include "runtime/object/object.h"
 #include "support/target.h"
 #include "tests/fuzz/batch.h"
 

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "runtime/architecture.h"
+#include "runtime/object/architecture.h"
+#include "tools/common/text.h"
 #include "tools/repl/call.h"
 #include "tools/repl/console.h"
-#include "tools/text.h"
 
 namespace lathe::tools::repl {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "tools/text.h"
+#include "tools/common/text.h"
 
 namespace lathe::tools::repl {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "tools/text.h"
+#include "tools/common/text.h"
 
 namespace lathe::tools::repl {
 namespace {

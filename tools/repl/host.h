@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 
-#include "runtime/object.h"
-#include "tools/input.h"
+#include "runtime/object/object.h"
+#include "tools/common/input.h"
 
 namespace lathe::tools::repl {
 

@@ -4,8 +4,8 @@
 
 #include <llvm/IR/Module.h>
 
-#include "jit/llvm/translator.h"
-#include "jit/pipeline.h"
+#include "jit/llvm/translate/translator.h"
+#include "jit/pipeline/pipeline.h"
 
 namespace lathe::tools::repl {
 namespace {

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "support/error.h"
-#include "tools/input_format.h"
+#include "tools/common/input_format.h"
 #include "tools/repl/interrupts.h"
 
 namespace lathe::tools::repl {

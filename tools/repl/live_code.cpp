@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "runtime/architecture.h"
-#include "runtime/process_symbols.h"
+#include "runtime/loader/process_symbols.h"
+#include "runtime/object/architecture.h"
 #include "support/error.h"
 
 namespace lathe::tools::repl {

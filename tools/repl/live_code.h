@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "runtime/loader.h"
+#include "runtime/loader/loader.h"
 
 namespace lathe::tools::repl {
 

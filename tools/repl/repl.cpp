@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "runtime/process_symbols.h"
+#include "runtime/loader/process_symbols.h"
 #include "support/version.h"
 #include "tools/repl/checkpoints.h"
 #include "tools/repl/console.h"

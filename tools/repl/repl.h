@@ -1,7 +1,7 @@
 // The `lathe repl` command. docs/repl-reference.md says what it takes.
 #pragma once
 
-#include "tools/command_line.h"
+#include "tools/common/command_line.h"
 
 namespace lathe::tools::repl {
 

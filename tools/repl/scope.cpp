@@ -5,7 +5,7 @@
 
 #include "mir/text/inst_printer.h"
 #include "mir/text/phrases.h"
-#include "tools/text.h"
+#include "tools/common/text.h"
 
 namespace lathe::tools::repl {
 namespace {

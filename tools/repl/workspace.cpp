@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "runtime/architecture.h"
+#include "runtime/object/architecture.h"
 #include "tools/repl/call.h"
 
 namespace lathe::tools::repl {

@@ -1,7 +1,7 @@
 #include "tools/view/bank_report.h"
 
-#include "mir/text.h"
 #include "mir/text/spelling.h"
+#include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::tools {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "jit/pipeline.h"
+#include "jit/pipeline/pipeline.h"
 
 namespace lathe::tools {
 

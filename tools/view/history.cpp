@@ -4,7 +4,7 @@
 #include <map>
 
 #include "mir/text/spelling.h"
-#include "tools/disassembler.h"
+#include "tools/common/disassembler.h"
 #include "tools/view/bank_report.h"
 
 namespace lathe::tools {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/compilation.h"
+#include "tools/common/compilation.h"
 #include "tools/view/listing.h"
 
 namespace lathe::tools {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "mir/text/spelling.h"
-#include "runtime/printable.h"
+#include "runtime/debug/printable.h"
 #include "support/error.h"
 
 namespace lathe::tools {

@@ -4,11 +4,11 @@
 #include <bit>
 #include <utility>
 
-#include "mir/text.h"
 #include "mir/text/inst_printer.h"
 #include "mir/text/spelling.h"
+#include "mir/text/text.h"
 #include "support/error.h"
-#include "tools/text.h"
+#include "tools/common/text.h"
 
 namespace lathe::tools {
 namespace {

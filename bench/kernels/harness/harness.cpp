@@ -4,9 +4,9 @@
 #include <random>
 
 #include "support/error.h"
-#include "tools/files.h"
-#include "tools/gpu/numbers.h"
-#include "tools/process.h"
+#include "tools/common/files.h"
+#include "tools/common/process.h"
+#include "tools/simulator/numbers.h"
 
 namespace lathe::bench::kernels {
 namespace {

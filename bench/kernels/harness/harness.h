@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/gpu/simulator.h"
+#include "tools/simulator/simulator.h"
 
 namespace lathe::bench::kernels {
 

@@ -1,7 +1,7 @@
 // Assembles the text of inline and module-level asm with LLVM's MC layer.
 #pragma once
 
-#include "isel/assembler.h"
+#include "isel/emit/assembler.h"
 
 namespace lathe::jit {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/architecture.h"
+#include "runtime/object/architecture.h"
 #include "support/error.h"
 
 namespace lathe::jit {

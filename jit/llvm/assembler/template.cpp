@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "isel/aarch64/machine.h"
-#include "isel/assembler.h"
+#include "isel/emit/assembler.h"
 #include "isel/x86/inline_asm.h"
 #include "isel/x86/machine.h"
 #include "support/error.h"

@@ -5,7 +5,7 @@
 #include <llvm/IR/Function.h>
 
 #include "jit/llvm/import/calls.h"
-#include "mir/verifier.h"
+#include "mir/verifier/verifier.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "jit/llvm/import/documents.h"
-#include "mir/text.h"
+#include "mir/text/text.h"
 
 namespace llvm {
 class Module;

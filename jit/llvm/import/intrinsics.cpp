@@ -8,7 +8,7 @@
 #include <llvm/IR/Intrinsics.h>
 
 #include "jit/llvm/import/scope.h"
-#include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/instructions/instructions.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "jit/llvm/import/scope.h"
-#include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/instructions/instructions.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {

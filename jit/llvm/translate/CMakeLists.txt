@@ -1,9 +1,11 @@
 lathe_add_library(
   translator
-  SOURCES assembled_asm.cpp debug_info.cpp debug_types.cpp markers.cpp
-          atomics.cpp attributes.cpp bfloat.cpp float_environment.cpp library.cpp
-          body.cpp calls.cpp context.cpp data.cpp gpu.cpp inline_asm.cpp intrinsics.cpp
-          lane_intrinsics.cpp layouts.cpp memory.cpp operations.cpp quote.cpp signatures.cpp
-          numeric_constants.cpp passing_marks.cpp strict_floats.cpp
-          exposure.cpp module_settings.cpp refusals.cpp symbols.cpp translator.cpp unwinding.cpp
+  SOURCES attributes.cpp body.cpp context.cpp data.cpp debug_info.cpp debug_types.cpp gpu.cpp
+          layouts.cpp module_settings.cpp numeric_constants.cpp passing_marks.cpp quote.cpp
+          refusals.cpp signatures.cpp symbols.cpp translator.cpp
+          instructions/assembled_asm.cpp instructions/atomics.cpp instructions/bfloat.cpp
+          instructions/calls.cpp instructions/exposure.cpp instructions/float_environment.cpp
+          instructions/inline_asm.cpp instructions/intrinsics.cpp instructions/lane_intrinsics.cpp
+          instructions/library.cpp instructions/markers.cpp instructions/memory.cpp
+          instructions/operations.cpp instructions/strict_floats.cpp instructions/unwinding.cpp
   USES lathe_mir lathe_llvm_target lathe_llvm)

@@ -6,7 +6,7 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/ProfDataUtils.h>
 
-#include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/instructions/instructions.h"
 #include "jit/llvm/translate/quote.h"
 #include "jit/llvm/translate/refusals.h"
 

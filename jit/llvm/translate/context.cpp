@@ -4,7 +4,7 @@
 
 #include <llvm/IR/Constants.h>
 
-#include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/instructions/instructions.h"
 
 namespace lathe::jit::translate {
 namespace {

@@ -10,7 +10,7 @@
 #include "jit/llvm/translate/nesting.h"
 #include "jit/llvm/translate/signatures.h"
 #include "jit/llvm/translate/symbols.h"
-#include "mir/function_builder.h"
+#include "mir/build/function_builder.h"
 #include "support/vector.h"
 
 namespace llvm {

@@ -1,10 +1,10 @@
-#include "jit/llvm/translator.h"
+#include "jit/llvm/translate/translator.h"
 
 #include <llvm/IR/Module.h>
 
 #include "jit/llvm/translate/body.h"
 #include "jit/llvm/translate/data.h"
-#include "jit/llvm/translate/instructions.h"
+#include "jit/llvm/translate/instructions/instructions.h"
 #include "jit/llvm/translate/module_settings.h"
 
 namespace lathe::jit {

@@ -1,0 +1,178 @@
+#include "isel/x86/emit/emitter.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.h"
+
+namespace lathe::x86 {
+
+using namespace mir;
+using Step = runtime::UnwindStep::Kind;
+
+namespace {
+
+/// The first eight are in another order, and the return address comes before the vector registers
+/// (System V ABI, figure 3.36).
+uint8_t dwarfNumberOf(Reg reg) {
+  constexpr std::array<uint8_t, 8> kFirstEight = {0, 2, 1, 3, 7, 6, 4, 5};
+  return reg < r8 ? kFirstEight[numberOf(reg)] : numberOf(reg) + (isXmm(reg) ? 1 : 0);
+}
+
+bool areFlagsDead(const Function& function, std::span<const InstId> following) {
+  constexpr size_t kFarthest = 24;
+  for (const InstId id : following.first(std::min(following.size(), kFarthest))) {
+    const OpcodeInfo& info = function.machine().info(function.insts[id].opcode);
+    if (info.has(kReadsFlags)) return false;
+    if (info.has(kWritesFlags | kTerminator)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void Emitter::layOutFrame(const Function& function) {
+  begin(function);
+  frame_.layOut(function);
+}
+
+/// `mov r, 0` becomes `xor r, r`, which is shorter, but which the allocator could not have put
+/// between a compare and its use.
+void Emitter::applyPeepholes(const isel::PassContext& context) {
+  Function& function = context.function;
+  for (const Block& block : function.blocks) {
+    const std::span<const InstId> insts = block.insts.span();
+    for (size_t at = 0; at < insts.size(); ++at) {
+      Inst& inst = function.insts[insts[at]];
+      if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) &&
+          areFlagsDead(function, insts.subspan(at + 1))) {
+        inst.opcode = Clear;
+        inst.operandCount = 1;
+      }
+    }
+  }
+}
+
+void Emitter::emit(const isel::PassContext& context) {
+  const Function& function = context.function;
+  if (function.attributes.noX87 &&
+      isel::hasAnyOf(function, X87Push, X87PushInteger, X87Pop, X87PopInteger)) {
+    fail("it needs the x87, which is turned off");
+  }
+  stream_.begin(function, context.output);
+  encoder_.begin(context);
+  movesStack_ =
+      frame_.hasFramePointer() && (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
+                                   isel::hasAnyOf(function, Allocate, WriteStackPointer));
+  annotator_.begin(function, context.options, isel::FrameView::of(frame_, dwarfNumberOf),
+                   movesStack_ ? UINT64_MAX : 8 * frame_.pushedRegisters().size() + frame_.size());
+
+  emitPrologue();
+  emitBlocks();
+}
+
+void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
+  stream_.unwind(encoder_.offset(), {0, kind, dwarfNumberOf(reg), offset});
+}
+
+void Emitter::emitPrologue() {
+  if (function_->attributes.marksBranchTargets && !function_->attributes.hasUnmarkedEntry)
+    markBranchTarget();
+  int32_t depth = 8;
+  for (const Reg reg : frame_.pushedRegisters()) {
+    const bool isFramePointer = frame_.hasFramePointer() && reg == rbp;
+    encoder_.push(reg);
+    depth += 8;
+    if (isFramePointer || !frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth);
+    unwind(Step::SavedAt, reg, -depth);
+    if (!isFramePointer) continue;
+    encoder_.add(rbp, rsp, 0);
+    unwind(Step::FrameAt, rbp, depth);
+  }
+  if (frame_.size() > 0) {
+    // Rounding rsp down skips bytes too.
+    const uint64_t skipped = frame_.size() + frame_.outgoingAlign().bytes() - 16;
+    skipped < isel::kProbeInterval ? encoder_.add(rsp, rsp, -frame_.size()) : emitLargeFrame(depth);
+    if (!frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth + frame_.size());
+  }
+  if (frame_.isRealigned() || frame_.outgoingAlign() > Align(16)) {
+    encoder_.alignStackPointer(frame_.outgoingAlign());
+  }
+}
+
+/// `depth` is what has been pushed. While rsp moves, the unwinder finds the frame from its goal.
+void Emitter::emitLargeFrame(int32_t depth) {
+  const Signature& signature = function_->ownSignature();
+  // No convention needs both on entry, but for a variadic one that preserves r11.
+  const Reg goal = signature.convention == CallingConvention::Cold ? rax : r11;
+  if (goal == rax && signature.isVariadic()) fail("a variadic coldcc function has a large frame");
+  encoder_.add(goal, rsp, -frame_.size());
+  if (!frame_.hasFramePointer()) unwind(Step::FrameAt, goal, depth + frame_.size());
+  expander_.probeDownTo(goal);
+}
+
+void Emitter::emitExit(Inst terminator, bool isLastBlock) {
+  const std::span<const Reg> pushed = frame_.pushedRegisters();
+  const bool restoresRules = !isLastBlock && (!pushed.empty() || frame_.size() > 0);
+  auto depth = static_cast<int32_t>(8 * (pushed.size() + 1));
+  if (clearsUpperHalves(terminator)) encoder_.clearUpperHalves();
+  if (restoresRules) unwind(Step::Remember);
+  // Taking rsp from rbp makes it wait for the load of rbp in the last callee.
+  if (movesStack_) {
+    encoder_.add(rsp, rbp, 16 - depth);
+  } else if (frame_.size() > 0) {
+    encoder_.add(rsp, rsp, frame_.size());
+    if (!frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth);
+  }
+  for (size_t at = pushed.size(); at-- > 0;) {
+    encoder_.pop(pushed[at]);
+    depth -= 8;
+    if (!frame_.hasFramePointer() || at == 0) unwind(Step::FrameAt, rsp, depth);
+  }
+  terminator.opcode == Ret ? encoder_.ret() : encoder_.encode(terminator);
+  if (restoresRules) unwind(Step::Restore);
+}
+
+void Emitter::emitBody(std::span<const InstId> insts) {
+  for (const InstId id : insts.first(insts.size() - 1)) {
+    if (!annotate(id)) expander_.expand(function_->insts[id]);
+  }
+}
+
+void Emitter::emitTerminator(BlockId block, BlockId next) {
+  const Inst inst = function_->terminatorOf(block);
+  const auto successor = [&](size_t index) { return layout_.destination(block, index); };
+  switch (rowOf(inst.opcode)) {
+    case Row::Invoke:
+    case Row::Jmp:
+      if (successor(0) != next) stream_.jump(encoder_.offset(), successor(0));
+      return;
+    case Row::Jcc:
+      return layout_.takenSuccessor(block, next) == 1
+                 ? emitBranch(inverted(conditionOf(inst)), successor(1), successor(0), next)
+                 : emitBranch(conditionOf(inst), successor(0), successor(1), next);
+    case Row::JmpTable:
+      encoder_.encode(inst);
+      for (const Operand entry : inst.inputs().subspan(1))
+        stream_.addTableEntry(successor(entry.imm()));
+      return;
+    case Row::Ret:
+    case Row::TailCall: return emitExit(inst, !next);
+    default: return encoder_.encode(inst);
+  }
+}
+
+void Emitter::emitBranch(Condition condition, BlockId ifTrue, BlockId ifFalse, BlockId next) {
+  const uint32_t offset = encoder_.offset();
+  if (condition == Condition::OrderedEqual) {
+    stream_.jump(offset, ifFalse, Condition::Parity);
+    condition = Condition::Equal;
+  } else if (condition == Condition::UnorderedOrNotEqual) {
+    stream_.jump(offset, ifTrue, Condition::Parity);
+    condition = Condition::NotEqual;
+  }
+  stream_.jump(offset, ifTrue, condition);
+  if (ifFalse != next) stream_.jump(offset, ifFalse);
+}
+
+}  // namespace lathe::x86

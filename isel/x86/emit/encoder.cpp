@@ -1,0 +1,526 @@
+#include "isel/x86/emit/encoder.h"
+
+#include <array>
+#include <cstring>
+
+#include <asmjit/x86.h>
+
+#include "isel/emit/wrong_bank.h"
+#include "isel/x86/abi.h"
+#include "isel/x86/runtime_support.h"
+#include "isel/x86/vector_rows.h"
+#include "mir/text/text.h"
+#include "support/error.h"
+
+namespace lathe::x86 {
+
+using namespace mir;
+using runtime::RelocationKind;
+
+namespace {
+
+namespace aj = asmjit::x86;
+using Id = aj::Inst::Id;
+
+/// How a row's operands become the assembler's. Unless a form says otherwise, all have the size
+/// that the instruction's variant gives.
+enum class Form : uint8_t {
+  Plain,          ///< Each operand in turn
+  Modify,         ///< The same, but the result is its first input and is written once
+  Accumulate,     ///< Only the last operand; the others are rax and rdx
+  Locked,         ///< The address and the last operand, atomically
+  LockedAddress,  ///< The address alone, atomically
+  LowLane,        ///< Plain, but it keeps the rest of its result's register, and so waits for that
+  FloatMove,      ///< Plain, with the move that fits the size
+  ZeroExtend,     ///< From the variant's size to the whole register
+  SignExtend32,   ///< From the variant's size to 32 bits
+  SignExtend64,   ///< From the variant's size to 64 bits
+  FromInt32,      ///< A LowLane whose input has 32 bits
+  FromInt64,      ///< A LowLane whose input has 64 bits
+  ToInt32,        ///< Its result has 32 bits
+  ToInt64,        ///< Its result has 64 bits
+  Vector,         ///< As the letters of its row in vector_instructions.def say
+  Pseudo,         ///< Code of its own, in `encodePseudo`
+  Expanded,       ///< Other rows, which the expander puts in its place
+};
+
+struct Encoding {
+  Form form;
+  Id id;
+  /// For Form::Vector, the one with AVX.
+  Id doubleId;
+  /// Of its inputs, but for those in an address.
+  Bank bank;
+
+  Id idFor(unsigned bytes) const { return bytes == 8 && doubleId != Id::kIdNone ? doubleId : id; }
+};
+
+constexpr auto kEncodings = std::to_array<Encoding>({
+#define INSTRUCTION(name, form, id, doubleId, operands, upper, traits) \
+  {Form::form, Id::kId##id, Id::kId##doubleId,                         \
+   ((traits) & kFloatInputs) != 0 ? Bank::Fpr : Bank::Gpr},
+#include "isel/x86/instructions.def"
+#undef INSTRUCTION
+});
+
+struct VexForm {
+  uint16_t id = Id::kIdNone;
+  bool merges = false;
+};
+
+constexpr auto kVexForms = [] {
+  std::array<VexForm, Id::_kIdCount> forms{};
+#define SAME(plain, vex) forms[Id::kId##plain] = {Id::kId##vex, false};
+#define MERGING(plain, vex) forms[Id::kId##plain] = {Id::kId##vex, true};
+#include "isel/x86/emit/vex_forms.def"
+#undef SAME
+#undef MERGING
+  return forms;
+}();
+
+/// Stands for a distance from rip until the instruction is encoded, so that the field can be found.
+/// No run of prefix, opcode and ModRM bytes ends in a part of it.
+constexpr int32_t kPlaceholder = 0x4c5d4e7a;
+
+using Converted = std::array<asmjit::Operand, 6>;
+
+// asmjit would take the number of a register of the other bank, and encode some other register.
+
+aj::Gp gpr(Reg reg, unsigned bytes = 8) {
+  if (isXmm(reg)) isel::refuseBank(machine(), reg);
+  switch (bytes) {
+    case 1: return aj::gpb(numberOf(reg));
+    case 2: return aj::gpw(numberOf(reg));
+    case 4: return aj::gpd(numberOf(reg));
+    default: return aj::gpq(numberOf(reg));
+  }
+}
+
+aj::Xmm xmm(Reg reg) {
+  if (!isXmm(reg)) isel::refuseBank(machine(), reg);
+  return aj::xmm(numberOf(reg) - numberOf(xmm0));
+}
+
+asmjit::Operand vector(Reg reg, unsigned bytes) {
+  if (bytes == 32) return xmm(reg).ymm();
+  return xmm(reg);
+}
+
+aj::CondCode codeOf(Condition condition) {
+  if (condition >= Condition::OrderedEqual) fail("this instruction cannot test two flags");
+  return static_cast<aj::CondCode>(condition);
+}
+
+Id floatMoveFor(unsigned bytes) {
+  return bytes == 4 ? Id::kIdMovss : bytes == 8 ? Id::kIdMovsd : Id::kIdMovups;
+}
+
+}  // namespace
+
+class Encoder::Assembly {
+ public:
+  Assembly(const Frame& frame, CodeStream& stream) : frame_(frame), stream_(stream) {
+    check(code_.init(asmjit::Environment(asmjit::Arch::kX64)));
+    check(code_.attach(&assembler_));
+  }
+
+  void begin(const isel::PassContext& context) {
+    context_ = &context;
+    function_ = &context.function;
+    hasAvx_ = function_->attributes.features.contains(Feature::Avx);
+    current_ = {};
+    reference_ = {};
+    // Nothing but bytes is ever put in the holder, so rewinding is all the reset that it needs.
+    check(assembler_.setOffset(0));
+    // A refusal may have come between a `lock` and its instruction.
+    assembler_.resetInstOptions();
+    assembler_.clearDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+    if (context.options.verify)
+      assembler_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+  }
+
+  uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
+  const uint8_t* data() const { return assembler_.bufferData(); }
+
+  void put(asmjit::InstId id, const asmjit::Operand_& first = {},
+           const asmjit::Operand_& second = {}, const asmjit::Operand_& third = {}) {
+    constexpr std::array<asmjit::Operand_, 3> kNoMore{};
+    if (!hasAvx_ || kVexForms[id].id == Id::kIdNone)
+      return emit(id, first, second, third, kNoMore.data());
+    const VexForm vex = kVexForms[id];
+    if (!vex.merges) return emit(vex.id, first, second, third, kNoMore.data());
+    emit(vex.id, first, first, second, std::array<asmjit::Operand_, 3>{third}.data());
+  }
+
+  void putBytes(std::span<const uint8_t> bytes) {
+    check(assembler_.embed(bytes.data(), bytes.size()));
+  }
+  void putBytes(std::initializer_list<uint8_t> bytes) { putBytes(std::span(bytes)); }
+
+  template <typename Body>
+  void putIf(Condition condition, Body body) {
+    putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(codeOf(inverted(condition)))), 0});
+    const uint32_t start = offset();
+    body();
+    assembler_.bufferData()[start - 1] = static_cast<uint8_t>(offset() - start);
+  }
+
+  void encode(Inst inst) {
+    current_ = inst;
+    if (inst.opcode == COPY) return encodeCopy(inst);
+    const Encoding& encoding = kEncodings[static_cast<size_t>(rowOf(inst.opcode))];
+    const unsigned bytes = inst.bytes();
+    const Id id = encoding.idFor(bytes);
+    const Bank bank = encoding.bank;
+    switch (encoding.form) {
+      case Form::Plain: return putAll(id, inst.operands(), bytes, bank);
+      case Form::Modify:
+        if (hasAvx_ && kVexForms[id].merges)
+          return putAll(kVexForms[id].id, inst.operands(), bytes, bank);
+        return putAll(id, inst.inputs(), bytes, bank);
+      case Form::Accumulate: return encodeAccumulate(id, inst);
+      case Form::Locked:
+        if (id != Id::kIdXchg) assembler_.lock();
+        return put(id, integer(inst.input(0), bytes), integer(inst.operands().back(), bytes));
+      case Form::LockedAddress: assembler_.lock(); return put(id, integer(inst.input(0), bytes));
+      case Form::LowLane: breakDependency(inst); return putAll(id, inst.operands(), bytes, bank);
+      case Form::FloatMove: return putAll(floatMoveFor(bytes), inst.operands(), bytes, Bank::Fpr);
+      case Form::ZeroExtend:
+        return putToInteger(bytes >= 4 ? Id::kIdMov : id, inst, std::max(bytes, 4U), bank);
+      case Form::SignExtend32:
+      case Form::ToInt32: return putToInteger(id, inst, 4, bank);
+      case Form::SignExtend64: return putToInteger(bytes == 4 ? Id::kIdMovsxd : id, inst, 8, bank);
+      case Form::ToInt64: return putToInteger(id, inst, 8, bank);
+      case Form::FromInt32: return putFromInteger(id, inst, 4);
+      case Form::FromInt64: return putFromInteger(id, inst, 8);
+      case Form::Vector: return encodeVector(hasAvx_ ? encoding.doubleId : encoding.id, inst);
+      case Form::Pseudo: return encodePseudo(inst);
+      case Form::Expanded: return check(asmjit::kErrorInvalidInstruction);
+    }
+  }
+
+ private:
+  /// A place relative to rip that the instruction under way refers to.
+  struct Reference {
+    SymbolId symbol;
+    int64_t offset = 0;
+    RelocationKind kind = RelocationKind::Relative32;
+  };
+
+  void check(asmjit::Error error) const {
+    if (error == asmjit::kErrorOk) [[likely]]
+      return;
+    if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
+    fail("cannot encode ", current_.first != nullptr ? print(*function_, current_) : "the frame",
+         " (asmjit error ", error, ")");
+  }
+
+  /// `more` are three further operands.
+  void emit(asmjit::InstId id, const asmjit::Operand_& first, const asmjit::Operand_& second,
+            const asmjit::Operand_& third, const asmjit::Operand_* more) {
+    const uint32_t start = offset();
+    check(assembler_.aj::Assembler::_emit(id, first, second, third, more));
+    if (reference_.symbol) relocateReference(start);
+  }
+
+  aj::Mem referTo(Reference reference, unsigned bytes) {
+    reference_ = reference;
+    return aj::ptr(aj::rip, kPlaceholder, bytes);
+  }
+
+  /// The CPU counts from the end of the instruction, which an immediate may put after the field.
+  void relocateReference(uint32_t start) {
+    uint8_t* bytes = assembler_.bufferData();
+    uint32_t field = start;
+    while (std::memcmp(bytes + field, &kPlaceholder, 4) != 0) ++field;
+    std::memset(bytes + field, 0, 4);
+    stream_.relocate(field, reference_.kind, reference_.symbol,
+                     reference_.offset - (offset() - field));
+    reference_ = {};
+  }
+
+  aj::Mem memoryAt(const Operand* address, unsigned bytes) {
+    const Operand base = address[1];
+    const Operand index = address[2];
+    const int32_t displacement = address->displacement();
+    if (base.is(OperandKind::Symbol)) return referTo({base.symbol(), displacement}, bytes);
+    if (base.is(OperandKind::Literal)) {
+      const SymbolId constant = context_->output.addConstant(function_->literals[base.literal()]);
+      return referTo({constant, displacement}, bytes);
+    }
+    const auto [reg, offset] = base.is(OperandKind::Slot)
+                                   ? locate(base.slot(), displacement)
+                                   : Frame::Location{base.reg(), displacement};
+    if (!index.is(OperandKind::Reg)) return aj::ptr(gpr(reg), offset, bytes);
+    return aj::ptr(gpr(reg), gpr(index.reg()), std::countr_zero(address->scale()), offset, bytes);
+  }
+
+  /// A `lea` whose two offsets together outgrow their field gets a first step, into its result.
+  Frame::Location locate(SlotId slot, int32_t displacement) {
+    const auto [base, offset] = frame_.locate(slot);
+    if (fitsInt32(int64_t{offset} + displacement)) [[likely]]
+      return {base, offset + displacement};
+    if (current_.opcode != Lea || !current_.input(2).is(OperandKind::None))
+      check(asmjit::kErrorInvalidDisplacement);
+    const Reg result = current_.first[0].reg();
+    put(Id::kIdLea, gpr(result), aj::ptr(gpr(base), offset));
+    return {result, displacement};
+  }
+
+  aj::Mem memoryAt(SlotId slot, unsigned bytes, int32_t offset = 0) const {
+    const Frame::Location location = frame_.locate(slot);
+    return aj::ptr(gpr(location.base), location.offset + offset, bytes);
+  }
+
+  /// An address must be followed by its base and index.
+  asmjit::Operand convert(const Operand& operand, unsigned bytes, Bank bank) {
+    switch (operand.kind()) {
+      case OperandKind::Reg:
+        if (bank == Bank::Fpr) return vector(operand.reg(), bytes);
+        return gpr(operand.reg(), bytes);
+      case OperandKind::Address: return memoryAt(&operand, bytes);
+      case OperandKind::Slot: return memoryAt(operand.slot(), bytes);
+      default: return asmjit::Imm(operand.imm());
+    }
+  }
+  asmjit::Operand integer(const Operand& operand, unsigned bytes) {
+    return convert(operand, bytes, Bank::Gpr);
+  }
+
+  void putAll(asmjit::InstId id, std::span<const Operand> operands, unsigned bytes, Bank bank) {
+    Converted converted;
+    size_t count = 0;
+    for (size_t at = 0; at < operands.size(); at += operands[at].is(OperandKind::Address) ? 3 : 1) {
+      converted[count++] = convert(operands[at], bytes, bank);
+    }
+    const bool countsInCl = current_.opcode >= Shl && current_.opcode <= Shrd;
+    if (countsInCl && converted[count - 1].isReg()) converted[count - 1] = aj::cl;
+    if (count > 3) return emit(id, converted[0], converted[1], converted[2], &converted[3]);
+    put(id, converted[0], converted[1], converted[2]);
+  }
+
+  void encodeVector(Id id, Inst inst) {
+    Converted converted;
+    size_t count = 0;
+    const Operand* next = inst.first;
+    for (const char each : kVectorTable[inst.opcode].letters) {
+      const auto letter = static_cast<Letter>(each);
+      if (letter == Letter::NoResult) continue;
+      const Operand* operand = next;
+      next += operand->is(OperandKind::Address) ? 3 : 1;
+      if (letter == Letter::Accumulator || (letter == Letter::Replaced && !hasAvx_)) continue;
+      unsigned bytes = inst.bytes();
+      if (letter == Letter::Narrow || letter == Letter::Count) bytes = 16;
+      if (letter == Letter::Integer && bytes != 8) bytes = 4;
+      if (letter == Letter::Address) bytes = 0;
+      const Bank bank = letter == Letter::Integer ? Bank::Gpr : Bank::Fpr;
+      converted[count++] =
+          letter == Letter::AddressInRdi ? aj::ptr(aj::rdi) : convert(*operand, bytes, bank);
+    }
+    emit(id, converted[0], converted[1], converted[2], &converted[3]);
+  }
+
+  void putToInteger(Id id, Inst inst, unsigned resultBytes, Bank from) {
+    put(id, gpr(inst.first[0].reg(), resultBytes), convert(inst.first[1], inst.bytes(), from));
+  }
+
+  void putFromInteger(Id id, Inst inst, unsigned inputBytes) {
+    breakDependency(inst);
+    put(id, xmm(inst.first[0].reg()), integer(inst.first[1], inputBytes));
+  }
+
+  void breakDependency(Inst inst) {
+    const Reg result = inst.first[0].reg();
+    if (inst.first[1] != Operand(result)) put(Id::kIdXorps, xmm(result), xmm(result));
+  }
+
+  void encodeCopy(Inst inst) {
+    const auto isVector = [](Operand place) {
+      return place.is(OperandKind::Reg) && isXmm(place.reg());
+    };
+    const bool toVector = isVector(inst.first[0]);
+    const bool fromVector = isVector(inst.first[1]);
+    const bool touchesSlot =
+        inst.first[0].is(OperandKind::Slot) || inst.first[1].is(OperandKind::Slot);
+    Id id = inst.bytes() == 4 ? Id::kIdMovd : Id::kIdMovq;
+    if (toVector == fromVector) {
+      id = toVector ? Id::kIdMovaps : Id::kIdMov;
+    } else if (touchesSlot) {
+      id = floatMoveFor(inst.bytes());
+    }
+    // The allocator saves a register that it borrows at the widest that the bank can have.
+    const unsigned bytes = hasAvx_ ? inst.bytes() : std::min<unsigned>(inst.bytes(), 16);
+    put(id, convert(inst.first[0], bytes, toVector ? Bank::Fpr : Bank::Gpr),
+        convert(inst.first[1], bytes, fromVector ? Bank::Fpr : Bank::Gpr));
+  }
+
+  void encodeAccumulate(Id id, Inst inst) {
+    if (inst.opcode == Div) put(Id::kIdXor, aj::edx, aj::edx);
+    if (inst.opcode == Idiv) put(inst.bytes() == 8 ? Id::kIdCqo : Id::kIdCdq);
+    put(id, integer(inst.input(1), inst.bytes()));
+  }
+
+  void encodePseudo(Inst inst) {
+    switch (rowOf(inst.opcode)) {
+      case Row::MovImm: return encodeMovImm(inst);
+      case Row::Clear:
+        return put(Id::kIdXor, gpr(inst.first[0].reg(), 4), gpr(inst.first[0].reg(), 4));
+      case Row::LoadGot: return encodeLoadGot(inst);
+      case Row::Sum: return encodeSum(inst);
+      case Row::Set:
+        return put(aj::Inst::setccFromCond(codeOf(conditionOf(inst))), gpr(inst.first[0].reg(), 1));
+      case Row::Cmov: return encodeCmov(inst);
+      case Row::FCmov: return encodeFloatCmov(inst);
+      case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
+      case Row::AllOnes:
+        return put(Id::kIdPcmpeqd, vector(inst.first[0].reg(), inst.bytes()),
+                   vector(inst.first[0].reg(), inst.bytes()));
+      case Row::CopyBytes: return putBytes({0xf3, 0xa4});
+      case Row::ReadStackPointer: return put(Id::kIdMov, gpr(inst.first[0].reg()), aj::rsp);
+      case Row::WriteStackPointer: return put(Id::kIdMov, aj::rsp, gpr(inst.first[0].reg()));
+      case Row::SaveVarargs: return encodeSaveVarargs(inst);
+      case Row::Call:
+        if (clearsUpperHalves(inst)) put(Id::kIdVzeroupper);
+        encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
+        if (function_->attributes.marksReturnSites()) put(Id::kIdEndbr64);
+        return;
+      case Row::ThreadPointer:
+      case Row::ThreadAddress:
+      case Row::ThreadCall:
+      case Row::SetJump:
+      case Row::LongJump: return putFixed(fixedCodeOf(inst, *context_));
+      case Row::TailCall: return encodeTransfer(Id::kIdJmp, 0xe9, &inst.input(0));
+      case Row::JmpTable: return encodeJumpTable(inst);
+      default: return;
+    }
+  }
+
+  void putFixed(const isel::FixedCode& code) {
+    code.relocateIn(stream_, offset());
+    putBytes(code.bytes);
+  }
+
+  void encodeMovImm(Inst inst) {
+    const Operand number = inst.input(0);
+    const uint64_t bits =
+        number.is(OperandKind::Imm) ? number.imm() : function_->literals[number.literal()][0];
+    if (inst.bytes() == 4 || bits >> 32 == 0) {
+      return put(Id::kIdMov, gpr(inst.first[0].reg(), 4), asmjit::Imm(static_cast<uint32_t>(bits)));
+    }
+    put(Id::kIdMov, gpr(inst.first[0].reg()), asmjit::Imm(static_cast<int64_t>(bits)));
+  }
+
+  void encodeLoadGot(Inst inst) {
+    const aj::Gp result = gpr(inst.first[0].reg());
+    put(Id::kIdMov, result, referTo({inst.input(0).symbol(), 0, RelocationKind::X86GotLoad}, 8));
+    if (const int32_t offset = inst.input(1).imm(); offset != 0)
+      put(Id::kIdLea, result, aj::ptr(result, offset));
+  }
+
+  void encodeSum(Inst inst) {
+    const unsigned bytes = inst.bytes();
+    const Reg lhs = inst.input(0).reg();
+    const Operand& rhs = inst.input(1);
+    const aj::Gp result = gpr(inst.first[0].reg(), bytes);
+    if (inst.first[0] == inst.input(0)) return put(Id::kIdAdd, result, integer(rhs, bytes));
+    if (rhs.is(OperandKind::Imm)) return put(Id::kIdLea, result, aj::ptr(gpr(lhs), rhs.imm()));
+    if (rhs.is(OperandKind::Reg) && rhs != inst.first[0]) {
+      return put(Id::kIdLea, result, aj::ptr(gpr(lhs), gpr(rhs.reg())));
+    }
+    if (rhs != inst.first[0]) put(Id::kIdMov, result, integer(rhs, bytes));
+    put(Id::kIdAdd, result, gpr(lhs, bytes));
+  }
+
+  void encodeCmov(Inst inst) {
+    const auto moveIf = [&](Condition condition) {
+      put(aj::Inst::cmovccFromCond(codeOf(condition)), gpr(inst.first[0].reg(), inst.bytes()),
+          integer(inst.input(1), inst.bytes()));
+    };
+    if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return moveIf(conditionOf(inst));
+    moveIf(Condition::NotEqual);
+    moveIf(Condition::Parity);
+  }
+
+  void encodeFloatCmov(Inst inst) {
+    const auto move = [&] {
+      put(Id::kIdMovaps, vector(inst.first[0].reg(), inst.bytes()),
+          vector(inst.input(1).reg(), inst.bytes()));
+    };
+    if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return putIf(conditionOf(inst), move);
+    putIf(Condition::NotEqual, move);
+    putIf(Condition::Parity, move);
+  }
+
+  void encodeSaveVarargs(Inst inst) {
+    const SlotId area = inst.input(0).slot();
+    for (size_t at = inst.input(1).imm(); at < kArgumentGprs.size(); ++at) {
+      put(Id::kIdMov, memoryAt(area, 8, static_cast<int32_t>(8 * at)), gpr(kArgumentGprs[at]));
+    }
+    put(Id::kIdTest, aj::al, aj::al);
+    putIf(Condition::NotEqual, [&] {
+      for (unsigned at = inst.input(2).imm(); at < kArgumentXmms; ++at) {
+        put(Id::kIdMovups, memoryAt(area, 16, static_cast<int32_t>(kSavedGprBytes + 16 * at)),
+            xmm(xmm0 + at));
+      }
+    });
+  }
+
+  void encodeTransfer(Id indirect, uint8_t direct, const Operand* callee) {
+    if (!callee->is(OperandKind::Symbol)) return put(indirect, integer(*callee, 8));
+    putBytes({direct, 0, 0, 0, 0});
+    stream_.relocate(offset() - 4, RelocationKind::X86Call, callee->symbol(), -4);
+  }
+
+  void encodeJumpTable(Inst inst) {
+    const aj::Gp table = gpr(inst.first[0].reg());
+    const aj::Gp target = gpr(inst.first[1].reg());
+    put(Id::kIdLea, table, aj::ptr(aj::rip, 0));
+    stream_.startTable(offset() - 4);
+    put(Id::kIdMovsxd, target, aj::ptr(table, gpr(inst.input(0).reg()), 2, 0, 4));
+    put(Id::kIdAdd, target, table);
+    constexpr uint8_t kNoTrack = 0x3e;
+    if (function_->attributes.marksBranchTargets) putBytes({kNoTrack});
+    put(Id::kIdJmp, target);
+  }
+
+  const Frame& frame_;
+  CodeStream& stream_;
+  asmjit::CodeHolder code_;
+  aj::Assembler assembler_;
+  const Function* function_ = nullptr;
+  const isel::PassContext* context_ = nullptr;
+  bool hasAvx_ = false;
+  Inst current_;
+  Reference reference_;
+};
+
+Encoder::Encoder(const Frame& frame, CodeStream& stream)
+    : assembly_(std::make_unique<Assembly>(frame, stream)) {}
+Encoder::~Encoder() = default;
+
+void Encoder::begin(const isel::PassContext& context) { assembly_->begin(context); }
+
+uint32_t Encoder::offset() const { return assembly_->offset(); }
+std::span<const uint8_t> Encoder::bytes() const { return {assembly_->data(), offset()}; }
+void Encoder::encode(Inst inst) { assembly_->encode(inst); }
+void Encoder::putBytes(std::span<const uint8_t> bytes) { assembly_->putBytes(bytes); }
+void Encoder::putIf(Condition condition, const std::function<void()>& body) {
+  assembly_->putIf(condition, body);
+}
+void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
+void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }
+void Encoder::clearUpperHalves() { assembly_->put(Id::kIdVzeroupper); }
+void Encoder::markBranchTarget() { assembly_->put(Id::kIdEndbr64); }
+void Encoder::ret() { assembly_->put(Id::kIdRet); }
+
+void Encoder::add(Reg to, Reg base, int32_t offset) {
+  if (to != base && offset == 0) return assembly_->put(Id::kIdMov, gpr(to), gpr(base));
+  if (to != base) return assembly_->put(Id::kIdLea, gpr(to), aj::ptr(gpr(base), offset));
+  assembly_->put(offset < 0 ? Id::kIdSub : Id::kIdAdd, gpr(to), asmjit::Imm(std::abs(offset)));
+}
+
+void Encoder::alignStackPointer(Align align) {
+  assembly_->put(Id::kIdAnd, aj::rsp, asmjit::Imm(-static_cast<int64_t>(align.bytes())));
+}
+
+}  // namespace lathe::x86

@@ -1,0 +1,45 @@
+// The one loop that runs a target's passes on a function, and times, verifies and shows them.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "isel/backend.h"
+#include "jit/pipeline/pipeline_options.h"
+
+namespace lathe::jit {
+
+/// Owns the memory of every pass and reuses it. It serves one thread.
+class PassRunner {
+ public:
+  explicit PassRunner(Arch arch);
+
+  /// The options must stay until the last function has run. Fails for a pass that there is not.
+  void begin(const PipelineOptions& options);
+  /// Runs the stages that the function has not been through. Its errors name the function.
+  void run(mir::Function& function, isel::CompiledFunction& output);
+  /// Adds what it has measured to the options' times, and starts again from zero.
+  void reportTimes();
+
+ private:
+  struct Step {
+    const isel::Pass* pass = nullptr;
+    bool endsStage = false;
+    bool isDisabled = false;
+    std::chrono::nanoseconds time{};
+  };
+
+  /// A stage's name stands for its last pass.
+  const isel::Pass& passNamed(std::string_view name) const;
+  void runSteps(mir::Function& function, isel::CompiledFunction& output);
+  void runWatched(Step& step, bool runs, const isel::PassContext& context);
+  void verify(const mir::Function& function, std::string_view after);
+
+  std::unique_ptr<isel::Backend> backend_;
+  const PipelineOptions* options_ = nullptr;
+  isel::PassOptions passOptions_;
+  std::vector<Step> steps_;
+  std::string remarks_;
+};
+
+}  // namespace lathe::jit
