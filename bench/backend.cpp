@@ -16,15 +16,16 @@ namespace {
 
 class LatheBackend final : public Backend {
  public:
-  explicit LatheBackend(Arch arch) : compiler_(arch) {}
+  LatheBackend(Arch arch, unsigned threads) : compiler_(arch), threads_(threads) {}
 
   std::string compile(llvm::Module& module, jit::StageTimes* stageTimes) override {
-    return jit::toElf(compiler_.compile(module, {.pipeline = {.times = stageTimes}}).object,
+    return jit::toElf(compiler_.compile(module, {.pipeline = {.threads = threads_, .times = stageTimes}}).object,
                       stageTimes);
   }
 
  private:
   jit::ModuleCompiler compiler_;
+  unsigned threads_;
 };
 
 /// Does for each module what ORC's own compiler does.
@@ -65,8 +66,12 @@ class LlvmBackend final : public Backend {
 
 }  // namespace
 
+std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads) {
+  return std::make_unique<LatheBackend>(arch, threads);
+}
+
 std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch) {
-  if (kind == kLathe) return std::make_unique<LatheBackend>(arch);
+  if (kind == kLathe) return makeLathe(arch, 1);
   return std::make_unique<LlvmBackend>(
       arch, kind == kLlvmO0 ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default);
 }

@@ -30,6 +30,7 @@ class Backend {
 };
 
 std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch);
+std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads);
 
 /// The size of the object's executable sections.
 uint64_t codeBytesIn(std::string_view object);

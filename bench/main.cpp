@@ -25,6 +25,7 @@ A FILE is LLVM IR or bitcode, or C or C++ that clang makes IR of. The default is
 
 Options:
   --rounds N       Give the least time of N rounds (default: 5)
+  -j N             Also time Lathe on N threads, if that is more than one (default: 2)
   --target T       Compile for T, and run nothing unless that is this machine
   --compile-only   Run nothing
   --opt O0|O2      Clang's level for making IR of C and C++ (default: O2)
@@ -66,6 +67,8 @@ Request parseRequest(tools::Arguments arguments) {
       request.settings.compileOnly = true;
     } else if (const auto rounds = arguments.takeCountOf("--rounds")) {
       request.settings.rounds = *rounds;
+    } else if (const auto threads = arguments.takeCountOf("-j")) {
+      request.settings.threads = *threads;
     } else if (const auto target = arguments.takeValueOf("--target")) {
       request.settings.target = parseTarget(*target);
     } else if (const auto level = arguments.takeValueOf("--opt")) {

@@ -52,6 +52,21 @@ class Measurer {
     }
   }
 
+  void timeThreads(unsigned threads) {
+    const std::array compilers = {makeLathe(arch_, 1), makeLathe(arch_, threads)};
+    std::array least = {Seconds::max(), Seconds::max()};
+    for (unsigned round = 0; round < rounds_; ++round) {
+      for (size_t at = 0; at < compilers.size(); ++at) {
+        const std::unique_ptr<llvm::Module> module = freshModule();
+        const Clock::time_point start = Clock::now();
+        const std::string object = compilers[at]->compile(*module, nullptr);
+        least[at] = std::min<Seconds>(least[at], Clock::now() - start);
+        if (object != objects_[kLathe]) fail("the object depends on the number of threads");
+      }
+    }
+    result_.threadTimes = least;
+  }
+
   /// With new back ends, since the used ones already hold their memory.
   void measureMemory() {
     for (const BackendKind kind : kBackendKinds) {
@@ -119,6 +134,7 @@ Measurement measure(std::string name, const std::string& irPath, const Settings&
   measurer.timeCompiling();
   measurer.timeStages();
   measurer.measureMemory();
+  if (settings.threads > 1) measurer.timeThreads(settings.threads);
   const llvm::Function* entry = module.getFunction("main");
   const bool mayRun = !settings.compileOnly && input.arch() == runtime::hostArch();
   if (mayRun && entry && !entry->isDeclaration()) measurer.timeRunning();

@@ -14,6 +14,8 @@ using Seconds = std::chrono::duration<double>;
 
 struct Settings {
   unsigned rounds = 5;
+  /// Lathe is also timed on so many, if that is more than one.
+  unsigned threads = 2;
   bool compileOnly = false;
   /// None for the module's own, or else this machine's.
   std::optional<Arch> target;
@@ -45,6 +47,8 @@ struct Measurement {
   PerBackend<Figures> figures;
   /// Lathe's. They come from rounds of their own, so that reading the clock is in no other figure.
   jit::StageTimes stageTimes{};
+  /// Lathe's compile time on one thread and on `Settings::threads`, turn about.
+  std::optional<std::array<Seconds, 2>> threadTimes;
 
   bool hasFigures() const { return outcome == Outcome::Ran || outcome == Outcome::Compiled; }
 };

@@ -82,6 +82,18 @@ std::vector<Column> stageColumns() {
   return columns;
 }
 
+std::vector<Column> threadColumns() {
+  const auto ifTimed = [](auto figureOf) {
+    return [=](const Measurement& row) -> Figure {
+      if (!row.threadTimes) return std::nullopt;
+      return figureOf((*row.threadTimes)[0], (*row.threadTimes)[1]);
+    };
+  };
+  return {{"one", 2, ifTimed([](Seconds one, Seconds) { return milliseconds(one); })},
+          {"several", 2, ifTimed([](Seconds, Seconds several) { return milliseconds(several); })},
+          {"one/several", 2, ifTimed([](Seconds one, Seconds several) { return one / several; })}};
+}
+
 Figure compileTime(const Measurement&, const Figures& figures) {
   return milliseconds(figures.compileTime);
 }
@@ -106,6 +118,7 @@ std::vector<Topic> topics() {
        compare(2, {{kLlvmO0, kLathe}, {kLlvmO2, kLathe}}, compileTime)},
       {"compile_ns_per_instruction", "Compile time, ns per IR instruction", rates},
       {"stage_ns_per_instruction", "Lathe's stages, ns per IR instruction", stageColumns()},
+      {"threads_ms", "Lathe on one thread and on several, ms", threadColumns()},
       {"run_ms", "Run time, ms of CPU",
        compare(1, {{kLathe, kLlvmO2}, {kLlvmO0, kLlvmO2}}, runTime)},
       {"code_bytes", "Code size, bytes",
