@@ -1,4 +1,4 @@
-// Integer arithmetic of 32 bits, and extensions. Wider operations go on to select_wide.cpp.
+// Integer arithmetic of 32 bits, and extensions. Wider operations go on to wide.cpp.
 
 #include <algorithm>
 #include <bit>
