@@ -126,10 +126,10 @@ void SlotLiveness::propagate(std::span<const Event> events) {
 void SlotLiveness::recordSegments(std::span<const Event> events) {
   // The slots that are known have their share of steps, whatever the others have spent.
   stepsLeft_ = std::max(stepsLeft_, kStepsPerMarker * std::ssize(events));
-  const auto hasNoStart = [&](BlockId block) {
-    return firstPositions_[block.index()] == firstPositions_[block.index() + 1];
+  const auto hasStart = [&](BlockId block) {
+    return firstPositions_[block.index()] != firstPositions_[block.index() + 1];
   };
-  const auto others = std::ranges::partition(reached_, std::not_fn(hasNoStart));
+  const auto others = std::ranges::partition(reached_, hasStart);
   std::sort(reached_.begin(), others.begin());
 
   auto event = events.begin();

@@ -8,6 +8,7 @@
 #include "isel/emit/code_stream.h"
 #include "isel/emit/debug/variable_ranges.h"
 #include "isel/pass.h"
+#include "mir/inline_asm.h"
 #include "support/vector.h"
 
 namespace lathe::isel {
