@@ -22,13 +22,14 @@ struct Effects {
 };
 
 /// Whether a division's divisor could be zero, or for a signed one, minus one.
-inline bool mayTrapDividing(const Function& function, Inst division) {
+[[gnu::pure]] inline bool mayTrapDividing(const Function& function, Inst division) {
   const int64_t divisor = function.constantOf(division.use(1)).value_or(0);
   return divisor == 0 ||
          (divisor == -1 && (division.opcode == G_SDIV || division.opcode == G_SREM));
 }
 
-inline Effects effectsOf(const Function& function, Inst inst) {
+/// Inlined, so that a caller pays only for the fields that it reads.
+[[gnu::always_inline]] inline Effects effectsOf(const Function& function, Inst inst) {
   const OpcodeInfo& info = infoOf(inst.opcode);
   const bool isOrdered = inst.opcode == G_LOAD && !inst.access().isPlain();
   const bool divides = info.has(kMayTrap) && info.shape == Shape::Binary;

@@ -23,7 +23,9 @@ void removeDeadCode(Function& function) {
   const auto isUsed = [&](Operand result) { return function.values[result.value()].uses != 0; };
   for (uint32_t index = function.blocks.size(); index-- > 0;) {
     editor.removeIf(BlockId(index), [&](InstId id) {
-      const Inst inst = function.insts[id];
+      const Inst& inst = function.insts[id];
+      // This settles nearly every instruction.
+      if (inst.defCount != 0 ? isUsed(*inst.first) : infoOf(inst.opcode).has(kPinned)) return false;
       if (std::ranges::any_of(inst.defs(), isUsed) || effectsOf(function, inst).isPinned)
         return false;
       if (function.debug && keepsLowBits(inst.opcode)) editor.replace(inst.def(), inst.use(0));

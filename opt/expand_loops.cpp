@@ -53,7 +53,9 @@ bool LoopExpansion::needsLoop(const Function& function, Inst inst) const {
 }
 
 void LoopExpansion::run(Function& function) {
-  const auto isExpanded = [&](Inst inst) { return needsLoop(function, inst); };
+  const auto isExpanded = [&](const Inst& inst) {
+    return kMayNeedLoop[inst.opcode] && needsLoop(function, inst);
+  };
   if (std::ranges::none_of(function.insts, isExpanded)) return;
   editor_.begin(function);
   for (const BlockId block : function.blocks.ids()) {

@@ -17,7 +17,7 @@ void SwitchLowering::run(Function& function) {
     }
     lower(block);
   }
-  if (hasBegun) editor_.finish();
+  if (hasBegun) editor_.finish(/*knowsProbabilities=*/true);
 }
 
 void SwitchLowering::lower(BlockId origin) {

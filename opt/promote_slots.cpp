@@ -12,6 +12,11 @@ namespace {
 
 bool derivesAddress(Opcode opcode) { return opcode == G_ADDRSPACE_CAST || opcode == G_PTRMASK; }
 
+bool mayBeSlot(const Function& function, Value pointer) {
+  const Opcode opcode = function.values[pointer].opcode;
+  return opcode == G_FRAME_INDEX || derivesAddress(opcode);
+}
+
 /// The type that a plain G_MEMCPY of 1, 2, 4 or 8 bytes moves, or none for any other.
 Type copiedType(const Function& function, Inst copy) {
   const auto bytes = static_cast<uint64_t>(function.constantOf(copy.use(2)).value_or(0));
@@ -53,7 +58,8 @@ SlotPromotion::Address SlotPromotion::addressIn(Value pointer) const {
   return {def.input(0).slot(), def.input(1).imm(), address.mask};
 }
 
-SlotPromotion::Candidate* SlotPromotion::promotedAt(Value pointer) {
+inline SlotPromotion::Candidate* SlotPromotion::promotedAt(Value pointer) {
+  if (!mayBeSlot(function(), pointer)) return nullptr;
   const SlotId slot = addressIn(pointer).slot;
   return slot && !candidates_[slot].renumbered ? &candidates_[slot] : nullptr;
 }
@@ -85,13 +91,15 @@ bool SlotPromotion::findCandidates() {
   return kept != candidates_.size();
 }
 
-inline void SlotPromotion::survey(Inst inst) {
+[[gnu::always_inline]] inline void SlotPromotion::survey(const Inst& inst) {
   switch (inst.opcode) {
     case G_LOAD:
-      if (inst.access().isPlain()) noteAccess(inst.use(0), function().typeOf(inst.def()));
+      if (mayBeSlot(function(), inst.use(0)) && inst.access().isPlain())
+        noteAccess(inst.use(0), function().typeOf(inst.def()));
       return;
     case G_STORE:
-      if (inst.access().isPlain()) noteAccess(inst.use(1), function().typeOf(inst.use(0)));
+      if (mayBeSlot(function(), inst.use(1)) && inst.access().isPlain())
+        noteAccess(inst.use(1), function().typeOf(inst.use(0)));
       return;
     case G_MEMCPY:
       if (const Type type = copiedType(function(), inst)) {
@@ -108,7 +116,7 @@ inline void SlotPromotion::survey(Inst inst) {
   }
 }
 
-inline void SlotPromotion::noteAccess(Value pointer, Type type) {
+void SlotPromotion::noteAccess(Value pointer, Type type) {
   const Address address = addressIn(pointer);
   if (!address.slot) return;
   Candidate& candidate = candidates_[address.slot];
@@ -140,7 +148,7 @@ void SlotPromotion::refuseStoresBeforeInvokedCalls() {
   }
 }
 
-void SlotPromotion::rewrite(InstId id) {
+[[gnu::always_inline]] inline void SlotPromotion::rewrite(InstId id) {
   const Inst inst = function().insts[id];
   const bool hasNewInputs = inst.opcode != G_PHI && editor_.forwardInputs(inst);
   if (replaceAccess(id, inst)) return;
@@ -151,7 +159,7 @@ void SlotPromotion::rewrite(InstId id) {
 }
 
 /// False if the instruction has nothing to do with a promoted slot.
-bool SlotPromotion::replaceAccess(InstId id, Inst inst) {
+[[gnu::always_inline]] inline bool SlotPromotion::replaceAccess(InstId id, Inst inst) {
   switch (inst.opcode) {
     case G_LOAD: {
       const Candidate* const from = promotedAt(inst.use(0));
@@ -252,8 +260,10 @@ void SlotPromotion::takeDebugAddresses() {
 void SlotPromotion::removeSlots() {
   for (; !derived_.empty(); derived_.pop_back()) editor_.erase(derived_.back());
   for (const InstId id : function().insts.ids()) {
-    const Inst inst = function().insts[id];
-    if (inst.opcode != G_FRAME_INDEX && infoOf(inst.opcode).shape != Shape::Lifetime) continue;
+    const Inst& inst = function().insts[id];
+    if (inst.opcode != G_FRAME_INDEX && inst.opcode != G_LIFETIME_START &&
+        inst.opcode != G_LIFETIME_END)
+      continue;
     const SlotId kept = candidates_[inst.input(0).slot()].renumbered;
     if (kept) {
       inst.input(0) = kept;

@@ -47,7 +47,7 @@ class SlotPromotion {
   Candidate* promotedAt(mir::Value pointer);
 
   bool findCandidates();
-  void survey(mir::Inst inst);
+  void survey(const mir::Inst& inst);
   void noteAccess(mir::Value pointer, mir::Type type);
   void refuseStoresBeforeInvokedCalls();
 

@@ -158,7 +158,7 @@ class LegalityRules {
   Sentence on(Opcodes... opcodes);
 
   /// The quick test that settles nearly every instruction. If it says no, ask `decide`.
-  bool isPlainlyLegal(const mir::Function& function, mir::Inst inst) const {
+  [[gnu::always_inline]] bool isPlainlyLegal(const mir::Function& function, mir::Inst inst) const {
     const Summary& summary = summaries_[inst.opcode];
     if (summary.typeCount == 0) return summary.legal[0] != 0;
     const auto allows = [&](ClassSet legal, mir::Operand operand) {

@@ -38,7 +38,9 @@ void ControlFlowAnalysis::run(Function& function, const ControlFlowOptions& opti
   auto& [forest, probabilities, order, frequencies] = *state_;
   forest.compute(function);
   checkEnds(function, forest);
-  probabilities.estimate(function, forest, options.guessed);
+  if (!options.knowsProbabilities) {
+    probabilities.estimate(function, forest, options.guessed);
+  }
   if (!options.keepsValidOrder || !order.keep(function, forest)) order.choose(function, forest);
   frequencies.estimate(function, forest, order.blocks());
   order.apply(function);

@@ -15,6 +15,8 @@ struct ControlFlowOptions {
   bool keepsValidOrder = true;
   /// Blocks whose probabilities are only a first guess, for the heuristics to adjust.
   std::span<const BlockId> guessed;
+  /// Every edge has its probability already.
+  bool knowsProbabilities = false;
 };
 
 class ControlFlowAnalysis {

@@ -14,8 +14,8 @@ uint32_t BranchBuilder::edgeTo(BlockId target) {
 }
 
 void BranchBuilder::jump(BlockId target) {
-  emitEffect(G_BR, {});
-  function().addEdge(block(), target);
+  emitFixedEffect(G_BR);
+  function().addEdge(block(), target, 1);
 }
 
 void BranchBuilder::branch(Value condition, BlockId ifTrue, BlockId ifFalse, uint32_t trueWeight,
@@ -45,7 +45,7 @@ void BranchBuilder::branchWithProbability(Value condition, BlockId ifTrue, Block
     condition = function().defOf(condition).use(0);
     std::swap(edges[0], edges[1]);
   }
-  emitEffect(G_BRCOND, {condition});
+  emitFixedEffect(G_BRCOND, condition);
   for (const Edge& edge : edges) function().addEdge(block(), edge.block, edge.probability);
 }
 

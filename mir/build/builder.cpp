@@ -55,7 +55,7 @@ Value Builder::foldPointerAdd(Value pointer, int64_t offset) {
       const int64_t sum = wrappingAdd(*earlier, offset);
       if (!fitsInt32(sum)) return {};
       const Value base = function_->defOf(pointer).use(0);
-      return sum == 0 ? base : emit(G_PTR_ADD, type, {base, constant(offsetTypeFor(type), sum)});
+      return sum == 0 ? base : emitFixed(G_PTR_ADD, type, base, constant(offsetTypeFor(type), sum));
     }
     default: return {};
   }
@@ -65,21 +65,21 @@ Value Builder::pointerAdd(Value pointer, Value offset) {
   if (const std::optional<int64_t> number = function_->constantOf(offset)) {
     if (const Value folded = foldPointerAdd(pointer, *number)) return folded;
   }
-  return emit(G_PTR_ADD, typeOf(pointer), {pointer, offset});
+  return emitFixed(G_PTR_ADD, typeOf(pointer), pointer, offset);
 }
 
 Value Builder::pointerAdd(Value pointer, int64_t offset) {
   if (const Value folded = foldPointerAdd(pointer, offset)) return folded;
   const Type type = typeOf(pointer);
-  return emit(G_PTR_ADD, type, {pointer, constant(offsetTypeFor(type), offset)});
+  return emitFixed(G_PTR_ADD, type, pointer, constant(offsetTypeFor(type), offset));
 }
 
 Value Builder::load(Type type, Value pointer, Access access) {
-  return emit(G_LOAD, type, {pointer, access});
+  return emitFixed(G_LOAD, type, pointer, access);
 }
 
 void Builder::store(Value value, Value pointer, Access access) {
-  emitEffect(G_STORE, {value, pointer, access});
+  emitFixedEffect(G_STORE, value, pointer, access);
 }
 
 Value Builder::stackAllocate(uint64_t size, Align align) {
@@ -90,7 +90,7 @@ Value Builder::stackAllocate(uint64_t size, Align align) {
   if (size + slack < size) fail("a stack slot of ", size, " bytes is too large");
   const Value start = function_->addressOf(function_->slots.add({size + slack, largest}));
   const Value mask = constant(offsetTypeFor(typeOf(start)), -static_cast<int64_t>(align.bytes()));
-  return emit(G_PTRMASK, typeOf(start), {pointerAdd(start, static_cast<int64_t>(slack)), mask});
+  return emitFixed(G_PTRMASK, typeOf(start), pointerAdd(start, static_cast<int64_t>(slack)), mask);
 }
 
 void Builder::call(SignatureId signature, Value callee, std::span<const Value> arguments,

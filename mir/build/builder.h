@@ -115,6 +115,30 @@ class Builder {
     function_->append(block_, id);
     return id;
   }
+  /// As `emit`, for the commonest instructions. What the inputs are is known while Lathe is built,
+  /// which saves every loop. So none of them may be a plain Operand.
+  template <bool kHasResult = true>
+  Value emitFixed(Opcode opcode, Type type, auto... inputs) {
+    Function& function = *function_;
+    constexpr uint32_t kCount = sizeof...(inputs) + (kHasResult ? 1 : 0);
+    Operand* next = function.arena().allocate<Operand>(kCount);
+    const InstId id = function.insts.add({opcode, kHasResult ? 1 : 0, kCount, 0, next});
+    function.append(block_, id);
+    Value result;
+    if constexpr (kHasResult) {
+      result = function.values.add({.type = type, .def = id, .opcode = opcode});
+      std::construct_at(next++, result);
+    }
+    [[maybe_unused]] const auto put = [&]<typename Input>(Input input) {
+      if constexpr (std::is_same_v<Input, Value>) ++function.values[input].uses;
+      std::construct_at(next++, input);
+    };
+    (put(inputs), ...);
+    return result;
+  }
+  void emitFixedEffect(Opcode opcode, auto... inputs) {
+    emitFixed<false>(opcode, Type(), inputs...);
+  }
   Opcode opcodeOf(Value value) const { return function_->values[value].opcode; }
   /// The constant second input of `value`'s definition, if that has this opcode and such an input.
   std::optional<int64_t> constantInputOf(Opcode opcode, Value value) const {

@@ -94,7 +94,7 @@ Value Builder::unary(Opcode opcode, Value input) {
     if (isUndefined(input)) return constant(typeOf(input), 0);
     if (function_->isConstant(input)) return input;
   }
-  return emit(opcode, typeOf(input), {input});
+  return emitFixed(opcode, typeOf(input), input);
 }
 
 Value Builder::binary(Opcode opcode, Value lhs, Value rhs) {
@@ -102,7 +102,7 @@ Value Builder::binary(Opcode opcode, Value lhs, Value rhs) {
   if (const std::optional<int64_t> number = function_->constantOf(rhs)) {
     if (const Value folded = foldBinary(opcode, lhs, *number)) return folded;
   }
-  return emit(opcode, typeOf(lhs), {lhs, rhs});
+  return emitFixed(opcode, typeOf(lhs), lhs, rhs);
 }
 
 Value Builder::foldBinary(Opcode opcode, Value lhs, int64_t rhs) {
@@ -128,7 +128,7 @@ Value Builder::foldBinary(Opcode opcode, Value lhs, int64_t rhs) {
       if (!fitsInt32(*earlier) || !fitsInt32(rhs)) return {};
       const int64_t sum = signExtend(*earlier + rhs, bits);
       const Value base = function_->defOf(lhs).use(0);
-      return sum == 0 ? base : emit(G_ADD, type, {base, constant(type, sum)});
+      return sum == 0 ? base : emitFixed(G_ADD, type, base, constant(type, sum));
     }
     default: return {};
   }
@@ -138,11 +138,11 @@ Value Builder::foldNot(Value flag) {
   if (constantInputOf(G_XOR, flag) == -1) return function_->defOf(flag).use(0);
   if ((opcodeOf(flag) != G_ICMP && opcodeOf(flag) != G_FCMP) || !isRecent(flag)) return {};
   const Inst test = function_->defOf(flag);
-  return emit(test.opcode, s1, {inverted(test.input(0).predicate()), test.use(1), test.use(2)});
+  return emitFixed(test.opcode, s1, inverted(test.input(0).predicate()), test.use(1), test.use(2));
 }
 
 Value Builder::ternary(Opcode opcode, Value first, Value second, Value third) {
-  return emit(opcode, typeOf(first), {first, second, third});
+  return emitFixed(opcode, typeOf(first), first, second, third);
 }
 
 Flagged Builder::withOverflow(Opcode opcode, Value lhs, Value rhs, Value carry) {
@@ -163,12 +163,12 @@ Value Builder::compare(Predicate predicate, Value lhs, Value rhs) {
   if (isFloat(predicate)) {
     if (predicate == Predicate::FFalse) return constant(type, 0);
     if (predicate == Predicate::FTrue) return constant(type, 1);
-    return emit(G_FCMP, type, {predicate, lhs, rhs});
+    return emitFixed(G_FCMP, type, predicate, lhs, rhs);
   }
   if (const std::optional<int64_t> number = function_->constantOf(rhs)) {
     if (const Value folded = foldCompare(predicate, lhs, *number)) return folded;
   }
-  return emit(G_ICMP, type, {predicate, lhs, rhs});
+  return emitFixed(G_ICMP, type, predicate, lhs, rhs);
 }
 
 Value Builder::foldCompare(Predicate predicate, Value lhs, int64_t rhs) {
@@ -193,7 +193,7 @@ Value Builder::select(Value condition, Value ifTrue, Value ifFalse) {
   if (const std::optional<int64_t> known = function_->constantOf(condition)) {
     return *known != 0 ? ifTrue : ifFalse;
   }
-  return emit(G_SELECT, typeOf(ifTrue), {condition, ifTrue, ifFalse});
+  return emitFixed(G_SELECT, typeOf(ifTrue), condition, ifTrue, ifFalse);
 }
 
 }  // namespace lathe::mir

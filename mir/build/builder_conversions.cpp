@@ -56,7 +56,7 @@ Value Builder::cast(Opcode opcode, Type type, Value input) {
   if (opcode == G_TRUNC || isExtension(opcode)) return changeWidth(opcode, type, input);
   if (infoOf(opcode).shape == Shape::Reinterpret) return reinterpret(opcode, type, input);
   if ((opcode == G_FPEXT || opcode == G_FPTRUNC) && typeOf(input) == type) return input;
-  return emit(opcode, type, {input});
+  return emitFixed(opcode, type, input);
 }
 
 Value Builder::recastBits(Type type, Value input) {
@@ -83,7 +83,7 @@ Value Builder::changeWidth(Opcode opcode, Type type, Value input) {
       if (const Value folded = foldTruncatedMerge(type, input)) return folded;
     }
     const std::optional<Opcode> extension = combined(opcode, producer);
-    if (!extension || step == kMaxLookThrough) return emit(opcode, type, {input});
+    if (!extension || step == kMaxLookThrough) return emitFixed(opcode, type, input);
     input = function_->defOf(input).use(0);
     opcode = extendOrTruncate(*extension, type, typeOf(input));
   }
@@ -124,7 +124,7 @@ Value Builder::reinterpret(Opcode opcode, Type type, Value input) {
     const Value source = function_->defOf(input).use(0);
     if (typeOf(source) == type) return source;
   }
-  return emit(opcode, type, {input});
+  return emitFixed(opcode, type, input);
 }
 
 Value Builder::foldMergedConstants(Type type, std::span<const Value> parts) {

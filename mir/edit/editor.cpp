@@ -36,23 +36,11 @@ void Editor::replace(Value old, Value replacement) {
 
 Value Editor::resolveAlias(Value value) {
   Value last = value;
-  for (size_t steps = 0; aliases_.contains(last) && aliases_[last]; last = aliases_[last]) {
+  for (size_t steps = 0; isAlias(last); last = aliases_[last]) {
     if (++steps > aliased_.size()) fail("a value is defined as itself");
   }
   while (value != last) value = std::exchange(aliases_[value], last);
   return last;
-}
-
-bool Editor::forwardInputs(Inst inst) {
-  bool hasChanged = false;
-  for (Operand& input : inst.inputs()) {
-    if (!input.isValue()) continue;
-    const Value resolved = resolve(input.value());
-    if (resolved == input.value()) continue;
-    setInput(input, resolved);
-    hasChanged = true;
-  }
-  return hasChanged;
 }
 
 void Editor::erase(InstId id) {

@@ -44,11 +44,17 @@ class Editor : public BranchBuilder {
   /// Makes `old` an alias: at the commit, whatever uses it comes to use `replacement`.
   void replace(Value old, Value replacement);
   /// What a value stands for, through any chain of aliases.
-  Value resolve(Value value) {
-    return aliases_.contains(value) && aliases_[value] ? resolveAlias(value) : value;
-  }
+  Value resolve(Value value) { return isAlias(value) ? resolveAlias(value) : value; }
   /// Resolves one instruction's inputs now. True if any was an alias.
-  bool forwardInputs(Inst inst);
+  bool forwardInputs(Inst inst) {
+    bool hasChanged = false;
+    for (Operand& input : inst.inputs()) {
+      if (!input.isValue() || !isAlias(input.value())) continue;
+      setInput(input, resolveAlias(input.value()));
+      hasChanged = true;
+    }
+    return hasChanged;
+  }
 
   // Instructions.
 
@@ -96,11 +102,12 @@ class Editor : public BranchBuilder {
   template <typename Predicate>
   void removeIf(BlockId from, Predicate isRemoved) const {
     const std::span<InstId> insts = function().blocks[from].insts.span();
-    size_t firstKept = insts.size();
-    for (size_t at = insts.size(); at-- > 0;) {
-      if (!isRemoved(insts[at])) insts[--firstKept] = insts[at];
+    InstId* firstKept = insts.data() + insts.size();
+    for (const InstId* at = firstKept; at != insts.data();) {
+      const InstId id = *--at;
+      if (!isRemoved(id)) *--firstKept = id;
     }
-    removeFirst(from, firstKept);
+    removeFirst(from, firstKept - insts.data());
   }
   void removeFirst(BlockId from, size_t count) const {
     List<InstId>& insts = function().blocks[from].insts;
@@ -148,6 +155,7 @@ class Editor : public BranchBuilder {
     auto operator<=>(const Split&) const = default;
   };
 
+  bool isAlias(Value value) const { return aliases_.contains(value) && aliases_[value]; }
   Value resolveAlias(Value value);
   void locateLike(InstId id) const;
   void noteSplit(BlockId original, InstId at);

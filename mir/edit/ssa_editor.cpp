@@ -10,11 +10,12 @@ void SsaEditor::begin(Function& function) {
   firstVersion_ = function.graphVersion();
 }
 
-void SsaEditor::finish() {
+void SsaEditor::finish(bool knowsProbabilities) {
   if (function().debug) function().debug->locate({});
   commit();
   if (function().graphVersion() == firstVersion_) return variables_.resolve();
-  controlFlow_.run(function(), {.keepsValidOrder = false});
+  controlFlow_.run(function(),
+                   {.keepsValidOrder = false, .knowsProbabilities = knowsProbabilities});
   variables_.resolve(controlFlow_);
 }
 

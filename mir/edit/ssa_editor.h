@@ -12,7 +12,8 @@ namespace lathe::mir {
 class SsaEditor : public Editor {
  public:
   void begin(Function& function);
-  void finish();
+  /// See `ControlFlowOptions`.
+  void finish(bool knowsProbabilities = false);
 
   Variable addVariable(Type type) { return variables_.add(type); }
   /// A new variable that has this value from here on.

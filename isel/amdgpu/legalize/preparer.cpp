@@ -169,7 +169,6 @@ void Preparer::mergeReturns() {
     }
     editor_.removeTerminator(block);
     editor_.jump(exit);
-    function().blocks[block].successors[0].probability = 1;
   }
 }
 

@@ -41,11 +41,10 @@ void Emitter::layOutFrame(const Function& function) {
 void Emitter::applyPeepholes(const isel::PassContext& context) {
   Function& function = context.function;
   for (const Block& block : function.blocks) {
-    const std::span<const InstId> insts = block.insts.span();
-    for (size_t at = 0; at < insts.size(); ++at) {
-      Inst& inst = function.insts[insts[at]];
+    for (const InstId& id : block.insts) {
+      Inst& inst = function.insts[id];
       if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) &&
-          areFlagsDead(function, insts.subspan(at + 1))) {
+          areFlagsDead(function, {&id + 1, block.insts.end()})) {
         inst.opcode = Clear;
         inst.operandCount = 1;
       }

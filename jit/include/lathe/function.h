@@ -150,7 +150,7 @@ class Function {
     return wrap(latheStackSlot(handle_, size, alignment));
   }
 
-  // Variables. They live in registers, and start as zero.
+  // Variables. They become SSA values, and start as zero.
 
   Variable variable(Type type) const { return {handle_, latheAddVariable(handle_, raw(type))}; }
   Value get(Variable variable) const { return wrap(latheGet(handle_, variable.handle)); }

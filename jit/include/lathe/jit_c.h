@@ -166,7 +166,7 @@ LatheValue latheStackSlot(LatheFunction* function, size_t size, size_t alignment
 /// LATHE_VOID for what is no value of this function.
 LatheType latheTypeOf(const LatheFunction* function, LatheValue value);
 
-// Variables. They live in registers, and start as zero.
+// Variables. They become SSA values, and start as zero.
 
 LatheVariable latheAddVariable(LatheFunction* function, LatheType type);
 LatheValue latheGet(LatheFunction* function, LatheVariable variable);

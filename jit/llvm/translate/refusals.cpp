@@ -1,6 +1,6 @@
 #include "jit/llvm/translate/refusals.h"
 
-#include <bitset>
+#include <atomic>
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
@@ -11,27 +11,25 @@
 namespace lathe::jit::translate {
 namespace {
 
-using AttributeKinds = std::bitset<llvm::Attribute::EndAttrKinds>;
-
-/// A kind that the table lacks comes from a newer LLVM, and could mean anything.
-AttributeKinds refusedKindsOf(Subject subject) {
-  AttributeKinds refused;
-  for (unsigned kind = llvm::Attribute::None + 1; kind < refused.size(); ++kind) {
-    const std::string_view name =
-        llvm::Attribute::getNameFromAttrKind(static_cast<llvm::Attribute::AttrKind>(kind));
-    refused[kind] = isRefused(subject, name) || (!treatmentOf(Subject::InterfaceAttribute, name) &&
-                                                 !treatmentOf(Subject::BodyAttribute, name));
-  }
-  return refused;
+/// One that the table does not know is refused. Each kind is looked up once in a process.
+template <Subject kSubject>
+bool isRefusedKind(llvm::Attribute::AttrKind kind) {
+  static std::array<std::atomic<bool>, llvm::Attribute::EndAttrKinds> isAccepted;
+  if (isAccepted[kind].load(std::memory_order_relaxed)) return false;
+  const std::string_view name = llvm::Attribute::getNameFromAttrKind(kind);
+  if (isRefused(kSubject, name)) return true;
+  if (!treatmentOf(Subject::InterfaceAttribute, name) && !treatmentOf(Subject::BodyAttribute, name))
+    return true;
+  isAccepted[kind].store(true, std::memory_order_relaxed);
+  return false;
 }
 
 template <Subject kSubject>
 void checkAttributes(llvm::AttributeSet attributes) {
-  static const AttributeKinds kRefusedKinds = refusedKindsOf(kSubject);
   for (const llvm::Attribute attribute : attributes) {
     if (attribute.isStringAttribute()
             ? isRefused(kSubject, attribute.getKindAsString()) && !isOff(attribute)
-            : kRefusedKinds[attribute.getKindAsEnum()]) {
+            : isRefusedKind<kSubject>(attribute.getKindAsEnum())) {
       refuse(attribute);
     }
   }
@@ -44,20 +42,28 @@ constexpr auto kFixedMetadataNames = std::to_array<std::string_view>({
 #undef LLVM_FIXED_MD_KIND
 });
 
-using Attachments = llvm::SmallVector<std::pair<unsigned, llvm::MDNode*>, 8>;
-
-void checkAttachments(const Attachments& attachments) {
-  static const auto kRefusedKinds = [] {
-    std::bitset<kFixedMetadataNames.size()> refused;
-    for (size_t kind = 0; kind < refused.size(); ++kind) {
-      refused[kind] =
-          treatmentOf(Subject::Metadata, kFixedMetadataNames[kind]).value_or(Treatment::Refused) ==
-          Treatment::Refused;
+/// Asking for these few is quicker than listing what is attached.
+std::span<const unsigned> refusedMetadataKinds() {
+  static const auto kRefused = [] {
+    std::pair<std::array<unsigned, kFixedMetadataNames.size()>, size_t> refused{};
+    for (unsigned kind = 0; kind < kFixedMetadataNames.size(); ++kind) {
+      if (treatmentOf(Subject::Metadata, kFixedMetadataNames[kind]).value_or(Treatment::Refused) ==
+          Treatment::Refused) {
+        refused.first[refused.second++] = kind;
+      }
     }
     return refused;
   }();
-  for (const auto& [kind, node] : attachments) {
-    if (kind < kRefusedKinds.size() && kRefusedKinds[kind])
+  return std::span(kRefused.first).first(kRefused.second);
+}
+
+void checkAttachments(const auto& owner) {
+  for (const unsigned kind : refusedMetadataKinds()) {
+    // A type for KCFI means something on a function only.
+    if (kind == llvm::LLVMContext::MD_kcfi_type &&
+        !llvm::isa<llvm::Function>(static_cast<const llvm::Value*>(&owner)))
+      continue;
+    if (owner.hasMetadata(kind))
       fail("the metadata !", kFixedMetadataNames[kind], " is not supported");
   }
 }
@@ -84,9 +90,7 @@ void checkInterfaceAttributes(llvm::AttributeList attributes) {
 
 void checkDefinition(const llvm::GlobalObject& global) {
   if (global.hasMetadata()) {
-    Attachments attachments;
-    global.getAllMetadata(attachments);
-    checkAttachments(attachments);
+    checkAttachments(global);
   }
   if (global.hasPartition()) fail("partitions are not supported");
   if (global.isTagged()) fail("memory tags (sanitize_memtag) are not supported");
@@ -104,11 +108,7 @@ void checkDefinition(const llvm::GlobalObject& global) {
     fail("the collector \"", function->getGC(), "\" is not supported");
 }
 
-void checkMetadata(const llvm::Instruction& instruction) {
-  Attachments attachments;
-  instruction.getAllMetadataOtherThanDebugLoc(attachments);
-  checkAttachments(attachments);
-}
+void checkMetadata(const llvm::Instruction& instruction) { checkAttachments(instruction); }
 
 void checkModule(const llvm::Module& module) {
   for (const llvm::NamedMDNode& named : module.named_metadata()) {
