@@ -68,7 +68,6 @@ void addMoveRules(LegalityRules& rules) {
 }
 
 void addMemoryRules(LegalityRules& rules) {
-  rules.on(G_LIFETIME_START, G_LIFETIME_END).lower();
   rules.on(G_PTR_ADD, G_PTRMASK).legal(p0).scalarize();
   rules.on(G_LOAD, G_STORE).legal(s8, s16, s32, s64, p0)
       .refuseIf(isAtomic).legal(s128).widenTo(s8).splitTo(s128).scalarize()

@@ -115,6 +115,9 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
       return legalOrLower(std::ranges::all_of(inst.inputs(), [&](Operand input) {
         return fitsRegister(function.typeOf(input.value()));
       }));
+    // They are left if stack colouring has not run.
+    case G_LIFETIME_START:
+    case G_LIFETIME_END: return {Action::Lower};
     case G_INTRINSIC_W_SIDE_EFFECTS:
       // The selector checks the operands of those that have no vectors.
       if (inst.input(0).intrinsic().index() < vectors.firstIntrinsic) return {};
