@@ -405,7 +405,9 @@ std::string InstPrinter::access(Inst inst) const {
     case Shape::AtomicUpdate:
     case Shape::CompareExchange: return accessText(inst.access(), "load store", first);
     case Shape::BulkMemory:
-      return accessText(inst.access(), inst.opcode == G_MEMSET ? "store" : "load store");
+      return accessText(inst.access(), inst.opcode == G_MEMSET || inst.opcode == G_MEMSET_INLINE
+                                           ? "store"
+                                           : "load store");
     default: return accessText(inst.access());
   }
 }

@@ -406,7 +406,8 @@ class GenericParser {
       case Shape::SetJump: return suggest(Place::First, s32);
       case Shape::FloatAndInteger: return suggest(Place::Second, s32);
       case Shape::Select: return suggest(Place::Second, s1);
-      case Shape::BulkMemory: return suggest(Place::Second, opcode_ == G_MEMSET ? s8 : p0);
+      case Shape::BulkMemory:
+        return suggest(Place::Second, opcode_ == G_MEMSET || opcode_ == G_MEMSET_INLINE ? s8 : p0);
       case Shape::Reinterpret:
         if (opcode_ == G_BITCAST) return;
         suggest(Place::Second, opcode_ == G_INTTOPTR ? s64 : p0);

@@ -117,7 +117,6 @@ void importBulk(Scope& scope, const Instruction& inst, mir::Opcode opcode) {
   const Value to = scope.use(inst.input(0));
   const Value source = scope.use(inst.input(1));
   const Value bytes = scope.builder.resize(G_ZEXT, mir::s64, size);
-  if (inst.opcode == "G_MEMCPY_INLINE") opcode = mir::G_MEMCPY_INLINE;
   scope.builder.emitEffect(opcode, {to, source, bytes, access});
 }
 
@@ -175,6 +174,7 @@ bool importAs(Scope& scope, const Instruction& inst, mir::Opcode opcode) {
     case G_LOAD: importLoad(scope, inst, G_ANYEXT); break;
     case G_STORE: importStore(scope, inst); break;
     case G_MEMCPY:
+    case G_MEMCPY_INLINE:
     case G_MEMMOVE:
     case G_MEMSET: importBulk(scope, inst, opcode); break;
     case G_ATOMIC_CMPXCHG_WITH_SUCCESS: importCompareExchange(scope, inst); break;
@@ -198,8 +198,6 @@ bool importMemoryAccess(Scope& scope, const Instruction& inst) {
   if (opcode != mir::kNoOpcode) return importAs(scope, inst, opcode);
   if (inst.opcode == "G_SEXTLOAD" || inst.opcode == "G_ZEXTLOAD") {
     importLoad(scope, inst, inst.opcode == "G_SEXTLOAD" ? G_SEXT : G_ZEXT);
-  } else if (inst.opcode == "G_MEMCPY_INLINE") {
-    importBulk(scope, inst, G_MEMCPY);
   } else if (inst.opcode == "G_ATOMICRMW_SUB") {
     importUpdate(scope, inst, G_ATOMICRMW_ADD, /*negates=*/true);
   } else if (inst.opcode == "LOAD_STACK_GUARD") {

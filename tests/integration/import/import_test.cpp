@@ -89,6 +89,27 @@ TEST_F(ImportTest, TakesCountsOfAnotherType) {
   EXPECT_EQ(statusOf(replaced(narrow, "G_ADD %0, %1", "G_CTLZ %1(s8)")), 6);
 }
 
+TEST_F(ImportTest, TakesOperationsThatAPassMustExpand) {
+  const auto statusAfter = [](std::string_view operation) {
+    const std::string body =
+        concat("%3:_(s64) = G_CONSTANT i64 16\n", "    %4:_(p0) = G_DYN_STACKALLOC %3(s64), 1\n",
+               "    %5:_(p0) = G_DYN_STACKALLOC %3(s64), 1\n",
+               "    G_STORE %0(s32), %4(p0) :: (store (s32))\n",
+               "    G_STORE %1(s32), %5(p0) :: (store (s32))\n    ", operation,
+               "\n    %2:_(s32) = G_LOAD %4(p0) :: (load (s32))");
+    return statusOf(replaced(kAnswer, "%2:_(s32) = nsw G_ADD %0, %1 ; a comment", body));
+  };
+  const auto update = [](std::string_view name) {
+    return concat("%6:_(s32) = G_ATOMICRMW_", name, " %4(p0), %1 :: (load store seq_cst (s32))");
+  };
+  EXPECT_EQ(statusAfter(update("NAND")), 255);
+  EXPECT_EQ(statusAfter(update("UINC_WRAP")), 0);
+  EXPECT_EQ(statusAfter(update("USUB_SAT")), 38);
+  // The bits of two denormal numbers add up as integers do.
+  EXPECT_EQ(statusAfter(update("FADD")), 42);
+  EXPECT_EQ(statusAfter("G_MEMCPY_INLINE %4(p0), %5(p0), %3(s64) :: (store (s8)), (load (s8))"), 2);
+}
+
 TEST_F(ImportTest, PointsAtWhatItDoesNotKnow) {
   EXPECT_EQ(refusalWith("G_ADD", "G_FROB"),
             "<stdin>:13:5: error: in function 'main': the opcode 'G_FROB' is not supported\n");
