@@ -90,7 +90,8 @@ class ActiveBits {
       case UpperBits::Word: return word;
       case UpperBits::Field: return std::min<unsigned>(word, def.operands().back().imm());
       case UpperBits::First: return input(0);
-      case UpperBits::Narrowest: return std::min(input(0), input(1));
+      case UpperBits::Narrowest:
+        return def.bytes() < 4 ? kRegisterBits : std::min(input(0), input(1));
       case UpperBits::Widest: return std::max(input(0), input(def.inputs().size() > 1 ? 1 : 0));
       case UpperBits::Stepped: return std::min(word, std::max(input(0), input(1) + 1));
     }
