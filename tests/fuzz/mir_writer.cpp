@@ -230,13 +230,23 @@ MirWriter::Values MirWriter::throughMemory(const Operation& operation, const Sou
   const bool isBulk = infoOf(opcode).shape == Shape::BulkMemory;
   const std::string place = offsetFrom("%out", addOutput(isBulk ? detail : type.bytes()));
   if (isBulk) {
-    const std::string from = opcode == G_MEMSET ? concat(first) : "%own";
+    const std::string from =
+        opcode == G_MEMSET || opcode == G_MEMSET_INLINE ? concat(first) : "%own";
     line(infoOf(opcode).name, ' ', place, ", ", from, ", ", detail);
     return {};
   }
   line("G_STORE ", first, ", ", place, " :: (align 16)");
   std::string inputs = concat(' ', place, ", ", next(type));
-  if (infoOf(opcode).shape == Shape::AtomicUpdate) return {emit(opcode, type, {}, inputs)};
+  if (infoOf(opcode).shape == Shape::AtomicUpdate) {
+    const TypedValue old = emit(opcode, type, {}, inputs);
+    if (!type.isFloat) return {old};
+    // Neither a NaN's bits nor the sign of the greater zero may stay in the output.
+    TypedValue updated = emit(G_LOAD, type, {}, concat(' ', place, " :: (align 16)"));
+    if (isOneOf(opcode, {G_ATOMICRMW_FMIN, G_ATOMICRMW_FMAX}))
+      updated = emit(G_FADD, type, {updated, real(type, 0)});
+    line("G_STORE ", withoutNans(updated, 99), ", ", place, " :: (align 16)");
+    return {old};
+  }
   inputs += concat(", ", next(type));
   return emitAll(opcode, {type, {1}}, {}, inputs);
 }

@@ -181,8 +181,21 @@ class Interpreter::Frame {
 
   void bulk(Opcode opcode, Bits to, Bits source, size_t size) {
     Lanes bytes(size, source);
-    for (size_t at = 0; at < size && opcode != G_MEMSET; ++at) bytes[at] = load(s8, source + at)[0];
+    const bool fills = opcode == G_MEMSET || opcode == G_MEMSET_INLINE;
+    for (size_t at = 0; at < size && !fills; ++at) bytes[at] = load(s8, source + at)[0];
     for (size_t at = 0; at < size; ++at) store(s8, {bytes[at]}, to + at);
+  }
+
+  Bits update(Opcode opcode, unsigned bits, Bits old, Bits operand) {
+    switch (opcode) {
+      case G_ATOMICRMW_XCHG: return operand;
+      case G_ATOMICRMW_NAND: return ~(old & operand) & maskOf(bits);
+      case G_ATOMICRMW_UINC_WRAP: return old >= operand ? 0 : old + 1;
+      case G_ATOMICRMW_UDEC_WRAP: return old == 0 || old > operand ? operand : old - 1;
+      case G_ATOMICRMW_USUB_COND: return old >= operand ? old - operand : old;
+      case G_ATOMICRMW_USUB_SAT: return old >= operand ? old - operand : 0;
+      default: return evaluate({combinerOf(opcode), bits, bits, {old, operand}}).value;
+    }
   }
 
   std::vector<Lanes> updateAtomically(Inst inst, const std::vector<Lanes>& in) {
@@ -191,10 +204,7 @@ class Interpreter::Frame {
     const bool compares = infoOf(inst.opcode).shape == Shape::CompareExchange;
     Lanes updated = in.back();
     if (compares && old != in[1]) updated = old;
-    if (!compares && inst.opcode != G_ATOMICRMW_XCHG) {
-      updated = {
-          evaluate({combinerOf(inst.opcode), type.bits(), type.bits(), {old[0], in[1][0]}}).value};
-    }
+    if (!compares) updated = {update(inst.opcode, type.bits(), old[0], in[1][0])};
     store(type, updated, in[0][0]);
     return {old, {old == in[1]}};
   }
@@ -203,9 +213,8 @@ class Interpreter::Frame {
     const SymbolId symbol(static_cast<size_t>(read(inst.use(1))[0]));
     const std::vector<Lanes> arguments = readAll(inst.inputs().subspan(2));
     if (owner_.callees.contains(symbol)) return owner_.run(*owner_.callees[symbol], arguments);
-    const Module& module = function_.module();
-    return callHost(std::string(module.symbol(symbol).name),
-                    module.signature(inst.input(0).signature()), arguments);
+    return callHost(std::string(function_.symbolOf(symbol).name),
+                    function_.signatureOf(inst.input(0).signature()), arguments);
   }
 
   LaneResult evaluate(const Step& step) {

@@ -243,7 +243,7 @@ class LegalizeCalls : public LegalizerTest {
     const auto function = build(parameters, {}, [](auto&, auto&) { return Values(); });
     legalize(*function);
     std::string text;
-    for (const Parameter& piece : module.signature(function->signature).parameters) {
+    for (const Parameter& piece : function->ownSignature().parameters) {
       const bool startsPair = piece.role == Parameter::Role::PairStart;
       text += concat(text.empty() ? "" : " ", piece.isFloat ? "f" : "", piece.type,
                      startsPair ? "+" : "");
