@@ -35,7 +35,7 @@ target_link_libraries(lathe_interpreter PUBLIC lathe_mir)
 
 lathe_add_unit_tests(unit/mir lathe_interpreter lathe_opt)
 lathe_add_unit_tests(unit/opt lathe_interpreter lathe_opt)
-lathe_add_unit_tests(unit/regbank lathe_interpreter lathe_regbank)
+lathe_add_unit_tests(unit/regbank lathe_interpreter lathe_opt lathe_regbank)
 lathe_add_unit_tests(unit/regalloc lathe_regalloc)
 lathe_add_unit_tests(unit/runtime lathe_runtime lathe_system lathe_test_paths)
 lathe_add_unit_tests(unit/isel lathe_interpreter lathe_isel lathe_legalize lathe_jit)

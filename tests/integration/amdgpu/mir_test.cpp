@@ -201,7 +201,7 @@ TEST(Calls, ATailCallGivesOnlyTheResultOfItsOwnReturn) {
 
 TEST(CallGraph, GivesEachKernelWhatAllOfACycleNeeds) {
   const auto withFrame = [](unsigned bytes, const char* more) {
-    return concat("%stack.0 = local ", bytes, "\nG_STORE i32 1, %stack.0\n", more);
+    return concat("%stack.0 = local ", bytes, "\nG_STORE i32 1, %stack.0 :: (volatile)\n", more);
   };
   const std::string code =
       compile("@tile = global zero 48, section \".lds\"" +

@@ -5,7 +5,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
 
 # A repository of the working tree, which need not be committed. What a client does not need is left
 # out, so that it cannot come to depend on it.
-foreach(part CMakeLists.txt cmake support mir regbank regalloc runtime isel jit)
+foreach(part CMakeLists.txt cmake support mir opt regbank regalloc runtime isel jit)
   file(COPY ${SOURCE}/${part} DESTINATION ${WORK}/origin)
 endforeach()
 set(git git -C origin -c init.defaultBranch=main -c user.name=test -c user.email=test@localhost)

@@ -63,9 +63,11 @@ TEST_P(Restrictions, GeneralRegistersAloneDoForIntegerCode) {
     EXPECT_THAT(listingOf(build("p.c", kBusy, {flag, "-c"}), "f"),
                 Not(ContainsRegex(isArm() ? "\t[qdv][0-9]" : "xmm")));
   }
+  // With -mno-x87, clang itself would refuse the type.
   EXPECT_THAT(
-      refusalOf(isArm() ? "void f(float* p) { *p += 1; }" : "void f(long double* p) { *p += 1; }",
-                {isArm() ? "-march=armv8-a+nosimd" : "-mno-x87", "-Xclang", "-w"}),
+      isArm()
+          ? refusalOf("void f(float* p) { *p += 1; }", {"-march=armv8-a+nosimd", "-Xclang", "-w"})
+          : refusalOf(R"([[gnu::target("no-x87")]] void f(long double* p) { *p += 1; })", {}),
       HasSubstr("turned off"));
 }
 

@@ -44,12 +44,14 @@ TEST_F(BadInput, CommandLine) {
       {{"compile", "a.ll", "-o"}, "'-o' needs a value"},
       {{"compile", "a.ll", "b.ll", "-o", "-"}, "'compile' takes one file"},
       {{"compile", "a.ll", "--emit", "exe"}, "'--emit' takes obj, asm, mir or html"},
-      {{"compile", "a.ll", "--stop-after", "lunch"}, "unknown stage 'lunch'"},
       {{"compile", "a.ll", "--stop-after=select", "--emit=asm"}, "there is no machine code"},
       {{"compile", "a.ll", "--target", "vax"}, "unsupported target 'vax'"}};
   for (const auto& [words, message] : cases) {
     EXPECT_THAT(errorOf(words), StartsWith("lathe: error: " + message));
   }
+  // What these may be depends on the input's target.
+  EXPECT_THAT(errorOf({"compile", "-", "--stop-after", "lunch"}, kHello),
+              HasSubstr("unknown pass 'lunch'"));
   EXPECT_THAT(errorOf({"run", "-", "--cpu", "z80"}, kHello), HasSubstr("unknown CPU 'z80'"));
 }
 

@@ -283,7 +283,7 @@ TEST_F(CompileCommand, TakesTheGpuFromTheCpuOption) {
 
 TEST_F(CompileCommand, ReportsTheTimeOfEachStage) {
   EXPECT_THAT(lathe({"compile", "-", "-o", "-", "--time"}, kHello).errors,
-              ContainsRegex("^translate +[0-9.]+ ms\nlegalize .*\nemit .*\ntotal "));
+              ContainsRegex("^translate +[0-9.]+ ms\noptimize .*\nlegalize .*\nemit .*\ntotal "));
 }
 
 TEST_F(CompileCommand, WritesADescriptorThatLlvmDecodesBeforePrivateConstants) {

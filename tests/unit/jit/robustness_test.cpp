@@ -127,8 +127,8 @@ TEST(SmallStack, HoldsARefusalOfATypeThatCannotBePrinted) {
 /// Programs that compile, and programs that are refused half way.
 std::vector<std::string> testPrograms() {
   std::vector<std::string> texts;
-  const std::filesystem::path tests = std::filesystem::path(__FILE__).parent_path().parent_path();
-  for (const char* folder : {"ir", "errors"}) {
+  const std::filesystem::path tests = LATHE_SOURCE_DIR "/tests";
+  for (const char* folder : {"run/ir", "golden/errors"}) {
     for (const auto& entry : std::filesystem::directory_iterator(tests / folder)) {
       std::string text;
       std::getline(std::ifstream(entry.path()), text, '\0');

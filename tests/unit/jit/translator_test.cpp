@@ -33,7 +33,7 @@ class TranslatorTest : public testing::Test {
 
   /// The error's message, or nothing. Every function is verified before `consume` sees it.
   std::string translate(const Consume& consume = {}, const TranslateOptions& options = {}) {
-    mir::Module module(machine_);
+    mir::Module& module = translated.emplace(machine_);
     const Status status = guarded([&] {
       mir::Function body;
       const auto check = [&](mir::Function& function) {
@@ -61,6 +61,8 @@ class TranslatorTest : public testing::Test {
     for (unsigned at = 0; at < times; ++at) sum = llvm::ConstantExpr::getAdd(sum, sum);
     return sum;
   }
+
+  std::optional<mir::Module> translated;
 
  private:
   llvm::LLVMContext context_;
@@ -181,18 +183,13 @@ TEST_F(TranslatorTest, CarriesOnAfterARefusal) {
   EXPECT_EQ(translate(), "");
 }
 
-TEST_F(TranslatorTest, SharesASymbolWithALibraryFunctionThatALaterStageAdded) {
+TEST_F(TranslatorTest, SharesASymbolWithALibraryFunctionThatThePipelineDeclared) {
   parse(R"(define void @first() { ret void }
            define ptr @second() { ret ptr @memcpy }
            declare void @memcpy()
            declare void @unused())");
-  size_t symbols = 0;
-  const Consume addMemcpy = [&](mir::Function& function) {
-    function.module().libraryFunction("memcpy");
-    symbols = function.module().symbols().size();
-  };
-  EXPECT_EQ(translate(addMemcpy), "");
-  EXPECT_EQ(symbols, 3);
+  EXPECT_EQ(translate([&](mir::Function&) { translated->librarySymbol("memcpy"); }), "");
+  EXPECT_EQ(translated->symbols().size(), 3);
 }
 
 TEST_F(TranslatorTest, JoinsTheFeaturesOfTheCpuTheListAndTheOptions) {

@@ -1,6 +1,7 @@
+#include "opt/stack_colouring.h"
+
 #include <set>
 
-#include "opt/stack_colouring.h"
 #include "tests/unit/mir/builder_fixture.h"
 
 namespace lathe::opt {
@@ -8,7 +9,7 @@ namespace {
 
 using namespace mir;
 
-class StackColouring : public mir::test::BuilderFixture {
+class StackColouringTest : public mir::test::BuilderFixture {
  protected:
   void SetUp() override { restart(); }
   void restart() {
@@ -46,19 +47,19 @@ class StackColouring : public mir::test::BuilderFixture {
   uint64_t frameBytes() {
     build.returnValues({});
     finish();
-    sharing.run(function);
+    colouring.run(function);
     uint64_t bytes = 0;
     for (const StackSlot& slot : function.slots) bytes += slot.size;
     return bytes;
   }
 
-  StackColouring sharing;
+  StackColouring colouring;
 
  private:
   std::vector<Value> addresses_;
 };
 
-TEST_F(StackColouring, AnyNumberOfScopesTakeTheRoomOfTheLargest) {
+TEST_F(StackColouringTest, AnyNumberOfScopesTakeTheRoomOfTheLargest) {
   for (unsigned at = 0; at < 20'000; ++at) {
     const SlotId slot = addSlot(at == 12'345 ? 4000 : 1 + below(3000));
     start(slot);
@@ -69,7 +70,7 @@ TEST_F(StackColouring, AnyNumberOfScopesTakeTheRoomOfTheLargest) {
   EXPECT_EQ(countOf(G_LIFETIME_START) + countOf(G_LIFETIME_END), 0U);
 }
 
-TEST_F(StackColouring, WideScopesShareSlotForSlot) {
+TEST_F(StackColouringTest, WideScopesShareSlotForSlot) {
   constexpr unsigned kWidth = 500;
   for (unsigned scope = 0; scope < 20; ++scope) {
     std::vector<SlotId> slots;
@@ -82,7 +83,7 @@ TEST_F(StackColouring, WideScopesShareSlotForSlot) {
   EXPECT_EQ(frameBytes(), kWidth / 5 * (8 + 16 + 32 + 64 + 128));
 }
 
-TEST_F(StackColouring, SlotsThatOnlyMeetInAHandlerShare) {
+TEST_F(StackColouringTest, SlotsThatOnlyMeetInAHandlerShare) {
   const BlockId handler = build.addBlock();
   for (unsigned at = 0; at < 1000; ++at) {
     const SlotId slot = addSlot(100);
@@ -96,7 +97,7 @@ TEST_F(StackColouring, SlotsThatOnlyMeetInAHandlerShare) {
   EXPECT_EQ(frameBytes(), 107U);
 }
 
-TEST_F(StackColouring, ASharedSlotHasTheLargestSizeAlignmentAndExposure) {
+TEST_F(StackColouringTest, ASharedSlotHasTheLargestSizeAlignmentAndExposure) {
   for (const SlotId slot : {addSlot(64, Align(16)), addSlot(70, Align(2))}) {
     start(slot);
     end(slot);
@@ -108,7 +109,7 @@ TEST_F(StackColouring, ASharedSlotHasTheLargestSizeAlignmentAndExposure) {
 }
 
 // Following each of the first slots through all the blocks would be quadratic.
-TEST_F(StackColouring, SlotsPastTheBudgetKeepTheirOwnMemory) {
+TEST_F(StackColouringTest, SlotsPastTheBudgetKeepTheirOwnMemory) {
   constexpr unsigned kCount = 10'000;
   for (unsigned at = 0; at < kCount; ++at) start(addSlot(1));
   for (unsigned at = 0; at < kCount; ++at) {
@@ -120,7 +121,7 @@ TEST_F(StackColouring, SlotsPastTheBudgetKeepTheirOwnMemory) {
   EXPECT_EQ(frameBytes(), kCount + 1000);
 }
 
-class RandomLifetimes : public StackColouring {
+class RandomLifetimes : public StackColouringTest {
  protected:
   struct Marker {
     size_t slot;

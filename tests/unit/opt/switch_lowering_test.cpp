@@ -159,14 +159,21 @@ TEST_F(Switches, AConstantPicksItsArmAtOnce) {
 }
 
 TEST_F(Switches, CasesMustBeDistinctConstants) {
-  begin({s32});
-  const BlockId target = build.addBlock();
-  const auto errorFor = [&](Value second) {
-    std::array<SwitchCase, 2> cases = {{{build.constant(s32, 1), target}, {second, target}}};
-    return errorOf([&] { build.switchOn(build.parameter(0), cases, target); });
+  const auto errorFor = [&](bool isConstant) {
+    begin({s32});
+    const BlockId target = build.addBlock();
+    const Value one = build.constant(s32, 1);
+    const std::array<SwitchCase, 2> cases = {
+        {{one, target}, {isConstant ? one : build.parameter(0), target}}};
+    build.switchOn(build.parameter(0), cases, target);
+    build.setBlock(target);
+    build.returnValues({});
+    build.finish();
+    // The pass must refuse it, though the verifier is off.
+    return errorOf([&] { opt::SwitchLowering().run(function); });
   };
-  EXPECT_THAT(errorFor(build.constant(s32, 1)), ::testing::HasSubstr("the same number"));
-  EXPECT_THAT(errorFor(build.parameter(0)), ::testing::HasSubstr("not a constant"));
+  EXPECT_THAT(errorFor(true), ::testing::HasSubstr("the same number"));
+  EXPECT_THAT(errorFor(false), ::testing::HasSubstr("not a constant"));
 }
 
 TEST_F(Switches, RandomOnesPickTheRightArm) {
