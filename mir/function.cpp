@@ -63,11 +63,14 @@ void Function::refuseOperandCount() {
 Value Function::addRematerializable(Opcode opcode, Type type, std::span<const Operand> inputs,
                                     unsigned variant) {
   const InstId id = allocateInst(opcode, 1, inputs.size() + 1, variant);
-  const Value value = values.add({.type = type, .isRematerializable = true});
-  Operand* operands = insts[id].first;
-  std::construct_at(operands, value);
-  std::uninitialized_copy(inputs.begin(), inputs.end(), operands + 1);
-  link(id);
+  Operand* next = insts[id].first;
+  const Value value =
+      values.add({.type = type, .def = id, .opcode = opcode, .isRematerializable = true});
+  std::construct_at(next++, value);
+  for (const Operand input : inputs) {
+    std::construct_at(next++, input);
+    if (input.isValue()) ++values[input.value()].uses;
+  }
   return value;
 }
 

@@ -33,16 +33,28 @@ void SlotPromotion::run(Function& function) {
   editor_.begin(function);
   if (!findCandidates()) return;
   derived_.clear();
+  phis_.clear();
+  const uint32_t firstNewInst = function.insts.size();
   if (function.debug) takeDebugAddresses();
   for (const BlockId block : function.blocks.ids())
     editor_.rewrite(block, [&](InstId id) { rewrite(id); });
+  // These are the last uses of aliases, so the commit need not search for any.
+  for (const InstId id : phis_) editor_.forwardInputs(function.insts[id]);
   if (function.debug) function.debug->sortValues();
   editor_.commit();
-  removeSlots();
+  removeSlots(firstNewInst);
   editor_.finish();
 }
 
-SlotPromotion::Address SlotPromotion::addressIn(Value pointer) const {
+[[gnu::always_inline]] inline SlotPromotion::Address SlotPromotion::addressIn(Value pointer) const {
+  const ValueInfo& info = function().values[pointer];
+  if (info.opcode != G_FRAME_INDEX)
+    return derivesAddress(info.opcode) ? derivedAddressIn(pointer) : Address();
+  const Operand* const operands = function().insts[info.def].first;
+  return {operands[1].slot(), operands[2].imm()};
+}
+
+SlotPromotion::Address SlotPromotion::derivedAddressIn(Value pointer) const {
   constexpr int kMostDerivations = 4;
   Address address;
   for (int step = 0; derivesAddress(function().values[pointer].opcode); ++step) {
@@ -58,8 +70,7 @@ SlotPromotion::Address SlotPromotion::addressIn(Value pointer) const {
   return {def.input(0).slot(), def.input(1).imm(), address.mask};
 }
 
-inline SlotPromotion::Candidate* SlotPromotion::promotedAt(Value pointer) {
-  if (!mayBeSlot(function(), pointer)) return nullptr;
+[[gnu::always_inline]] inline SlotPromotion::Candidate* SlotPromotion::promotedAt(Value pointer) {
   const SlotId slot = addressIn(pointer).slot;
   return slot && !candidates_[slot].renumbered ? &candidates_[slot] : nullptr;
 }
@@ -68,9 +79,11 @@ inline SlotPromotion::Candidate* SlotPromotion::promotedAt(Value pointer) {
 /// its uses. False if there is no such slot.
 bool SlotPromotion::findCandidates() {
   candidates_.assign(function().slots.size());
+  namers_.clear();
   for (const ValueInfo& value : function().values) {
-    if (value.opcode == G_FRAME_INDEX)
-      candidates_[function().insts[value.def].input(0).slot()].otherUses += value.uses;
+    if (value.opcode != G_FRAME_INDEX) continue;
+    candidates_[function().insts[value.def].input(0).slot()].otherUses += value.uses;
+    namers_.push_back(value.def);
   }
   for (const Block& block : function().blocks) {
     for (const InstId id : block.insts) survey(function().insts[id]);
@@ -116,7 +129,7 @@ bool SlotPromotion::findCandidates() {
   }
 }
 
-void SlotPromotion::noteAccess(Value pointer, Type type) {
+[[gnu::always_inline]] inline void SlotPromotion::noteAccess(Value pointer, Type type) {
   const Address address = addressIn(pointer);
   if (!address.slot) return;
   Candidate& candidate = candidates_[address.slot];
@@ -150,23 +163,39 @@ void SlotPromotion::refuseStoresBeforeInvokedCalls() {
 
 [[gnu::always_inline]] inline void SlotPromotion::rewrite(InstId id) {
   const Inst inst = function().insts[id];
-  const bool hasNewInputs = inst.opcode != G_PHI && editor_.forwardInputs(inst);
+  if (inst.opcode == G_PHI) {
+    phis_.push_back(id);
+    return editor_.keep(id);
+  }
+  // The address of a promoted slot is never an alias, since it is never stored.
+  if (inst.opcode == G_LOAD) {
+    if (const Candidate* const from = promotedAt(inst.use(0))) return replaceLoad(id, *from);
+  }
+  const bool mayFold = forwardInputs(inst);
   if (replaceAccess(id, inst)) return;
-  const Value folded = hasNewInputs ? refolded(inst) : Value();
+  const Value folded = mayFold ? refolded(inst) : Value();
   if (!folded) return editor_.keep(id);
   editor_.replace(inst.def(), folded);
   editor_.erase(id);
 }
 
-/// False if the instruction has nothing to do with a promoted slot.
+/// True if an input has become something that the Builder may look into.
+[[gnu::always_inline]] inline bool SlotPromotion::forwardInputs(Inst inst) {
+  bool mayFold = false;
+  for (Operand& input : inst.inputs()) {
+    if (!input.isValue()) continue;
+    const Value value = editor_.resolve(input.value());
+    if (value == input.value()) continue;
+    editor_.setInput(input, value);
+    const Opcode opcode = function().values[value].opcode;
+    mayFold |= opcode != G_PHI && opcode != G_LOAD && opcode != G_CALL && opcode != G_PARAMETERS;
+  }
+  return mayFold;
+}
+
+/// For all but loads. False if the instruction has nothing to do with a promoted slot.
 [[gnu::always_inline]] inline bool SlotPromotion::replaceAccess(InstId id, Inst inst) {
   switch (inst.opcode) {
-    case G_LOAD: {
-      const Candidate* const from = promotedAt(inst.use(0));
-      if (from == nullptr) return false;
-      editor_.replace(inst.def(), read(*from, function().typeOf(inst.def())));
-      break;
-    }
     case G_STORE: {
       const Candidate* const to = promotedAt(inst.use(1));
       if (to == nullptr) return false;
@@ -190,12 +219,22 @@ void SlotPromotion::refuseStoresBeforeInvokedCalls() {
       return true;
     case G_LIFETIME_START:
     case G_LIFETIME_END:
-      if (candidates_[inst.input(0).slot()].renumbered) return false;
-      break;
+      if (!candidates_[inst.input(0).slot()].renumbered) break;
+      namers_.push_back(id);
+      return false;
     default: return false;
   }
   editor_.erase(id);
   return true;
+}
+
+/// Where the value is not known yet, the load's result stands in for it, which spares an alias.
+inline void SlotPromotion::replaceLoad(InstId id, const Candidate& from) {
+  const Value result = function().insts[id].def();
+  const Type type = function().typeOf(result);
+  editor_.erase(id);
+  const Value value = type == from.type ? editor_.read(from.variable, result) : read(from, type);
+  if (value != result) editor_.replace(result, value);
 }
 
 Value SlotPromotion::read(const Candidate& from, Type type) {
@@ -257,13 +296,14 @@ void SlotPromotion::takeDebugAddresses() {
   }
 }
 
-void SlotPromotion::removeSlots() {
+void SlotPromotion::removeSlots(uint32_t firstNewInst) {
   for (; !derived_.empty(); derived_.pop_back()) editor_.erase(derived_.back());
-  for (const InstId id : function().insts.ids()) {
-    const Inst& inst = function().insts[id];
-    if (inst.opcode != G_FRAME_INDEX && inst.opcode != G_LIFETIME_START &&
-        inst.opcode != G_LIFETIME_END)
-      continue;
+  // Folding may have made more addresses.
+  for (const InstId id : IndexRange<InstId>(firstNewInst, function().insts.size())) {
+    if (function().insts[id].opcode == G_FRAME_INDEX) namers_.push_back(id);
+  }
+  for (const InstId id : namers_) {
+    const Inst inst = function().insts[id];
     const SlotId kept = candidates_[inst.input(0).slot()].renumbered;
     if (kept) {
       inst.input(0) = kept;

@@ -44,6 +44,7 @@ class SlotPromotion {
 
   mir::Function& function() const { return editor_.function(); }
   Address addressIn(mir::Value pointer) const;
+  Address derivedAddressIn(mir::Value pointer) const;
   Candidate* promotedAt(mir::Value pointer);
 
   bool findCandidates();
@@ -52,11 +53,13 @@ class SlotPromotion {
   void refuseStoresBeforeInvokedCalls();
 
   void rewrite(mir::InstId id);
+  bool forwardInputs(mir::Inst inst);
   bool replaceAccess(mir::InstId id, mir::Inst inst);
+  void replaceLoad(mir::InstId id, const Candidate& from);
   mir::Value read(const Candidate& from, mir::Type type);
   void write(const Candidate& to, mir::Value value, mir::InstId store);
   mir::Value refolded(mir::Inst inst);
-  void removeSlots();
+  void removeSlots(uint32_t firstNewInst);
 
   void takeDebugAddresses();
 
@@ -64,6 +67,9 @@ class SlotPromotion {
   Table<mir::SlotId, Candidate> candidates_;
   /// The casts and roundings of promoted slots' addresses.
   Vector<mir::InstId> derived_;
+  Vector<mir::InstId> phis_;
+  /// The instructions that name a slot: addresses, and the markers of slots that stay.
+  Vector<mir::InstId> namers_;
   /// The variables of the source that live in each promoted slot, by their indices.
   Vector<std::pair<mir::SlotId, uint32_t>> described_;
 };

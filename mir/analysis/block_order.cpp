@@ -39,16 +39,26 @@ void BlockOrder::choose(Function& function, const LoopForest& forest) {
   assert(isValid && order_.size() == forest.postorder().size());
 }
 
-void BlockOrder::releaseSuccessors(const Function& function, const LoopForest& forest,
-                                   BlockId block) {
+[[gnu::always_inline]] inline void BlockOrder::releaseSuccessors(const Function& function,
+                                                                 const LoopForest& forest,
+                                                                 BlockId block) {
   const List<Edge>& successors = function.blocks[block].successors;
+  const auto isReleased = [&](const LoopForest::Arc& arc) {
+    return !arc.isBack &&
+           ++progress_[arc.target].entriesPlaced == forest.node(arc.target).entryCount;
+  };
+  const auto push = [&](BlockId ready) {
+    progress_[ready].nextReady = std::exchange(readyIn(forest.node(ready).parent), ready);
+  };
+  if (successors.size() == 1) {
+    if (isReleased(forest.arc(block, 0))) push(forest.arc(block, 0).target);
+    return;
+  }
   released_.clear();
   for (uint32_t at = 0; at < successors.size(); ++at) {
     const LoopForest::Arc& arc = forest.arc(block, at);
-    if (!arc.isBack &&
-        ++progress_[arc.target].entriesPlaced == forest.node(arc.target).entryCount) {
+    if (isReleased(arc))
       released_.push_back({.block = arc.target, .probability = successors[at].probability});
-    }
   }
   // The last to be pushed is placed first: the likeliest, or among equals the earliest.
   const auto goesLater = [](const Edge& lhs, const Edge& rhs) {
@@ -59,10 +69,7 @@ void BlockOrder::releaseSuccessors(const Function& function, const LoopForest& f
   } else if (released_.size() == 2 && goesLater(released_[1], released_[0])) {
     std::swap(released_[0], released_[1]);
   }
-  for (const Edge& edge : released_) {
-    progress_[edge.block].nextReady =
-        std::exchange(readyIn(forest.node(edge.block).parent), edge.block);
-  }
+  for (const Edge& edge : released_) push(edge.block);
 }
 
 /// False if some loop is not a run that starts with its header.

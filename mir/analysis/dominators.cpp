@@ -61,8 +61,10 @@ void Dominators::findParents(const Function& function) {
     const VertexId id(index);
     Vertex& vertex = vertices_[id];
     for (const Edge& edge : function.blocks[vertex.block].predecessors) {
+      // An earlier vertex is not in the forest yet, and stands for itself.
+      const VertexId source = nodes_[edge.block].vertex;
       vertex.semi =
-          std::min(vertex.semi, vertices_[leastSemiAbove(nodes_[edge.block].vertex)].semi);
+          std::min(vertex.semi, source < id ? source : vertices_[leastSemiAbove(source)].semi);
     }
     vertex.nextInBucket = std::exchange(vertices_[vertex.semi].bucket, id);
     vertex.ancestor = vertex.parent;

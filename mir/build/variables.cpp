@@ -40,11 +40,12 @@ void Variables::begin(Function& function) {
   hasStandIns_ = false;
 }
 
-Value Variables::readBefore(Variable variable, BlockId block, uint32_t index) {
+Value Variables::readBefore(Variable variable, BlockId block, uint32_t index, Value spare) {
   Info& info = variables_[variable];
   if (info.last && events_[info.last].block == block) return events_[info.last].value;
   // Nothing folds through a phi, so that is what a stand-in claims to be.
-  const Value standIn = function_->values.add({.type = info.type, .opcode = G_PHI});
+  const Value standIn = spare ? spare : function_->addValue(info.type);
+  function_->values[standIn].opcode = G_PHI;
   info.last = events_.add({block, index, standIn, info.last, nextSerial_++, true});
   hasStandIns_ = info.hasStandIns = true;
   return standIn;
@@ -150,12 +151,25 @@ void Variables::promoteMostUsed(int64_t budget) {
 /// False if it takes more work than is left.
 bool Variables::promote(Variable variable) {
   gatherAccesses(variable);
-  if (reads_.empty()) return true;
+  if (reads_.empty() || forwardSoleWrite()) return true;
   placePhis(variable);
   if (workLeft_ < 0) return false;
   buildSteps();
   resolveReads(variables_[variable].type);
   return workLeft_ >= 0;
+}
+
+/// Most variables are written once, before any read. False for any other.
+bool Variables::forwardSoleWrite() {
+  if (definitions_.size() != 1) return false;
+  const Definition write = *definitions_.begin();
+  const auto followsWrite = [&](EventId read) {
+    const BlockId block = events_[read].block;
+    return block != write.block && dominators_->dominates(write.block, block);
+  };
+  if (!std::ranges::all_of(reads_, followsWrite)) return false;
+  for (const EventId read : reads_) replacements_[events_[read].value] = write.value;
+  return true;
 }
 
 void Variables::keepInMemory(Variable variable) {
@@ -368,7 +382,12 @@ void Variables::replaceStandIns() {
     if (event.isRead && event.block && replacements_[event.value])
       editor_.replace(event.value, replacements_[event.value]);
   }
-  editor_.commit();
+  try {
+    editor_.commit();
+  } catch (const Error&) {
+    // The editor has found a cycle of aliases.
+    fail("a variable is written with a value that is read later");
+  }
 }
 
 }  // namespace lathe::mir

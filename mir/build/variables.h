@@ -32,12 +32,13 @@ class Variables {
   Variable add(Type type) { return variables_.add({.type = type}); }
   /// Unless the last access was in the same block, gives a stand-in that `resolve` replaces.
   /// Accesses come after what the block has so far, but before its terminator.
-  Value read(Variable variable, BlockId block) {
-    return readBefore(variable, block, function_->blocks[block].insts.size());
+  /// `spare` may be a value of the variable's type without a definition, to serve as the stand-in.
+  Value read(Variable variable, BlockId block, Value spare = {}) {
+    return readBefore(variable, block, function_->blocks[block].insts.size(), spare);
   }
   void write(Variable variable, BlockId block, Value value);
   /// Before the instruction with this index, which must not precede an earlier access.
-  Value readBefore(Variable variable, BlockId block, uint32_t index);
+  Value readBefore(Variable variable, BlockId block, uint32_t index, Value spare = {});
 
   /// `flow` must just have run on the function.
   void resolve(const ControlFlowAnalysis& flow);
@@ -116,6 +117,7 @@ class Variables {
   bool promoteAll(int64_t budget);
   void promoteMostUsed(int64_t budget);
   bool promote(Variable variable);
+  bool forwardSoleWrite();
   void keepInMemory(Variable variable);
   void insertSlotAccesses();
   InstId instFor(SlotAccess access);

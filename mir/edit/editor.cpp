@@ -9,7 +9,7 @@ namespace lathe::mir {
 
 void Editor::begin(Function& function) {
   static_cast<Builder&>(*this) = Builder(function, Function::kEntry);
-  aliases_.clear();
+  for (const Value old : aliased_) aliases_[old] = {};
   aliased_.clear();
   inserts_.clear();
   phiCopies_.clear();
@@ -29,13 +29,16 @@ void Editor::commit() {
 }
 
 void Editor::replace(Value old, Value replacement) {
-  if (!aliases_.contains(old)) aliases_.resize(function().values.size());
-  aliases_[old] = replacement;
+  if (!aliases_.contains(old)) [[unlikely]]
+    aliases_.resize(function().values.size());
   aliased_.push_back(old);
+  aliases_[old] = replacement;
 }
 
 Value Editor::resolveAlias(Value value) {
-  Value last = value;
+  Value last = aliases_[value];
+  if (!isAlias(last)) [[likely]]
+    return last;
   for (size_t steps = 0; isAlias(last); last = aliases_[last]) {
     if (++steps > aliased_.size()) fail("a value is defined as itself");
   }
@@ -189,18 +192,21 @@ void Editor::dropRemovedPredecessors(BlockId of) const {
 /// The flat table also has instructions that were released, so the counts move as wholes.
 void Editor::commitAliases() {
   Function& edited = function();
-  bool isAnyUsed = false;
+  // Selection leaves the counts behind.
+  bool isAnyUsed = edited.stage >= Stage::Select;
   for (const Value old : aliased_) {
     const uint32_t uses = std::exchange(edited.values[old].uses, 0);
     edited.values[resolve(old)].uses += uses;
     isAnyUsed |= uses != 0;
   }
   if (!isAnyUsed) return;
-  aliases_.resize(edited.values.size());
-  for (const Inst inst : edited.insts) {
+  if (aliases_.size() < edited.values.size()) aliases_.resize(edited.values.size());
+  const std::span<const Value> aliases(aliases_.begin(), aliases_.end());
+  for (const Inst& inst : edited.insts) {
+    if (inst.first == nullptr) continue;
     for (Operand& input : inst.inputs()) {
-      if (input.isValue() && aliases_[input.value()])
-        input = input.withValue(aliases_[input.value()]);
+      if (!input.isValue()) continue;
+      if (const Value alias = aliases[input.value().index()]) input = input.withValue(alias);
     }
   }
 }

@@ -11,6 +11,7 @@ namespace lathe::mir {
 
 class SsaEditor : public Editor {
  public:
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it adds to the Editor's.
   void begin(Function& function);
   /// See `ControlFlowOptions`.
   void finish(bool knowsProbabilities = false);
@@ -18,8 +19,10 @@ class SsaEditor : public Editor {
   Variable addVariable(Type type) { return variables_.add(type); }
   /// A new variable that has this value from here on.
   Variable startWith(Value value);
-  /// See `FunctionBuilder::read`.
-  Value read(Variable variable) { return variables_.read(variable, block()); }
+  /// See `Variables::read`.
+  Value read(Variable variable, Value spare = {}) {
+    return variables_.read(variable, block(), spare);
+  }
   void write(Variable variable, Value value) { variables_.write(variable, block(), value); }
 
   /// Jumps to a new block, and goes on there.
