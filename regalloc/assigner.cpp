@@ -29,13 +29,57 @@ void Assigner::assignBlock(const Function& function, BlockId block) {
     if (inst.opcode != G_PHI) {
       if (!debugValues.empty()) placeDebugValues(debugValues, block);
       heuristics_.moveTo(position_);
-      firstTransfer_ = plan_.transfers.size();
-      const bool copiesOnly = isCopyLike(inst.opcode);
-      copiesOnly ? assignCopyLike(inst) : assignInst(inst);
-      finishInst(copiesOnly);
+      if (!assignInPlace(inst)) {
+        firstTransfer_ = plan_.transfers.size();
+        const bool copiesOnly = isCopyLike(inst.opcode);
+        copiesOnly ? assignCopyLike(inst) : assignInst(inst);
+        finishInst(copiesOnly);
+      }
     }
     ++position_;
   }
+}
+
+/// Most instructions find their inputs in registers, name none, and have one result at most. That
+/// takes no locks, and no move unless the result must evict something. False for any other, which
+/// gets no registers yet.
+[[gnu::always_inline]] inline bool Assigner::assignInPlace(Inst inst) {
+  if (file_.hasTuples() || isGeneric(inst.opcode) || inst.defCount > 1 || isCall(inst))
+    return false;
+  for (const Operand input : inst.inputs()) {
+    if (!input.isValue()) continue;
+    if (input.constraint() > Constraint::RegisterOrSlot || file_.regOf(input.value()) == Reg::None)
+      return false;
+  }
+  const Operand def = inst.defCount != 0 ? inst.first[0] : Operand();
+  if (def.constraint() == Constraint::Fixed || def.constraint() == Constraint::Early) return false;
+  const bool isTied = def.constraint() == Constraint::Tied;
+  if (isTied) {
+    chooseOperandOrder(inst);
+    if (!canOverwrite(inst.first[def.tiedTo()].value())) return false;
+  }
+
+  for (Operand& input : inst.inputs()) {
+    if (!input.isValue()) continue;
+    const Value value = input.value();
+    input = file_.regOf(value);
+    if (heuristics_.diesNow(value)) dying_.push_back(value);
+  }
+  for (const Value value : dying_) {
+    if (file_.regOf(value) != Reg::None) file_.release(value);
+  }
+  dying_.clear();
+  if (!def.isValue()) return true;
+
+  firstTransfer_ = plan_.transfers.size();
+  const Operand source =
+      def.constraint() != Constraint::Register ? inst.first[def.tiedTo()] : Operand();
+  const Reg cheapest = source.is(OperandKind::Reg) ? source.reg() : Reg::None;
+  const Reg reg = isTied ? cheapest : takeRegister(def.value(), cheapest);
+  inst.first[0] = reg;
+  noteDefinition(def.value(), reg);
+  if (!evictions_.empty() || !unusedResults_.empty()) finishInst(false);
+  return true;
 }
 
 /// Takes those that are due off the list. One that is in its slot stays a Value until there are
@@ -156,7 +200,7 @@ void Assigner::makeWayForFixed(Inst inst) {
   }
 
   // Few registers are occupied, so asking about each is quicker than combining the sets.
-  file_.occupied().forEach([&](Reg reg) {
+  file_.forEachOccupied([&](Reg reg) {
     if (!destroyed.contains(reg) && (!named.contains(reg) || staying.contains(reg))) return;
     const Value holder = file_.holderOf(reg);
     if (!holder) return;
@@ -310,12 +354,17 @@ void Assigner::placeRecordedInputs(Inst inst) {
   }
 }
 
+inline bool Assigner::canOverwrite(Value input) {
+  const Reg reg = file_.regOf(input);
+  return reg != Reg::None && heuristics_.diesNow(input) &&
+         file_.allocatable(file_.bankOf(input)).contains(reg);
+}
+
 void Assigner::placeTiedResult(Inst inst, Operand& def) {
   Operand& input = inst.first[def.tiedTo()];
   const Value source = input.value();
   Reg reg = file_.regOf(source);
-  if (reg != Reg::None && heuristics_.diesNow(source) &&
-      file_.allocatable(file_.bankOf(source)).contains(reg)) {
+  if (canOverwrite(source)) {
     file_.release(source);
   } else {
     reg = takeRegister(def.value());
@@ -360,12 +409,16 @@ void Assigner::releaseClobbered(Inst call) {
 
 void Assigner::define(Operand& def, Reg reg) {
   const Value value = def.value();
-  const LiveRange& range = liveness_.rangeOf(value);
   def = reg;
+  file_.lock(reg, file_.unitsOf(value));
+  for (unsigned unit = 0; unit < file_.unitsOf(value); ++unit) results_.insert(reg + unit);
+  noteDefinition(value, reg);
+}
+
+[[gnu::always_inline]] inline void Assigner::noteDefinition(Value value, Reg reg) {
+  const LiveRange& range = liveness_.rangeOf(value);
   file_.put(value, reg);
   file_.setDirty(value, !range.isAlwaysSpilled);
-  file_.lock(reg, range.units);
-  for (unsigned unit = 0; unit < range.units; ++unit) results_.insert(reg + unit);
   plan_.spills[value].defReg = reg;
   if (range.isAlwaysSpilled) plan_.demandSlot(value);
   if (range.coalescingHint || range.liveInCount > 0) heuristics_.notePlaced(value, reg);

@@ -35,6 +35,7 @@ class Assigner {
 
   void placeDebugValues(std::span<mir::DebugValue>& pending, mir::BlockId block) const;
   void assignInst(mir::Inst inst);
+  bool assignInPlace(mir::Inst inst);
   void assignCopyLike(mir::Inst inst);
   void finishInst(bool keepsEmptyMove);
 
@@ -46,10 +47,12 @@ class Assigner {
   void chooseOperandOrder(mir::Inst inst);
   void placeInputs(mir::Inst inst, const mir::Operand* tied);
   void placeRecordedInputs(mir::Inst inst);
+  bool canOverwrite(mir::Value input);
   void placeTiedResult(mir::Inst inst, mir::Operand& def);
   void placeResults(mir::Inst inst);
   void releaseClobbered(mir::Inst call);
   void define(mir::Operand& def, mir::Reg reg);
+  void noteDefinition(mir::Value value, mir::Reg reg);
 
   mir::Reg originOf(mir::Value value) const;
   void copyInto(mir::Reg reg, mir::Value value);

@@ -6,18 +6,24 @@ using namespace mir;
 
 void EdgeRepair::run(const Function& function) {
   function_ = &function;
-  if (function.blocks.size() > 1) arrivals_.assign(function.values.size());
+  if (function.blocks.size() > 1 && arrivals_.size() < function.values.size())
+    arrivals_.resize(function.values.size());
   file_.releaseAll();
   for (const BlockId block : function.blocks.ids()) {
     if (!choosesEntry(function, block)) continue;
-    for (const Value value : liveness_.liveInto(block)) arrivals_[value] = {block};
+    const uint64_t number = ++blockCount_;
+    for (const Value value : liveness_.liveInto(block)) {
+      arrivals_[value].block = number;
+      arrivals_[value].isDirty = false;
+    }
     for (const Occupant& occupant : plan_.occupantsOf(plan_.entries[block])) {
       arrivals_[occupant.value].isDirty = occupant.isDirty;
     }
     const std::span<const Edge> predecessors = function.blocks[block].predecessors.span();
+    const std::span<const InstId> phis = function.phisOf(block);
     for (uint32_t at = 0; at < predecessors.size(); ++at) {
       prefetchAhead(predecessors.subspan(at));
-      repairEdge(block, at);
+      repairEdge(block, phis, at);
     }
   }
 }
@@ -34,29 +40,33 @@ void EdgeRepair::prefetchAhead(std::span<const Edge> edges) const {
   __builtin_prefetch(plan_.occupantsOf(plan_.exits[near.block]).data());
 }
 
-void EdgeRepair::repairEdge(BlockId block, uint32_t predecessor) {
+void EdgeRepair::repairEdge(BlockId block, std::span<const InstId> phis, uint32_t predecessor) {
   const Edge edge = function_->blocks[block].predecessors[predecessor];
   const Block& source = function_->blocks[edge.block];
   const float frequency = source.frequency * source.successors[edge.peer].probability;
   const auto first = static_cast<uint32_t>(plan_.transfers.size());
 
-  for (const Occupant& leaving : plan_.occupantsOf(plan_.exits[edge.block])) {
-    file_.put(leaving.value, leaving.reg);
-    const Arrival arrival = arrivals_[leaving.value];
-    if (leaving.isDirty && arrival.block == block && !arrival.isDirty) {
+  ++edgeCount_;
+  const std::span<const Occupant> departing = plan_.occupantsOf(plan_.exits[edge.block]);
+  for (const Occupant& leaving : departing) {
+    Arrival& arrival = arrivals_[leaving.value];
+    arrival.edge = edgeCount_;
+    arrival.leavesIn = leaving.reg;
+    if (leaving.isDirty && arrival.block == blockCount_ && !arrival.isDirty) {
       plan_.save(leaving.value, leaving.reg, file_.unitsOf(leaving.value), frequency);
     }
   }
   const std::span<const Occupant> arriving = plan_.occupantsOf(plan_.entries[block]);
   for (const Occupant& occupant : arriving) {
     const Value value = occupant.value;
-    if (liveness_.rangeOf(value).defBlock == block || file_.regOf(value) == occupant.reg) continue;
-    plan_.transfer({value, file_.regOf(value)}, {value, occupant.reg}, file_.unitsOf(value));
+    const Reg origin = originOf(value);
+    if (origin == occupant.reg || liveness_.rangeOf(value).defBlock == block) continue;
+    plan_.transfer({value, origin}, {value, occupant.reg}, file_.unitsOf(value));
   }
-  for (const InstId id : function_->phisOf(block)) {
+  for (const InstId id : phis) {
     const Inst phi = function_->insts[id];
     if (!liveness_.rangeOf(phi.def()).firstUse) continue;
-    const Place from = {phi.use(predecessor), file_.regOf(phi.use(predecessor))};
+    const Place from = {phi.use(predecessor), originOf(phi.use(predecessor))};
     const Place to = {phi.def(), plan_.spills[phi.def()].defReg};
     if (from.isInRegister() && from.reg == to.reg) continue;
     // A phi in a slot that is its own input never changes there.
@@ -65,15 +75,19 @@ void EdgeRepair::repairEdge(BlockId block, uint32_t predecessor) {
   }
 
   if (const auto count = static_cast<uint32_t>(plan_.transfers.size()) - first; count > 0) {
-    RegSet busy = file_.occupied();
-    for (const Occupant& occupant : arriving) {
-      for (unsigned unit = 0; unit < file_.unitsOf(occupant.value); ++unit) {
-        busy.insert(occupant.reg + unit);
-      }
-    }
+    RegSet busy;
+    insertRegisters(departing, busy);
+    insertRegisters(arriving, busy);
     plan_.edgeMoves.push_back({{first, count, file_.sparesOutside(busy)}, edge.block, edge.peer});
   }
-  file_.releaseAll();
+}
+
+void EdgeRepair::insertRegisters(std::span<const Occupant> occupants, RegSet& registers) const {
+  for (const Occupant& occupant : occupants) {
+    registers.insert(occupant.reg);
+    for (unsigned unit = 1; unit < file_.unitsOf(occupant.value); ++unit)
+      registers.insert(occupant.reg + unit);
+  }
 }
 
 }  // namespace lathe::regalloc

@@ -19,19 +19,19 @@ constexpr float kBusyWithCalls = 0.25F;
 void EntryPlanner::reset(const Function& function) {
   function_ = &function;
   reservedFor_ = {};
-  presence_.assign(function.values.size());
+  if (presence_.size() < function.values.size()) presence_.resize(function.values.size());
   phiRegisters_.assign(function.loops.size());
 }
 
 void EntryPlanner::enter(BlockId block) {
   block_ = block;
+  ++visit_;
   const Block& info = function_->blocks[block];
   if (info.predecessors.empty()) return;
-  for (const Value value : liveness_.liveInto(block)) presence_[value] = {block};
+  for (const Value value : liveness_.liveInto(block)) presence_[value].liveInto = visit_;
 
   if (!choosesEntry(*function_, block)) {
-    continueFrom(info.predecessors[0].block);
-    dropDeadValues();
+    continueWithLiveValuesOf(info.predecessors[0].block);
   } else {
     const uint32_t likeliest = likeliestPredecessor();
     continueFrom(info.predecessors[likeliest].block);
@@ -75,6 +75,16 @@ void EntryPlanner::continueFrom(BlockId predecessor) {
   }
 }
 
+void EntryPlanner::continueWithLiveValuesOf(BlockId predecessor) {
+  if (predecessor.index() + 1 == block_.index()) return dropDeadValues();
+  file_.releaseAll();
+  for (const Occupant occupant : plan_.occupantsOf(plan_.exits[predecessor])) {
+    if (!isLiveIn(occupant.value)) continue;
+    file_.put(occupant.value, occupant.reg);
+    file_.setDirty(occupant.value, occupant.isDirty);
+  }
+}
+
 void EntryPlanner::dropDeadValues() {
   file_.forEachValue([&](Value value) {
     if (!isLiveIn(value)) file_.release(value);
@@ -105,7 +115,7 @@ void EntryPlanner::settlePhi(Value phi, Reg reg) {
 
 /// Counts the edges that bring each value in a register. A value is dirty if it is on any of them.
 void EntryPlanner::reconcilePredecessors() {
-  file_.forEachValue([&](Value value) { presence_[value] = {block_}; });
+  file_.forEachValue([&](Value value) { presence_[value] = {visit_}; });
   for (const Edge& edge : function_->blocks[block_].predecessors) {
     if (edge.block >= block_) continue;
     const float frequency = frequencyOf(edge);
@@ -219,8 +229,7 @@ void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
       for (const Operand input : inst.inputs()) {
         if (!input.isValue() || !function_->values[input.value()].isRematerializable) continue;
         if (input.constraint() == Constraint::Fixed) continue;
-        const BlockId listedFor = std::exchange(presence_[input.value()].liveInto, block_);
-        if (listedFor != block_) list(input.value());
+        if (std::exchange(presence_[input.value()].liveInto, visit_) != visit_) list(input.value());
       }
     }
   }

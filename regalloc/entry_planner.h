@@ -24,8 +24,8 @@ class EntryPlanner {
 
  private:
   struct Presence {
-    /// The latest block that the value was found to be live into.
-    mir::BlockId liveInto;
+    /// The latest visit to a block that the value was found to be live into.
+    uint64_t liveInto = 0;
     /// Of the edges into that block that bring it in a register.
     float frequency = 0;
     uint32_t edges = 0;
@@ -43,11 +43,12 @@ class EntryPlanner {
   };
 
   bool isLiveIn(mir::Value value) const {
-    return presence_[value].liveInto == block_ || heuristics_.isHoisted(value);
+    return presence_[value].liveInto == visit_ || heuristics_.isHoisted(value);
   }
   float frequencyOf(const mir::Edge& incoming) const;
   uint32_t likeliestPredecessor() const;
   void continueFrom(mir::BlockId predecessor);
+  void continueWithLiveValuesOf(mir::BlockId predecessor);
   void dropDeadValues();
   void listPhis(uint32_t predecessor);
   void settlePhi(mir::Value phi, mir::Reg reg);
@@ -69,6 +70,8 @@ class EntryPlanner {
   Plan& plan_;
   const mir::Function* function_ = nullptr;
   mir::BlockId block_;
+  /// Counts the blocks of all functions, so that `presence_` needs no clearing.
+  uint64_t visit_ = 0;
   mir::LoopId reservedFor_;
   Table<mir::Value, Presence> presence_;
   Vector<Candidate> candidates_;

@@ -182,10 +182,9 @@ Reg Heuristics::pickFree(Value value, Reg cheapest) const {
       return tuple + range.unitInHint;
     }
   }
-  for (const Among among : {Among::CallerSaved, Among::PaidFor, Among::CalleeSaved}) {
-    if (const Reg reg = file_.findFree(value, among); reg != Reg::None) return reg;
-  }
-  return Reg::None;
+  if (const Reg reg = file_.findFree(value, Among::CallerSaved); reg != Reg::None) return reg;
+  if (const Reg reg = file_.findFree(value, Among::PaidFor); reg != Reg::None) return reg;
+  return file_.findFree(value, Among::CalleeSaved);
 }
 
 Reg Heuristics::pickVictim(Value value) {

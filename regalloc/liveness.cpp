@@ -28,8 +28,10 @@ void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
   uses_.clear();
   globals_.clear();
   blocksByValue_.clear();
+  if (entered_.size() < function.blocks.size()) entered_.resize(function.blocks.size());
 
-  if (function.machine().isGpu()) countUnits();
+  hasTuples_ = function.machine().isGpu();
+  if (hasTuples_) countUnits();
   const Position positions = numberPositions();
   budget_ = int64_t{std::min(positions, kFullyFundedPositions) + positions / 8} * stepsPerPosition;
   pressureChanges_.assign(function.loops.empty() ? 0 : positions, {});
@@ -55,6 +57,7 @@ Position Liveness::numberPositions() {
   for (const BlockId block : function_->blocks.ids()) {
     blocks_[block].start = next;
     blocks_[block].exit = next + function_->blocks[block].insts.size();
+    blocks_[block].predecessors = function_->blocks[block].predecessors.span();
     next = blocks_[block].exit + 1;
     if (const LoopId id = function_->blocks[block].loop) {
       const Loop& loop = function_->loops[id];
@@ -68,32 +71,37 @@ Position Liveness::numberPositions() {
 
 void Liveness::walkBlock(BlockId block) {
   notePhiInputs(block);
-  const List<InstId>& insts = function_->blocks[block].insts;
+  const List<InstId> insts = function_->blocks[block].insts;
+  const Position first = start(block);
   for (uint32_t at = insts.size(); at-- > 0;) {
     const Inst inst = function_->insts[insts[at]];
     if (inst.opcode == G_PHI) {
-      noteDef(inst.def(), block, start(block));
+      noteDef(inst.def(), block, first);
     } else {
-      noteInst(inst, block, start(block) + at);
+      noteInst(inst, block, first + at);
     }
   }
 }
 
 void Liveness::notePhiInputs(BlockId block) {
   for (const Edge& edge : function_->blocks[block].successors) {
-    for (const InstId id : function_->phisOf(edge.block)) {
+    for (const InstId id : function_->blocks[edge.block].insts) {
       const Inst phi = function_->insts[id];
+      if (phi.opcode != G_PHI) break;
       noteUse(phi.use(edge.peer), block, exit(block));
       noteCoalescingHint(phi.use(edge.peer), phi.def(), block);
     }
   }
 }
 
-void Liveness::noteInst(Inst inst, BlockId block, Position position) {
+[[gnu::always_inline]] inline void Liveness::noteInst(Inst inst, BlockId block, Position position) {
   for (const Operand def : inst.defs()) {
     if (def.isValue()) noteDef(def.value(), block, position);
   }
-  if (isCall(inst)) ++blocks_[block].calls;
+  if (isCall(inst)) {
+    blocks_[block].callFrequency =
+        static_cast<float>(++blocks_[block].calls) * function_->blocks[block].frequency;
+  }
   for (const Operand input : inst.inputs()) {
     if (!input.isValue()) continue;
     noteUse(input.value(), block, position);
@@ -145,8 +153,10 @@ void Liveness::noteDef(Value value, BlockId block, Position position) {
   LiveRange& range = ranges_[value];
   range.defBlock = block;
   range.defPosition = position;
-  if (info.type.bits() > bank.unitBits)
+  if (info.type.bits() > bank.unitBits) {
     range.units = static_cast<uint8_t>(bank.unitsFor(info.type));
+    hasTuples_ = true;
+  }
   if (!range.firstUse) return;
 
   const Use& finalUse = uses_[range.finalUse];
@@ -167,39 +177,43 @@ void Liveness::noteDef(Value value, BlockId block, Position position) {
 /// the definition's own has been walked down to the definition, so all their calls are counted.
 bool Liveness::findLiveBlocks(Value value) {
   LiveRange& range = ranges_[value];
-  const size_t first = blocksByValue_.size();
+  BlockFacts* const facts = &blocks_[Function::kEntry];
+  BlockId* end = entered_.data();
   const auto enter = [&](BlockId block) {
-    if (block == range.defBlock || blocks_[block].enteredBy == value) return;
-    blocks_[block].enteredBy = value;
-    blocksByValue_.push_back(block);
+    if (std::exchange(facts[block.index()].enteredBy, value) != value) *end++ = block;
   };
+  // The search stops there.
+  blocks_[range.defBlock].enteredBy = value;
   int64_t steps = std::max<int64_t>(budget_, 0);
+  const int64_t stepsPerUse = budget_ > 0 ? 0 : kStepsPerUse;
   for (UseId id = range.firstUse; id; id = uses_[id].next) {
     enter(uses_[id].block);
-    steps += budget_ > 0 ? 0 : kStepsPerUse;
+    steps += stepsPerUse;
   }
 
+  const int64_t allowed = steps;
   const uint32_t deepest = blocks_[range.defBlock].loopDepth + kMostLoopsEntered;
   float callFrequency = 0;
-  for (size_t at = first; at < blocksByValue_.size(); ++at) {
-    const List<Edge>& predecessors = function_->blocks[blocksByValue_[at]].predecessors;
-    budget_ -= predecessors.size();
-    steps -= predecessors.size();
-    if (steps < 0 || blocks_[blocksByValue_[at]].loopDepth > deepest) {
-      blocksByValue_.resize(first);
-      return false;
-    }
-    for (const Edge& edge : predecessors) {
-      BlockFacts& before = blocks_[edge.block];
+  const BlockId* next = entered_.data();
+  for (; next != end; ++next) {
+    const BlockFacts& block = facts[next->index()];
+    steps -= std::ssize(block.predecessors);
+    if (steps < 0 || block.loopDepth > deepest) break;
+    for (const Edge& edge : block.predecessors) {
+      const BlockId source = edge.block;
+      BlockFacts& before = facts[source.index()];
       if (before.leftBy == value) continue;
       before.leftBy = value;
-      callFrequency += static_cast<float>(before.calls) * function_->blocks[edge.block].frequency;
-      enter(edge.block);
+      callFrequency += before.callFrequency;
+      enter(source);
     }
   }
+  budget_ -= allowed - steps;
+  if (next != end) return false;
   range.callFrequency = callFrequency;
-  range.firstLiveIn = static_cast<uint32_t>(first);
-  range.liveInCount = static_cast<uint32_t>(blocksByValue_.size() - first);
+  range.firstLiveIn = static_cast<uint32_t>(blocksByValue_.size());
+  range.liveInCount = static_cast<uint32_t>(end - entered_.data());
+  blocksByValue_.insert(blocksByValue_.end(), entered_.data(), end);
   return true;
 }
 
@@ -241,7 +255,7 @@ void Liveness::measureLoops() {
     const Block& block = function_->blocks[id];
     if (!block.loop) continue;
     LoopSummary& summary = summaries_[block.loop];
-    summary.callFrequency += static_cast<float>(blocks_[id].calls) * block.frequency;
+    summary.callFrequency += blocks_[id].callFrequency;
     const Block& header = function_->blocks[function_->loops[block.loop].header];
     if (block.frequency < header.frequency * kFrequentShare) continue;
 
@@ -249,11 +263,12 @@ void Liveness::measureLoops() {
     for (const Value value : liveInto(id)) {
       live.of(function_->values[value].bank) += ranges_[value].units;
     }
-    for (Position at = start(id); at < exit(id); ++at) {
-      for (size_t bank = 0; bank < kBankCount; ++bank) {
-        live[bank] += pressureChanges_[at][bank];
-        summary.ownPressure[bank] = std::max(summary.ownPressure[bank], live[bank]);
-      }
+    const auto changes = std::span(pressureChanges_).subspan(start(id), exit(id) - start(id));
+    for (size_t bank = 0; bank < kBankCount; ++bank) {
+      int now = live[bank];
+      int most = summary.ownPressure[bank];
+      for (const PerBank<int>& change : changes) most = std::max(most, now += change[bank]);
+      summary.ownPressure[bank] = most;
     }
   }
 

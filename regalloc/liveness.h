@@ -79,6 +79,8 @@ class Liveness {
   const LiveRange& rangeOf(mir::Value value) const { return ranges_[value]; }
   const Use& use(UseId id) const { return uses_[id]; }
   const LoopSummary& summaryOf(mir::LoopId loop) const { return summaries_[loop]; }
+  /// False if no value takes more than one register, as is the rule on a CPU.
+  bool hasTuples() const { return hasTuples_; }
   Position start(mir::BlockId block) const { return blocks_[block].start; }
   Position exit(mir::BlockId block) const { return blocks_[block].exit; }
 
@@ -97,12 +99,15 @@ class Liveness {
     Position start = 0;
     Position exit = 0;
     uint32_t calls = 0;
+    /// `calls` times the block's frequency.
+    float callFrequency = 0;
     uint32_t loopDepth = 0;
     uint32_t firstLiveIn = 0;
     uint32_t liveInCount = 0;
     /// The latest value that was found to be live there.
     mir::Value enteredBy;
     mir::Value leftBy;
+    std::span<const mir::Edge> predecessors;
   };
 
   void countUnits();
@@ -123,11 +128,14 @@ class Liveness {
 
   const mir::Function* function_ = nullptr;
   int64_t budget_ = 0;
+  bool hasTuples_ = false;
   Table<mir::Value, LiveRange> ranges_;
   Table<UseId, Use> uses_;
   Table<mir::BlockId, BlockFacts> blocks_;
   Table<mir::LoopId, LoopSummary> summaries_;
   Vector<mir::Value> globals_;
+  /// The blocks that the current search has entered. It has room for all.
+  Vector<mir::BlockId> entered_;
   Vector<mir::BlockId> blocksByValue_;
   Vector<mir::Value> valuesByBlock_;
   /// By position; empty in a function without loops.

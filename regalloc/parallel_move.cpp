@@ -1,7 +1,6 @@
 #include "regalloc/parallel_move.h"
 
 #include <algorithm>
-#include <array>
 
 #include "support/error.h"
 
@@ -98,8 +97,10 @@ void ParallelMoveResolver::emitMove(const Move& move) {
 
 void ParallelMoveResolver::emitInst(Operand to, Operand from, unsigned bytes) {
   if (!from.isValue()) {
-    const std::array operands = {to, from};
-    out_->push_back(function_->addInst(COPY, 1, operands, bytes));
+    const InstId id = function_->allocateInst(COPY, 1, 2, bytes);
+    std::construct_at(function_->insts[id].first, to);
+    std::construct_at(function_->insts[id].first + 1, from);
+    out_->push_back(id);
     return;
   }
   const Inst recipe = function_->defOf(from.value());

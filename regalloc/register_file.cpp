@@ -7,10 +7,16 @@ namespace lathe::regalloc {
 using namespace mir;
 
 void RegisterFile::reset(const Function& function, const AllocatorOptions& options) {
+  // A function that failed half way may have left anything behind.
+  if (!occupied_.empty()) {
+    values_.clear();
+    holders_ = {};
+  }
   function_ = &function;
+  hasTuples_ = liveness_.hasTuples();
+  wordCount_ = (function.machine().registerNames.size() + 63) / 64;
   describeBanks(options);
-  values_.assign(function.values.size());
-  occupied_.forEach([&](Reg reg) { holders_[numberOf(reg)] = {}; });
+  if (values_.size() < function.values.size()) values_.resize(function.values.size());
   occupied_ = locked_ = reserved_ = written_ = {};
 }
 
@@ -37,15 +43,17 @@ void RegisterFile::describeBanks(const AllocatorOptions& options) {
 }
 
 void RegisterFile::releaseAll() {
-  occupied_.forEach(
+  forEachOccupied(
       [&](Reg reg) { values_[std::exchange(holders_[numberOf(reg)], {})].reg = Reg::None; });
   occupied_ = {};
 }
 
 Plan::Snapshot RegisterFile::record(Plan& plan) const {
   const auto first = static_cast<uint32_t>(plan.occupants.size());
-  forEachValue(
-      [&](Value value) { plan.occupants.push_back({value, regOf(value), isDirty(value)}); });
+  forEachValue([&](Value value) {
+    const Residence residence = values_[value];
+    plan.occupants.push_back({value, residence.reg, residence.isDirty});
+  });
   return {first, static_cast<uint32_t>(plan.occupants.size()) - first};
 }
 
@@ -60,21 +68,19 @@ bool RegisterFile::suitsTuple(Value value, Reg reg) const {
   return true;
 }
 
-Reg RegisterFile::findFree(Value value, Among among) const {
-  const BankRegisters& bank = banks_.of(bankOf(value));
-  Reg lastResort = Reg::None;
-  for (unsigned word = bank.firstWord; word < bank.endWord; ++word) {
-    uint64_t free = bank.allocatable.word(word) & ~occupied_.word(word) & ~locked_.word(word);
-    free &= among == Among::CallerSaved ? ~calleeSaved_.word(word) : calleeSaved_.word(word);
-    if (among == Among::PaidFor) free &= written_.word(word);
-    for (; free != 0; free &= free - 1) {
-      const auto reg = static_cast<Reg>(word * 64 + std::countr_zero(free));
-      if (unitsOf(value) > 1 && !isFreeFor(value, reg)) continue;
-      if (!reserved_.contains(reg)) return reg;
-      lastResort = reg;
-    }
+void RegisterFile::occupyOtherUnits(Reg first, Value value) {
+  for (unsigned unit = 1; unit < unitsOf(value); ++unit) occupy(first + unit, value);
+}
+
+void RegisterFile::vacateOtherUnits(Reg first, Value value) {
+  for (unsigned unit = 1; unit < unitsOf(value); ++unit) vacate(first + unit);
+}
+
+bool RegisterFile::areOtherUnitsFree(Reg first, Value value) const {
+  for (unsigned unit = 1; unit < unitsOf(value); ++unit) {
+    if (occupied_.contains(first + unit)) return false;
   }
-  return lastResort;
+  return true;
 }
 
 PerBank<Reg> RegisterFile::sparesOutside(const RegSet& busy) const {

@@ -27,31 +27,39 @@ class RegisterFile {
   /// Reg::None if the value is in no register.
   mir::Reg regOf(mir::Value value) const { return values_[value].reg; }
   mir::Value holderOf(mir::Reg reg) const { return holders_[mir::numberOf(reg)]; }
-  unsigned unitsOf(mir::Value value) const { return liveness_.rangeOf(value).units; }
+  bool hasTuples() const { return hasTuples_; }
+  unsigned unitsOf(mir::Value value) const {
+    return hasTuples_ ? liveness_.rangeOf(value).units : 1;
+  }
   mir::Bank bankOf(mir::Value value) const { return function_->values[value].bank; }
   bool isDirty(mir::Value value) const { return values_[value].isDirty; }
   void setDirty(mir::Value value, bool isDirty) { values_[value].isDirty = isDirty; }
 
   void put(mir::Value value, mir::Reg reg) {
     values_[value].reg = reg;
-    for (unsigned unit = 0; unit < unitsOf(value); ++unit) {
-      holders_[mir::numberOf(reg + unit)] = value;
-      occupied_.insert(reg + unit);
-      written_.insert(reg + unit);
-    }
+    occupy(reg, value);
+    if (hasTuples_) [[unlikely]]
+      occupyOtherUnits(reg, value);
   }
   void release(mir::Value value) {
     const mir::Reg reg = std::exchange(values_[value].reg, mir::Reg::None);
-    for (unsigned unit = 0; unit < unitsOf(value); ++unit) {
-      holders_[mir::numberOf(reg + unit)] = {};
-      occupied_.erase(reg + unit);
+    vacate(reg);
+    if (hasTuples_) [[unlikely]]
+      vacateOtherUnits(reg, value);
+  }
+  template <typename Visit>
+  void forEachOccupied(Visit visit) const {
+    for (unsigned word = 0; word < wordCount_; ++word) {
+      for (uint64_t rest = occupied_.word(word); rest != 0; rest &= rest - 1)
+        visit(static_cast<mir::Reg>(word * 64 + std::countr_zero(rest)));
     }
   }
   /// `visit(value)` may release the value that it is given.
   template <typename Visit>
   void forEachValue(Visit visit) const {
-    occupied_.forEach([&](mir::Reg reg) {
-      if (const mir::Value value = holderOf(reg); value && regOf(value) == reg) visit(value);
+    forEachOccupied([&](mir::Reg reg) {
+      const mir::Value value = holderOf(reg);
+      if (!hasTuples_ || (value && regOf(value) == reg)) visit(value);
     });
   }
   void releaseAll();
@@ -80,13 +88,26 @@ class RegisterFile {
     return usable.contains(reg) && !locked_.contains(reg);
   }
   bool isFreeFor(mir::Value value, mir::Reg reg) const {
-    if (reg == mir::Reg::None || !suits(value, reg)) return false;
-    for (unsigned unit = 0; unit < unitsOf(value); ++unit) {
-      if (occupied_.contains(reg + unit)) return false;
-    }
-    return true;
+    return reg != mir::Reg::None && !occupied_.contains(reg) && suits(value, reg) &&
+           (!hasTuples_ || areOtherUnitsFree(reg, value));
   }
-  mir::Reg findFree(mir::Value value, Among among) const;
+  /// Inlined, since `among` is mostly a constant.
+  [[gnu::always_inline]] mir::Reg findFree(mir::Value value, Among among) const {
+    const BankRegisters& bank = banks_.of(bankOf(value));
+    mir::Reg lastResort = mir::Reg::None;
+    for (unsigned word = bank.firstWord; word < bank.endWord; ++word) {
+      uint64_t free = bank.allocatable.word(word) & ~occupied_.word(word) & ~locked_.word(word);
+      free &= among == Among::CallerSaved ? ~calleeSaved_.word(word) : calleeSaved_.word(word);
+      if (among == Among::PaidFor) free &= written_.word(word);
+      for (; free != 0; free &= free - 1) {
+        const auto reg = static_cast<mir::Reg>(word * 64 + std::countr_zero(free));
+        if (unitsOf(value) > 1 && !isFreeFor(value, reg)) continue;
+        if (!reserved_.contains(reg)) return reg;
+        lastResort = reg;
+      }
+    }
+    return lastResort;
+  }
   /// For each bank, a register outside `busy` that costs nothing to write.
   PerBank<mir::Reg> sparesOutside(const mir::RegSet& busy) const;
   const mir::RegSet& occupied() const { return occupied_; }
@@ -108,11 +129,27 @@ class RegisterFile {
 
   void describeBanks(const AllocatorOptions& options);
   bool suitsTuple(mir::Value value, mir::Reg reg) const;
+  void occupy(mir::Reg reg, mir::Value value) {
+    holders_[mir::numberOf(reg)] = value;
+    occupied_.insert(reg);
+    written_.insert(reg);
+  }
+  void vacate(mir::Reg reg) {
+    holders_[mir::numberOf(reg)] = {};
+    occupied_.erase(reg);
+  }
+  void occupyOtherUnits(mir::Reg first, mir::Value value);
+  void vacateOtherUnits(mir::Reg first, mir::Value value);
+  bool areOtherUnitsFree(mir::Reg first, mir::Value value) const;
 
   const Liveness& liveness_;
   const mir::Function* function_ = nullptr;
+  bool hasTuples_ = false;
+  /// The words of a RegSet that the machine has registers in.
+  unsigned wordCount_ = 0;
   PerBank<BankRegisters> banks_{};
   mir::RegSet calleeSaved_;
+  /// It only grows: once the registers are released, it holds nothing of the last function.
   Table<mir::Value, Residence> values_;
   std::array<mir::Value, mir::kMaxRegisters> holders_;
   mir::RegSet occupied_;

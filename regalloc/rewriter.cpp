@@ -61,7 +61,7 @@ void Rewriter::rewriteBlock(BlockId block) {
   insts_.clear();
   Position position = liveness_.start(block) + phis;
   for (const InstId id : insts.span().subspan(phis)) {
-    storeDefinitionsUpTo(position);
+    if (hasStore) storeDefinitionsUpTo(position);
     for (; !debugValues.empty() && debugValues[0].before == position;
          debugValues = debugValues.subspan(1)) {
       DebugValue& debug = debugValues[0];
@@ -137,11 +137,15 @@ void Rewriter::addMove(const Transfer& transfer) {
   };
   const Value from = transfer.from.value;
   const Value to = transfer.to.value;
-  const unsigned slotBytes = std::min(slotBytesOf(*function_, from), slotBytesOf(*function_, to));
-  const unsigned bytes = std::min(function_->typeOf(from).bytes(), function_->typeOf(to).bytes());
+  unsigned slotBytes = slotBytesOf(*function_, to);
+  unsigned bytes = function_->typeOf(to).bytes();
+  if (from != to) {
+    slotBytes = std::min(slotBytes, slotBytesOf(*function_, from));
+    bytes = std::min(bytes, function_->typeOf(from).bytes());
+  }
+  const unsigned rounded = bytes <= 4 ? 4 : bytes <= 8 ? 8 : std::bit_ceil(bytes);
   moves_.add({operandFor(transfer.to), operandFor(transfer.from), function_->values[to].bank,
-              static_cast<uint8_t>(std::clamp(std::bit_ceil(bytes), 4U, slotBytes)),
-              static_cast<uint8_t>(slotBytes)});
+              static_cast<uint8_t>(std::min(rounded, slotBytes)), static_cast<uint8_t>(slotBytes)});
 }
 
 }  // namespace lathe::regalloc

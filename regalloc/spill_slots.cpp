@@ -10,7 +10,7 @@ using namespace mir;
 
 unsigned slotBytesOf(const Function& function, Value value) {
   const ValueInfo& info = function.values[value];
-  return std::min(std::bit_ceil(std::max(info.type.bytes(), 8U)),
+  return std::min(info.type.bits() <= 64 ? 8 : std::bit_ceil(info.type.bytes()),
                   function.machine().bank(info.bank).unitBits / 8);
 }
 
