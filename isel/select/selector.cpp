@@ -23,6 +23,8 @@ bool keepsBits(Opcode opcode) {
          opcode == G_INTTOPTR;
 }
 
+bool mayBeFreeCast(Opcode opcode) { return opcode >= G_ZEXT && opcode <= G_FREEZE; }
+
 bool isAddressLeaf(Opcode opcode) { return opcode == G_GLOBAL_VALUE || opcode == G_FRAME_INDEX; }
 
 }  // namespace
@@ -91,15 +93,16 @@ void Selector::selectBlock() {
 /// A later block has only its needed phis left. Of a loop header's, all that have uses are served.
 void Selector::demandPhiInputs() {
   for (const Edge& edge : function_->blocks[block_].successors) {
-    for (const InstId id : function_->phisOf(edge.block)) {
+    for (const InstId id : function_->blocks[edge.block].insts) {
       const Inst phi = function_->insts[id];
+      if (phi.opcode != G_PHI) break;
       if (function_->values[phi.def()].uses == 0) continue;
       phi.input(edge.peer) = demand(phi.use(edge.peer), bankOf(phi.def()));
     }
   }
 }
 
-inline bool Selector::isNeeded(InstId id) const {
+[[gnu::always_inline]] inline bool Selector::isNeeded(InstId id) const {
   const Inst inst = function_->insts[id];
   for (const Operand def : inst.defs()) {
     if (isDemanded(def.value())) return true;
@@ -240,7 +243,7 @@ bool Selector::flagsReach(Value value) const {
 /// The value whose register already is `value`, or none if making it takes an instruction.
 inline Value Selector::sourceOfFreeCast(Value value) const {
   const Opcode opcode = opcodeOf(value);
-  if (opcode < G_ZEXT || opcode > G_FREEZE) return {};
+  if (!mayBeFreeCast(opcode)) return {};
   const Value source = function_->defOf(value).use(0);
   if (isAddressLeaf(opcodeOf(source)) &&
       (!rules_.materializesAddresses || bankOf(value) == Bank::Fpr))
@@ -280,10 +283,10 @@ Value Selector::holderOfLongChain(Value start) const {
 }
 
 Value Selector::demand(Value value, Bank bank) {
-  value = holderOf(value);
+  if (mayBeFreeCast(opcodeOf(value))) value = holderOf(value);
   const ValueInfo info = function_->values[value];
   if (!info.isRematerializable) {
-    if (needs_.contains(value)) needs_[value].isDemanded = !needs_[value].isTakenOver;
+    if (needs_.contains(value)) needs_[value].demand();
     return value;
   }
   if (info.bank != Bank::None) return value;
@@ -323,14 +326,23 @@ void Selector::emit(Opcode opcode, unsigned bytes, std::initializer_list<Operand
 /// Leaves the use counts alone: they describe the generic code that matchers still look at.
 void Selector::commit(InstId id) {
   const Inst inst = function_->insts[id];
-  const bool readsFloats = inst.opcode == COPY
-                               ? bankOf(inst.def()) == Bank::Fpr
+  const auto readsFloats = [&] {
+    return inst.opcode == COPY ? bankOf(inst.def()) == Bank::Fpr
                                : function_->machine().info(inst.opcode).has(kFloatInputs);
+  };
   const Operand* addressEnd = inst.first;
   for (Operand& input : inst.inputs()) {
-    if (input.is(OperandKind::Address)) addressEnd = &input + 3;
-    if (!input.isValue()) continue;
-    Bank bank = readsFloats && &input >= addressEnd ? Bank::Fpr : Bank::Gpr;
+    if (!input.isValue()) {
+      if (input.is(OperandKind::Address)) addressEnd = &input + 3;
+      continue;
+    }
+    // Most values hold themselves, and have their bank already.
+    const ValueInfo& info = function_->values[input.value()];
+    if (!info.isRematerializable && !mayBeFreeCast(info.opcode)) {
+      if (needs_.contains(input.value())) needs_[input.value()].demand();
+      continue;
+    }
+    Bank bank = &input >= addressEnd && readsFloats() ? Bank::Fpr : Bank::Gpr;
     if (input.constraint() == Constraint::Fixed) bank = bankOf(input.fixedReg());
     if (bankOf(input.value()) == Bank::Fpr) bank = Bank::Fpr;
     if (bank == Bank::Fpr && isAddressLeaf(opcodeOf(holderOf(input.value())))) [[unlikely]] {

@@ -163,6 +163,8 @@ class Selector {
     bool isDemanded = false;
     /// A later instruction defines it, and may go on to use it.
     bool isTakenOver = false;
+
+    void demand() { isDemanded = !isTakenOver; }
   };
 
   mir::Value readyToCopy(mir::Value source, mir::Value target);

@@ -158,7 +158,7 @@ class Encoder::Assembly {
   void putBytes(std::initializer_list<uint8_t> bytes) { putBytes(std::span(bytes)); }
 
   template <typename Body>
-  void putIf(Condition condition, Body body) {
+  void putIf(Condition condition, const Body& body) {
     putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(codeOf(inverted(condition)))), 0});
     const uint32_t start = offset();
     body();
@@ -208,8 +208,10 @@ class Encoder::Assembly {
   };
 
   void check(asmjit::Error error) const {
-    if (error == asmjit::kErrorOk) [[likely]]
-      return;
+    if (error != asmjit::kErrorOk) [[unlikely]]
+      refuse(error);
+  }
+  [[noreturn, gnu::noinline]] void refuse(asmjit::Error error) const {
     if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
     fail("cannot encode ", current_.first != nullptr ? print(*function_, current_) : "the frame",
          " (asmjit error ", error, ")");
@@ -229,7 +231,7 @@ class Encoder::Assembly {
   }
 
   /// The CPU counts from the end of the instruction, which an immediate may put after the field.
-  void relocateReference(uint32_t start) {
+  [[gnu::noinline]] void relocateReference(uint32_t start) {
     uint8_t* bytes = assembler_.bufferData();
     uint32_t field = start;
     while (std::memcmp(bytes + field, &kPlaceholder, 4) != 0) ++field;
@@ -273,11 +275,14 @@ class Encoder::Assembly {
   }
 
   /// An address must be followed by its base and index.
-  asmjit::Operand convert(const Operand& operand, unsigned bytes, Bank bank) {
+  [[gnu::always_inline]] asmjit::Operand convert(const Operand& operand, unsigned bytes,
+                                                 Bank bank) {
+    if (operand.is(OperandKind::Reg) && bank != Bank::Fpr) return gpr(operand.reg(), bytes);
+    return convertOther(operand, bytes);
+  }
+  asmjit::Operand convertOther(const Operand& operand, unsigned bytes) {
     switch (operand.kind()) {
-      case OperandKind::Reg:
-        if (bank == Bank::Fpr) return vector(operand.reg(), bytes);
-        return gpr(operand.reg(), bytes);
+      case OperandKind::Reg: return vector(operand.reg(), bytes);
       case OperandKind::Address: return memoryAt(&operand, bytes);
       case OperandKind::Slot: return memoryAt(operand.slot(), bytes);
       default: return asmjit::Imm(operand.imm());
@@ -340,11 +345,15 @@ class Encoder::Assembly {
     };
     const bool toVector = isVector(inst.first[0]);
     const bool fromVector = isVector(inst.first[1]);
+    if (!toVector && !fromVector) {
+      return put(Id::kIdMov, integer(inst.first[0], inst.bytes()),
+                 integer(inst.first[1], inst.bytes()));
+    }
     const bool touchesSlot =
         inst.first[0].is(OperandKind::Slot) || inst.first[1].is(OperandKind::Slot);
     Id id = inst.bytes() == 4 ? Id::kIdMovd : Id::kIdMovq;
-    if (toVector == fromVector) {
-      id = toVector ? Id::kIdMovaps : Id::kIdMov;
+    if (toVector && fromVector) {
+      id = Id::kIdMovaps;
     } else if (touchesSlot) {
       id = floatMoveFor(inst.bytes());
     }

@@ -36,6 +36,7 @@ void BodyTranslator::translate(const llvm::Function& source, const FunctionSetti
                                DebugTypes* debugTypes, mir::Function& function) {
   function.attributes = settings.attributes;
   allowsTailCalls_ = settings.allowsTailCalls;
+  refusedMetadata_ = refusedMetadataKinds();
 #if LLVM_VERSION_MAJOR >= 20
   blocks_.assign(source.getMaxBlockNumber(), {});
 #else
@@ -130,7 +131,11 @@ const llvm::BasicBlock* BodyTranslator::translateBlock(const llvm::BasicBlock& b
     current_ = &inst;
     prefetchAfter(inst);
     if (debug_) debug_->visit(inst);
-    if (inst.hasMetadataOtherThanDebugLoc()) checkMetadata(inst);
+    if (inst.hasMetadataOtherThanDebugLoc()) {
+      for (const unsigned kind : refusedMetadata_) {
+        if (inst.hasMetadata(kind)) refuseMetadata(kind);
+      }
+    }
     switch (const unsigned opcode = inst.getOpcode()) {
       case Instruction::Load: translateLoad(context, cast<llvm::LoadInst>(inst)); break;
       case Instruction::Store: translateStore(context, cast<llvm::StoreInst>(inst)); break;

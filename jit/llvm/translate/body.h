@@ -68,6 +68,7 @@ class BodyTranslator {
   Context& context_;
   mir::FunctionBuilder& builder_;
   bool allowsTailCalls_ = true;
+  std::span<const unsigned> refusedMetadata_;
   std::optional<DebugTranslator> debug_;
   /// The instruction to blame for an error.
   const llvm::Instruction* current_ = nullptr;

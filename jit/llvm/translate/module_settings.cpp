@@ -40,7 +40,8 @@ SymbolId variableNamed(llvm::StringRef name, const llvm::Module& source, Symbols
 /// Each system's C library decides where the guard is, unless the flags do. None for Linux's place.
 std::optional<mir::StackGuard> stackGuardOf(const llvm::Module& source, Symbols& symbols,
                                             mir::Module& module) {
-  const llvm::Triple triple(source.getTargetTriple());
+  // LLVM 19 gives a string.
+  const auto& triple = llvm::Triple(source.getTargetTriple());
   const bool isX86 = module.machine().arch == Arch::X86_64;
   const llvm::StringRef kind = source.getStackProtectorGuard();
   const llvm::StringRef base = source.getStackProtectorGuardReg();

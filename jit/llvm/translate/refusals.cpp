@@ -42,30 +42,18 @@ constexpr auto kFixedMetadataNames = std::to_array<std::string_view>({
 #undef LLVM_FIXED_MD_KIND
 });
 
-/// Asking for these few is quicker than listing what is attached.
-std::span<const unsigned> refusedMetadataKinds() {
-  static const auto kRefused = [] {
-    std::pair<std::array<unsigned, kFixedMetadataNames.size()>, size_t> refused{};
-    for (unsigned kind = 0; kind < kFixedMetadataNames.size(); ++kind) {
-      if (treatmentOf(Subject::Metadata, kFixedMetadataNames[kind]).value_or(Treatment::Refused) ==
-          Treatment::Refused) {
-        refused.first[refused.second++] = kind;
-      }
-    }
-    return refused;
-  }();
-  return std::span(kRefused.first).first(kRefused.second);
+bool isRefusedMetadata(unsigned kind) {
+  return treatmentOf(Subject::Metadata, kFixedMetadataNames[kind]).value_or(Treatment::Refused) ==
+         Treatment::Refused;
 }
 
-void checkAttachments(const auto& owner) {
+void checkAttachments(const llvm::GlobalObject& global) {
   for (const unsigned kind : refusedMetadataKinds()) {
-    // A type for KCFI means something on a function only.
-    if (kind == llvm::LLVMContext::MD_kcfi_type &&
-        !llvm::isa<llvm::Function>(static_cast<const llvm::Value*>(&owner)))
-      continue;
-    if (owner.hasMetadata(kind))
-      fail("the metadata !", kFixedMetadataNames[kind], " is not supported");
+    if (global.hasMetadata(kind)) refuseMetadata(kind);
   }
+  constexpr unsigned kKcfi = llvm::LLVMContext::MD_kcfi_type;
+  if (llvm::isa<llvm::Function>(global) && global.hasMetadata(kKcfi) && isRefusedMetadata(kKcfi))
+    refuseMetadata(kKcfi);
 }
 
 }  // namespace
@@ -108,7 +96,22 @@ void checkDefinition(const llvm::GlobalObject& global) {
     fail("the collector \"", function->getGC(), "\" is not supported");
 }
 
-void checkMetadata(const llvm::Instruction& instruction) { checkAttachments(instruction); }
+std::span<const unsigned> refusedMetadataKinds() {
+  static const auto kRefused = [] {
+    std::pair<std::array<unsigned, kFixedMetadataNames.size()>, size_t> refused{};
+    for (unsigned kind = 0; kind < kFixedMetadataNames.size(); ++kind) {
+      // A type for KCFI means something on a function only.
+      if (kind != llvm::LLVMContext::MD_kcfi_type && isRefusedMetadata(kind))
+        refused.first[refused.second++] = kind;
+    }
+    return refused;
+  }();
+  return std::span(kRefused.first).first(kRefused.second);
+}
+
+void refuseMetadata(unsigned kind) {
+  fail("the metadata !", kFixedMetadataNames[kind], " is not supported");
+}
 
 void checkModule(const llvm::Module& module) {
   for (const llvm::NamedMDNode& named : module.named_metadata()) {

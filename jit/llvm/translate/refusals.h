@@ -2,6 +2,7 @@
 // found, if its argument asks for something that Lathe refuses.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "jit/llvm/treatments.h"
@@ -11,7 +12,6 @@ class Attribute;
 class AttributeList;
 class AttributeSet;
 class GlobalObject;
-class Instruction;
 class Module;
 }  // namespace llvm
 
@@ -27,7 +27,10 @@ void checkInterfaceAttributes(llvm::AttributeList attributes);
 
 /// Its metadata and its other properties.
 void checkDefinition(const llvm::GlobalObject& global);
-void checkMetadata(const llvm::Instruction& instruction);
+
+/// What nothing may have attached. Asking for these few is quicker than listing what it has.
+std::span<const unsigned> refusedMetadataKinds();
+[[noreturn]] void refuseMetadata(unsigned kind);
 
 /// Its flags and its named metadata.
 void checkModule(const llvm::Module& module);

@@ -56,6 +56,11 @@ bool isOnlyAccessed(const llvm::Value& address, int depth = 0) {
   });
 }
 
+/// LLVM's own is a call.
+bool isAtomic(const auto& loadOrStore) {
+  return loadOrStore.getOrdering() != llvm::AtomicOrdering::NotAtomic;
+}
+
 mir::Access accessOf(const auto& loadOrStore) {
   return {Align(loadOrStore.getAlign().value()), loadOrStore.isVolatile()};
 }
@@ -118,7 +123,7 @@ void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
 }
 
 void translateLoad(Context& context, const llvm::LoadInst& load) {
-  if (load.isAtomic()) return context.bind(&load, translateAtomicLoad(context, load));
+  if (isAtomic(load)) return context.bind(&load, translateAtomicLoad(context, load));
   mir::FunctionBuilder& builder = context.builder;
   const Value place = context.valueOf(load.getPointerOperand());
   const Layout& layout = context.layouts.of(load.getType());
@@ -135,7 +140,7 @@ void translateLoad(Context& context, const llvm::LoadInst& load) {
 }
 
 void translateStore(Context& context, const llvm::StoreInst& store) {
-  if (store.isAtomic()) return translateAtomicStore(context, store);
+  if (isAtomic(store)) return translateAtomicStore(context, store);
   mir::FunctionBuilder& builder = context.builder;
   const llvm::Value& source = *store.getValueOperand();
   const Binding stored = context.bindingOf(&source);
