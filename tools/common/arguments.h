@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,8 +15,8 @@ namespace lathe::tools {
 /// A number from 1 up, as the value of `option`.
 inline unsigned parseCount(std::string_view option, std::string_view text) {
   unsigned count = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count == 0)
+  const char* const end = std::to_address(text.end());
+  if (std::from_chars(std::to_address(text.begin()), end, count).ptr != end || count == 0)
     fail("'", option, "' takes a number from 1 up, not '", text, "'");
   return count;
 }
