@@ -19,8 +19,9 @@ class LatheBackend final : public Backend {
   LatheBackend(Arch arch, unsigned threads) : compiler_(arch), threads_(threads) {}
 
   std::string compile(llvm::Module& module, jit::StageTimes* stageTimes) override {
-    return jit::toElf(compiler_.compile(module, {.pipeline = {.threads = threads_, .times = stageTimes}}).object,
-                      stageTimes);
+    return jit::toElf(
+        compiler_.compile(module, {.pipeline = {.threads = threads_, .times = stageTimes}}).object,
+        stageTimes);
   }
 
  private:
