@@ -243,7 +243,7 @@ Value SlotPromotion::read(const Candidate& from, Type type) {
 
 void SlotPromotion::write(const Candidate& to, Value value, InstId store) {
   editor_.write(to.variable, editor_.castBits(to.type, value));
-  for (const auto [slot, variable] : to.described) {
+  for (const auto& [slot, variable] : to.described) {
     function().debug->addAfter(
         store, {.variable = DebugVariableId(variable), .place = value, .block = editor_.block()});
   }
