@@ -19,6 +19,8 @@ enum class UpperBits : uint8_t {
   Word,
   /// Zeros above a bit field, whose width is the last operand.
   Field,
+  /// The same for one that starts at the bit that the operand before its width names.
+  PlacedField,
   /// As many zeros as its first input has, the input with the most, or the one with the fewest.
   First,
   Narrowest,

@@ -89,6 +89,9 @@ class ActiveBits {
       case UpperBits::Int32: return 32;
       case UpperBits::Word: return word;
       case UpperBits::Field: return std::min<unsigned>(word, def.operands().back().imm());
+      case UpperBits::PlacedField:
+        return std::min<unsigned>(
+            word, def.operands().end()[-2].imm() + int64_t{def.operands().back().imm()});
       case UpperBits::First: return input(0);
       case UpperBits::Narrowest:
         return def.bytes() < 4 ? kRegisterBits : std::min(input(0), input(1));
