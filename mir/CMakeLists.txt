@@ -6,9 +6,10 @@ lathe_add_library(
           build/atomic_updates.cpp build/branch_builder.cpp build/builder.cpp
           build/builder_arithmetic.cpp build/builder_conversions.cpp build/function_builder.cpp
           build/phi_inputs.cpp build/variables.cpp
-          debug_info.cpp function.cpp inline_asm.cpp math_library.cpp module.cpp
+          builtins.cpp debug_info.cpp function.cpp inline_asm.cpp math_library.cpp module.cpp
           signature_table.cpp type.cpp
-          edit/editor.cpp edit/indirect_jumps.cpp edit/phi_carriers.cpp edit/ssa_editor.cpp
+          edit/cloner.cpp edit/debug_replay.cpp edit/editor.cpp edit/graph_editor.cpp
+          edit/indirect_jumps.cpp edit/phi_carriers.cpp edit/ssa_editor.cpp
           edit/ssa_repair.cpp
           text/debug_lines.cpp text/edge_builder.cpp text/function_scope.cpp text/inst_printer.cpp
           text/lexer.cpp text/module_scope.cpp text/numbers.cpp text/parse_function.cpp

@@ -135,6 +135,11 @@ class FunctionDebugInfo {
   void moveTo(const DebugPoint& point) { locate(points.add(point)); }
   /// The same in the outermost scope, which starts at the first such place.
   void moveToLine(SourceLine place);
+  /// Gives an instruction that has moved the current point.
+  void relocate(InstId inst) {
+    locate(current_);
+    pointsOf_[inst] = current_;
+  }
   PointId pointOf(InstId inst) const {
     return pointsOf_.contains(inst) ? pointsOf_[inst] : current_;
   }

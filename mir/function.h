@@ -101,6 +101,9 @@ enum class StackProtector : uint8_t {
 /// When an AArch64 function signs its return address.
 enum class ReturnSigning : uint8_t { Never, IfSaved, Always };
 
+/// What a function's author wishes for the calls of it.
+enum class Inlining : uint8_t { Default, Hinted, Always, Never };
+
 struct FunctionAttributes {
   /// Adds the features of the machine that the code is for, unless the function has fixed its own.
   void allow(Features machine) {
@@ -113,6 +116,12 @@ struct FunctionAttributes {
   bool hasFixedFeatures = false;
   /// False for -O0.
   bool optimize = true;
+  /// Another optimiser has been through it, so little is left for Lathe's.
+  bool isOptimized = false;
+  bool prefersSize = false;
+  /// It sets the rounding mode or tests the exception flags, so its floats stay as they are written.
+  bool hasStrictFloats = false;
+  Inlining inlining = Inlining::Default;
   /// Asked for, or needed because the stack pointer moves.
   bool keepsFramePointer = false;
   /// It calls setjmp or the like, so a stack slot may be read again after its last use.
@@ -179,6 +188,10 @@ class Function {
   const InlineAsm& inlineAsm(AsmId id) const { return *inlineAsms_[id]; }
   bool hasSymbol(SymbolId id) const;
   bool hasSignature(SignatureId id) const;
+  /// Shares a piece of another function's inline asm.
+  AsmId adoptInlineAsm(const Function& owner, AsmId id) {
+    return inlineAsms_.add(owner.inlineAsms_[id]);
+  }
   bool hasInlineAsm(AsmId id = AsmId(0)) const { return inlineAsms_.contains(id); }
 
   /// A part of the C library or the compiler's runtime. It stands for the module's symbol of that

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 
+#include "mir/flags.h"
 #include "mir/machine.h"
 #include "mir/opcode.h"
 #include "mir/predicate.h"
@@ -172,7 +173,6 @@ class Operand {
 };
 static_assert(sizeof(Operand) == 8);
 
-/// The `variant` of a G_CALL.
 enum class CallKind : uint8_t {
   Plain,
   /// A G_RETURN of its results follows, and the callee does not touch this frame: it may be a jump.
@@ -190,6 +190,7 @@ struct Inst {
   static constexpr size_t kMaxDefs = 0xffff;
   static constexpr size_t kMaxOperands = 0xffffff;
   static constexpr unsigned kArtifact = 1;
+  static constexpr unsigned kCallKindBits = 7;
 
   Opcode opcode = G_IMPLICIT_DEF;
   uint16_t defCount = 0;
@@ -204,9 +205,17 @@ struct Inst {
   uint8_t modifiers() const { return variant; }
   CallKind callKind() const {
     assert(opcode == G_CALL);
-    return static_cast<CallKind>(variant);
+    return static_cast<CallKind>(variant & kCallKindBits);
   }
-  void setCallKind(CallKind kind) { variant = static_cast<unsigned>(kind); }
+  void setCallKind(CallKind kind) {
+    variant = (variant & ~kCallKindBits) | static_cast<unsigned>(kind);
+  }
+  /// Of a generic instruction, the bits that flags.h names.
+  uint8_t flags() const { return variant; }
+  /// Whether it has all of these, which must be of its opcode's kind.
+  bool has(unsigned wanted) const { return (variant & wanted) == wanted; }
+  void addFlags(unsigned added) { variant |= added; }
+  void keepFlags(unsigned kept) { variant &= kept; }
   /// Of a generic instruction in no block: the legalizer made it to stand for an illegal value.
   bool isArtifact() const { return variant == kArtifact; }
 

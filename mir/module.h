@@ -67,6 +67,16 @@ struct Symbol {
   bool isExcluded = false;
   /// Calls go through the GOT, so the dynamic linker binds it at once.
   bool isNonLazy = false;
+  /// Any definition that overrides this one does the same: C++'s one-definition rule.
+  bool isOdr = false;
+  /// Whoever needs it defines it too, so it may be dropped if nothing here does.
+  bool isLinkOnce = false;
+  /// It is defined elsewhere, and its body is here only to be inlined.
+  bool isAvailableExternally = false;
+  /// Something may fill it before the program starts, even if it is a constant.
+  bool isExternallyInitialized = false;
+  /// Though it has the name of a function of the C library, it may do something else.
+  bool isNoBuiltin = false;
   CallBan callBan = CallBan::None;
   /// The linker keeps this symbol only as long as it keeps that one.
   SymbolId associated;
@@ -74,6 +84,7 @@ struct Symbol {
   /// Bytes that lie just before a function's first instruction.
   std::string_view prefix;
 
+  bool isDiscardable() const { return isLinkOnce || linkage == Linkage::Internal; }
   bool isThreadLocal() const { return threadModel != ThreadModel::None; }
 };
 

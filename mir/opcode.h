@@ -69,6 +69,7 @@ enum class Shape : uint8_t {
   Switch,      ///< T, the Imm successor if no case matches; then a constant T and an Imm for each
   Invoke,      ///< Imms, as mir/clauses.h has them; successor 0 calls, and 1 is the pad
   LandingPad,  ///< P exception, s32 selector =
+  Resume,      ///< P exception, s32 selector
   SetJump,     ///< s32 = P buffer
   ThreadAddress,  ///< P = Symbol
   Nullary,        ///< no operands

@@ -130,6 +130,7 @@ constexpr OperandForm formOf(Shape shape) {
     case Shape::Switch: return {"", "Ti+"};
     case Shape::Invoke: return {"", "i*"};
     case Shape::LandingPad: return {"PT", ""};
+    case Shape::Resume: return {"", "PT"};
     case Shape::SetJump: return {"T", "P"};
     case Shape::ThreadAddress: return {"P", "g"};
     case Shape::Jump:

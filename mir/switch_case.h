@@ -26,4 +26,14 @@ inline std::strong_ordering compareConstants(const Function& function, Value lhs
   return order;
 }
 
+/// Where a G_BRCOND or G_SWITCH goes if its input is this constant.
+inline uint32_t successorFor(const Function& function, Inst terminator, Value constant) {
+  if (terminator.opcode == G_BRCOND) return function.constantOf(constant) != 0 ? 0 : 1;
+  for (size_t at = 2; at < terminator.operandCount; at += 2) {
+    if (std::is_eq(compareConstants(function, terminator.use(at), constant)))
+      return terminator.input(at + 1).imm();
+  }
+  return terminator.input(1).imm();
+}
+
 }  // namespace lathe::mir

@@ -36,4 +36,35 @@ void removeDeadCode(Function& function) {
   editor.commit();
 }
 
+void DeadCycles::remove(Function& function) {
+  isLive_.assign(function.insts.size());
+  size_t unmarked = 0;
+  for (const Block& block : function.blocks) {
+    for (const InstId id : block.insts) {
+      isLive_[id] = effectsOf(function, function.insts[id]).isPinned ? 1 : 0;
+      isLive_[id] != 0 ? pending_.push_back(id) : void(++unmarked);
+    }
+  }
+  while (!pending_.empty()) {
+    const Inst inst = function.insts[pending_.back()];
+    pending_.pop_back();
+    for (const Operand input : inst.inputs()) {
+      if (!input.isValue()) continue;
+      const ValueInfo& needed = function.values[input.value()];
+      if (needed.isRematerializable || std::exchange(isLive_[needed.def], 1) != 0) continue;
+      pending_.push_back(needed.def);
+      --unmarked;
+    }
+  }
+  if (unmarked == 0) return;
+  Editor editor(function);
+  for (const BlockId block : function.blocks.ids()) {
+    editor.removeIf(block, [&](InstId id) {
+      if (isLive_[id] == 0) editor.erase(id);
+      return isLive_[id] == 0;
+    });
+  }
+  editor.commit();
+}
+
 }  // namespace lathe::opt

@@ -16,7 +16,8 @@ namespace lathe::opt {
 /// Keeps its memory from one function to the next.
 class SlotPromotion {
  public:
-  void run(mir::Function& function);
+  /// False if no slot qualified.
+  bool run(mir::Function& function);
 
  private:
   /// A pointer to a slot. One that is more aligned than a frame can be has been rounded.

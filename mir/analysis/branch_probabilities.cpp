@@ -70,7 +70,10 @@ void BranchProbabilities::estimate(Function& function, const LoopForest& forest,
     for (uint32_t at = 0; at < (isInvoke ? 1 : count); ++at) {
       weight = std::max(weight, weightAhead(forest.arc(id, at)));
     }
-    if (count == 0 && function.terminatorOf(id).opcode != G_UNREACHABLE) weight = 1;
+    if (count == 0) {
+      const Opcode last = function.terminatorOf(id).opcode;
+      if (last != G_UNREACHABLE && last != G_RESUME) weight = 1;
+    }
     outlooks_[id].weight = block.isCold ? std::min(weight, kColdWeight) : weight;
 
     if (count == 1) block.successors[0].probability = 1;
@@ -98,6 +101,8 @@ void BranchProbabilities::estimateBranch(Function& function, const LoopForest& f
       unclaimed -= given;
     }
   }
+  Inst& branch = function.insts[function.blocks[block].insts.back()];
+  if (branch.opcode == G_BRCOND && unclaimed == 1) branch.addFlags(kIsGuessed);
   if (!isGuessed && weights_[0] == weights_[1]) weights_[0] *= oddsOfCondition(function, block);
 
   double total = 0;

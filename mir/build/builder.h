@@ -42,6 +42,8 @@ class Builder {
   Value binary(Opcode opcode, Value lhs, int64_t rhs) {
     return binary(opcode, lhs, constant(typeOf(lhs), rhs));
   }
+  /// The result keeps those `IntegerFlag`s that still hold after folding.
+  Value binaryWithFlags(Opcode opcode, Value lhs, Value rhs, unsigned flags);
   Value ternary(Opcode opcode, Value first, Value second, Value third);
   /// G_UADDO and its kin, or with `carry` G_UADDE and its.
   Flagged withOverflow(Opcode opcode, Value lhs, Value rhs, Value carry = {});
@@ -81,6 +83,8 @@ class Builder {
   void call(SignatureId signature, Value callee, std::span<const Value> arguments,
             std::span<Value> results, CallKind kind = CallKind::Plain);
 
+  /// The last instruction of the current block.
+  Inst& latest() const { return function_->insts[function_->blocks[block_].insts.back()]; }
   /// Appends an instruction with one result, as it is.
   Value emit(Opcode opcode, Type type, std::span<const Operand> inputs) {
     const Value result = function_->addValue(type);
@@ -102,6 +106,13 @@ class Builder {
   void emitEffect(Opcode opcode, std::initializer_list<Operand> inputs) {
     emitInst(opcode, 0, inputs);
   }
+
+  // Each `fold` gives no value if it finds nothing better than the plain instruction.
+
+  Value foldBinary(Opcode opcode, Value lhs, int64_t rhs);
+  Value foldNot(Value flag);
+  Value foldCompare(Predicate predicate, Value lhs, int64_t rhs);
+  Value foldPointerAdd(Value pointer, int64_t offset);
 
   /// Whether `value` is a G_IMPLICIT_DEF.
   bool isUndefined(Value value) const {
@@ -147,12 +158,6 @@ class Builder {
   }
 
  private:
-  // Each `fold` gives no value if it finds nothing better than the plain instruction.
-
-  Value foldBinary(Opcode opcode, Value lhs, int64_t rhs);
-  Value foldNot(Value flag);
-  Value foldCompare(Predicate predicate, Value lhs, int64_t rhs);
-  Value foldPointerAdd(Value pointer, int64_t offset);
   Value foldResizedConstant(Opcode opcode, Type type, Value input);
   Value foldTruncatedMerge(Type type, Value merged);
   Value foldMergedConstants(Type type, std::span<const Value> parts);

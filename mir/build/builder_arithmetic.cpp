@@ -105,6 +105,21 @@ Value Builder::binary(Opcode opcode, Value lhs, Value rhs) {
   return emitFixed(opcode, typeOf(lhs), lhs, rhs);
 }
 
+Value Builder::binaryWithFlags(Opcode opcode, Value lhs, Value rhs, unsigned flags) {
+  const uint32_t firstNew = function_->values.size();
+  const Value result = binary(opcode, lhs, rhs);
+  if (result.index() < firstNew || function_->values[result].isRematerializable) return result;
+  Inst& inst = latest();
+  if (inst.use(0) != lhs && inst.use(0) != rhs) return result;
+  if (opcode == G_SUB && inst.opcode == G_ADD) {
+    // The least number is its own negation.
+    const bool isNegated = function_->constantOf(inst.use(1)) != function_->constantOf(rhs);
+    flags &= isNegated ? kNoSignedWrap : 0;
+  }
+  if (flagKindOf(inst.opcode) == flagKindOf(opcode)) inst.addFlags(flags);
+  return result;
+}
+
 Value Builder::foldBinary(Opcode opcode, Value lhs, int64_t rhs) {
   const Type type = typeOf(lhs);
   const unsigned bits = type.elementBits();

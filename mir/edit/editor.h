@@ -130,6 +130,9 @@ class Editor : public BranchBuilder {
   /// Adds inputs that hold nothing yet, until a phi has `count`.
   void growPhi(InstId phi, size_t count) const;
 
+ protected:
+  void adoptSuccessors(List<Edge> successors) const;
+
  private:
   struct Insert {
     BlockId block;
@@ -159,7 +162,6 @@ class Editor : public BranchBuilder {
   Value resolveAlias(Value value);
   void locateLike(InstId id) const;
   void noteSplit(BlockId original, InstId at);
-  void adoptSuccessors(List<Edge> successors) const;
 
   void commitInserts();
   void commitEdges();

@@ -13,7 +13,7 @@ void SsaEditor::begin(Function& function) {
 void SsaEditor::finish(bool knowsProbabilities) {
   if (function().debug) function().debug->locate({});
   commit();
-  if (function().graphVersion() == firstVersion_) return variables_.resolve();
+  if (!hasChangedGraph()) return variables_.resolve();
   controlFlow_.run(function(),
                    {.keepsValidOrder = false, .knowsProbabilities = knowsProbabilities});
   variables_.resolve(controlFlow_);

@@ -32,6 +32,11 @@ class SsaEditor : public Editor {
   /// Goes back to `header` unless the condition holds, and else on in a new block.
   void repeatUntil(Value condition, BlockId header, double probabilityOfEnding = 0);
 
+ protected:
+  bool hasChangedGraph() const { return function().graphVersion() != firstVersion_; }
+  /// After a `finish` that followed a change of the graph.
+  BlockId renumbered(BlockId old) const { return controlFlow_.renumbered(old); }
+
  private:
   Variables variables_;
   ControlFlowAnalysis controlFlow_;

@@ -234,8 +234,14 @@ std::string InstPrinter::print(Inst inst, BlockId block) {
   for (const Operand def : inst.defs()) appendItem(text, result(def));
   if (!text.empty()) text += " =";
   appendItem(text, flagOf(inst), " ");
-  appendItem(text, machine.info(inst.opcode).name, " ");
-  if (inst.variant != 0 && inst.opcode != G_CALL) text += concat('.', unsigned{inst.variant});
+  for (const FlagWord& flag : kFlagWords) {
+    if (flag.bit != 0 && flag.kind == flagKindOf(inst.opcode) && inst.has(flag.bit))
+      appendItem(text, flag.word, " ");
+  }
+  const OpcodeInfo& info = machine.info(inst.opcode);
+  appendItem(text, info.name, " ");
+  if (inst.variant != 0 && (info.shape == Shape::Selected || inst.opcode == COPY))
+    text += concat('.', inst.bytes());
   appendItem(text, inputs(inst, block), " ");
   return text;
 }

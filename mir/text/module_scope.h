@@ -9,6 +9,7 @@
 
 #include "mir/module.h"
 #include "mir/text/lexer.h"
+#include "mir/text/spelling.h"
 
 namespace lathe::mir::text {
 
@@ -37,6 +38,7 @@ class ModuleScope {
   ModuleScope(Module& module, const Lexer& lexer);
 
   Module& module() const { return module_; }
+  bool hasFlags() const { return version >= kFirstVersionWithFlags; }
 
   void declare(Declaration declaration);
   /// Adds the declared symbols to the module. One that is named by a number gets that index, if it
@@ -53,6 +55,9 @@ class ModuleScope {
 
   /// As in "G_ADD" or "ADD.4".
   std::optional<SizedOpcode> opcodeNamed(std::string_view word) const;
+
+  /// Of the text's format.
+  unsigned version = 1;
 
  private:
   struct Entry : Declaration {

@@ -13,10 +13,6 @@ using Kind = Token::Kind;
 
 enum class Flag : uint8_t { None, Floating, Anchored };
 constexpr Words<Flag, 3> kFlags = {{"", "floating", "anchored"}};
-/// LLVM's promises about an operation. Ignoring one is always safe.
-constexpr Words<size_t, 13> kIgnoredFlags = {{"nuw", "nsw", "nusw", "exact", "disjoint", "nneg",
-                                              "nnan", "ninf", "nsz", "arcp", "contract", "afn",
-                                              "reassoc"}};
 
 /// For the start of a line.
 bool atLabel(const Lexer& lexer, const ModuleScope& scope) {
@@ -225,6 +221,16 @@ class FunctionParser {
     return scope_.parseValue();
   }
 
+  /// Gives those that count in the text's version.
+  std::vector<FlagWord> parseFlags() {
+    std::vector<FlagWord> flags;
+    for (;;) {
+      const auto* const flag = std::ranges::find(kFlagWords, lexer_.peek().text, &FlagWord::word);
+      if (flag == kFlagWords.end() || !lexer_.accept(flag->word)) return flags;
+      if (scope_.module.hasFlags() || flag->kind == FlagKind::Call) flags.push_back(*flag);
+    }
+  }
+
   void parseInstruction() {
     WrittenInst inst;
     if (lexer_.at(Kind::Local) || lexer_.at(Kind::Register)) {
@@ -233,20 +239,28 @@ class FunctionParser {
     }
     const std::optional<CallKind> kind = lexer_.acceptOneOf(kCallKinds);
     const Flag flag = lexer_.acceptOneOf(kFlags).value_or(Flag::None);
-    while (lexer_.acceptOneOf(kIgnoredFlags)) continue;
+    const std::vector<FlagWord> flags = parseFlags();
     inst.name = lexer_.expect(Kind::Word, "an opcode");
     const std::optional<SizedOpcode> named = scope_.module.opcodeNamed(inst.name.text);
     if (!named) lexer_.failAt(inst.name, "unknown opcode ", inst.name);
     inst.opcode = *named;
 
     const Opcode opcode = named->opcode;
+    const bool isMachineCode =
+        function_.machine().info(opcode).shape == Shape::Selected || (opcode == COPY && isSelected());
+    if (!isMachineCode && named->variant != 0)
+      lexer_.failAt(inst.name, "a generic instruction takes no size");
     if (kind) {
       if (opcode != G_CALL)
         lexer_.failAt(inst.name, "only a G_CALL can be '", kCallKinds[*kind], "'");
       inst.opcode.variant = static_cast<unsigned>(*kind);
     }
-    if (function_.machine().info(opcode).shape == Shape::Selected ||
-        (opcode == COPY && isSelected())) {
+    for (const FlagWord& each : flags) {
+      if (each.kind == flagKindOf(opcode)) inst.opcode.variant |= each.bit;
+    }
+    // Version 1 had no `strictfp`. A barrier was what kept such floats in their place.
+    if (opcode == G_BARRIER && !scope_.module.hasFlags()) function_.attributes.hasStrictFloats = true;
+    if (isMachineCode) {
       parseSelectedInputs(scope_, inst);
     } else {
       parseGenericInputs(scope_, inst);

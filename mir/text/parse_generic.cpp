@@ -403,6 +403,7 @@ class GenericParser {
         }
         return;
       case Shape::LandingPad:
+      case Shape::Resume:
       case Shape::SetJump: return suggest(Place::First, s32);
       case Shape::FloatAndInteger: return suggest(Place::Second, s32);
       case Shape::Select: return suggest(Place::Second, s1);

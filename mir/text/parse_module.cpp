@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "mir/builtins.h"
 #include "mir/text/parse_function.h"
 #include "mir/text/phrases.h"
 #include "mir/text/text.h"
@@ -17,21 +18,28 @@ using enum Token::Kind;
 constexpr uint64_t kMaxFilledSize = uint64_t{1} << 30;
 constexpr uint64_t kMaxGlobalSize = uint64_t{1} << 47;
 
-/// Reads the lines that may start a text, and returns the target's name.
-std::string parsePreamble(Lexer& lexer) {
+/// The lines that may start a text.
+struct Preamble {
+  unsigned version = 1;
+  std::string target;
+};
+
+Preamble parsePreamble(Lexer& lexer) {
+  Preamble preamble;
   if (lexer.accept("mir")) {
     const Token version = lexer.peek();
-    if (parseInteger(lexer, 1, INT32_MAX) > kFormatVersion) {
+    preamble.version = parseInteger(lexer, 1, INT32_MAX);
+    if (preamble.version > kFormatVersion) {
       lexer.failAt(version, "this is MIR version ", version.text, "; Lathe reads up to version ",
                    kFormatVersion);
     }
     lexer.expectLineEnd();
   }
-  if (!lexer.accept("target")) return {};
+  if (!lexer.accept("target")) return preamble;
   if (!lexer.at(Word)) lexer.failExpecting("the name of a target");
-  std::string target(lexer.takeUpToBlank());
+  preamble.target = lexer.takeUpToBlank();
   lexer.expectLineEnd();
-  return target;
+  return preamble;
 }
 
 struct WrittenAlias {
@@ -46,12 +54,13 @@ class ModuleParser {
       : lexer_(text), module_(module), scope_(module, lexer_) {}
 
   std::vector<std::unique_ptr<Function>> parse() {
-    parsePreamble(lexer_);
+    scope_.version = parsePreamble(lexer_).version;
     while (!lexer_.at(End)) {
       parseItem();
       lexer_.expectLineEnd();
     }
     scope_.addSymbols();
+    if (!scope_.hasFlags()) forbidBuiltins();
     // First, since an alias has no kind until then.
     resolveAliases();
     for (const std::function<void()>& resolve : unresolved_) resolve();
@@ -66,6 +75,13 @@ class ModuleParser {
   }
 
  private:
+  void forbidBuiltins() {
+    for (const SymbolId id : module_.symbols().ids()) {
+      Symbol& symbol = module_.symbol(id);
+      symbol.isNoBuiltin |= !symbol.isDefined && builtinNamed(symbol.name) != kNoOpcode;
+    }
+  }
+
   void parseItem() {
     if (lexer_.accept("declare")) return parseDeclaration();
     if (lexer_.accept("define")) return parseDefinition();
@@ -89,6 +105,7 @@ class ModuleParser {
     Declaration declaration{.name = lexer_.take(), .symbol = {.isDefined = true}};
     lexer_.expect("=");
     parseLinkage(declaration);
+    refuseAvailableExternally(declaration);
     declaration.symbol.isIndirect = lexer_.accept("ifunc");
     if (declaration.symbol.isIndirect && module_.machine().isGpu())
       lexer_.failAt(declaration.name, "a GPU has no ifuncs");
@@ -209,7 +226,15 @@ class ModuleParser {
     if (declaration.symbol.linkage == Linkage::Internal) {
       lexer_.failAt(declaration.name, "an internal symbol needs a definition");
     }
+    if (declaration.symbol.isLinkOnce)
+      lexer_.failAt(declaration.name, "a linkonce symbol needs a definition");
+    refuseAvailableExternally(declaration);
     scope_.declare(std::move(declaration));
+  }
+
+  void refuseAvailableExternally(const Declaration& declaration) const {
+    if (!declaration.symbol.isAvailableExternally) return;
+    lexer_.failAt(declaration.name, "only a function with a body can be available_externally");
   }
 
   void parseDefinition() {
@@ -228,6 +253,11 @@ class ModuleParser {
     });
     if (declaration.symbol.isThreadLocal() || declaration.symbol.isCommon) {
       lexer_.failAt(declaration.name, "a function cannot be thread_local or common");
+    }
+    if (declaration.symbol.isAvailableExternally) {
+      if (declaration.symbol.linkage != Linkage::External)
+        lexer_.failAt(declaration.name, "available_externally goes with no other linkage");
+      declaration.symbol.isDefined = false;
     }
     declaration.signature = module_.addSignature(signature);
     lexer_.skipNewline();
@@ -256,6 +286,8 @@ class ModuleParser {
       outline.attributes.stackProtector = *level;
     } else if (const std::optional<ReturnSigning> signing = lexer_.acceptOneOf(kReturnSignings)) {
       outline.attributes.returnSigning = *signing;
+    } else if (const std::optional<Inlining> inlining = lexer_.acceptOneOf(kInlinings)) {
+      outline.attributes.inlining = *inlining;
     } else if (lexer_.accept("reserve")) {
       outline.attributes.reservedRegisters.insert(parseReservedRegister());
     } else if (lexer_.accept("alignstack")) {
@@ -413,7 +445,7 @@ class ModuleParser {
 
 std::string targetNamedIn(std::string_view text) {
   Lexer lexer(text);
-  return parsePreamble(lexer);
+  return parsePreamble(lexer).target;
 }
 
 Program parse(std::string_view text, const Machine& machine) {

@@ -57,7 +57,8 @@ class FunctionPrinter {
       text_ += concat(' ', attribute.word);
     }
     for (const std::string_view word : {kStackProtectors[function_.attributes.stackProtector],
-                                        kReturnSignings[function_.attributes.returnSigning]}) {
+                                        kReturnSignings[function_.attributes.returnSigning],
+ kInlinings[function_.attributes.inlining]}) {
       if (!word.empty()) text_ += concat(' ', word);
     }
     function_.attributes.reservedRegisters.forEach(

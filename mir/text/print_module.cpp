@@ -143,7 +143,10 @@ std::string printSettings(const Module& module) {
 std::string printModuleScope(const Module& module) {
   std::string declarations;
   for (const SymbolId id : module.symbols().ids()) {
-    if (!module.symbol(id).isDefined) declarations += printDeclaration(module, id);
+    const Symbol& symbol = module.symbol(id);
+    // What is discardable and has no definition was dropped.
+    if (!symbol.isDefined && !symbol.isDiscardable() && !symbol.isAvailableExternally)
+      declarations += printDeclaration(module, id);
   }
   std::string definitions;
   if (module.library != CLibrary::Gnu)

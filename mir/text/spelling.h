@@ -12,7 +12,9 @@
 
 namespace lathe::mir::text {
 
-inline constexpr unsigned kFormatVersion = 1;
+inline constexpr unsigned kFormatVersion = 2;
+/// Before it, flags such as `nsw` meant nothing, and no callee was a builtin.
+inline constexpr unsigned kFirstVersionWithFlags = 2;
 
 /// The word for each value of an enumeration, in order. An empty word is never written.
 template <typename Enum, size_t kCount>
@@ -51,6 +53,7 @@ inline constexpr Words<Exposure, 5> kExposures = {
     {"", "address_taken", "small_array", "large_array", "canary"}};
 inline constexpr Words<StackProtector, 4> kStackProtectors = {{"", "ssp", "sspstrong", "sspreq"}};
 inline constexpr Words<ReturnSigning, 3> kReturnSignings = {{"", "sign_saved", "sign_always"}};
+inline constexpr Words<Inlining, 4> kInlinings = {{"", "inlinehint", "alwaysinline", "noinline"}};
 inline constexpr Words<Protection, 3> kProtections = {
     {"branch_targets", "signed_returns", "shadow_stack"}};
 inline constexpr Words<CallBan, 3> kCallBans = {{"", "dontcall_warn", "dontcall_error"}};
@@ -82,8 +85,11 @@ struct AttributeWord {
   bool FunctionAttributes::* field;
   bool value;
 };
-inline constexpr std::array<AttributeWord, 13> kAttributeWords = {{
+inline constexpr std::array<AttributeWord, 16> kAttributeWords = {{
     {"optnone", &FunctionAttributes::optimize, false},
+    {"optimized", &FunctionAttributes::isOptimized, true},
+    {"optsize", &FunctionAttributes::prefersSize, true},
+    {"strictfp", &FunctionAttributes::hasStrictFloats, true},
     {"framepointer", &FunctionAttributes::keepsFramePointer, true},
     {"calls_setjmp", &FunctionAttributes::callsReturnsTwice, true},
     {"noredzone", &FunctionAttributes::noRedZone, true},
@@ -104,12 +110,44 @@ struct SymbolWord {
   bool Symbol::* field;
 };
 
-inline constexpr std::array<SymbolWord, 4> kSymbolWords = {{
+inline constexpr std::array<SymbolWord, 9> kSymbolWords = {{
+    {"linkonce", &Symbol::isLinkOnce},
+    {"odr", &Symbol::isOdr},
+    {"available_externally", &Symbol::isAvailableExternally},
+    {"externally_initialized", &Symbol::isExternallyInitialized},
+    {"nobuiltin", &Symbol::isNoBuiltin},
     {"nodeduplicate", &Symbol::isNeverDeduplicated},
     {"retain", &Symbol::isRetained},
     {"exclude", &Symbol::isExcluded},
     {"nonlazybind", &Symbol::isNonLazy},
 }};
+
+/// A word before an opcode. LLVM has some that Lathe makes no use of, and those have no bit.
+struct FlagWord {
+  std::string_view word;
+  FlagKind kind = FlagKind::None;
+  uint8_t bit = 0;
+};
+inline constexpr auto kFlagWords = std::to_array<FlagWord>({
+    {"nuw", FlagKind::Wrapping, kNoUnsignedWrap},
+    {"nsw", FlagKind::Wrapping, kNoSignedWrap},
+    {"exact", FlagKind::Exactness, kExact},
+    {"nnan", FlagKind::Float, kNoNans},
+    {"ninf", FlagKind::Float, kNoInfinities},
+    {"nsz", FlagKind::Float, kNoSignedZeros},
+    {"arcp", FlagKind::Float, kAllowsReciprocal},
+    {"contract", FlagKind::Float, kAllowsContraction},
+    {"afn", FlagKind::Float, kAllowsApproximation},
+    {"reassoc", FlagKind::Float, kAllowsReassociation},
+    {"noinline", FlagKind::Call, kNoInline},
+    {"alwaysinline", FlagKind::Call, kAlwaysInline},
+    {"nobuiltin", FlagKind::Call, kNoBuiltin},
+    {"nounwind", FlagKind::Call, kNoUnwind},
+    {"noduplicate", FlagKind::Call, kNoDuplicate},
+    {"nusw"},
+    {"disjoint"},
+    {"nneg"},
+});
 
 struct FloatWord {
   std::string_view word;

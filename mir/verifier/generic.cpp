@@ -56,8 +56,6 @@ class GenericCheck {
 
   void run() {
     site_.require(info_.shape != Shape::Selected, info_.name, " is for selected code only");
-    site_.require(inst_.variant <= (inst_.opcode == G_CALL ? unsigned(CallKind::Patchable) : 0),
-                  "a generic instruction takes no size");
     checkCount(form_.results, inst_.defCount, "result");
     checkCount(form_.inputs, inst_.inputs().size(), "input");
     checkKinds();
@@ -328,6 +326,7 @@ class GenericCheck {
       case G_INLINEASM: return checkInlineAsm(function.inlineAsm(inst_.input(0).inlineAsm()));
       case G_STACKMAP:
       case G_PATCHPOINT: return expectRange(1, 0, kLargestSite);
+      case G_RESUME:
       case G_LANDINGPAD: return expectType(1, s32);
       case G_SETJMP:
         site_.require(site_.function.attributes.callsReturnsTwice,

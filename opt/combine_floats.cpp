@@ -1,0 +1,77 @@
+#include "opt/combine_floats.h"
+
+#include <algorithm>
+
+#include "mir/builtins.h"
+#include "opt/dead_code.h"
+#include "opt/matchers.h"
+
+namespace lathe::opt {
+
+using namespace mir;
+
+namespace {
+
+constexpr double kNegativeProbability = 1.0 / 4096;
+
+bool mayFuse(const Inst& inst) { return inst.opcode == G_FADD && inst.has(kAllowsContraction); }
+
+}  // namespace
+
+void fuseProducts(Function& function, SsaEditor& editor) {
+  if (std::ranges::none_of(function.insts, mayFuse)) return;
+  const auto isProduct = [&](Operand input) {
+    const ValueInfo& info = function.values[input.value()];
+    return info.opcode == G_FMUL && info.uses == 1 && function.insts[info.def].has(kAllowsContraction) &&
+           (info.type.element() == s32 || info.type.element() == s64);
+  };
+  editor.begin(function);
+  for (const BlockId block : function.blocks.ids()) {
+    editor.rewrite(block, [&](InstId id) {
+      const Inst sum = function.insts[id];
+      if (!mayFuse(sum) || std::ranges::none_of(sum.inputs(), isProduct)) return editor.keep(id);
+      const size_t at = isProduct(sum.input(0)) ? 0 : 1;
+      const Inst product = function.defOf(sum.use(at));
+      editor.replace(sum.def(), editor.ternary(G_FMA, product.use(0), product.use(1), sum.use(1 - at)));
+      editor.erase(id);
+    });
+  }
+  editor.finish();
+  removeDeadCode(function);
+}
+
+void expandSquareRoots(Function& function, SsaEditor& editor) {
+  const auto isRoot = [&](const Inst& inst) {
+    return inst.opcode == G_CALL && inst.defCount == 1 && inst.operandCount == 4 &&
+           builtinCalledBy(function, inst) == G_FSQRT;
+  };
+  if (std::ranges::none_of(function.insts, isRoot)) return;
+  editor.begin(function);
+  for (const BlockId block : function.blocks.ids()) {
+    bool awaitsInvokedCall = isCallingBlock(function, block);
+    editor.rewrite(block, [&](InstId id) {
+      const Inst call = function.insts[id];
+      awaitsInvokedCall &= !isInvokedCall(call);
+      if (awaitsInvokedCall || !isRoot(call)) return editor.keep(id);
+      const Value input = call.use(2);
+      const Variable root = editor.startWith(editor.unary(G_FSQRT, input));
+      const Value isNegative = editor.compare(Predicate::FOlt, input, editor.floatConstant(editor.typeOf(input), 0));
+      const BlockId failing = editor.addBlock();
+      const BlockId after = editor.addBlock();
+      editor.branchWithProbability(isNegative, failing, after, kNegativeProbability);
+      editor.setBlock(failing);
+      function.blocks[failing].isCold = true;
+      Value result;
+      editor.call(call.input(0).signature(), call.use(1), {&input, 1}, {&result, 1});
+      editor.latest().addFlags(kNoBuiltin | kNoUnwind);
+      editor.write(root, result);
+      editor.jump(after);
+      editor.setBlock(after);
+      editor.replace(call.def(), editor.read(root));
+      editor.erase(id);
+    });
+  }
+  editor.finish();
+}
+
+}  // namespace lathe::opt

@@ -1,0 +1,44 @@
+// Loop-invariant code motion. An instruction whose inputs do not change in a loop moves to the preheader,
+// and from there maybe out of the next loop. A load moves if nothing in the loop may write what it reads.
+// What may trap moves only if the loop would have run it at once anyway.
+//
+// What selection folds into its user, such as a compare or a constant offset, would only take a register
+// for the whole loop. It moves only along with a user.
+#pragma once
+
+#include "opt/loops/loop_accesses.h"
+#include "opt/loops/loop_nest.h"
+
+namespace lathe::opt {
+
+/// Keeps its memory from one function to the next.
+class InvariantHoisting {
+ public:
+  InvariantHoisting(mir::GraphEditor& editor, LoopNest& nest) : editor_(editor), nest_(nest) {}
+
+  /// False if nothing moved.
+  bool run(mir::Function& function, const ModuleFacts& facts);
+
+ private:
+  struct Move {
+    mir::InstId inst;
+    mir::BlockId from;
+    mir::BlockId to;
+  };
+
+  mir::Function& function() const { return editor_.function(); }
+  mir::BlockId outermostPlaceFor(mir::Inst inst, mir::BlockId block) const;
+  bool canLeave(mir::Inst inst, mir::BlockId block, mir::LoopId loop) const;
+  void keepFoldedWithUsers();
+  void moveAll();
+
+  mir::GraphEditor& editor_;
+  LoopNest& nest_;
+  AliasAnalysis aliases_;
+  LoopAccesses accesses_;
+  Vector<Move> moves_;
+  /// The outermost block to which a user of the value moves.
+  Table<mir::Value, mir::BlockId> neededIn_;
+};
+
+}  // namespace lathe::opt

@@ -1,0 +1,115 @@
+#include "opt/loops/loop_nest.h"
+
+#include <algorithm>
+
+#include "opt/matchers.h"
+
+namespace lathe::opt {
+
+using namespace mir;
+
+void LoopNest::begin(Function& function, GraphEditor& editor) {
+  function_ = &function;
+  editor.begin(function);
+  if (!findShapes()) {
+    for (const LoopId loop : shapes_.ids()) {
+      if (shapes_[loop].lacksPreheader) addPreheader(loop, editor);
+    }
+    editor.finish();
+    editor.begin(function);
+    findShapes();
+  }
+  homes_.assign(function.values.size());
+  isAlwaysReached_.assign(function.blocks.size());
+  for (const BlockId block : function.blocks.ids()) {
+    if (!function.blocks[block].loop) continue;
+    findAlwaysReached(block);
+    for (const InstId id : function.blocks[block].insts) {
+      for (const Operand def : function.insts[id].defs()) homes_[def.value()] = block;
+    }
+  }
+}
+
+Value LoopNest::inputFrom(BlockId predecessor, LoopId loop, Inst phi) const {
+  const List<Edge>& successors = function_->blocks[predecessor].successors;
+  return phi.use(std::ranges::find(successors, function_->loops[loop].header, &Edge::block)->peer);
+}
+
+bool LoopNest::findShapes() {
+  shapes_.assign(function_->loops.size());
+  for (const BlockId block : function_->blocks.ids()) markSideEntries(block);
+  bool isComplete = true;
+  for (const LoopId id : shapes_.ids()) {
+    const Loop& loop = function_->loops[id];
+    Shape& shape = shapes_[id];
+    unsigned entries = 0;
+    unsigned latches = 0;
+    bool isPlain = !shape.isIrreducible && !function_->blocks[loop.header].label;
+    for (const Edge& edge : function_->blocks[loop.header].predecessors) {
+      const bool isBack = loop.contains(edge.block);
+      (isBack ? shape.latch : shape.preheader) = edge.block;
+      ++(isBack ? latches : entries);
+      isPlain &= hasPlainEdges(*function_, edge.block);
+    }
+    if (latches > 1) shape.latch = {};
+    shape.lacksPreheader = isPlain && (entries > 1 || function_->terminatorOf(shape.preheader).opcode != G_BR);
+    if (!isPlain || shape.lacksPreheader) shape.preheader = {};
+    isComplete &= !shape.lacksPreheader;
+  }
+  return isComplete;
+}
+
+void LoopNest::markSideEntries(BlockId block) {
+  LoopId innermost = function_->blocks[block].loop;
+  if (isLoopHeader(*function_, block)) innermost = function_->loops[innermost].parent;
+  if (!innermost) return;
+  for (const Edge& edge : function_->blocks[block].predecessors) {
+    for (LoopId loop = innermost; loop && !function_->loops[loop].contains(edge.block);
+         loop = function_->loops[loop].parent) {
+      shapes_[loop].isIrreducible = true;
+    }
+  }
+}
+
+void LoopNest::addPreheader(LoopId id, GraphEditor& editor) {
+  const Loop loop = function_->loops[id];
+  const BlockId preheader = editor.addBlock();
+  editor.setBlock(preheader);
+  const std::span<const InstId> phis = function_->phisOf(loop.header);
+  const List<Edge>& predecessors = function_->blocks[loop.header].predecessors;
+  const auto isEntry = [&](const Edge& edge) { return !loop.contains(edge.block); };
+  const auto entries = static_cast<uint32_t>(std::ranges::count_if(predecessors, isEntry));
+  phis_.clear();
+  for (const InstId phi : phis) phis_.push_back(editor.addPhi(editor.typeOf(function_->insts[phi].def()), entries));
+  for (uint32_t at = predecessors.size(); at-- > 0;) {
+    const Edge from = predecessors[at];
+    if (!isEntry(from)) continue;
+    for (size_t phi = 0; phi < phis.size(); ++phi) editor.addPhiInput(phis_[phi], function_->insts[phis[phi]].use(at));
+    editor.disconnect({loop.header, at});
+    editor.connect(from.block, from.peer, preheader);
+  }
+  for (size_t at = 0; at < phis.size(); ++at) {
+    const Inst joined = function_->insts[phis_[at]];
+    editor.addPhiInput(phis[at], entries == 1 ? joined.use(0) : joined.def());
+    if (entries == 1) editor.erase(phis_[at]);
+  }
+  if (entries == 1) editor.removeFirst(preheader, phis.size());
+  editor.jump(loop.header);
+}
+
+/// The blocks are in order, so every path passes one that no earlier edge leaps over.
+void LoopNest::findAlwaysReached(BlockId block) {
+  const LoopId id = function_->blocks[block].loop;
+  const Loop& loop = function_->loops[id];
+  BlockId& farthest = shapes_[id].farthest;
+  if (block == loop.header) {
+    farthest = block;
+    // It may never end.
+    if (loop.parent) shapes_[loop.parent].farthest = {};
+  }
+  isAlwaysReached_[block] = farthest == block ? 1 : 0;
+  for (const Edge& edge : function_->blocks[block].successors)
+    farthest = edge.block > block && edge.block <= loop.last ? std::max(farthest, edge.block) : BlockId();
+}
+
+}  // namespace lathe::opt
