@@ -2,7 +2,7 @@ add_subdirectory(legalize)
 
 lathe_add_library(
   isel
-  SOURCES compiled_function.cpp restrictions.cpp stack_protector.cpp
+  SOURCES backend.cpp compiled_function.cpp restrictions.cpp stack_protector.cpp
           emit/annotator.cpp emit/block_layout.cpp emit/code_stream.cpp emit/exception_table.cpp
           emit/object_assembly.cpp emit/object_builder.cpp emit/object_functions.cpp
           emit/section_chooser.cpp emit/stack_area.cpp

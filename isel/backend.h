@@ -11,7 +11,6 @@ namespace lathe::isel {
 /// Owns the memory of its passes, and serves one thread.
 class Backend {
  public:
-  Backend() = default;
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
@@ -22,6 +21,12 @@ class Backend {
   virtual void verify(const mir::Function& function) = 0;
 
  protected:
+  /// Starts the table with the stage `optimize`, which all ports share.
+  explicit Backend(const opt::TargetCosts& costs);
+  void addPasses(std::initializer_list<Pass> passes) { passes_.insert(passes_.end(), passes); }
+
+ private:
+  opt::Optimizer optimizer_;
   std::vector<Pass> passes_;
 };
 

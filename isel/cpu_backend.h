@@ -12,8 +12,8 @@
 #include "mir/limits.h"
 #include "opt/dead_code.h"
 #include "opt/expand_loops.h"
+#include "opt/lower_resumes.h"
 #include "opt/lower_switches.h"
-#include "opt/promote_slots.h"
 #include "opt/stack_colouring.h"
 #include "regalloc/allocator.h"
 #include "regbank/bank_selector.h"
@@ -26,17 +26,16 @@ class CpuBackend final : public Backend {
   using MakeLegality = LegalityRules (*)(Features);
 
   CpuBackend(MakeLegality makeLegality, const regbank::BankRules& banks,
-             const SelectionRules& selection)
-      : makeLegality_(makeLegality), selection_(selection), bankSelector_(banks) {
+             const SelectionRules& selection, const opt::TargetCosts& costs)
+      : Backend(costs), makeLegality_(makeLegality), selection_(selection), bankSelector_(banks) {
     using enum mir::Stage;
     using enum Pass::Need;
     using Context = const PassContext&;
-    passes_ = {
-        {"promote-slots", Optimize, Optional, "Turns stack slots into SSA values",
-         [this](Context c) { slotPromotion_.run(c.function); }},
-
+    addPasses({
         {"check-calls", Legalize, Required, "Refuses a call that its callee forbids",
          [](Context c) { checkCallBans(c.function, c.output.warnedCallees); }},
+        {"lower-resumes", Legalize, Required, "Throws exceptions on through the unwinder",
+         [](Context c) { opt::lowerResumes(c.function); }},
         {"lower-switches", Legalize, Required, "Turns switches into branches and jump tables",
          [this](Context c) { switchLowering_.run(c.function); }},
         {"expand-loops", Legalize, Required, "Expands the instructions that take a loop",
@@ -76,7 +75,7 @@ class CpuBackend final : public Backend {
          [this](Context c) { emitter_.layOutBlocks(c); }},
         {"emit", Emit, Required, "Encodes the instructions, and relaxes branches",
          [this](Context c) { emitter_.emit(c); }},
-    };
+    });
   }
 
   void verify(const mir::Function& function) override {
@@ -96,7 +95,6 @@ class CpuBackend final : public Backend {
   std::optional<LegalityRules> legality_;
   const SelectionRules selection_;
 
-  opt::SlotPromotion slotPromotion_;
   opt::SwitchLowering switchLowering_;
   opt::LoopExpansion loopExpansion_{{.longestInlineCopy = mir::kMaxInlineBytes}};
   opt::StackColouring stackColouring_;

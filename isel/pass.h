@@ -7,6 +7,7 @@
 
 #include "isel/compiled_function.h"
 #include "mir/function.h"
+#include "opt/optimizer.h"
 #include "regalloc/allocator_limits.h"
 
 namespace lathe::isel {
@@ -36,11 +37,12 @@ struct PassContext {
   mir::Function& function;
   CompiledFunction& output;
   const PassOptions& options;
+  const opt::Context& optimizer;
 };
 
 struct Pass {
-  /// The code is right without an optional pass, and -O0 runs none.
-  enum class Need : uint8_t { Required, Optional };
+  /// The code is right without an optional pass. -O0 runs none, and -O1 none of the optimiser's.
+  enum class Need : uint8_t { Required, Optional, Optimizing };
 
   /// The last pass of a stage brings the function into that stage's form. The others keep the form
   /// that they are given.
@@ -49,6 +51,9 @@ struct Pass {
   Need need = Need::Required;
   std::string_view summary;
   std::function<void(const PassContext&)> run;
+  /// See `opt::Pass` for these two.
+  bool (*isDue)(const opt::Context&) = nullptr;
+  bool isEarly = false;
 };
 
 }  // namespace lathe::isel

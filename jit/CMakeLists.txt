@@ -3,9 +3,9 @@ target_include_directories(lathe_headers INTERFACE include)
 
 lathe_add_library(
   jit
-  SOURCES pipeline/compile_threads.cpp pipeline/pass_runner.cpp pipeline/pipeline.cpp
-          pipeline/ports.cpp
-  USES lathe_x86 lathe_aarch64 lathe_amdgpu)
+  SOURCES pipeline/call_graph.cpp pipeline/compile_threads.cpp pipeline/function_source.cpp
+          pipeline/pass_runner.cpp pipeline/pipeline.cpp pipeline/ports.cpp
+  USES lathe_x86 lathe_aarch64 lathe_amdgpu lathe_headers)
 lathe_add_library(api
   SOURCES api/body.cpp api/code.cpp api/context.cpp api/control.cpp api/entry_points.cpp
           api/errors.cpp api/markers.cpp api/module.cpp api/sites.cpp api/operations.cpp api/types.cpp

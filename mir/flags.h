@@ -55,7 +55,8 @@ constexpr FlagKind flagKindOf(Opcode opcode) {
     case G_LSHR:
     case G_ASHR: return FlagKind::Exactness;
     case G_CALL: return FlagKind::Call;
-    default: return isGeneric(opcode) && infoOf(opcode).has(kFloat) ? FlagKind::Float : FlagKind::None;
+    default:
+      return isGeneric(opcode) && infoOf(opcode).has(kFloat) ? FlagKind::Float : FlagKind::None;
   }
 }
 

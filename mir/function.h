@@ -119,7 +119,8 @@ struct FunctionAttributes {
   /// Another optimiser has been through it, so little is left for Lathe's.
   bool isOptimized = false;
   bool prefersSize = false;
-  /// It sets the rounding mode or tests the exception flags, so its floats stay as they are written.
+  /// It sets the rounding mode or tests the exception flags, so its floats stay as they are
+  /// written.
   bool hasStrictFloats = false;
   Inlining inlining = Inlining::Default;
   /// Asked for, or needed because the stack pointer moves.

@@ -6,7 +6,7 @@
 
 namespace lathe::opt {
 
-enum class Chore : uint8_t { Inline, SplitAggregates, Simplify, SimplifyCfg };
+enum class Chore : uint8_t { AlwaysInline, Inline, SplitAggregates, Simplify, SimplifyCfg };
 using Agenda = BitSet<Chore, 8>;
 
 }  // namespace lathe::opt

@@ -22,7 +22,8 @@ void fuseProducts(Function& function, SsaEditor& editor) {
   if (std::ranges::none_of(function.insts, mayFuse)) return;
   const auto isProduct = [&](Operand input) {
     const ValueInfo& info = function.values[input.value()];
-    return info.opcode == G_FMUL && info.uses == 1 && function.insts[info.def].has(kAllowsContraction) &&
+    return info.opcode == G_FMUL && info.uses == 1 &&
+           function.insts[info.def].has(kAllowsContraction) &&
            (info.type.element() == s32 || info.type.element() == s64);
   };
   editor.begin(function);
@@ -32,7 +33,8 @@ void fuseProducts(Function& function, SsaEditor& editor) {
       if (!mayFuse(sum) || std::ranges::none_of(sum.inputs(), isProduct)) return editor.keep(id);
       const size_t at = isProduct(sum.input(0)) ? 0 : 1;
       const Inst product = function.defOf(sum.use(at));
-      editor.replace(sum.def(), editor.ternary(G_FMA, product.use(0), product.use(1), sum.use(1 - at)));
+      editor.replace(sum.def(),
+                     editor.ternary(G_FMA, product.use(0), product.use(1), sum.use(1 - at)));
       editor.erase(id);
     });
   }
@@ -55,7 +57,8 @@ void expandSquareRoots(Function& function, SsaEditor& editor) {
       if (awaitsInvokedCall || !isRoot(call)) return editor.keep(id);
       const Value input = call.use(2);
       const Variable root = editor.startWith(editor.unary(G_FSQRT, input));
-      const Value isNegative = editor.compare(Predicate::FOlt, input, editor.floatConstant(editor.typeOf(input), 0));
+      const Value isNegative =
+          editor.compare(Predicate::FOlt, input, editor.floatConstant(editor.typeOf(input), 0));
       const BlockId failing = editor.addBlock();
       const BlockId after = editor.addBlock();
       editor.branchWithProbability(isNegative, failing, after, kNegativeProbability);

@@ -64,7 +64,8 @@ struct RangeTest {
 };
 
 /// The numbers for which the flag is `truth`.
-inline std::optional<RangeTest> asRangeTest(const mir::Function& function, mir::Value flag, bool truth) {
+inline std::optional<RangeTest> asRangeTest(const mir::Function& function, mir::Value flag,
+                                            bool truth) {
   if (opcodeOf(function, flag) != mir::G_ICMP) return std::nullopt;
   const mir::Inst test = function.defOf(flag);
   const mir::Type type = function.typeOf(test.use(1));
@@ -79,10 +80,12 @@ inline std::optional<RangeTest> asRangeTest(const mir::Function& function, mir::
 }
 
 /// Those for which both are, if the two test one value and that makes one range.
-inline std::optional<RangeTest> asJointRangeTest(const mir::Function& function, mir::Value first, bool firstTruth,
-                                                 mir::Value second, bool secondTruth) {
+inline std::optional<RangeTest> asJointRangeTest(const mir::Function& function, mir::Value first,
+                                                 bool firstTruth, mir::Value second,
+                                                 bool secondTruth) {
   const std::optional<RangeTest> left = asRangeTest(function, first, firstTruth);
-  const std::optional<RangeTest> right = left ? asRangeTest(function, second, secondTruth) : std::nullopt;
+  const std::optional<RangeTest> right =
+      left ? asRangeTest(function, second, secondTruth) : std::nullopt;
   if (!right || left->subject != right->subject) return std::nullopt;
   const std::optional<IntegerRange> range = left->range.intersection(right->range);
   return range ? std::optional(RangeTest{left->subject, *range}) : std::nullopt;

@@ -12,7 +12,8 @@ class LocalUses {
   /// A phi uses its input at the end of that predecessor.
   enum class ExitPhis : uint8_t { Inside, Outside };
 
-  void count(const mir::Function& function, mir::BlockId first, mir::BlockId last, ExitPhis exitPhis) {
+  void count(const mir::Function& function, mir::BlockId first, mir::BlockId last,
+             ExitPhis exitPhis) {
     function_ = &function;
     for (const mir::Value value : counted_) counts_[value] = 0;
     counted_.clear();
@@ -24,7 +25,8 @@ class LocalUses {
       }
       for (const mir::Edge& edge : block.successors) {
         if (exitPhis == ExitPhis::Outside && (edge.block < first || edge.block > last)) continue;
-        for (const mir::InstId phi : function.phisOf(edge.block)) add(function.insts[phi].input(edge.peer));
+        for (const mir::InstId phi : function.phisOf(edge.block))
+          add(function.insts[phi].input(edge.peer));
       }
     }
   }

@@ -44,7 +44,8 @@ inline bool isSameValue(const mir::Function& function, mir::Value lhs, mir::Valu
   if (lhs == rhs) return true;
   const mir::ValueInfo& left = function.values[lhs];
   const mir::ValueInfo& right = function.values[rhs];
-  if (!left.isRematerializable || !right.isRematerializable || left.type != right.type) return false;
+  if (!left.isRematerializable || !right.isRematerializable || left.type != right.type)
+    return false;
   if (const std::optional<int64_t> number = function.constantOf(lhs))
     return number == function.constantOf(rhs);
   return left.opcode == right.opcode &&

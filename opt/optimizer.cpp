@@ -29,49 +29,60 @@ bool mayOptimize(const Context& c) {
   return c.level == Level::O2 && !attributes.callsReturnsTwice && !attributes.hasStrictFloats;
 }
 
-/// Whether the chore is due. It is then taken off the agenda.
-bool takes(const Context& c, Chore chore) {
-  if (!c.agenda.contains(chore) || !mayOptimize(c)) return false;
-  c.agenda.erase(chore);
-  return true;
+template <Chore kChore>
+bool isOnAgenda(const Context& c) {
+  return c.agenda.contains(kChore) && mayOptimize(c);
 }
 
-bool hasNaiveLoops(const Context& c) {
-  return !c.function.loops.empty() && !c.function.attributes.isOptimized && mayOptimize(c);
+bool hasCallees(const Context& c) { return c.callGraph != nullptr; }
+bool hasNewCallees(const Context& c) { return hasCallees(c) && isOnAgenda<Chore::Inline>(c); }
+bool isAlwaysInlineDue(const Context& c) {
+  return hasCallees(c) && c.agenda.contains(Chore::AlwaysInline);
 }
+bool hasLoops(const Context& c) { return !c.function.loops.empty() && mayOptimize(c); }
+bool hasNaiveLoops(const Context& c) { return hasLoops(c) && !c.function.attributes.isOptimized; }
 
 /// Whether a loop has an instruction that strength reduction could remove.
 bool multipliesInLoop(const Function& function) {
   return std::ranges::any_of(function.blocks, [&](const Block& block) {
-    return block.loop && function.loops[block.loop].isInnermost && std::ranges::any_of(block.insts, [&](InstId id) {
-      return function.insts[id].opcode == G_MUL;
-    });
+    return block.loop && function.loops[block.loop].isInnermost &&
+           std::ranges::any_of(block.insts,
+                               [&](InstId id) { return function.insts[id].opcode == G_MUL; });
   });
 }
 
 }  // namespace
 
-Agenda firstAgendaFor(const Function& function) { return function.attributes.isOptimized ? Agenda() : kCleanUp; }
+Agenda firstAgendaFor(const Function& function) {
+  return Agenda{Chore::AlwaysInline} | (function.attributes.isOptimized ? Agenda() : kCleanUp);
+}
 
 struct Optimizer::State {
   explicit State(const TargetCosts& target) : costs(target) {}
 
   void promoteSlots(const Context& c) {
     // No optimiser leaves such a slot.
-    if (!promotion.run(c.function) || !std::exchange(c.function.attributes.isOptimized, false)) return;
+    if (!promotion.run(c.function) || !std::exchange(c.function.attributes.isOptimized, false))
+      return;
     c.agenda |= kCleanUp;
   }
 
   void inlineCalls(const Context& c, bool isFirst) {
-    if (c.callGraph == nullptr || (!isFirst && !takes(c, Chore::Inline))) return;
     const bool weighs = mayOptimize(c) && !c.function.attributes.isOptimized;
-    const Agenda chores = inliner.run(c.function, *c.callGraph, {weighs, isFirst, c.callGraph->isRecursive});
+    runInliner(c, {weighs, isFirst, c.callGraph->isRecursive});
+  }
+
+  void inlineAlways(const Context& c) { runInliner(c, {}); }
+
+  void runInliner(const Context& c, InlineCost::Options options) {
+    c.agenda -= {Chore::AlwaysInline, Chore::Inline};
+    const Agenda chores = inliner.run(c.function, *c.callGraph, options);
     c.function.attributes.isOptimized &= chores.empty();
     c.agenda |= chores;
   }
 
   void splitAggregates(const Context& c) {
-    if (!takes(c, Chore::SplitAggregates)) return;
+    c.agenda.erase(Chore::SplitAggregates);
     for (int round = 0; round < kMostSplittingRounds && !c.function.slots.empty(); ++round) {
       const bool hasSplit = splitting.run(c.function);
       if (!promotion.run(c.function) && !hasSplit) return;
@@ -80,15 +91,17 @@ struct Optimizer::State {
   }
 
   void simplify(const Context& c) {
-    if (takes(c, Chore::Simplify)) c.agenda |= simplifier.run(c.function, c.facts);
+    c.agenda.erase(Chore::Simplify);
+    c.agenda |= simplifier.run(c.function, c.facts);
   }
 
   void simplifyCfg(const Context& c) {
-    if (takes(c, Chore::SimplifyCfg)) c.agenda |= cfgSimplifier.run(c.function);
+    c.agenda.erase(Chore::SimplifyCfg);
+    c.agenda |= cfgSimplifier.run(c.function);
   }
 
   void reduceStrength(const Context& c) {
-    const bool mayGain = hasNaiveLoops(c) || (mayOptimize(c) && !c.function.loops.empty() && multipliesInLoop(c.function));
+    const bool mayGain = !c.function.attributes.isOptimized || multipliesInLoop(c.function);
     if (!costs.hasIndexedAddresses || !mayGain || !strengthReduction.run(c.function)) return;
     deadCycles.remove(c.function);
     if (!c.function.attributes.isOptimized) c.agenda.insert(Chore::Simplify);
@@ -122,58 +135,75 @@ std::vector<Pass> Optimizer::passes() {
   constexpr bool kEarly = true;
   constexpr bool kLate = false;
   State* const s = state_.get();
-  const auto split = [s](C c) { s->splitAggregates(c); };
-  const auto simplify = [s](C c) { s->simplify(c); };
-  const auto simplifyCfg = [s](C c) { s->simplifyCfg(c); };
-  // Runs `pass` on a function with naive loops, and puts the chores on the agenda if it changed any.
-  const auto onLoops = [](Agenda chores, auto pass) {
-    return [=](C c) {
-      if (hasNaiveLoops(c) && pass(c)) c.agenda |= chores;
-    };
+  const auto split = [s](std::string_view name, bool isEarly, std::string_view summary) {
+    return Pass{name, O2, isEarly, summary, isOnAgenda<Chore::SplitAggregates>, [s](C c) {
+                  s->splitAggregates(c);
+                }};
   };
-  constexpr Agenda kSimplify = {Chore::Simplify};
+  const auto simplify = [s](std::string_view name, bool isEarly, std::string_view summary) {
+    return Pass{
+        name, O2, isEarly, summary, isOnAgenda<Chore::Simplify>, [s](C c) { s->simplify(c); }};
+  };
+  const auto simplifyCfg = [s](std::string_view name, bool isEarly, std::string_view summary) {
+    return Pass{name,
+                O2,
+                isEarly,
+                summary,
+                isOnAgenda<Chore::SimplifyCfg>,
+                [s](C c) { s->simplifyCfg(c); }};
+  };
+  // `changes` runs the pass, and says whether there is something to simplify.
+  const auto onLoops = [](std::string_view name, std::string_view summary, auto changes) {
+    return Pass{name, O2, kLate, summary, hasNaiveLoops, [=](C c) {
+                  if (changes(c)) c.agenda.insert(Chore::Simplify);
+                }};
+  };
   constexpr std::string_view kAgain = "The same again, if there is new work for it";
 
   return {
-      {"promote-slots", O1, kEarly, "Turns stack slots into SSA values", [s](C c) { s->promoteSlots(c); }},
-      {"inline", O0, kEarly, "Inlines calls; below -O2 only those of alwaysinline functions",
+      {"promote-slots", O1, kEarly, "Turns stack slots into SSA values", nullptr,
+       [s](C c) { s->promoteSlots(c); }},
+      {"inline", O2, kEarly, "Inlines the calls that are worth it", hasCallees,
        [s](C c) { s->inlineCalls(c, /*isFirst=*/true); }},
-      {"split-aggregates", O2, kEarly, "Cuts slots into their fields, and promotes those", split},
-      {"simplify", O2, kEarly, "Folds, numbers values, forwards loads, and removes dead code", simplify},
-      {"simplify-cfg", O2, kEarly, "Merges blocks, threads jumps, and turns branches into selects", simplifyCfg},
-      {"inline-2", O2, kEarly, "Inlines again if a call has become direct",
+      {"always-inline", O0, kEarly, "Inlines alwaysinline functions, unless 'inline' has",
+       isAlwaysInlineDue, [s](C c) { s->inlineAlways(c); }},
+      split("split-aggregates", kEarly, "Cuts slots into their fields, and promotes those"),
+      simplify("simplify", kEarly, "Folds, numbers values, forwards loads, and removes dead code"),
+      simplifyCfg("simplify-cfg", kEarly,
+                  "Merges blocks, threads jumps, and turns branches into selects"),
+      {"inline-2", O2, kEarly, "Inlines again if a call has become direct", hasNewCallees,
        [s](C c) { s->inlineCalls(c, /*isFirst=*/false); }},
-      {"split-aggregates-2", O2, kEarly, kAgain, split},
-      {"simplify-2", O2, kEarly, kAgain, simplify},
-      {"simplify-cfg-2", O2, kEarly, kAgain, simplifyCfg},
+      split("split-aggregates-2", kEarly, kAgain),
+      simplify("simplify-2", kEarly, kAgain),
+      simplifyCfg("simplify-cfg-2", kEarly, kAgain),
 
-      {"unroll-loops", O2, kLate, "Spells out short loops, and removes idle ones",
-       onLoops(kSimplify, [s](C c) { return s->restructuring.unroll(c.function); })},
-      {"rotate-loops", O2, kLate, "Moves each loop's test to its end",
-       onLoops({Chore::Simplify, Chore::SimplifyCfg}, [s](C c) { return s->restructuring.rotate(c.function); })},
-      {"simplify-3", O2, kLate, kAgain, simplify},
-      {"split-aggregates-3", O2, kLate, kAgain, split},
-      {"simplify-cfg-3", O2, kLate, kAgain, simplifyCfg},
-      {"simplify-4", O2, kLate, kAgain, simplify},
-      {"hoist-invariants", O2, kLate, "Moves what does not change out of loops",
-       onLoops(kSimplify, [s](C c) { return s->hoisting.run(c.function, c.facts); })},
-      {"promote-memory", O2, kLate, "Keeps a place in memory in a register during a loop",
-       onLoops(kSimplify, [s](C c) { return s->memoryPromotion.run(c.function, c.facts); })},
-      {"vectorize", O2, kLate, "Does several rounds of a counted loop at once",
-       onLoops(kSimplify, [s](C c) { return s->costs.vectorBits && s->vectorizer.run(c.function, c.facts); })},
-      {"widen-inductions", O2, kLate, "Gives counters that index memory 64 bits",
-       onLoops(kSimplify, [s](C c) { return s->costs.hasIndexedAddresses && s->widening.run(c.function); })},
-      {"simplify-5", O2, kLate, kAgain, simplify},
-      {"reduce-strength", O2, kLate, "Turns a loop's products into sums", [s](C c) { s->reduceStrength(c); }},
-      {"simplify-6", O2, kLate, kAgain, simplify},
+      onLoops("unroll-loops", "Spells out short loops, and removes idle ones",
+              [s](C c) { return s->restructuring.unroll(c.function); }),
+      onLoops("rotate-loops", "Moves each loop's test to its end",
+              [s](C c) { return s->restructuring.rotate(c.function); }),
+      simplify("simplify-3", kLate, kAgain),
+      split("split-aggregates-3", kLate, kAgain),
+      simplifyCfg("simplify-cfg-3", kLate, kAgain),
+      simplify("simplify-4", kLate, kAgain),
+      onLoops("hoist-invariants", "Moves what does not change out of loops",
+              [s](C c) { return s->hoisting.run(c.function, c.facts); }),
+      onLoops("promote-memory", "Keeps a place in memory in a register during a loop",
+              [s](C c) { return s->memoryPromotion.run(c.function, c.facts); }),
+      onLoops("vectorize", "Does several rounds of a counted loop at once",
+              [s](C c) { return s->costs.vectorBits && s->vectorizer.run(c.function, c.facts); }),
+      onLoops("widen-inductions", "Gives counters that index memory 64 bits",
+              [s](C c) { return s->costs.hasIndexedAddresses && s->widening.run(c.function); }),
+      {"reduce-strength", O2, kLate, "Turns a loop's products into sums", hasLoops,
+       [s](C c) { s->reduceStrength(c); }},
+      simplify("simplify-5", kLate, kAgain),
       {"fuse-products", O2, kLate, "Fuses float products with sums, where their flags allow it",
+       mayOptimize,
        [s](C c) {
-         if (mayOptimize(c) && s->costs.fusesProducts(c.function.attributes.features)) fuseProducts(c.function, s->editor);
+         if (s->costs.fusesProducts(c.function.attributes.features))
+           fuseProducts(c.function, s->editor);
        }},
-      {"expand-roots", O2, kLate, "Calls sqrt only for a negative number",
-       [s](C c) {
-         if (mayOptimize(c)) expandSquareRoots(c.function, s->editor);
-       }},
+      {"expand-roots", O2, kLate, "Calls sqrt only for a negative number", mayOptimize,
+       [s](C c) { expandSquareRoots(c.function, s->editor); }},
   };
 }
 

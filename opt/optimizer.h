@@ -32,6 +32,8 @@ struct Pass {
   /// It runs before the function is kept for its callers to inline.
   bool isEarly = false;
   std::string_view summary;
+  /// Whether the function has any work for it. Null if it must look for itself.
+  bool (*isDue)(const Context&) = nullptr;
   std::function<void(const Context&)> run;
 };
 

@@ -27,11 +27,11 @@ Type copiedType(const Function& function, Inst copy) {
 
 }  // namespace
 
-void SlotPromotion::run(Function& function) {
+bool SlotPromotion::run(Function& function) {
   // After longjmp a slot must hold what was last stored, which SSA form cannot say.
-  if (function.slots.empty() || function.attributes.callsReturnsTwice) return;
+  if (function.slots.empty() || function.attributes.callsReturnsTwice) return false;
   editor_.begin(function);
-  if (!findCandidates()) return;
+  if (!findCandidates()) return false;
   derived_.clear();
   phis_.clear();
   const uint32_t firstNewInst = function.insts.size();
@@ -44,6 +44,7 @@ void SlotPromotion::run(Function& function) {
   editor_.commit();
   removeSlots(firstNewInst);
   editor_.finish();
+  return true;
 }
 
 [[gnu::always_inline]] inline SlotPromotion::Address SlotPromotion::addressIn(Value pointer) const {
@@ -258,8 +259,9 @@ Value SlotPromotion::refolded(Inst inst) {
   if (info.has(kFloat)) return {};
   switch (info.shape) {
     case Shape::Binary:
-      return isKnown(0) || isKnown(1) ? editor_.binary(inst.opcode, inst.use(0), inst.use(1))
-                                      : Value();
+      return isKnown(0) || isKnown(1)
+                 ? editor_.binaryWithFlags(inst.opcode, inst.use(0), inst.use(1), inst.flags())
+                 : Value();
     case Shape::Compare:
       return isKnown(1) ? editor_.compare(inst.input(0).predicate(), inst.use(1), inst.use(2))
                         : Value();

@@ -19,7 +19,8 @@ struct TargetCosts {
   unsigned (*vectorBits)(Features) = nullptr;
   /// In instructions, or 0 if it would be done lane by lane.
   unsigned (*vectorCost)(Features, LaneOperation) = nullptr;
-  /// Counters are worth widening and addresses worth rebasing, since an address can add a 64-bit index.
+  /// Counters are worth widening and addresses worth rebasing, since an address can add a 64-bit
+  /// index.
   bool hasIndexedAddresses = false;
 };
 

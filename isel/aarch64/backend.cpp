@@ -1,6 +1,7 @@
 #include "isel/aarch64/backend.h"
 
 #include "isel/aarch64/banks.h"
+#include "isel/aarch64/costs.h"
 #include "isel/aarch64/emit/emitter.h"
 #include "isel/aarch64/legalize/legality.h"
 #include "isel/aarch64/runtime_support.h"
@@ -16,7 +17,7 @@ std::unique_ptr<isel::Backend> makeBackend() {
         addAtomicRules, addIntrinsicRules, addCallRules, addVectorRules, addRuntimeRules}) {
     add(rules);
   }
-  return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, rules);
+  return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, rules, targetCosts());
 }
 
 }  // namespace lathe::aarch64

@@ -11,7 +11,6 @@
 #include "isel/restrictions.h"
 #include "opt/expand_loops.h"
 #include "opt/lower_switches.h"
-#include "opt/promote_slots.h"
 #include "regalloc/allocator.h"
 #include "regbank/lanes/lane_banks.h"
 
@@ -43,14 +42,11 @@ isel::SelectionRules selectionRules() {
 
 class Backend final : public isel::Backend {
  public:
-  Backend() {
+  Backend() : isel::Backend({.fusesProducts = [](Features) { return true; }}) {
     using enum Stage;
     using enum isel::Pass::Need;
     using Context = const isel::PassContext&;
-    passes_ = {
-        {"promote-slots", Optimize, Optional, "Turns stack slots into SSA values",
-         [this](Context c) { slotPromotion_.run(c.function); }},
-
+    addPasses({
         {"check-calls", Legalize, Required, "Refuses a call that its callee forbids",
          [](Context c) { isel::checkCallBans(c.function, c.output.warnedCallees); }},
         {"lower-switches", Legalize, Required, "Turns switches into branches and jump tables",
@@ -82,7 +78,7 @@ class Backend final : public isel::Backend {
          [this](Context c) { emitter_.avoidHazards(c.function); }},
         {"emit", Emit, Required, "Encodes the instructions, and relaxes branches",
          [this](Context c) { emitter_.emit(c.function, c.output); }},
-    };
+    });
   }
 
   void verify(const Function& function) override {
@@ -117,7 +113,6 @@ class Backend final : public isel::Backend {
   const isel::LegalityRules legality_ = legalityRules();
   const isel::SelectionRules selection_ = selectionRules();
 
-  opt::SlotPromotion slotPromotion_;
   opt::SwitchLowering switchLowering_;
   opt::LoopExpansion loopExpansion_{
       {.narrowestAtomicBits = 32, .hasLibrary = false, .longestInlineCopy = kLongestInlineCopy}};

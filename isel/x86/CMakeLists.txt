@@ -1,6 +1,6 @@
 lathe_add_library(
   x86
-  SOURCES abi.cpp backend.cpp inline_asm.cpp machine.cpp runtime_support.cpp
+  SOURCES abi.cpp backend.cpp costs.cpp inline_asm.cpp machine.cpp runtime_support.cpp
           emit/code_stream.cpp emit/emitter.cpp emit/encoder.cpp emit/expander.cpp emit/frame.cpp
           legalize/abi.cpp legalize/float.cpp legalize/legality.cpp legalize/vector_arithmetic.cpp
           legalize/vector_intrinsics.cpp legalize/vector_shuffles.cpp legalize/vector_unit.cpp

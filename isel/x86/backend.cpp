@@ -2,6 +2,7 @@
 
 #include "isel/cpu_backend.h"
 #include "isel/x86/banks.h"
+#include "isel/x86/costs.h"
 #include "isel/x86/emit/emitter.h"
 #include "isel/x86/legalize/legality.h"
 #include "isel/x86/runtime_support.h"
@@ -27,7 +28,8 @@ isel::SelectionRules selectionRules() {
 }  // namespace
 
 std::unique_ptr<isel::Backend> makeBackend() {
-  return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, selectionRules());
+  return std::make_unique<CpuBackend<Emitter>>(legalityRules, kBankRules, selectionRules(),
+                                               targetCosts());
 }
 
 }  // namespace lathe::x86

@@ -1,6 +1,6 @@
 #include "jit/api/context.h"
 
-#include "jit/api/thread_flags.h"
+#include "jit/api/flags.h"
 #include "runtime/loader/asmjit_hooks.h"
 #include "runtime/loader/host_features.h"
 #include "support/error.h"
@@ -12,9 +12,9 @@ Context::Context(uint64_t flags)
     : hostFeatures(runtime::hostFeatures()),
       nextIdentity_(reinterpret_cast<uintptr_t>(this) << 16) {
   pipelineOptions.threads = jit::takeThreadCount(flags);
-  if (flags >= 2 * LATHE_NO_UNWIND_TABLES) fail("the JIT was made with unknown flags");
+  if (flags >= 2 * LATHE_BACK_END_ONLY) fail("the JIT was made with unknown flags");
   runtime::keepAsmjitHooks();
-  pipelineOptions.optimize = (flags & LATHE_NO_OPTIMIZE) == 0;
+  pipelineOptions.level = jit::levelIn(flags);
   pipelineOptions.verify = (flags & LATHE_VERIFY) != 0;
   loadOptions.registersUnwindTables = (flags & LATHE_NO_UNWIND_TABLES) == 0;
   loadOptions.tellsDebugger = (flags & LATHE_NO_DEBUGGER) == 0;

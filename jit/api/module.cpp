@@ -1,5 +1,6 @@
 #include "jit/api/module.h"
 
+#include "mir/builtins.h"
 #include "runtime/loader/process_symbols.h"
 #include "runtime/object/architecture.h"
 #include "runtime/object/elf_writer.h"
@@ -95,6 +96,7 @@ LatheSymbol Module::bind(std::string_view name, const void* address) {
   if (mir().symbol(symbol).isDefined) fail("the module defines it");
   if (bound && bound != address) fail("it is bound to another address already");
   bound = address;
+  mir().symbol(symbol).isNoBuiltin |= mir::builtinNamed(name) != mir::kNoOpcode;
   return handleOf(symbol);
 }
 
@@ -162,13 +164,11 @@ runtime::Object Module::runPipeline(bool forJit) {
   const auto pipelines = context_->pipelines.borrow();
   jit::Pipeline& pipeline = pipelines->try_emplace(arch, arch).first->second;
   try {
-    pipeline.begin(mir(), options);
+    jit::BuiltFunctions source(mir(), functions, features);
+    pipeline.compile(mir(), source, options);
     size_t mostInstructions = 0;
-    for (mir::Function* function : functions) {
-      function->attributes.allow(features);
-      pipeline.compile(*function);
+    for (const mir::Function* function : functions)
       mostInstructions = std::max<size_t>(mostInstructions, function->insts.size());
-    }
     runtime::Object object = pipeline.finish();
     if (jit::isTooLargeToKeep(mostInstructions, object)) pipelines->erase(arch);
     return object;

@@ -34,21 +34,15 @@ class ModuleCompiler {
 
   /// `source` is valid IR that has been through `adoptTarget`.
   Compiled compile(const llvm::Module& source, const CompileOptions& options);
-  /// Leaves the program's functions as the last stage made them.
+  /// It uses the program up.
   Compiled compile(mir::Program& program, const CompileOptions& options);
 
  private:
-  /// Calls `addFunctions`, and leaves no thread at work on the module, whatever that throws.
-  Compiled run(mir::Module& module, const PipelineOptions& options,
-               const std::function<void()>& addFunctions);
-  void translate(const llvm::Module& source, const CompileOptions& options, mir::Module& module);
-  void compileFunction(mir::Function& function, const PipelineOptions& options);
-  Compiled finish(const mir::Module& module, const PipelineOptions& options);
+  Compiled run(mir::Module& module, FunctionSource& source, const PipelineOptions& options);
 
   Arch arch_;
   Translator translator_;
   Pipeline pipeline_;
-  std::string functionTexts_;
 };
 
 }  // namespace lathe::jit

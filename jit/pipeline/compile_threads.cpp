@@ -33,8 +33,9 @@ class BlockedSignals {
 
 }  // namespace
 
-void CompileThreads::begin(const PipelineOptions& options) {
+void CompileThreads::begin(const PipelineOptions& options, const opt::ModuleFacts& facts) {
   options_ = &options;
+  facts_ = &facts;
   mostThreads_ = std::min<size_t>(options.threads, kMostThreads) - 1;
   // So that a thread can hand a function back without allocating.
   spares_.reserve((kBacklog + 2) * (mostThreads_ + 1));
@@ -78,7 +79,7 @@ void CompileThreads::startThread() {
 void CompileThreads::work(std::unique_ptr<PassRunner>& runner) {
   try {
     if (!runner) runner = std::make_unique<PassRunner>(arch_);
-    runner->begin(*options_);
+    runner->begin(*options_, *facts_);
   } catch (const std::bad_alloc&) {
     return runner.reset();
   }
@@ -100,7 +101,7 @@ void CompileThreads::runNext(Pick pick, PassRunner& runner, Lock& lock) {
     std::exception_ptr failure;
     lock.unlock();
     try {
-      runner.run(*task.function, *task.output);
+      runner.run(*task.function, *task.output, task.afterEarly);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -121,22 +122,11 @@ void CompileThreads::wait() {
   lock.unlock();
   const size_t threadCount = threads_.size();
   joinThreads();
-  if (failure_) std::rethrow_exception(failure_);
+  failedOrder_ = SIZE_MAX;
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   for (size_t at = 0; at < threadCount; ++at) {
     if (runners_[at]) runners_[at]->reportTimes();
   }
-}
-
-void CompileThreads::abandon() {
-  Lock lock(mutex_);
-  isClosed_ = true;
-  queue_.clear();
-  queuedInsts_ = 0;
-  changed_.notify_all();
-  lock.unlock();
-  joinThreads();
-  failure_ = nullptr;
-  failedOrder_ = SIZE_MAX;
 }
 
 void CompileThreads::joinThreads() {

@@ -16,26 +16,26 @@ namespace lathe::jit {
 class CompileThreads {
  public:
   struct Task {
-    /// Its place in the source. Of several failures, the earliest is reported.
+    /// Counts the tasks. Of several failures, the earliest is reported.
     size_t order = 0;
     mir::Function* function = nullptr;
     isel::CompiledFunction* output = nullptr;
+    /// See `PassRunner::run`.
+    std::optional<opt::Agenda> afterEarly;
     /// The function, if it is to become a spare afterwards.
     std::unique_ptr<mir::Function> owned;
   };
 
   /// `own` is the runner of the caller's thread.
   CompileThreads(Arch arch, PassRunner& own) : arch_(arch), own_(own) {}
-  ~CompileThreads() { abandon(); }
 
-  void begin(const PipelineOptions& options);
+  void begin(const PipelineOptions& options, const opt::ModuleFacts& facts);
   std::unique_ptr<mir::Function> takeSpare();
   /// May throw the failure of this task or an earlier one.
   void submit(Task task);
   /// Returns when every task is done and the threads have ended, or throws the earliest failure.
+  /// It must follow `begin`, whatever happens in between.
   void wait();
-  /// Drops the tasks that have not started, and waits for the threads to end.
-  void abandon();
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -49,6 +49,7 @@ class CompileThreads {
   Arch arch_;
   PassRunner& own_;
   const PipelineOptions* options_ = nullptr;
+  const opt::ModuleFacts* facts_ = nullptr;
   std::vector<std::thread> threads_;
   size_t mostThreads_ = 0;
   /// One for each thread. They keep their memory from one module to the next.

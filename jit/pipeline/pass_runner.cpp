@@ -13,6 +13,30 @@ using isel::Pass;
 using mir::Stage;
 using Clock = std::chrono::steady_clock;
 
+namespace {
+
+/// What arrives half way is from text, and has yet to pass the checks that only a port can make.
+bool verifies(const PipelineOptions& options, const mir::Function& function) {
+  return options.verify || function.stage >= Stage::Legalize;
+}
+
+void naming(const mir::Function& function, auto work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw error.within(concat("in function '", function.symbolOf(function.symbol).name, "'"));
+  }
+}
+
+/// Whether it is the pass of that name, or a later run of it, as "simplify-2" is of "simplify".
+bool isRunOf(const Pass& pass, const Pass& named) {
+  const std::string_view name = pass.name;
+  return &pass == &named || (name.starts_with(named.name) && name.size() == named.name.size() + 2 &&
+                             name.back() >= '0' && name.back() <= '9');
+}
+
+}  // namespace
+
 PassRunner::PassRunner(Arch arch) : backend_(makeBackend(arch)) {}
 
 const Pass& PassRunner::passNamed(std::string_view name) const {
@@ -28,8 +52,9 @@ const Pass& PassRunner::passNamed(std::string_view name) const {
   fail("unknown pass '", name, "': the passes are ", names);
 }
 
-void PassRunner::begin(const PipelineOptions& options) {
+void PassRunner::begin(const PipelineOptions& options, const opt::ModuleFacts& facts) {
   options_ = &options;
+  facts_ = &facts;
   const bool emulates = options.emulatesThreadLocals.value_or(options.forJit);
   passOptions_ = {.forJit = options.forJit,
                   .bindsLocally = options.forJit && !options.allowsOverriding,
@@ -43,41 +68,68 @@ void PassRunner::begin(const PipelineOptions& options) {
       fail("the pass '", name, "' is required");
   }
   steps_.clear();
+  earlyCount_ = 0;
   if (options.stopAfter == nameOf(Stage::Translate)) return;
   for (const Pass& pass : std::span(backend_->passes().data(), &passNamed(options.stopAfter) + 1)) {
-    const auto isThis = [&](const std::string& name) { return &passNamed(name) == &pass; };
+    const auto isThis = [&](const std::string& name) { return isRunOf(pass, passNamed(name)); };
     const bool endsStage = &pass == &backend_->passes().back() || (&pass + 1)->stage != pass.stage;
     steps_.push_back({&pass, endsStage, std::ranges::any_of(options.disabledPasses, isThis)});
+    if (pass.isEarly) ++earlyCount_;
   }
 }
 
-void PassRunner::run(mir::Function& function, isel::CompiledFunction& output) {
+bool PassRunner::stopsBefore(std::string_view pass) const {
+  return std::cmp_less_equal(steps_.size(), &passNamed(pass) - backend_->passes().data());
+}
+
+opt::Agenda PassRunner::runEarly(mir::Function& function, const opt::CallGraphView& callGraph) {
+  opt::Agenda agenda = opt::firstAgendaFor(function);
+  isel::CompiledFunction unused;
+  naming(function, [&] {
+    admit(function);
+    runSteps(std::span(steps_).first(earlyCount_), function, unused, agenda, &callGraph);
+  });
+  return agenda;
+}
+
+void PassRunner::run(mir::Function& function, isel::CompiledFunction& output,
+                     std::optional<opt::Agenda> afterEarly) {
   output.symbol = function.symbol;
-  try {
-    runSteps(function, output);
-  } catch (const Error& error) {
-    throw error.within(concat("in function '", function.symbolOf(function.symbol).name, "'"));
-  }
+  opt::Agenda agenda = afterEarly.value_or(opt::firstAgendaFor(function));
+  naming(function, [&] {
+    if (!afterEarly) admit(function);
+    runSteps(std::span(steps_).subspan(afterEarly ? earlyCount_ : 0), function, output, agenda,
+             nullptr);
+  });
 }
 
-void PassRunner::runSteps(mir::Function& function, isel::CompiledFunction& output) {
+void PassRunner::admit(mir::Function& function) {
   mir::checkSizeOf(function);
-  // What arrives half way is from text, and has yet to pass the checks that only a port can make.
-  passOptions_.verify = options_->verify || function.stage >= Stage::Legalize;
-  if (!options_->optimize) function.attributes.optimize = false;
+  if (options_->level == OptLevel::O0) function.attributes.optimize = false;
   if (function.machine().isGpu()) function.debug.reset();
-  if (passOptions_.verify) verify(function, nameOf(function.stage));
-  Observer* const observer = options_->observer;
-  if (observer != nullptr) observer->observe(function, nameOf(function.stage), {});
+  if (verifies(*options_, function)) verify(function, nameOf(function.stage));
+  if (options_->observer != nullptr)
+    options_->observer->observe(function, nameOf(function.stage), {});
+}
 
-  const bool isWatched = passOptions_.verify || observer != nullptr || options_->times != nullptr;
-  const isel::PassContext context = {function, output, passOptions_};
+void PassRunner::runSteps(std::span<Step> steps, mir::Function& function,
+                          isel::CompiledFunction& output, opt::Agenda& agenda,
+                          const opt::CallGraphView* callGraph) {
+  passOptions_.verify = verifies(*options_, function);
+  const bool isWatched =
+      passOptions_.verify || options_->observer != nullptr || options_->times != nullptr;
+  const auto [level, need] =
+      !function.attributes.optimize     ? std::pair(opt::Level::O0, Pass::Need::Required)
+      : options_->level == OptLevel::O1 ? std::pair(opt::Level::O1, Pass::Need::Optional)
+                                        : std::pair(opt::Level::O2, Pass::Need::Optimizing);
+  const opt::Context optimizer = {function, level, *facts_, callGraph, agenda};
+  const isel::PassContext context = {function, output, passOptions_, optimizer};
   const Stage arrival = function.stage;
-  for (Step& step : steps_) {
+  for (Step& step : steps) {
     const Pass& pass = *step.pass;
     if (pass.stage <= arrival) continue;
     const bool runs =
-        !step.isDisabled && (pass.need == Pass::Need::Required || function.attributes.optimize);
+        !step.isDisabled && pass.need <= need && (!pass.isDue || pass.isDue(optimizer));
     if (isWatched) {
       runWatched(step, runs, context);
     } else if (runs) {

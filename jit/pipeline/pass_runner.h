@@ -15,9 +15,16 @@ class PassRunner {
   explicit PassRunner(Arch arch);
 
   /// The options must stay until the last function has run. Fails for a pass that there is not.
-  void begin(const PipelineOptions& options);
-  /// Runs the stages that the function has not been through. Its errors name the function.
-  void run(mir::Function& function, isel::CompiledFunction& output);
+  void begin(const PipelineOptions& options, const opt::ModuleFacts& facts);
+  /// Whether it stops before the pass of this name.
+  bool stopsBefore(std::string_view pass) const;
+  /// Runs the passes that come before a function is kept for inlining, and gives what they left to
+  /// do.
+  opt::Agenda runEarly(mir::Function& function, const opt::CallGraphView& callGraph);
+  /// Runs the stages that the function has not been through, or with `afterEarly` the rest of them.
+  /// Its errors name the function.
+  void run(mir::Function& function, isel::CompiledFunction& output,
+           std::optional<opt::Agenda> afterEarly);
   /// Adds what it has measured to the options' times, and starts again from zero.
   void reportTimes();
 
@@ -31,14 +38,18 @@ class PassRunner {
 
   /// A stage's name stands for its last pass.
   const isel::Pass& passNamed(std::string_view name) const;
-  void runSteps(mir::Function& function, isel::CompiledFunction& output);
+  void admit(mir::Function& function);
+  void runSteps(std::span<Step> steps, mir::Function& function, isel::CompiledFunction& output,
+                opt::Agenda& agenda, const opt::CallGraphView* callGraph);
   void runWatched(Step& step, bool runs, const isel::PassContext& context);
   void verify(const mir::Function& function, std::string_view after);
 
   std::unique_ptr<isel::Backend> backend_;
   const PipelineOptions* options_ = nullptr;
   isel::PassOptions passOptions_;
+  const opt::ModuleFacts* facts_ = nullptr;
   std::vector<Step> steps_;
+  size_t earlyCount_ = 0;
   std::string remarks_;
 };
 

@@ -3,21 +3,73 @@
 #include <deque>
 
 #include "isel/emit/object_builder.h"
+#include "jit/pipeline/call_graph.h"
 #include "jit/pipeline/compile_threads.h"
-#include "jit/pipeline/pass_runner.h"
+#include "mir/edit/cloner.h"
+#include "mir/inline_asm.h"
+#include "mir/text/text.h"
+#include "opt/inline/inline_cost.h"
 #include "support/error.h"
 
 namespace lathe::jit {
+namespace {
+
+/// How far one function has come.
+struct Progress {
+  enum class Visit : uint8_t { New, Open, Done };
+
+  Visit visit = Visit::New;
+  bool isNeeded = false;
+  /// While it is open: how many of its references have been followed, and the least depth that they
+  /// lead back to.
+  uint32_t followed = 0;
+  uint32_t depth = 0;
+  uint32_t leastDepth = UINT32_MAX;
+  /// After the early passes, if it may yet be inlined or needed.
+  std::unique_ptr<opt::Callee> kept;
+  opt::Agenda agenda;
+  /// Null unless it is compiled.
+  isel::CompiledFunction* output = nullptr;
+  std::string text;
+};
+
+opt::Overriding overridingFor(const PipelineOptions& options, const mir::Machine& machine) {
+  if (options.allowsOverriding) return opt::Overriding::Always;
+  // A GPU's code object is linked whole.
+  return options.forJit || machine.isGpu() ? opt::Overriding::None : opt::Overriding::ByLinker;
+}
+
+}  // namespace
 
 struct Pipeline::State {
   explicit State(Arch arch) : runner(arch), threads(arch, runner) {}
 
+  void compileAll();
+  void visitFrom(uint32_t root);
+  void prepare(uint32_t index);
+  mir::Function* build(uint32_t index);
+  void keep(uint32_t index, const mir::Function& function, bool isInlinable);
+  void need(SymbolId symbol);
+  void submit(uint32_t index, mir::Function& function, std::optional<opt::Agenda> afterEarly);
+  void forgetDropped();
+  mir::Function& spare();
+
   mir::Module* module = nullptr;
+  FunctionSource* source = nullptr;
   PipelineOptions options;
   /// Whoever looks at a function after a pass must find it done.
   bool usesThreads = false;
-  std::unique_ptr<mir::Function> lent;
+  opt::ModuleFacts facts;
+  CallGraph graph;
   /// In the order of the source.
+  std::vector<Progress> progress;
+  Table<SymbolId, const opt::Callee*> callees;
+  std::vector<uint32_t> path;
+  /// Those that have come to be needed, and are yet to be submitted.
+  std::vector<uint32_t> awaited;
+  mir::GraphEditor editor;
+  mir::Cloner cloner{editor};
+  std::unique_ptr<mir::Function> lent;
   std::deque<isel::CompiledFunction> outputs;
   isel::ObjectBuilder object;
   PassRunner runner;
@@ -25,51 +77,185 @@ struct Pipeline::State {
   CompileThreads threads;
 };
 
+mir::Function& Pipeline::State::spare() {
+  if (!lent) lent = threads.takeSpare();
+  return *lent;
+}
+
+void Pipeline::State::compileAll() {
+  for (uint32_t index = 0; index < progress.size(); ++index)
+    progress[index].isNeeded = !graph[index].mayBeDropped;
+  for (uint32_t index = 0; index < progress.size(); ++index) {
+    if (graph[index].mayBeDropped) continue;
+    visitFrom(index);
+    while (!awaited.empty()) {
+      const uint32_t next = awaited.back();
+      awaited.pop_back();
+      visitFrom(next);
+      if (progress[next].output != nullptr) continue;
+      timed(options.times, mir::Stage::Optimize,
+            [&] { copyFunction(*progress[next].kept->body, spare(), editor, cloner); });
+      submit(next, *lent, progress[next].agenda);
+    }
+  }
+}
+
+/// A depth-first search, with a stack of its own.
+void Pipeline::State::visitFrom(uint32_t root) {
+  const auto open = [&](uint32_t index) {
+    progress[index].visit = Progress::Visit::Open;
+    progress[index].depth = path.size();
+    path.push_back(index);
+  };
+  if (progress[root].visit == Progress::Visit::New) open(root);
+  while (!path.empty()) {
+    const uint32_t index = path.back();
+    Progress& current = progress[index];
+    const std::vector<uint32_t>& references = graph[index].references;
+    if (current.followed < references.size()) {
+      const uint32_t next = references[current.followed++];
+      if (progress[next].visit == Progress::Visit::Open)
+        current.leastDepth = std::min(current.leastDepth, progress[next].depth);
+      if (progress[next].visit == Progress::Visit::New && graph[next].mayBeInlined) open(next);
+      continue;
+    }
+    path.pop_back();
+    current.visit = Progress::Visit::Done;
+    if (current.leastDepth < current.depth)
+      progress[path.back()].leastDepth =
+          std::min(progress[path.back()].leastDepth, current.leastDepth);
+    prepare(index);
+  }
+}
+
+void Pipeline::State::prepare(uint32_t index) {
+  const CallGraph::Node& node = graph[index];
+  Progress& own = progress[index];
+  mir::Function* const function = build(index);
+  if (function == nullptr) return;
+  if (own.isNeeded && !node.mayBeInlined && node.references.empty())
+    return submit(index, *function, std::nullopt);
+
+  own.agenda = runner.runEarly(*function, {callees, own.leastDepth != UINT32_MAX});
+  if (node.mayBeInlined || !own.isNeeded)
+    timed(options.times, mir::Stage::Optimize, [&] { keep(index, *function, node.mayBeInlined); });
+  if (own.isNeeded) submit(index, *function, own.agenda);
+}
+
+/// Null for a body that is only there to be inlined, if it cannot be translated.
+mir::Function* Pipeline::State::build(uint32_t index) {
+  const Definition& definition = source->definitions()[index];
+  mir::Function* function = nullptr;
+  try {
+    timed(options.times, mir::Stage::Translate, [&] { function = &source->build(index, spare()); });
+  } catch (const Error&) {
+    if (!module->symbol(definition.symbol).isAvailableExternally ||
+        definition.inlining == mir::Inlining::Always)
+      throw;
+  }
+  return function;
+}
+
+void Pipeline::State::keep(uint32_t index, const mir::Function& function, bool isInlinable) {
+  opt::CalleeSummary summary(function);
+  summary.hasOneUse = graph[index].useCount == 1 && graph.droppable(function.symbol);
+  isInlinable &= summary.isWorthKeeping(function);
+  if (!isInlinable && (progress[index].isNeeded || !graph.droppable(function.symbol))) return;
+  progress[index].kept = std::make_unique<opt::Callee>(std::make_unique<mir::Function>(), summary);
+  copyFunction(function, *progress[index].kept->body, editor, cloner);
+  if (!isInlinable) return;
+  if (!callees.contains(function.symbol)) callees.resize(module->symbols().size());
+  callees[function.symbol] = progress[index].kept.get();
+}
+
+void Pipeline::State::need(SymbolId symbol) {
+  const std::optional<uint32_t> index = graph.droppable(symbol);
+  if (index && !std::exchange(progress[*index].isNeeded, true)) awaited.push_back(*index);
+}
+
+void Pipeline::State::submit(uint32_t index, mir::Function& function,
+                             std::optional<opt::Agenda> afterEarly) {
+  if (graph.hasDroppable()) {
+    need(function.personality);
+    for (const mir::Inst& inst : function.insts) {
+      if (inst.opcode == mir::G_GLOBAL_VALUE) {
+        if (function.values[inst.def()].uses != 0) need(inst.input(0).symbol());
+      } else if (function.stage >= mir::Stage::Select) {
+        for (const mir::Operand input : inst.inputs()) {
+          if (input.is(mir::OperandKind::Symbol)) need(input.symbol());
+        }
+      }
+    }
+    for (mir::AsmId id(0); function.hasInlineAsm(id); id = mir::AsmId(id.index() + 1))
+      CallGraph::forEachSymbolIn(*module, function.inlineAsm(id).text,
+                                 [&](SymbolId symbol) { need(symbol); });
+  }
+  isel::CompiledFunction& output = outputs.emplace_back();
+  progress[index].output = &output;
+  if (usesThreads)
+    return threads.submit({outputs.size(), &function, &output, afterEarly,
+                           &function == lent.get() ? std::move(lent) : nullptr});
+  runner.run(function, output, afterEarly);
+  if (!options.stopsEarly()) return;
+  progress[index].text = mir::print(function);
+  // The module's text must declare what the function's text names.
+  for (const mir::Symbol& symbol : function.librarySymbols())
+    module->librarySymbol(symbol.name, symbol.kind);
+}
+
+void Pipeline::State::forgetDropped() {
+  for (size_t index = 0; index < progress.size(); ++index) {
+    progress[index].kept.reset();
+    if (progress[index].output != nullptr) continue;
+    mir::Symbol& symbol = module->symbol(source->definitions()[index].symbol);
+    symbol.isDefined = symbol.isAvailableExternally = false;
+  }
+}
+
 Pipeline::Pipeline(Arch arch) : state_(std::make_unique<State>(arch)) {}
 
 Pipeline::~Pipeline() = default;
 
-void Pipeline::begin(mir::Module& module, const PipelineOptions& options) {
+void Pipeline::compile(mir::Module& module, FunctionSource& source,
+                       const PipelineOptions& options) {
   State& state = *state_;
-  if (state.usesThreads) state.threads.abandon();
   state.module = &module;
+  state.source = &source;
   state.options = options;
   state.usesThreads = options.threads > 1 && options.observer == nullptr && !options.stopsEarly();
   state.outputs.clear();
-  state.runner.begin(state.options);
-  if (state.usesThreads) state.threads.begin(state.options);
-}
-
-mir::Function& Pipeline::lendFunction() {
-  if (!state_->lent) state_->lent = state_->threads.takeSpare();
-  return *state_->lent;
-}
-
-void Pipeline::compile(mir::Function& function) {
-  State& state = *state_;
-  isel::CompiledFunction& output = state.outputs.emplace_back();
-  if (state.usesThreads) {
-    return state.threads.submit({state.outputs.size(), &function, &output,
-                                 &function == state.lent.get() ? std::move(state.lent) : nullptr});
+  state.callees.clear();
+  state.path.clear();
+  state.awaited.clear();
+  state.progress.clear();
+  state.progress.resize(source.definitions().size());
+  state.facts.begin(module, overridingFor(options, module.machine()));
+  state.runner.begin(state.options, state.facts);
+  const bool inlines = !options.stopsEarly() || !state.runner.stopsBefore("always-inline");
+  timed(options.times, mir::Stage::Optimize, [&] {
+    state.graph.build(module, source, state.facts,
+                      {options.level == OptLevel::O2, inlines, options.keepsLinkOnce});
+  });
+  if (state.usesThreads) state.threads.begin(state.options, state.facts);
+  try {
+    state.compileAll();
+  } catch (...) {
+    // This throws instead if an earlier function has failed.
+    if (state.usesThreads) state.threads.wait();
+    throw;
   }
-  state.runner.run(function, output);
-  if (!state.options.stopsEarly()) return;
-  // The module's text must declare what the function's text names.
-  for (const mir::Symbol& symbol : function.librarySymbols())
-    state.module->librarySymbol(symbol.name, symbol.kind);
-}
-
-void Pipeline::wait() {
-  if (state_->usesThreads) state_->threads.wait();
-  state_->runner.reportTimes();
+  if (state.usesThreads) state.threads.wait();
+  state.runner.reportTimes();
+  state.forgetDropped();
 }
 
 std::vector<CallWarning> Pipeline::warnings() const {
   const mir::Module& module = *state_->module;
   std::vector<CallWarning> warnings;
-  for (const isel::CompiledFunction& function : state_->outputs) {
-    for (const SymbolId callee : function.warnedCallees) {
-      warnings.push_back({std::string(module.symbol(function.symbol).name),
+  for (const Progress& each : state_->progress) {
+    if (each.output == nullptr) continue;
+    for (const SymbolId callee : each.output->warnedCallees) {
+      warnings.push_back({std::string(module.symbol(each.output->symbol).name),
                           std::string(module.symbol(callee).name),
                           std::string(module.symbol(callee).callBanReason)});
     }
@@ -77,21 +263,31 @@ std::vector<CallWarning> Pipeline::warnings() const {
   return warnings;
 }
 
+std::string Pipeline::text() const {
+  std::string text = mir::printModuleScope(*state_->module);
+  for (const Progress& each : state_->progress) {
+    if (each.output != nullptr) text += '\n' + each.text;
+  }
+  return text;
+}
+
 runtime::Object Pipeline::finish() {
-  wait();
   State& state = *state_;
   const PipelineOptions& options = state.options;
   state.object.begin(*state.module,
                      {options.forJit, options.emulatesThreadLocals.value_or(options.forJit),
                       options.assembler, options.sections});
-  for (; !state.outputs.empty(); state.outputs.pop_front()) {
-    const isel::CompiledFunction& function = state.outputs.front();
+  for (const Progress& each : state.progress) {
+    if (each.output == nullptr) continue;
+    const isel::CompiledFunction function = std::move(*each.output);
     try {
       state.object.add(function);
     } catch (const Error& error) {
       throw error.within(concat("in function '", state.module->symbol(function.symbol).name, "'"));
     }
   }
+  state.progress.clear();
+  state.outputs.clear();
   return state.object.finish();
 }
 

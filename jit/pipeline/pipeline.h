@@ -1,11 +1,16 @@
 // Takes each function of a module through its target's passes, on one thread or several, and joins
 // the results and the module's data in an Object.
+//
+// Functions go through the early passes in a post-order of the call graph, so that a callee is
+// ready before its callers. One that may be dropped waits there until a function that is needed
+// turns out to refer to it still.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "jit/pipeline/function_source.h"
 #include "jit/pipeline/pipeline_options.h"
 #include "jit/pipeline/ports.h"
 #include "mir/function.h"
@@ -26,19 +31,15 @@ class Pipeline {
   explicit Pipeline(Arch arch);
   ~Pipeline();
 
-  /// Starts a module, and forgets any that failed half way.
-  void begin(mir::Module& module, const PipelineOptions& options);
-  /// Memory for a front end to build its next function in. `compile` takes it back.
-  mir::Function& lendFunction();
-  /// Runs the stages that the function has not been through. Its errors name the function.
-  ///
-  /// With several threads, it may return before the work is done, and a later call may throw the
-  /// error. The module and the function must then stay until `wait` or `finish` has been called.
-  void compile(mir::Function& function);
-  /// Returns when every function is compiled, or throws the error of the first that failed.
-  void wait();
-  /// After `wait`.
+  /// Runs the stages that each function has not been through, and drops the functions that nothing
+  /// needs. An error names its function. No thread is at work once it has returned or thrown.
+  void compile(mir::Module& module, FunctionSource& source, const PipelineOptions& options);
+
+  // What that gave.
+
   std::vector<CallWarning> warnings() const;
+  /// The whole module as MIR text. Only for a pipeline that stopped before `emit`.
+  std::string text() const;
   /// Only for a pipeline that ran up to `emit`.
   runtime::Object finish();
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <lathe/options.h>
+
 #include "isel/emit/object_options.h"
 #include "mir/stage.h"
 #include "regalloc/allocator_limits.h"
@@ -19,6 +21,14 @@ namespace lathe::jit {
 
 /// Time spent in each stage, indexed by mir::Stage. That of several threads adds up.
 using StageTimes = std::array<std::chrono::nanoseconds, mir::kStageNames.size()>;
+
+/// Runs `work`, and adds its time to a stage's if there are `times`.
+void timed(StageTimes* times, mir::Stage stage, auto work) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = times ? Clock::now() : Clock::time_point();
+  work();
+  if (times) (*times)[static_cast<size_t>(stage)] += Clock::now() - start;
+}
 
 struct PassTime {
   std::string_view name;
@@ -41,8 +51,7 @@ class Observer {
 };
 
 struct PipelineOptions {
-  /// False turns the optional passes off in every function.
-  bool optimize = true;
+  OptLevel level = OptLevel::O2;
   /// Runs the verifier before the first pass and after each, and the allocator's checker.
   bool verify = false;
   /// The code is for this process, where no other object can override its definitions.
@@ -51,13 +60,15 @@ struct PipelineOptions {
   std::optional<bool> emulatesThreadLocals;
   /// For a JIT that may override definitions after all, as a dynamic linker may.
   bool allowsOverriding = false;
+  /// The host was promised every symbol that is not internal, and may look it up.
+  bool keepsLinkOnce = false;
   /// A pass or a stage.
   std::string stopAfter = "emit";
   /// Only optional ones.
   std::vector<std::string> disabledPasses;
   /// How many may compile at once, the caller's included. The object does not depend on it.
   unsigned threads = 1;
-  /// Where to add the time of each stage, if anywhere. Whoever makes the MIR adds `translate`'s.
+  /// Where to add the time of each stage, if anywhere.
   StageTimes* times = nullptr;
   /// With `times`, where to add that of each pass up to the last that is to run.
   std::vector<PassTime>* passTimes = nullptr;

@@ -100,7 +100,8 @@ void Cloner::openBlocks(BlockId first, BlockId last) {
 void Cloner::copy(Inst original) {
   // So that the address of a part of a slot is a leaf again, which the next passes look for.
   if (original.opcode == G_PTR_ADD)
-    return map(original.def(), editor_.pointerAdd(copyOf(original.use(0)), copyOf(original.use(1))));
+    return map(original.def(),
+               editor_.pointerAdd(copyOf(original.use(0)), copyOf(original.use(1))));
 
   Function& target = function();
   const InstId id = target.allocateInst(original.opcode, original.defCount, original.operandCount,

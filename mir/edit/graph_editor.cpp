@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mir/analysis/dominators.h"
+
 namespace lathe::mir {
 
 void GraphEditor::begin(Function& function) {
@@ -17,10 +19,27 @@ void GraphEditor::finish() {
   const bool reorders = hasChangedGraph();
   if (reorders) forgetGuesses();
   SsaEditor::finish();
-  if (function().debug) function().debug->sortValues();
-  if (copies_.empty()) return;
-  assert(reorders);
-  updateSsa();
+  assert(reorders || copies_.empty());
+  if (!copies_.empty()) updateSsa();
+  if (!function().debug) return;
+  if (reorders) dropUnreachedDebugValues();
+  function().debug->sortValues();
+}
+
+/// A debug value is no use, so nothing else sees to it that its definition comes first.
+void GraphEditor::dropUnreachedDebugValues() const {
+  const Function& edited = function();
+  Table<InstId, BlockId> homes;
+  homes.assign(edited.insts.size());
+  for (const BlockId id : edited.blocks.ids()) {
+    for (const InstId inst : edited.blocks[id].insts) homes[inst] = id;
+  }
+  for (DebugValue& value : edited.debug->values) {
+    if (!value.place.isValue()) continue;
+    const InstId def = edited.values[value.place.value()].def;
+    if (!def || !homes[def] || !edited.dominators().dominates(homes[def], value.block))
+      value.place = {};
+  }
 }
 
 void GraphEditor::forgetGuesses() const {
@@ -97,7 +116,8 @@ void GraphEditor::keepOnlyEdge(BlockId from, uint32_t successor) {
 void GraphEditor::swapSuccessors(BlockId of) const {
   const List<Edge>& successors = function().blocks[of].successors;
   std::swap(successors[0], successors[1]);
-  for (const Edge& edge : successors) function().blocks[edge.block].predecessors[edge.peer].peer ^= 1;
+  for (const Edge& edge : successors)
+    function().blocks[edge.block].predecessors[edge.peer].peer ^= 1;
 }
 
 void GraphEditor::forgetDebugValues(BlockId of, BlockId later) {
@@ -154,7 +174,8 @@ void GraphEditor::absorbSuccessor(BlockId into) {
   }
   edited.blocks[into].isCold |= old.isCold;
   edited.blocks[into].successors = old.successors;
-  for (const Edge& edge : old.successors) edited.blocks[edge.block].predecessors[edge.peer].block = into;
+  for (const Edge& edge : old.successors)
+    edited.blocks[edge.block].predecessors[edge.peer].block = into;
   edited.noteChangedEdges();
 }
 
@@ -188,7 +209,8 @@ void GraphEditor::updateSsa() {
     for (; next != copies_.end() && next->host == id; ++next)
       write(originals_[next->original].variable, next->copy);
     for (const Edge& edge : edited.blocks[id].successors) {
-      for (const InstId phi : edited.phisOf(edge.block)) updateUse(edited.insts[phi].input(edge.peer));
+      for (const InstId phi : edited.phisOf(edge.block))
+        updateUse(edited.insts[phi].input(edge.peer));
     }
   }
   if (edited.debug) {

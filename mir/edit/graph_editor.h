@@ -12,9 +12,11 @@ namespace lathe::mir {
 
 class GraphEditor : public SsaEditor {
  public:
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they add to the SsaEditor's.
   void begin(Function& function);
   /// If the graph has changed, branches without given probabilities are guessed again.
   void finish();
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   // Edges.
 
@@ -36,8 +38,8 @@ class GraphEditor : public SsaEditor {
   void keepOnlyEdge(BlockId from, uint32_t successor);
   /// Of a block that has two.
   void swapSuccessors(BlockId of) const;
-  /// For a block that some paths no longer pass: a debugger is told, at the start of `later`, that the
-  /// variables which it sets are gone.
+  /// For a block that some paths no longer pass: a debugger is told, at the start of `later`, that
+  /// the variables which it sets are gone.
   void forgetDebugValues(BlockId of, BlockId later);
   /// Cuts all edges that leave a block that cannot be reached.
   void abandon(BlockId block);
@@ -95,6 +97,7 @@ class GraphEditor : public SsaEditor {
   void moveForDebug(InstId id);
   void forgetGuesses() const;
   void updateSsa();
+  void dropUnreachedDebugValues() const;
   void updateUse(Operand& input);
 
   /// Of the phis whose operands have room to grow.

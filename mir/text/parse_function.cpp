@@ -246,8 +246,8 @@ class FunctionParser {
     inst.opcode = *named;
 
     const Opcode opcode = named->opcode;
-    const bool isMachineCode =
-        function_.machine().info(opcode).shape == Shape::Selected || (opcode == COPY && isSelected());
+    const bool isMachineCode = function_.machine().info(opcode).shape == Shape::Selected ||
+                               (opcode == COPY && isSelected());
     if (!isMachineCode && named->variant != 0)
       lexer_.failAt(inst.name, "a generic instruction takes no size");
     if (kind) {
@@ -259,7 +259,8 @@ class FunctionParser {
       if (each.kind == flagKindOf(opcode)) inst.opcode.variant |= each.bit;
     }
     // Version 1 had no `strictfp`. A barrier was what kept such floats in their place.
-    if (opcode == G_BARRIER && !scope_.module.hasFlags()) function_.attributes.hasStrictFloats = true;
+    if (opcode == G_BARRIER && !scope_.module.hasFlags())
+      function_.attributes.hasStrictFloats = true;
     if (isMachineCode) {
       parseSelectedInputs(scope_, inst);
     } else {

@@ -58,7 +58,7 @@ class FunctionPrinter {
     }
     for (const std::string_view word : {kStackProtectors[function_.attributes.stackProtector],
                                         kReturnSignings[function_.attributes.returnSigning],
- kInlinings[function_.attributes.inlining]}) {
+                                        kInlinings[function_.attributes.inlining]}) {
       if (!word.empty()) text_ += concat(' ', word);
     }
     function_.attributes.reservedRegisters.forEach(

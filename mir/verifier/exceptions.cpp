@@ -72,7 +72,9 @@ void checkExceptions(const Function& function) {
         site.require(id == insts[0] && followsInvoke(site, 1),
                      "G_LANDINGPAD must start the second successor of a G_INVOKE");
       } else if (inst.opcode == G_RESUME) {
-        site.require(bool(function.personality), "G_RESUME needs its function to have a personality");
+        site.require(!function.machine().isGpu(), "a GPU has no exceptions");
+        site.require(bool(function.personality),
+                     "G_RESUME needs its function to have a personality");
       } else if (isInvokedCall(inst)) {
         site.require(followsInvoke(site, 0),
                      "this call must be in the first successor of a G_INVOKE");

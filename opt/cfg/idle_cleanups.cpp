@@ -46,11 +46,14 @@ void removeIdleCleanups(GraphEditor& editor) {
     const Inst invoke = function.terminatorOf(block);
     if (invoke.opcode != G_INVOKE) continue;
     const List<Edge>& successors = function.blocks[block].successors;
-    Inst& call = function.insts[*std::ranges::find_if(function.blocks[successors[0].block].insts, isInvokedCall,
-                                                      [&](InstId id) { return function.insts[id]; })];
-    const bool onlyCleansUp =
-        std::ranges::all_of(invoke.inputs(), [](Operand clause) { return clause == Clause::kCleanup; });
-    if (!call.has(kNoUnwind) && !(onlyCleansUp && onlyResumes(function, successors[1].block))) continue;
+    Inst& call =
+        function
+            .insts[*std::ranges::find_if(function.blocks[successors[0].block].insts, isInvokedCall,
+                                         [&](InstId id) { return function.insts[id]; })];
+    const bool onlyCleansUp = std::ranges::all_of(
+        invoke.inputs(), [](Operand clause) { return clause == Clause::kCleanup; });
+    if (!call.has(kNoUnwind) && !(onlyCleansUp && onlyResumes(function, successors[1].block)))
+      continue;
     call.setCallKind(CallKind::Plain);
     editor.keepOnlyEdge(block, 0);
   }

@@ -1,5 +1,5 @@
-// Turns an invoke into a plain call where its landing pad would do nothing but throw the exception on.
-// Naive C++ has one for nearly every call, only to end the lifetimes of slots.
+// Turns an invoke into a plain call where its landing pad would do nothing but throw the exception
+// on. Naive C++ has one for nearly every call, only to end the lifetimes of slots.
 #pragma once
 
 #include "mir/edit/graph_editor.h"

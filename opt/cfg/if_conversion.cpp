@@ -22,9 +22,11 @@ bool isCheap(const Function& function, Inst inst) {
   if (function.typeOf(inst.def()).bits() > 64) return false;
   switch (infoOf(inst.opcode).shape) {
     case Shape::Binary:
-      return infoOf(inst.opcode).has(kFloat) ? inst.opcode <= G_FMUL && function.typeOf(inst.def()).bits() >= 32
-                                             : !infoOf(inst.opcode).has(kMayTrap);
-    case Shape::Unary: return !infoOf(inst.opcode).has(kFloat) || inst.opcode == G_FNEG || inst.opcode == G_FABS;
+      return infoOf(inst.opcode).has(kFloat)
+                 ? inst.opcode <= G_FMUL && function.typeOf(inst.def()).bits() >= 32
+                 : !infoOf(inst.opcode).has(kMayTrap);
+    case Shape::Unary:
+      return !infoOf(inst.opcode).has(kFloat) || inst.opcode == G_FNEG || inst.opcode == G_FABS;
     case Shape::Compare: return function.typeOf(inst.use(1)).bits() <= 64;
     case Shape::Widen:
     case Shape::Narrow: return !infoOf(inst.opcode).has(kFloat);
@@ -35,10 +37,12 @@ bool isCheap(const Function& function, Inst inst) {
   }
 }
 
-/// The size of a block that could run whichever way its only predecessor branches, if it is such a one.
+/// The size of a block that could run whichever way its only predecessor branches, if it is such a
+/// one.
 std::optional<unsigned> speculationCost(const Function& function, BlockId id) {
   const Block& block = function.blocks[id];
-  if (block.predecessors.size() != 1 || block.label || block.insts.size() > kMostInstsInSide) return std::nullopt;
+  if (block.predecessors.size() != 1 || block.label || block.insts.size() > kMostInstsInSide)
+    return std::nullopt;
   unsigned cost = 0;
   for (const InstId inst : block.insts.span().first(block.insts.size() - 1)) {
     if (!isCheap(function, function.insts[inst])) return std::nullopt;
@@ -57,8 +61,9 @@ struct Side {
 };
 
 Side sideOf(const Function& function, Edge edge) {
-  const std::optional<unsigned> cost =
-      function.terminatorOf(edge.block).opcode == G_BR ? speculationCost(function, edge.block) : std::nullopt;
+  const std::optional<unsigned> cost = function.terminatorOf(edge.block).opcode == G_BR
+                                           ? speculationCost(function, edge.block)
+                                           : std::nullopt;
   return cost ? Side{edge.block, function.blocks[edge.block].successors[0], *cost} : Side{{}, edge};
 }
 
@@ -87,13 +92,15 @@ bool convertToSelects(GraphEditor& editor, BlockId head) {
   for (const InstId phi : phis) {
     if (isSameValue(function, inputOf(phi, 0), inputOf(phi, 1))) continue;
     // A CPU has no cheap way to choose between floats by a condition on integers.
-    const bool isFloat = looksLikeFloat(function, inputOf(phi, 0)) || looksLikeFloat(function, inputOf(phi, 1));
-    if (editor.typeOf(inputOf(phi, 0)).bits() > 64 || (isFloat && opcodeOf(function, condition) != G_FCMP))
+    const bool isFloat =
+        looksLikeFloat(function, inputOf(phi, 0)) || looksLikeFloat(function, inputOf(phi, 1));
+    if (editor.typeOf(inputOf(phi, 0)).bits() > 64 ||
+        (isFloat && opcodeOf(function, condition) != G_FCMP))
       return false;
     ++work;
   }
-  const bool isPredictable =
-      !branch.has(kIsGuessed) && std::max(edges[0].probability, edges[1].probability) > kPredictable;
+  const bool isPredictable = !branch.has(kIsGuessed) &&
+                             std::max(edges[0].probability, edges[1].probability) > kPredictable;
   if (work > (isPredictable ? 0 : kMostWork)) return false;
 
   // The first side's edge becomes the head's.
@@ -120,25 +127,29 @@ bool joinRangeTests(GraphEditor& editor, BlockId head) {
   for (const uint32_t onward : {0U, 1U}) {
     const Edge early = function.blocks[head].successors[1 - onward];
     const BlockId second = function.blocks[head].successors[onward].block;
-    if (function.terminatorOf(second).opcode != G_BRCOND || speculationCost(function, second).value_or(3) > 2)
+    if (function.terminatorOf(second).opcode != G_BRCOND ||
+        speculationCost(function, second).value_or(3) > 2)
       continue;
     const List<Edge>& edges = function.blocks[second].successors;
     const uint32_t inside = edges[0].block == early.block ? 1 : 0;
     const Edge late = edges[1 - inside];
     const auto agrees = [&](InstId phi) {
-      return isSameValue(function, function.insts[phi].use(early.peer), function.insts[phi].use(late.peer));
+      return isSameValue(function, function.insts[phi].use(early.peer),
+                         function.insts[phi].use(late.peer));
     };
     if (late.block != early.block || function.phisOf(late.block).size() > kMostPhis ||
         !std::ranges::all_of(function.phisOf(late.block), agrees)) {
       continue;
     }
     const Inst branch = function.terminatorOf(second);
-    const std::optional<RangeTest> test = asJointRangeTest(function, function.terminatorOf(head).use(0),
-                                                           onward == 0, branch.use(0), inside == 0);
+    const std::optional<RangeTest> test = asJointRangeTest(
+        function, function.terminatorOf(head).use(0), onward == 0, branch.use(0), inside == 0);
     if (!test) continue;
     editor.keepOnlyEdge(head, onward);
     editor.absorbSuccessor(head);
-    editor.setInput(branch.input(0), editor.atEndOf(head, [&] { return buildRangeTest(editor, *test, inside == 0); }));
+    editor.setInput(branch.input(0), editor.atEndOf(head, [&] {
+      return buildRangeTest(editor, *test, inside == 0);
+    }));
     return true;
   }
   return false;

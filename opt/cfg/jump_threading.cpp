@@ -52,7 +52,8 @@ bool JumpThreading::threadEdgesInto(BlockId block) {
   const Inst branch = function().terminatorOf(block);
   const size_t instCount = function().blocks[block].insts.size();
   // A compare that has its own branch need not be made into a value.
-  const bool branchesOnPhi = branch.opcode == G_BRCOND && function().phisOf(block).size() + 1 == instCount;
+  const bool branchesOnPhi =
+      branch.opcode == G_BRCOND && function().phisOf(block).size() + 1 == instCount;
   bool hasThreaded = false;
   for (uint32_t entry = function().blocks[block].predecessors.size(); entry-- > 0 && budget_ > 0;) {
     if (!hasPlainEdges(function(), function().blocks[block].predecessors[entry].block)) continue;
@@ -67,7 +68,8 @@ bool JumpThreading::threadEdgesInto(BlockId block) {
       uses_.count(function(), block, block, LocalUses::ExitPhis::Inside);
       uses_.listLiveOuts(block, liveOuts_);
     }
-    copyFor(entry, isKnown ? std::optional(successorFor(function(), branch, subject)) : std::nullopt);
+    copyFor(entry,
+            isKnown ? std::optional(successorFor(function(), branch, subject)) : std::nullopt);
     budget_ -= static_cast<int64_t>(instCount);
   }
   if (function().blocks[block].predecessors.empty()) editor_.abandon(block);
@@ -77,7 +79,8 @@ bool JumpThreading::threadEdgesInto(BlockId block) {
 std::pair<Value, bool> JumpThreading::conditionBefore(uint32_t entry) const {
   Edge edge = function().blocks[block_].predecessors[entry];
   const Block& source = function().blocks[edge.block];
-  if (source.successors.size() == 1 && source.predecessors.size() == 1) edge = source.predecessors[0];
+  if (source.successors.size() == 1 && source.predecessors.size() == 1)
+    edge = source.predecessors[0];
   const Inst branch = function().terminatorOf(edge.block);
   return {branch.opcode == G_BRCOND ? branch.use(0) : Value(), edge.peer == 0};
 }
@@ -107,7 +110,9 @@ Value JumpThreading::evaluate(Value value, uint32_t entry, int depth) {
     case G_XOR: {
       const Value lhs = evaluate(inst.use(0), entry, depth + 1);
       const Value rhs = evaluate(inst.use(1), entry, depth + 1);
-      return function().isConstant(lhs) && function().isConstant(rhs) ? editor_.binary(inst.opcode, lhs, rhs) : value;
+      return function().isConstant(lhs) && function().isConstant(rhs)
+                 ? editor_.binary(inst.opcode, lhs, rhs)
+                 : value;
     }
     default: return value;
   }
@@ -129,10 +134,13 @@ Value JumpThreading::evaluateCompare(Inst compare, uint32_t entry, int depth) {
   if (!condition || opcodeOf(function(), condition) != G_ICMP) return compare.def();
   const Inst earlier = function().defOf(condition);
   if (earlier.use(1) != lhs) return compare.def();
-  const Predicate known = truth ? earlier.input(0).predicate() : inverted(earlier.input(0).predicate());
+  const Predicate known =
+      truth ? earlier.input(0).predicate() : inverted(earlier.input(0).predicate());
   std::optional<bool> result;
-  if (const std::optional<int64_t> number = function().constantOf(earlier.use(2)); number && bound) {
-    if (const auto range = IntegerRange::where(known, *number, bits)) result = range->decides(predicate, *bound);
+  if (const std::optional<int64_t> number = function().constantOf(earlier.use(2));
+      number && bound) {
+    if (const auto range = IntegerRange::where(known, *number, bits))
+      result = range->decides(predicate, *bound);
   } else if (earlier.use(2) == rhs && (known == predicate || known == inverted(predicate))) {
     result = known == predicate;
   }

@@ -1,6 +1,6 @@
-// Jump threading. Where a small block's branch is decided by the edge that entered it, that edge gets a
-// copy of the block which jumps straight on. That undoes the flags with which a front end spells
-// `a && b`, a return through cleanups, or an inlined function's `bool`.
+// Jump threading. Where a small block's branch is decided by the edge that entered it, that edge
+// gets a copy of the block which jumps straight on. That undoes the flags with which a front end
+// spells `a && b`, a return through cleanups, or an inlined function's `bool`.
 //
 // A loop's header is left alone, since a copy of it would be a second way into the loop.
 #pragma once

@@ -58,7 +58,8 @@ bool CfgSimplifier::canAbsorbSuccessor(BlockId block) const {
   const List<Edge>& successors = function().blocks[block].successors;
   if (successors.size() != 1 || successors[0].block == block) return false;
   const Block& next = function().blocks[successors[0].block];
-  return next.predecessors.size() == 1 && !next.label && function().terminatorOf(block).opcode == G_BR;
+  return next.predecessors.size() == 1 && !next.label &&
+         function().terminatorOf(block).opcode == G_BR;
 }
 
 /// From the last to the first, so that each edge moves once.
@@ -77,9 +78,11 @@ void CfgSimplifier::bypassEmptyBlocks() {
 /// Whether it only jumps, and its phis only feed those of its target.
 bool CfgSimplifier::isBypassable(BlockId id) const {
   const Block& block = function().blocks[id];
-  if (block.successors.size() != 1 || block.label || block.isCold || isLoopHeader(function(), id)) return false;
+  if (block.successors.size() != 1 || block.label || block.isCold || isLoopHeader(function(), id))
+    return false;
   const std::span<const InstId> phis = function().phisOf(id);
-  if (phis.size() + 1 != block.insts.size() || function().terminatorOf(id).opcode != G_BR) return false;
+  if (phis.size() + 1 != block.insts.size() || function().terminatorOf(id).opcode != G_BR)
+    return false;
   const Edge onward = block.successors[0];
   // A loop keeps its preheader, and gains no latches.
   if (isLoopHeader(function(), onward.block) &&
@@ -87,12 +90,14 @@ bool CfgSimplifier::isBypassable(BlockId id) const {
     return false;
   }
   const std::span<const InstId> later = function().phisOf(onward.block);
-  if (onward.block == id || std::max(later.size(), phis.size()) * block.predecessors.size() > kMostPhiInputs)
+  if (onward.block == id ||
+      std::max(later.size(), phis.size()) * block.predecessors.size() > kMostPhiInputs)
     return false;
   return std::ranges::all_of(phis, [&](InstId phi) {
     const Value result = function().insts[phi].def();
-    return function().values[result].uses ==
-           std::ranges::count(later, result, [&](InstId user) { return function().insts[user].use(onward.peer); });
+    return function().values[result].uses == std::ranges::count(later, result, [&](InstId user) {
+             return function().insts[user].use(onward.peer);
+           });
   });
 }
 
@@ -115,7 +120,8 @@ void CfgSimplifier::bypass(BlockId block, uint32_t entry) {
     editor_.disconnect({block, entry});
     editor_.connect(from.block, from.peer, onward.block);
     for (size_t at = 0; at < later.size(); ++at) editor_.addPhiInput(later[at], inputs_[at]);
-  } else if (siblings.size() == 2 && std::ranges::equal(later, inputs_, [&](InstId user, Value input) {
+  } else if (siblings.size() == 2 &&
+             std::ranges::equal(later, inputs_, [&](InstId user, Value input) {
                return isSameValue(function(), function().insts[user].use(twin->peer), input);
              })) {
     editor_.keepOnlyEdge(from.block, 1 - from.peer);

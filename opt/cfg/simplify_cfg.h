@@ -1,5 +1,5 @@
-// Simplifies the control-flow graph: it removes idle cleanups and empty blocks, merges blocks that follow
-// each other, threads jumps, and turns small branches into selects. Each step is one sweep.
+// Simplifies the control-flow graph: it removes idle cleanups and empty blocks, merges blocks that
+// follow each other, threads jumps, and turns small branches into selects. Each step is one sweep.
 #pragma once
 
 #include "opt/agenda.h"
@@ -10,7 +10,8 @@ namespace lathe::opt {
 /// Keeps its memory from one function to the next.
 class CfgSimplifier {
  public:
-  CfgSimplifier(mir::GraphEditor& editor, mir::Cloner& cloner) : editor_(editor), threading_(editor, cloner) {}
+  CfgSimplifier(mir::GraphEditor& editor, mir::Cloner& cloner)
+      : editor_(editor), threading_(editor, cloner) {}
 
   /// Gives the chores that its changes call for.
   Agenda run(mir::Function& function);

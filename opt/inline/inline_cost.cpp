@@ -39,7 +39,8 @@ bool callsUnwinder(const Function& function, Inst call) {
 bool catchesAll(const Function& function, Inst invoke) {
   bool found = false;
   forEachClause(invoke.inputs(), [&](Clause clause) {
-    found |= clause.kind == Clause::Kind::Catch && !function.caughtTypes[clause.selectors[0].imm() - 1];
+    found |=
+        clause.kind == Clause::Kind::Catch && !function.caughtTypes[clause.selectors[0].imm() - 1];
   });
   return found;
 }
@@ -69,7 +70,8 @@ auto codeSettingsOf(const FunctionAttributes& attributes) {
 
 bool passAlike(const Signature& call, const Signature& callee) {
   const auto match = [](const Parameter& lhs, const Parameter& rhs) {
-    return lhs.type == rhs.type && lhs.isFloat == rhs.isFloat && lhs.role == rhs.role && lhs.size == rhs.size;
+    return lhs.type == rhs.type && lhs.isFloat == rhs.isFloat && lhs.role == rhs.role &&
+           lhs.size == rhs.size;
   };
   return call.convention == callee.convention && !call.isVariadic() &&
          std::ranges::equal(call.parameters, callee.parameters, match) &&
@@ -82,7 +84,8 @@ CalleeSummary::CalleeSummary(const Function& function) {
   const Signature& signature = function.ownSignature();
   isInlinable = !signature.isVariadic() && signature.convention != CallingConvention::Kernel &&
                 !function.attributes.callsReturnsTwice && function.deadLabels.empty();
-  for (const StackSlot& slot : function.slots) frameBytes += std::min<uint64_t>(slot.size, UINT32_MAX);
+  for (const StackSlot& slot : function.slots)
+    frameBytes += std::min<uint64_t>(slot.size, UINT32_MAX);
   for (const Parameter& parameter : signature.parameters) frameBytes += parameter.size;
 
   unsigned halves = 0;
@@ -145,7 +148,8 @@ bool InlineCost::accepts(CallSite site, const Callee& callee) {
   if (site.call.has(kNoInline) || !summary.isInlinable) return false;
   if (attributes.inlining != Inlining::Always && !site.call.has(kAlwaysInline)) {
     if (!options_.weighs || !attributes.optimize || summary.prefersOwnFrame ||
-        summary.size > thresholdFor(site, callee) || static_cast<int64_t>(summary.frameBytes) > frameLeft_ ||
+        summary.size > thresholdFor(site, callee) ||
+        static_cast<int64_t>(summary.frameBytes) > frameLeft_ ||
         codeSettingsOf(attributes) != codeSettingsOf(caller_.attributes)) {
       return false;
     }
@@ -156,7 +160,8 @@ bool InlineCost::accepts(CallSite site, const Callee& callee) {
   if (options_.isRecursive) frameLeft_ = std::max<int64_t>(frameLeft_ - summary.frameBytes, 0);
   if (summary.handlesExceptions) {
     personality_ = callee.body->personality;
-    if (callee.body->caughtTypes.size() > caughtTypes_->size()) caughtTypes_ = &callee.body->caughtTypes;
+    if (callee.body->caughtTypes.size() > caughtTypes_->size())
+      caughtTypes_ = &callee.body->caughtTypes;
   }
   return true;
 }
@@ -165,10 +170,12 @@ bool InlineCost::isLegal(CallSite site, const Callee& callee) const {
   const Function& body = *callee.body;
   const CalleeSummary& summary = callee.summary;
   const Features own = caller_.attributes.features;
-  if (body.attributes.features != own && (!(body.attributes.features - own).empty() || summary.passesLongVectors))
+  if (body.attributes.features != own &&
+      (!(body.attributes.features - own).empty() || summary.passesLongVectors))
     return false;
   const SignatureId called = site.call.input(0).signature();
-  if (called != body.signature && !passAlike(caller_.signatureOf(called), body.ownSignature())) return false;
+  if (called != body.signature && !passAlike(caller_.signatureOf(called), body.ownSignature()))
+    return false;
   if (summary.handlesExceptions) {
     // The selectors in its code are places in its own list.
     const auto [left, right] = std::ranges::mismatch(*caughtTypes_, body.caughtTypes);
@@ -181,7 +188,8 @@ bool InlineCost::isLegal(CallSite site, const Callee& callee) const {
     case CallKind::Plain: return true;
     case CallKind::Invoke: return summary.fitsInInvoke;
     // A chain of tail calls must not start to use the stack.
-    case CallKind::Tail: return !summary.hasTailCalls || caller_.ownSignature().results == body.ownSignature().results;
+    case CallKind::Tail:
+      return !summary.hasTailCalls || caller_.ownSignature().results == body.ownSignature().results;
     default: return false;
   }
 }
@@ -193,11 +201,12 @@ unsigned InlineCost::thresholdFor(CallSite site, const Callee& callee) const {
   const bool isCold = block.isCold || block.frequency < kColdFrequency;
   if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold) return kThresholdForOnlyCall;
   if (isCold || caller_.attributes.prefersSize) return ofCall;
-  const auto known = static_cast<unsigned>(std::ranges::count_if(site.call.inputs().subspan(2), [&](Operand argument) {
-    return caller_.values[argument.value()].isRematerializable;
-  }));
+  const auto known = static_cast<unsigned>(std::ranges::count_if(
+      site.call.inputs().subspan(2),
+      [&](Operand argument) { return caller_.values[argument.value()].isRematerializable; }));
   return kThreshold + (callee.body->attributes.inlining == Inlining::Hinted ? kBonusForHint : 0) +
-         (block.loop ? kBonusInLoop : 0) + std::min(known, kMostKnownArguments) * kBonusForKnownArgument;
+         (block.loop ? kBonusInLoop : 0) +
+         std::min(known, kMostKnownArguments) * kBonusForKnownArgument;
 }
 
 }  // namespace lathe::opt

@@ -1,5 +1,5 @@
-// Which calls may be inlined, and which are worth it. A callee is summed up once, when its own calls
-// have been inlined and it has been simplified, so a decision takes constant time.
+// Which calls may be inlined, and which are worth it. A callee is summed up once, when its own
+// calls have been inlined and it has been simplified, so a decision takes constant time.
 #pragma once
 
 #include <memory>

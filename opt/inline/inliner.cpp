@@ -61,7 +61,9 @@ void Inliner::inlineCall(InstId id, const Callee& callee) {
   }
   cloner_.begin(*body_, place);
   keepsReturns_ = call.callKind() == CallKind::Tail && summary.hasTailCalls;
-  const Value stack = summary.growsStack ? editor_.emit(G_STACKSAVE, function().machine().stackPointer, {}) : Value();
+  const Value stack = summary.growsStack
+                          ? editor_.emit(G_STACKSAVE, function().machine().stackPointer, {})
+                          : Value();
   bindParameters(call);
 
   const BlockId start = editor_.block();
@@ -71,7 +73,8 @@ void Inliner::inlineCall(InstId id, const Callee& callee) {
   if (!hasOneReturn_) {
     editor_.setBlock(continuation_.block = editor_.addBlock());
     for (const Operand result : call.defs()) {
-      continuation_.phis.push_back(editor_.addPhi(editor_.typeOf(result.value()), summary.returnCount));
+      continuation_.phis.push_back(
+          editor_.addPhi(editor_.typeOf(result.value()), summary.returnCount));
       results_.push_back(editor_.latest().def());
     }
   }
@@ -101,7 +104,8 @@ void Inliner::adoptAttributes(const Callee& callee) const {
   own.keepsFramePointer |= given.keepsFramePointer && callee.summary.prefersOwnFrame;
   if (!callee.summary.handlesExceptions) return;
   function().personality = body_->personality;
-  if (body_->caughtTypes.size() > function().caughtTypes.size()) function().caughtTypes = body_->caughtTypes;
+  if (body_->caughtTypes.size() > function().caughtTypes.size())
+    function().caughtTypes = body_->caughtTypes;
 }
 
 void Inliner::bindParameters(Inst call) {
@@ -121,8 +125,11 @@ void Inliner::bindParameters(Inst call) {
     Value argument = editor_.resolve(call.use(2 + at));
     if (parameter.role == Parameter::Role::ByValue) {
       const Value copy = editor_.stackAllocate(parameter.size, parameter.align);
-      editor_.emitEffect(G_MEMCPY, {copy, argument, editor_.constant(s64, parameter.size), Access()});
-      argument = parameter.type == editor_.typeOf(copy) ? copy : editor_.cast(G_ADDRSPACE_CAST, parameter.type, copy);
+      editor_.emitEffect(G_MEMCPY,
+                         {copy, argument, editor_.constant(s64, parameter.size), Access()});
+      argument = parameter.type == editor_.typeOf(copy)
+                     ? copy
+                     : editor_.cast(G_ADDRSPACE_CAST, parameter.type, copy);
     }
     cloner_.map(parameters.def(at), argument);
   }
@@ -134,8 +141,8 @@ void Inliner::markLifetimes(Opcode marker) {
   for (const SlotId slot : unmarkedSlots_) editor_.emitEffect(marker, {slot});
 }
 
-/// Turns the invoke that leads to `calling` into a jump, and its pad into a block that any number of
-/// pads can jump to.
+/// Turns the invoke that leads to `calling` into a jump, and its pad into a block that any number
+/// of pads can jump to.
 void Inliner::openLandingPad(BlockId calling, bool isNeeded) {
   const BlockId invoking = function().blocks[calling].predecessors[0].block;
   const BlockId pad = function().blocks[invoking].successors[1].block;
@@ -203,9 +210,11 @@ void Inliner::copyInvoke(Inst invoke) {
   const auto add = [&](Clause clause) {
     if (catchesAll) return;
     cleansUp |= clause.kind == Clause::Kind::Cleanup;
-    if (clause.kind == Clause::Kind::Filter) operands_.push_back(Clause::filterOf(clause.selectors.size()));
+    if (clause.kind == Clause::Kind::Filter)
+      operands_.push_back(Clause::filterOf(clause.selectors.size()));
     operands_.insert(operands_.end(), clause.selectors.begin(), clause.selectors.end());
-    catchesAll = clause.kind == Clause::Kind::Catch && !function().caughtTypes[clause.selectors[0].imm() - 1];
+    catchesAll = clause.kind == Clause::Kind::Catch &&
+                 !function().caughtTypes[clause.selectors[0].imm() - 1];
   };
   forEachClause(invoke.inputs(), add);
   forEachClause(clauses_, add);

@@ -1,5 +1,5 @@
-// Replaces calls by copies of their callees. The pipeline hands over callees first, so a body has had its
-// own calls inlined and has been simplified before it is copied.
+// Replaces calls by copies of their callees. The pipeline hands over callees first, so a body has
+// had its own calls inlined and has been simplified before it is copied.
 //
 // At an invoke, each call in the copy that may throw becomes an invoke of the same landing pad, the
 // callee's own invokes gain that pad's clauses, and a G_RESUME becomes a jump to it.

@@ -13,7 +13,9 @@ namespace {
 /// An address multiplies its index by 8 at most.
 constexpr int64_t kLargestFreeShift = 3;
 
-uint8_t saturatingSum(unsigned lhs, unsigned rhs) { return std::min(lhs + rhs, unsigned{UINT8_MAX}); }
+uint8_t saturatingSum(unsigned lhs, unsigned rhs) {
+  return std::min(lhs + rhs, unsigned{UINT8_MAX});
+}
 
 }  // namespace
 
@@ -104,7 +106,8 @@ Evolution Evolutions::productOf(Inst inst) const {
   }
   product.flags &= inst.flags();
   product.isAssumed = false;
-  if (inst.opcode == G_MUL || *number > kLargestFreeShift) product.products = saturatingSum(product.products, 1);
+  if (inst.opcode == G_MUL || *number > kLargestFreeShift)
+    product.products = saturatingSum(product.products, 1);
   return product;
 }
 
@@ -116,7 +119,8 @@ Evolution Evolutions::extensionOf(Inst inst) const {
     return {};
   }
   const bool isSigned = inst.opcode == G_SEXT;
-  wide.isAssumed = (wide.flags & (isSigned ? kNoSignedWrap : kNoUnsignedWrap)) == 0 || (!isSigned && wide.step < 0);
+  wide.isAssumed = (wide.flags & (isSigned ? kNoSignedWrap : kNoUnsignedWrap)) == 0 ||
+                   (!isSigned && wide.step < 0);
   wide.flags = 0;
   return wide;
 }

@@ -1,5 +1,5 @@
-// Which values of an innermost loop are affine: they start somewhere and change by the same step in each
-// round. It is a small part of what LLVM's scalar evolution knows, found in one walk.
+// Which values of an innermost loop are affine: they start somewhere and change by the same step in
+// each round. It is a small part of what LLVM's scalar evolution knows, found in one walk.
 #pragma once
 
 #include "mir/edit/cloner.h"
@@ -16,8 +16,8 @@ struct Evolution {
   mir::Value counter;
   /// The `IntegerFlag`s that hold from round to round.
   uint8_t flags = 0;
-  /// What computing it from its counter takes in each round: additions of what is not constant, and products
-  /// that no address can form.
+  /// What computing it from its counter takes in each round: additions of what is not constant, and
+  /// products that no address can form.
   uint8_t sums = 0;
   uint8_t products = 0;
   /// It is an extension, and affine only while its input does not wrap.
@@ -41,7 +41,9 @@ class Evolutions {
   bool isUniform(mir::Value value) const {
     return nest_.isInvariant(loop_, value) || entries_[value].isUniform;
   }
-  Evolution of(mir::Value value) const { return entries_.contains(value) ? entries_[value].evolution : Evolution(); }
+  Evolution of(mir::Value value) const {
+    return entries_.contains(value) ? entries_[value].evolution : Evolution();
+  }
 
   /// Builds what each affine or uniform value is in the first round. `cloner.copyOf` then gives it.
   void buildStarts(mir::Cloner& cloner) const;

@@ -31,7 +31,8 @@ bool InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
     for (const InstId id : function.blocks[block].insts) {
       const Inst inst = function.insts[id];
       const OpcodeInfo& info = infoOf(inst.opcode);
-      if (inst.defCount != 1 || info.has(kPinned) || info.shape == Shape::Phi || info.shape == Shape::Intrinsic)
+      if (inst.defCount != 1 || info.has(kPinned) || info.shape == Shape::Phi ||
+          info.shape == Shape::Intrinsic)
         continue;
       const BlockId place = outermostPlaceFor(inst, block);
       if (place == block) continue;
@@ -70,7 +71,8 @@ bool InvariantHoisting::canLeave(Inst inst, BlockId block, LoopId id) const {
   if (effects.isPinned || (!runsAnyway && !aliases_.isDereferenceable(location))) return false;
   const std::span<const LoopAccesses::Access> writes = accesses_.writesIn(loop);
   return aliases_.isConstant(location) ||
-         (writes.size() <= kMostWrites && std::ranges::none_of(writes, [&](const LoopAccesses::Access& write) {
+         (writes.size() <= kMostWrites &&
+          std::ranges::none_of(writes, [&](const LoopAccesses::Access& write) {
             return aliases_.mayAlias(write.location, location);
           }));
 }

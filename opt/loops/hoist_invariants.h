@@ -1,9 +1,9 @@
-// Loop-invariant code motion. An instruction whose inputs do not change in a loop moves to the preheader,
-// and from there maybe out of the next loop. A load moves if nothing in the loop may write what it reads.
-// What may trap moves only if the loop would have run it at once anyway.
+// Loop-invariant code motion. An instruction whose inputs do not change in a loop moves to the
+// preheader, and from there maybe out of the next loop. A load moves if nothing in the loop may
+// write what it reads. What may trap moves only if the loop would have run it at once anyway.
 //
-// What selection folds into its user, such as a compare or a constant offset, would only take a register
-// for the whole loop. It moves only along with a user.
+// What selection folds into its user, such as a compare or a constant offset, would only take a
+// register for the whole loop. It moves only along with a user.
 #pragma once
 
 #include "opt/loops/loop_accesses.h"

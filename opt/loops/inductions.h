@@ -1,5 +1,5 @@
-// Induction variables, which change by a constant in each round of a loop, and the tests of them that end
-// it. The loop must have a preheader and a latch.
+// Induction variables, which change by a constant in each round of a loop, and the tests of them
+// that end it. The loop must have a preheader and a latch.
 #pragma once
 
 #include "opt/loops/loop_nest.h"
@@ -16,8 +16,8 @@ struct Induction {
 };
 
 /// If the value is a phi of the loop's header that is one.
-std::optional<Induction> inductionOf(const mir::Function& function, const LoopNest& nest, mir::LoopId loop,
-                                     mir::Value value);
+std::optional<Induction> inductionOf(const mir::Function& function, const LoopNest& nest,
+                                     mir::LoopId loop, mir::Value value);
 
 /// The loop goes on while `counter + offset PREDICATE bound`.
 struct ExitTest {
@@ -31,10 +31,11 @@ struct ExitTest {
 };
 
 /// If the block's branch is one.
-std::optional<ExitTest> exitTestOf(const mir::Function& function, const LoopNest& nest, mir::LoopId loop,
-                                   mir::BlockId block);
+std::optional<ExitTest> exitTestOf(const mir::Function& function, const LoopNest& nest,
+                                   mir::LoopId loop, mir::BlockId block);
 
 /// How often the test runs, if that is a constant up to `limit`.
-std::optional<unsigned> constantTripCount(const mir::Function& function, const ExitTest& test, unsigned limit);
+std::optional<unsigned> constantTripCount(const mir::Function& function, const ExitTest& test,
+                                          unsigned limit);
 
 }  // namespace lathe::opt

@@ -25,7 +25,8 @@ void LoopAccesses::begin(const Function& function) {
       const Effects effects = effectsOf(function, inst);
       if (effects.readsMemory) reads_.push_back({locateReads(function, inst), id, block});
       if (effects.writesMemory) writes_.push_back({locateWrites(function, inst), id, block});
-      const bool isAccess = info.shape == Shape::Load || info.shape == Shape::Store || info.shape == Shape::BulkMemory;
+      const bool isAccess = info.shape == Shape::Load || info.shape == Shape::Store ||
+                            info.shape == Shape::BulkMemory;
       if (isAccess ? !inst.access().isPlain() : inst.opcode != G_PREFETCH) ++counts.barriers;
     }
     counts.reads = reads_.size();

@@ -16,8 +16,12 @@ class LoopAccesses {
 
   void begin(const mir::Function& function);
 
-  std::span<const Access> readsIn(const mir::Loop& loop) const { return runOf(loop, reads_, &Counts::reads); }
-  std::span<const Access> writesIn(const mir::Loop& loop) const { return runOf(loop, writes_, &Counts::writes); }
+  std::span<const Access> readsIn(const mir::Loop& loop) const {
+    return runOf(loop, reads_, &Counts::reads);
+  }
+  std::span<const Access> writesIn(const mir::Loop& loop) const {
+    return runOf(loop, writes_, &Counts::writes);
+  }
   /// Whether it has a call, a volatile or atomic access, or the like. Such a one might not go on.
   bool hasBarrier(const mir::Loop& loop) const {
     return before_[after(loop)].barriers != before_[loop.header].barriers;
@@ -35,7 +39,8 @@ class LoopAccesses {
   };
 
   static mir::BlockId after(const mir::Loop& loop) { return mir::BlockId(loop.last.index() + 1); }
-  std::span<const Access> runOf(const mir::Loop& loop, std::span<const Access> all, uint32_t Counts::* count) const {
+  std::span<const Access> runOf(const mir::Loop& loop, std::span<const Access> all,
+                                uint32_t Counts::* count) const {
     return all.first(before_[after(loop)].*count).subspan(before_[loop.header].*count);
   }
 

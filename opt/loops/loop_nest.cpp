@@ -52,7 +52,8 @@ bool LoopNest::findShapes() {
       isPlain &= hasPlainEdges(*function_, edge.block);
     }
     if (latches > 1) shape.latch = {};
-    shape.lacksPreheader = isPlain && (entries > 1 || function_->terminatorOf(shape.preheader).opcode != G_BR);
+    shape.lacksPreheader =
+        isPlain && (entries > 1 || function_->terminatorOf(shape.preheader).opcode != G_BR);
     if (!isPlain || shape.lacksPreheader) shape.preheader = {};
     isComplete &= !shape.lacksPreheader;
   }
@@ -80,11 +81,13 @@ void LoopNest::addPreheader(LoopId id, GraphEditor& editor) {
   const auto isEntry = [&](const Edge& edge) { return !loop.contains(edge.block); };
   const auto entries = static_cast<uint32_t>(std::ranges::count_if(predecessors, isEntry));
   phis_.clear();
-  for (const InstId phi : phis) phis_.push_back(editor.addPhi(editor.typeOf(function_->insts[phi].def()), entries));
+  for (const InstId phi : phis)
+    phis_.push_back(editor.addPhi(editor.typeOf(function_->insts[phi].def()), entries));
   for (uint32_t at = predecessors.size(); at-- > 0;) {
     const Edge from = predecessors[at];
     if (!isEntry(from)) continue;
-    for (size_t phi = 0; phi < phis.size(); ++phi) editor.addPhiInput(phis_[phi], function_->insts[phis[phi]].use(at));
+    for (size_t phi = 0; phi < phis.size(); ++phi)
+      editor.addPhiInput(phis_[phi], function_->insts[phis[phi]].use(at));
     editor.disconnect({loop.header, at});
     editor.connect(from.block, from.peer, preheader);
   }
@@ -109,7 +112,8 @@ void LoopNest::findAlwaysReached(BlockId block) {
   }
   isAlwaysReached_[block] = farthest == block ? 1 : 0;
   for (const Edge& edge : function_->blocks[block].successors)
-    farthest = edge.block > block && edge.block <= loop.last ? std::max(farthest, edge.block) : BlockId();
+    farthest =
+        edge.block > block && edge.block <= loop.last ? std::max(farthest, edge.block) : BlockId();
 }
 
 }  // namespace lathe::opt

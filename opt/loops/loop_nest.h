@@ -1,5 +1,5 @@
-// What the passes on loops share: for each loop its preheader and latch, and for each value the block
-// that defines it.
+// What the passes on loops share: for each loop its preheader and latch, and for each value the
+// block that defines it.
 #pragma once
 
 #include "mir/edit/graph_editor.h"
@@ -12,17 +12,23 @@ class LoopNest {
   /// Gives each loop that lacks one a preheader, and begins an edit.
   void begin(mir::Function& function, mir::GraphEditor& editor);
 
-  /// The one block outside the loop that leads into it, and leads nowhere else. An irreducible loop has
-  /// none, nor has one that an indirect jump enters.
+  /// The one block outside the loop that leads into it, and leads nowhere else. An irreducible loop
+  /// has none, nor has one that an indirect jump enters.
   mir::BlockId preheaderOf(mir::LoopId loop) const { return shapes_[loop].preheader; }
   /// The source of its back edge, if it has only one.
   mir::BlockId latchOf(mir::LoopId loop) const { return shapes_[loop].latch; }
   /// Of a phi of its header. The second is for a loop with a latch.
-  mir::Value startOf(mir::LoopId loop, mir::Inst phi) const { return inputFrom(preheaderOf(loop), loop, phi); }
-  mir::Value nextOf(mir::LoopId loop, mir::Inst phi) const { return inputFrom(latchOf(loop), loop, phi); }
+  mir::Value startOf(mir::LoopId loop, mir::Inst phi) const {
+    return inputFrom(preheaderOf(loop), loop, phi);
+  }
+  mir::Value nextOf(mir::LoopId loop, mir::Inst phi) const {
+    return inputFrom(latchOf(loop), loop, phi);
+  }
 
   /// None for a value outside all loops, or one that is new.
-  mir::BlockId homeOf(mir::Value value) const { return homes_.contains(value) ? homes_[value] : mir::BlockId(); }
+  mir::BlockId homeOf(mir::Value value) const {
+    return homes_.contains(value) ? homes_[value] : mir::BlockId();
+  }
   void setHome(mir::Value value, mir::BlockId block) { homes_[value] = block; }
   bool isInvariant(mir::LoopId loop, mir::Value value) const {
     return !function_->loops[loop].contains(homeOf(value));
@@ -30,8 +36,8 @@ class LoopNest {
   IndexRange<mir::BlockId> blocksOf(mir::LoopId loop) const {
     return {function_->loops[loop].header.index(), function_->loops[loop].last.index() + 1};
   }
-  /// Whether each entry into the block's innermost loop gets there before it leaves or repeats, unless an
-  /// instruction stops it.
+  /// Whether each entry into the block's innermost loop gets there before it leaves or repeats,
+  /// unless an instruction stops it.
   bool isAlwaysReached(mir::BlockId block) const { return isAlwaysReached_[block] != 0; }
 
  private:

@@ -17,7 +17,8 @@ constexpr size_t kMostPromoted = 8;
 
 /// Of a plain load or store; none for any other instruction.
 Type accessedType(const Function& function, Inst inst) {
-  const bool isAccess = (inst.opcode == G_LOAD || inst.opcode == G_STORE) && inst.access().isPlain();
+  const bool isAccess =
+      (inst.opcode == G_LOAD || inst.opcode == G_STORE) && inst.access().isPlain();
   return isAccess ? function.typeOf(inst.first[0].value()) : Type();
 }
 
@@ -78,7 +79,8 @@ void MemoryPromotion::consider(LoopId id, const LoopAccesses::Access& store) {
   bool isLoaded = false;
   bool isSeenByOthers = accesses_.hasLifetimeMarker(loop);
   for (const bool writes : {true, false}) {
-    for (const LoopAccesses::Access& other : writes ? accesses_.writesIn(loop) : accesses_.readsIn(loop)) {
+    for (const LoopAccesses::Access& other :
+         writes ? accesses_.writesIn(loop) : accesses_.readsIn(loop)) {
       const Inst access = function().insts[other.inst];
       if (other.location != place.location || accessedType(function(), access) != place.type) {
         if (!aliases_.mayAlias(other.location, place.location)) continue;
@@ -94,7 +96,8 @@ void MemoryPromotion::consider(LoopId id, const LoopAccesses::Access& store) {
     }
   }
   place.sinksStores = !isSeenByOthers && (isAlwaysStored || aliases_.isPrivate(place.location));
-  if ((!isLoaded && !place.sinksStores) || (!isAlwaysAccessed && !aliases_.isDereferenceable(place.location)))
+  if ((!isLoaded && !place.sinksStores) ||
+      (!isAlwaysAccessed && !aliases_.isDereferenceable(place.location)))
     return;
 
   place.variable = editor_.addVariable(place.type);
@@ -109,7 +112,8 @@ void MemoryPromotion::consider(LoopId id, const LoopAccesses::Access& store) {
 const MemoryPromotion::Promoted* MemoryPromotion::promotedBy(Inst inst) const {
   const Type type = accessedType(function(), inst);
   if (!type) return nullptr;
-  const auto found = std::ranges::find(promoted_, locateAccess(function(), inst), &Promoted::location);
+  const auto found =
+      std::ranges::find(promoted_, locateAccess(function(), inst), &Promoted::location);
   return found != promoted_.end() && found->type == type ? &*found : nullptr;
 }
 
@@ -132,7 +136,8 @@ void MemoryPromotion::rewrite(LoopId loop) {
   for (const Edge exit : exits_) {
     editor_.setBlock(editor_.splitEdge(exit.block, exit.peer));
     for (const Promoted& place : promoted_) {
-      if (place.sinksStores) editor_.store(editor_.read(place.variable), place.address, place.access);
+      if (place.sinksStores)
+        editor_.store(editor_.read(place.variable), place.address, place.access);
     }
     editor_.emitEffect(G_BR, {});
   }

@@ -1,8 +1,9 @@
-// Keeps a place in memory in a register while an innermost loop runs, as for `*sum += a[i]`. It is loaded
-// before the loop and stored at each exit.
+// Keeps a place in memory in a register while an innermost loop runs, as for `*sum += a[i]`. It is
+// loaded before the loop and stored at each exit.
 //
-// If a load of something else may see it, or the loop might not have stored it at all, the stores stay where
-// they are and only the loads go. A store that the program would not make could race with another thread.
+// If a load of something else may see it, or the loop might not have stored it at all, the stores
+// stay where they are and only the loads go. A store that the program would not make could race
+// with another thread.
 #pragma once
 
 #include "opt/loops/loop_accesses.h"

@@ -49,10 +49,12 @@ bool StrengthReduction::findAffineValues(LoopId loop) {
     for (const InstId id : function().blocks[block].insts) {
       const Inst inst = function().insts[id];
       if (inst.opcode == G_CALL && !function().blocks[block].isCold) return false;
-      if (!evolutions_.learn(inst) || inst.opcode == G_PHI || addsConstant(function(), inst)) continue;
+      if (!evolutions_.learn(inst) || inst.opcode == G_PHI || addsConstant(function(), inst))
+        continue;
       affine_.push_back(inst.def());
       for (const Operand input : inst.inputs()) {
-        if (evolutions_.of(input.value()) && innerUses_.contains(input.value())) ++innerUses_[input.value()];
+        if (evolutions_.of(input.value()) && innerUses_.contains(input.value()))
+          ++innerUses_[input.value()];
       }
     }
   }
@@ -69,10 +71,13 @@ void StrengthReduction::chooseCandidates(LoopId loop) {
     }
     const Evolution evolution = evolutions_.of(value);
     const int64_t step = evolutions_.of(evolution.counter).step;
-    const int64_t scale = evolution.step % step == 0 && evolution.step != INT64_MIN ? evolution.step / step : 0;
-    const bool fitsAddress = function().typeOf(value) == p0 && function().typeOf(evolution.counter) == s64 &&
-                             !evolution.factor && (scale == 1 || scale == 2 || scale == 4 || scale == 8);
-    if (evolution.products != 0 || (fitsAddress && evolution.sums > 1)) candidates_.push_back({value, fitsAddress ? scale : 0});
+    const int64_t scale =
+        fitsInt32(evolution.step) && evolution.step % step == 0 ? evolution.step / step : 0;
+    const bool fitsAddress = function().typeOf(value) == p0 &&
+                             function().typeOf(evolution.counter) == s64 && !evolution.factor &&
+                             (scale == 1 || scale == 2 || scale == 4 || scale == 8);
+    if (evolution.products != 0 || (fitsAddress && evolution.sums > 1))
+      candidates_.push_back({value, fitsAddress ? scale : 0});
   }
 }
 
@@ -86,7 +91,8 @@ void StrengthReduction::rebase(LoopId loop, Candidate candidate) {
     editor_.keep(id);
     if (id != function().values[candidate.value].def) continue;
     if (function().debug) function().debug->locateLike(id);
-    editor_.replace(candidate.value, editor_.pointerAdd(base, editor_.binary(G_MUL, counter, candidate.scale)));
+    editor_.replace(candidate.value,
+                    editor_.pointerAdd(base, editor_.binary(G_MUL, counter, candidate.scale)));
   }
 }
 
@@ -104,7 +110,8 @@ void StrengthReduction::addCounter(LoopId loop, Value value) {
     // The test stays next to its branch.
     const Inst last = function().blocks[editor_.block()].insts.empty() ? Inst() : editor_.latest();
     const InstId test = last.opcode == G_ICMP ? editor_.takeTerminator(editor_.block()) : InstId();
-    const Value sum = type.isPointer() ? editor_.pointerAdd(counter, step) : editor_.binary(G_ADD, counter, step);
+    const Value sum =
+        type.isPointer() ? editor_.pointerAdd(counter, step) : editor_.binary(G_ADD, counter, step);
     if (test) editor_.keep(test);
     return sum;
   });

@@ -1,5 +1,6 @@
-// Strength reduction in innermost loops. An affine value that takes a product in each round becomes a
-// counter of its own, which takes a sum. An address with several invariant terms gets them as one base.
+// Strength reduction in innermost loops. An affine value that takes a product in each round becomes
+// a counter of its own, which takes a sum. An address with several invariant terms gets them as one
+// base.
 //
 //   loop:                                   %p = G_PHI %base, %next
 //     %offset = G_MUL %i, 2480       =>     %next = G_PTR_ADD %p, 2480

@@ -50,13 +50,15 @@ void LoopRestructuring::enterInstead(LoopId loop) {
 void LoopRestructuring::mapPhis(LoopId loop) {
   cloner_.begin();
   const std::span<const InstId> phis = function().phisOf(function().loops[loop].header);
-  for (size_t at = 0; at < phis.size(); ++at) cloner_.map(function().insts[phis[at]].def(), inputs_[at]);
+  for (size_t at = 0; at < phis.size(); ++at)
+    cloner_.map(function().insts[phis[at]].def(), inputs_[at]);
 }
 
 bool LoopRestructuring::rotate(Function& function) {
   nest_.begin(function, editor_);
   bool hasChanged = false;
-  for (const LoopId loop : function.loops.ids()) hasChanged |= nest_.preheaderOf(loop) && rotate(loop);
+  for (const LoopId loop : function.loops.ids())
+    hasChanged |= nest_.preheaderOf(loop) && rotate(loop);
   editor_.finish();
   return hasChanged;
 }
@@ -68,8 +70,9 @@ bool LoopRestructuring::rotate(LoopId id) {
   const List<Edge> edges = function().blocks[loop.header].successors;
   const BlockId body = edges[leaves(edges[0]) ? 1 : 0].block;
   const BlockId latch = nest_.latchOf(id);
-  if (std::ranges::none_of(edges, leaves) || body == loop.header || !function().phisOf(body).empty() ||
-      function().blocks[body].predecessors.size() != 1 || function().blocks[body].label ||
+  if (std::ranges::none_of(edges, leaves) || body == loop.header ||
+      !function().phisOf(body).empty() || function().blocks[body].predecessors.size() != 1 ||
+      function().blocks[body].label ||
       (latch && std::ranges::any_of(function().blocks[latch].successors, leaves)) ||
       sizeOfCopy(loop.header, loop.header).value_or(UINT32_MAX) > kLargestRotatedHeader) {
     return false;
@@ -104,7 +107,8 @@ bool LoopRestructuring::unroll(Function& function) {
     bool hasUncoveredParent = false;
     for (const LoopId id : function.loops.ids()) {
       const Loop loop = function.loops[id];
-      if (!loop.isInnermost || !nest_.preheaderOf(id) || !nest_.latchOf(id) || !unroll(id)) continue;
+      if (!loop.isInnermost || !nest_.preheaderOf(id) || !nest_.latchOf(id) || !unroll(id))
+        continue;
       hasChanged = true;
       hasUncoveredParent |= static_cast<bool>(loop.parent);
     }
@@ -128,14 +132,16 @@ bool LoopRestructuring::unroll(LoopId id) {
   if (!size) return false;
   const unsigned rounds = *trips - (exiting == nest_.latchOf(id) ? 0 : 1);
   const unsigned total = rounds * (std::max(*size, kCountingSize + 1) - kCountingSize);
-  const bool favoursSize =
-      function().attributes.prefersSize || function().blocks[nest_.preheaderOf(id)].frequency < kColdFrequency;
-  if (rounds > kMostTrips || total > (favoursSize ? *size : kLargestUnrolled) || total > budget_) return false;
+  const bool favoursSize = function().attributes.prefersSize ||
+                           function().blocks[nest_.preheaderOf(id)].frequency < kColdFrequency;
+  if (rounds > kMostTrips || total > (favoursSize ? *size : kLargestUnrolled) || total > budget_)
+    return false;
   budget_ -= total;
 
   uses_.count(function(), loop.header, loop.last, LocalUses::ExitPhis::Inside);
   enterInstead(id);
-  for (unsigned trip = 1; trip <= *trips; ++trip) copyRound(id, exiting, trip == *trips ? test->exit : 1 - test->exit);
+  for (unsigned trip = 1; trip <= *trips; ++trip)
+    copyRound(id, exiting, trip == *trips ? test->exit : 1 - test->exit);
   // Nothing leads to where one more round would start.
   editor_.unreachable();
   return true;
@@ -157,10 +163,12 @@ void LoopRestructuring::copyRound(LoopId id, BlockId exiting, uint32_t successor
       for (const Value value : liveOuts_) cloner_.noteCopy(value);
       block == exiting ? editor_.emitEffect(G_BR, {}) : cloner_.copy(inst);
     });
-    block == exiting ? cloner_.copyEdge(function().blocks[block].successors[successor]) : cloner_.copyEdges(block);
+    block == exiting ? cloner_.copyEdge(function().blocks[block].successors[successor])
+                     : cloner_.copyEdges(block);
   }
   const std::span<const InstId> phis = function().phisOf(loop.header);
-  for (size_t at = 0; at < phis.size(); ++at) inputs_[at] = cloner_.copyOf(nest_.nextOf(id, function().insts[phis[at]]));
+  for (size_t at = 0; at < phis.size(); ++at)
+    inputs_[at] = cloner_.copyOf(nest_.nextOf(id, function().insts[phis[at]]));
   editor_.setBlock(next);
 }
 
@@ -169,9 +177,12 @@ bool LoopRestructuring::removeIfIdle(LoopId id, BlockId exiting, const ExitTest&
   const int64_t step = test.counter.step;
   // A step of one meets every bound.
   if ((step != 1 && step != -1) || holdsFor(test.predicate, outcome::kEqual)) return false;
-  if (test.predicate != Predicate::Ne && holdsFor(test.predicate, outcome::kLess) != (step > 0)) return false;
+  if (test.predicate != Predicate::Ne && holdsFor(test.predicate, outcome::kLess) != (step > 0))
+    return false;
   for (const BlockId block : nest_.blocksOf(id)) {
-    const auto isPinned = [&](InstId inst) { return effectsOf(function(), function().insts[inst]).isPinned; };
+    const auto isPinned = [&](InstId inst) {
+      return effectsOf(function(), function().insts[inst]).isPinned;
+    };
     const auto leaves = [&](const Edge& edge) { return !loop.contains(edge.block); };
     const Block& each = function().blocks[block];
     if (each.label || std::ranges::count_if(each.insts, isPinned) > 1 ||

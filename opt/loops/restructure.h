@@ -13,18 +13,19 @@ class LoopRestructuring {
   LoopRestructuring(mir::GraphEditor& editor, mir::Cloner& cloner, LoopNest& nest)
       : editor_(editor), cloner_(cloner), nest_(nest) {}
 
-  /// Turns `while (c) body` into `if (c) do body while (c)`. A round then takes one branch, and what the
-  /// body always does may be done before the loop.
+  /// Turns `while (c) body` into `if (c) do body while (c)`. A round then takes one branch, and
+  /// what the body always does may be done before the loop.
   bool rotate(mir::Function& function);
-  /// Spells out every round of a short innermost loop, and then of the loops that this leaves innermost.
-  /// A loop that does nothing and is sure to end is removed.
+  /// Spells out every round of a short innermost loop, and then of the loops that this leaves
+  /// innermost. A loop that does nothing and is sure to end is removed.
   bool unroll(mir::Function& function);
 
  private:
   mir::Function& function() const { return editor_.function(); }
   /// None if something in the blocks must not be copied.
   std::optional<unsigned> sizeOfCopy(mir::BlockId first, mir::BlockId last) const;
-  /// Takes the loop's preheader from it, to go on building there. `inputs_` gets the phis' first values.
+  /// Takes the loop's preheader from it, to go on building there. `inputs_` gets the phis' first
+  /// values.
   void enterInstead(mir::LoopId loop);
   void mapPhis(mir::LoopId loop);
 

@@ -25,7 +25,8 @@ bool InductionWidening::run(Function& function) {
   for (uint32_t index = function.loops.size(); index-- > 0;) {
     loop_ = LoopId(index);
     const Loop loop = function.loops[loop_];
-    if (!nest_.preheaderOf(loop_) || !nest_.latchOf(loop_) || loop.last.index() - loop.header.index() > kMostBlocks)
+    if (!nest_.preheaderOf(loop_) || !nest_.latchOf(loop_) ||
+        loop.last.index() - loop.header.index() > kMostBlocks)
       continue;
     findCounters();
     if (counters_.empty()) continue;
@@ -33,8 +34,9 @@ bool InductionWidening::run(Function& function) {
       if (function.blocks[block].loop != loop_) continue;
       for (const InstId id : editor_.takeInsts(block)) {
         const Inst inst = function.insts[id];
-        if ((inst.opcode != G_SEXT && inst.opcode != G_ZEXT) || function.typeOf(inst.def()) != s64 ||
-            nest_.isInvariant(loop_, inst.use(0)) || !canWiden(inst.use(0), inst.opcode, 0)) {
+        if ((inst.opcode != G_SEXT && inst.opcode != G_ZEXT) ||
+            function.typeOf(inst.def()) != s64 || nest_.isInvariant(loop_, inst.use(0)) ||
+            !canWiden(inst.use(0), inst.opcode, 0)) {
           editor_.keep(id);
           continue;
         }
@@ -55,17 +57,22 @@ bool InductionWidening::run(Function& function) {
 void InductionWidening::findCounters() {
   counters_.clear();
   for (const InstId phi : function().phisOf(function().loops[loop_].header)) {
-    const std::optional<Induction> narrow = inductionOf(function(), nest_, loop_, function().insts[phi].def());
-    if (!narrow || function().typeOf(narrow->phi) != s32 || narrow->flags == 0 || counters_.size() == kMostCounters)
+    const std::optional<Induction> narrow =
+        inductionOf(function(), nest_, loop_, function().insts[phi].def());
+    if (!narrow || function().typeOf(narrow->phi) != s32 || narrow->flags == 0 ||
+        counters_.size() == kMostCounters)
       continue;
     const bool isSigned = (narrow->flags & kNoSignedWrap) != 0;
-    const bool staysPositive = isSigned && narrow->step > 0 && function().constantOf(narrow->start) >= 0;
-    if (isSigned || narrow->step > 0) counters_.push_back({*narrow, isSigned, !isSigned || staysPositive});
+    const bool staysPositive =
+        isSigned && narrow->step > 0 && function().constantOf(narrow->start) >= 0;
+    if (isSigned || narrow->step > 0)
+      counters_.push_back({*narrow, isSigned, !isSigned || staysPositive});
   }
 }
 
 InductionWidening::Counter* InductionWidening::counterOf(Value phi) {
-  const auto found = std::ranges::find(counters_, phi, [](const Counter& counter) { return counter.narrow.phi; });
+  const auto found =
+      std::ranges::find(counters_, phi, [](const Counter& counter) { return counter.narrow.phi; });
   return found != counters_.end() ? &*found : nullptr;
 }
 
@@ -77,13 +84,14 @@ bool InductionWidening::canWiden(Value value, Opcode extension, int depth) {
   if (flagKindOf(opcode) != FlagKind::Wrapping || depth == kDeepest) return false;
   const Inst inst = function().defOf(value);
   return inst.has(extension == G_SEXT ? kNoSignedWrap : kNoUnsignedWrap) &&
-         (opcode != G_SHL || function().isConstant(inst.use(1))) && canWiden(inst.use(0), extension, depth + 1) &&
-         canWiden(inst.use(1), extension, depth + 1);
+         (opcode != G_SHL || function().isConstant(inst.use(1))) &&
+         canWiden(inst.use(0), extension, depth + 1) && canWiden(inst.use(1), extension, depth + 1);
 }
 
 Value InductionWidening::widen(Value value, Opcode extension) {
   if (nest_.isInvariant(loop_, value))
-    return editor_.atEndOf(nest_.preheaderOf(loop_), [&] { return editor_.cast(extension, s64, value); });
+    return editor_.atEndOf(nest_.preheaderOf(loop_),
+                           [&] { return editor_.cast(extension, s64, value); });
   if (Counter* const counter = counterOf(value)) {
     if (!counter->widePhi) counter->widePhi = editor_.makePhi(s64, 2);
     return function().insts[counter->widePhi].def();

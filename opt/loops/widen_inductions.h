@@ -1,5 +1,6 @@
-// Gives a 32-bit counter that indexes memory a 64-bit one in its place, where its flags say that it does not
-// wrap. Its extensions then go, and the invariant parts of an index are extended before the loop.
+// Gives a 32-bit counter that indexes memory a 64-bit one in its place, where its flags say that it
+// does not wrap. Its extensions then go, and the invariant parts of an index are extended before
+// the loop.
 #pragma once
 
 #include "opt/loops/inductions.h"

@@ -73,7 +73,8 @@ Location locate(const Function& function, Value address, uint64_t size) {
 bool isNeverNull(const Function& function, Value pointer) {
   const Opcode opcode = opcodeOf(function, pointer);
   // A GPU's private and shared memory start at 0.
-  if ((opcode != G_FRAME_INDEX && opcode != G_GLOBAL_VALUE) || function.machine().isGpu()) return false;
+  if ((opcode != G_FRAME_INDEX && opcode != G_GLOBAL_VALUE) || function.machine().isGpu())
+    return false;
   const Inst leaf = function.defOf(pointer);
   if (leaf.input(1).imm() < 0) return false;
   if (opcode == G_FRAME_INDEX) return true;
@@ -84,13 +85,15 @@ bool isNeverNull(const Function& function, Value pointer) {
 std::optional<int64_t> distanceBetween(const Function& function, Value from, Value to) {
   const Location start = locate(function, from, 0);
   const Location end = locate(function, to, 0);
-  if (!start.sharesBaseWith(end) || function.typeOf(from) != function.typeOf(to)) return std::nullopt;
+  if (!start.sharesBaseWith(end) || function.typeOf(from) != function.typeOf(to))
+    return std::nullopt;
   return signExtend(wrappingAdd(end.offset, negated(start.offset)), function.typeOf(from).bits());
 }
 
 Location locateAccess(const Function& function, Inst access) {
   // Both have their value first and their address second.
-  return locate(function, access.first[1].value(), function.typeOf(access.first[0].value()).bytes());
+  return locate(function, access.first[1].value(),
+                function.typeOf(access.first[0].value()).bytes());
 }
 
 Location locateWrites(const Function& function, Inst inst) {
@@ -106,7 +109,8 @@ Location locateReads(const Function& function, Inst inst) {
   if (infoOf(inst.opcode).shape == Shape::BulkMemory && inst.access().isPlain())
     return locateBulk(function, inst, 1);
   // Its landing pad may read any slot.
-  if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke) return {.origin = Origin::Anywhere};
+  if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke)
+    return {.origin = Origin::Anywhere};
   if (setsOnlyErrorNumber(function, inst)) return {.origin = Origin::ErrorNumber};
   return {};
 }
@@ -137,7 +141,8 @@ void AliasAnalysis::begin(const Function& function, const ModuleFacts& facts) {
     slots_[SlotId(location.object)].isRead |= reads;
   };
   switch (inst.opcode) {
-    case G_PTR_ADD: return count(inst.def(), int64_t{function_->values[inst.def()].uses} - 1, false);
+    case G_PTR_ADD:
+      return count(inst.def(), int64_t{function_->values[inst.def()].uses} - 1, false);
     case G_LOAD:
     case G_STORE:
       if (inst.access().isPlain()) count(inst.first[1].value(), -1, inst.opcode == G_LOAD);

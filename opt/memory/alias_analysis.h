@@ -1,7 +1,7 @@
 // Basic alias analysis. It takes an address apart into a base, one variable index and a constant
 // offset, and follows the base to the slot or global that it points into. Two accesses are apart if
-// they differ only in offsets that do not overlap, or lie in different objects. A slot whose address
-// never escapes is apart from all else. Neither types nor attributes are read.
+// they differ only in offsets that do not overlap, or lie in different objects. A slot whose
+// address never escapes is apart from all else. Neither types nor attributes are read.
 #pragma once
 
 #include "mir/function.h"
@@ -47,7 +47,8 @@ Location locate(const mir::Function& function, mir::Value address, uint64_t size
 /// Whether it points into a slot, or into what this module defines.
 bool isNeverNull(const mir::Function& function, mir::Value pointer);
 /// In bytes, if it is constant.
-std::optional<int64_t> distanceBetween(const mir::Function& function, mir::Value from, mir::Value to);
+std::optional<int64_t> distanceBetween(const mir::Function& function, mir::Value from,
+                                       mir::Value to);
 /// Of a G_LOAD or G_STORE.
 Location locateAccess(const mir::Function& function, mir::Inst access);
 /// What an instruction that writes memory may change, and what one that reads it may see.

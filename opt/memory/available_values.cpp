@@ -53,8 +53,10 @@ void AvailableValues::enter(BlockId block) {
 }
 
 size_t AvailableValues::bucketOf(const Location& location) const {
-  const uint64_t names = uint64_t{location.base.index() + location.object} << 32 | location.index.index();
-  const uint64_t hash = (names + static_cast<uint64_t>(location.offset) * 0x10001) * 0x9e3779b97f4a7c15;
+  const uint64_t names =
+      uint64_t{location.base.index() + location.object} << 32 | location.index.index();
+  const uint64_t hash =
+      (names + static_cast<uint64_t>(location.offset) * 0x10001) * 0x9e3779b97f4a7c15;
   return (hash >> 32) & (buckets_.size() - 1);
 }
 
@@ -108,7 +110,8 @@ InstId AvailableValues::findOverwritten(const Location& location) const {
   if (entry == nullptr || !entry->store || entry->block != block_) return {};
   const auto since = std::span(reads_).subspan(entry->readCount);
   const auto seesIt = [&](const Location& read) { return aliases_->mayAlias(read, location); };
-  return since.size() <= kMostReads && std::ranges::none_of(since, seesIt) ? entry->store : InstId();
+  return since.size() <= kMostReads && std::ranges::none_of(since, seesIt) ? entry->store
+                                                                           : InstId();
 }
 
 void AvailableValues::add(const Location& location, Value value, InstId store) {

@@ -1,5 +1,5 @@
-// Knows, during one walk over the blocks in order, which values memory holds. That forwards stores to
-// loads, reuses loads, and finds stores that are overwritten before anything reads them.
+// Knows, during one walk over the blocks in order, which values memory holds. That forwards stores
+// to loads, reuses loads, and finds stores that are overwritten before anything reads them.
 //
 // It keeps a light form of memory SSA: each write is a node that points to the state before it, and
 // where different states meet there is a merge. A value that was loaded or stored in one state is
@@ -30,7 +30,8 @@ class AvailableValues {
   void noteStore(const Location& location, mir::Value value, mir::InstId store);
   void noteRead(const Location& location) { reads_.push_back(location); }
   void noteWrite(const Location& location);
-  /// A slot's contents become undefined. Any value will do for a load of those, but a store must stay.
+  /// A slot's contents become undefined. Any value will do for a load of those, but a store must
+  /// stay.
   void noteLifetimeMarker() { entriesBeforeMarker_ = entries_.size(); }
 
  private:

@@ -49,7 +49,8 @@ bool AggregateSplitting::run(Function& function) {
     for (Piece& piece : piecesIn({slot, 0, kLargestSlot})) {
       if (!piece.type) piece.type = integerOf(piece.size);
       const Align natural(std::bit_ceil(piece.size));
-      piece.slot = function.slots.add({piece.size, std::min(natural, function.machine().largestSlotAlign)});
+      piece.slot =
+          function.slots.add({piece.size, std::min(natural, function.machine().largestSlotAlign)});
     }
   }
   if (!splits) return false;
@@ -80,7 +81,8 @@ bool AggregateSplitting::survey() {
     for (const InstId id : function().blocks[block].insts) namesSlot |= surveyInst(id);
     if (namesSlot) blocks_.push_back(block);
     if (!values_.empty())
-      editor_.removeIf(block, [&](InstId id) { return function().insts[id].opcode == G_IMPLICIT_DEF; });
+      editor_.removeIf(block,
+                       [&](InstId id) { return function().insts[id].opcode == G_IMPLICIT_DEF; });
   }
   editor_.commit();
   for (const ValueInfo& value : function().values) {
@@ -91,8 +93,8 @@ bool AggregateSplitting::survey() {
   for (const SlotId id : aggregates_.ids()) {
     Aggregate& aggregate = aggregates_[id];
     const StackSlot& slot = function().slots[id];
-    aggregate.isRefused |= aggregate.otherUses != 0 || slot.size > kLargestSlot ||
-                           slot.kind != StackSlot::Kind::Local;
+    aggregate.isRefused |=
+        aggregate.otherUses != 0 || slot.size > kLargestSlot || slot.kind != StackSlot::Kind::Local;
     aggregate.outline = outlines_.size();
     if (!aggregate.isRefused) outlines_.emplace_back();
   }
@@ -152,7 +154,8 @@ void AggregateSplitting::outlineAccesses() {
     if (!isCandidate(range.slot)) return;
     Outline& outline = outlineOf(range.slot);
     outline.cuts.set(range.offset).set(range.offset + range.size);
-    for (uint32_t at = range.offset; at < range.offset + range.size; ++at) (outline.*bytes)[at] = true;
+    for (uint32_t at = range.offset; at < range.offset + range.size; ++at)
+      (outline.*bytes)[at] = true;
     aggregates_[range.slot].isCopied |= bytes == &Outline::copied;
   };
   for (const TypedAccess& access : accesses_) mark(access.range, &Outline::accessed);
@@ -160,8 +163,9 @@ void AggregateSplitting::outlineAccesses() {
     mark(to, &Outline::copied);
     mark(from, &Outline::copied);
   }
-  std::erase_if(copies_,
-                [&](Copy copy) { return !isCandidate(copy.to.slot) || !isCandidate(copy.from.slot); });
+  std::erase_if(copies_, [&](Copy copy) {
+    return !isCandidate(copy.to.slot) || !isCandidate(copy.from.slot);
+  });
   // A chain of copies mostly runs with the code, so it takes one sweep each way.
   for (int sweep = 0, quiet = 0; sweep < kMostSpreads && quiet == 0; ++sweep) {
     quiet = 1;
@@ -205,10 +209,10 @@ void AggregateSplitting::choosePieces(SlotId slot) {
   }
   aggregate.pieceCount = pieces_.size() - aggregate.firstPiece;
   // One piece that is never copied is a slot that promotion has turned down already.
-  aggregate.isRefused = aggregate.isCopied
-                            ? aggregate.pieceCount > kMostCopiedPieces ||
-                                  (outline.copied & ~outline.accessed).count() > kMostUnaccessedBytes
-                            : aggregate.pieceCount <= 1;
+  aggregate.isRefused =
+      aggregate.isCopied ? aggregate.pieceCount > kMostCopiedPieces ||
+                               (outline.copied & ~outline.accessed).count() > kMostUnaccessedBytes
+                         : aggregate.pieceCount <= 1;
 }
 
 std::span<AggregateSplitting::Piece> AggregateSplitting::piecesIn(Range range) {
@@ -278,7 +282,8 @@ bool AggregateSplitting::rewriteCopy(Inst copy) {
     if (isCandidate(to.slot)) {
       store(pieces[index], values_[index]);
     } else {
-      editor_.store(values_[index], editor_.pointerAdd(copy.use(0), at), copy.access().atOffset(at));
+      editor_.store(values_[index], editor_.pointerAdd(copy.use(0), at),
+                    copy.access().atOffset(at));
     }
   }
   return true;
@@ -300,7 +305,8 @@ bool AggregateSplitting::rewriteFill(Inst fill) {
 /// Only a copy whose cuts have not spread all the way reads a part of a piece.
 Value AggregateSplitting::read(Range range, Type type) {
   const std::span<const Piece> pieces = piecesIn(range);
-  if (pieces.size() == 1 && pieces[0].size == range.size) return recast(editor_, type, load(pieces[0]));
+  if (pieces.size() == 1 && pieces[0].size == range.size)
+    return recast(editor_, type, load(pieces[0]));
   const auto isLane = [&](const Piece& piece) { return 8 * piece.size == type.elementBits(); };
   if (type.isVector() && type.bits() <= 64 && pieces.size() == type.lanes() &&
       pieces[0].offset == range.offset && std::ranges::all_of(pieces, isLane)) {
@@ -314,7 +320,8 @@ Value AggregateSplitting::read(Range range, Type type) {
   for (const Piece& piece : pieces) {
     const int64_t shift = 8 * (int64_t{piece.offset} - range.offset);
     Value bits = recast(editor_, integerOf(piece.size), load(piece));
-    bits = editor_.resize(G_ZEXT, whole, editor_.binary(G_LSHR, bits, std::max<int64_t>(-shift, 0)));
+    bits =
+        editor_.resize(G_ZEXT, whole, editor_.binary(G_LSHR, bits, std::max<int64_t>(-shift, 0)));
     result = editor_.binary(G_OR, result, editor_.binary(G_SHL, bits, std::max<int64_t>(shift, 0)));
   }
   return recast(editor_, type, result);
@@ -340,7 +347,8 @@ void AggregateSplitting::write(Range range, Value value) {
 }
 
 Value AggregateSplitting::load(const Piece& piece) {
-  return editor_.load(piece.type, function().addressOf(piece.slot), {function().slots[piece.slot].align});
+  return editor_.load(piece.type, function().addressOf(piece.slot),
+                      {function().slots[piece.slot].align});
 }
 
 void AggregateSplitting::store(const Piece& piece, Value value) {

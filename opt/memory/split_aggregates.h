@@ -1,13 +1,13 @@
-// Scalar replacement of aggregates. A slot that is only loaded, stored, copied and filled at constant
-// offsets is cut at both ends of every access, and each piece gets a slot of its own, which
-// `SlotPromotion` can then turn into SSA values:
+// Scalar replacement of aggregates. A slot that is only loaded, stored, copied and filled at
+// constant offsets is cut at both ends of every access, and each piece gets a slot of its own,
+// which `SlotPromotion` can then turn into SSA values:
 //
 //   G_STORE %x:s32, %stack.0                  G_STORE %x, %stack.1
 //   G_STORE %y:s32, %stack.0 + 4       =>     G_STORE %y, %stack.2
 //   G_MEMCPY %p, %stack.0, 8                  ... a load from each, and a store to %p and to %p + 4
 //
-// Cuts spread through copies between such slots. An access that spans several pieces is put together
-// with shifts, which mostly cancel later.
+// Cuts spread through copies between such slots. An access that spans several pieces is put
+// together with shifts, which mostly cancel later.
 #pragma once
 
 #include <bitset>

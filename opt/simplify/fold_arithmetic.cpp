@@ -33,7 +33,8 @@ Value Folder::foldBinary(Inst inst) {
   if (const std::optional<int64_t> number = constantOf(rhs)) {
     if (inst.opcode == G_SUB || (inst.opcode == G_MUL && *number > 1 &&
                                  std::has_single_bit(static_cast<uint64_t>(*number)))) {
-      return *number == INT64_MIN ? Value() : b_.binaryWithFlags(inst.opcode, lhs, rhs, inst.flags());
+      return *number == INT64_MIN ? Value()
+                                  : b_.binaryWithFlags(inst.opcode, lhs, rhs, inst.flags());
     }
     if (const Value folded = b_.foldBinary(inst.opcode, lhs, *number)) return folded;
     return isWord(typeOf(lhs)) ? foldWithConstant(inst, lhs, *number) : Value();
@@ -64,8 +65,7 @@ Value Folder::foldWithConstant(Inst inst, Value lhs, int64_t number) {
     case G_AND: return foldMask(lhs, number);
     case G_SHL:
     case G_LSHR:
-    case G_ASHR:
-      return number > 0 && number < type.bits() ? foldShift(inst, lhs, number) : Value();
+    case G_ASHR: return number > 0 && number < type.bits() ? foldShift(inst, lhs, number) : Value();
     case G_SDIV:
     case G_UDIV:
     case G_SREM:
@@ -91,7 +91,8 @@ Value Folder::foldSum(Inst inst, Value lhs, int64_t number) {
   const Type type = typeOf(lhs);
   if (const WithConstant inner = match(G_ADD, lhs)) {
     int64_t sum = 0;
-    const bool fits = !__builtin_add_overflow(inner.number, number, &sum) && fitsSigned(sum, type.bits());
+    const bool fits =
+        !__builtin_add_overflow(inner.number, number, &sum) && fitsSigned(sum, type.bits());
     unsigned flags = fits ? inst.flags() & inner.flags : 0;
     if (inner.number < 0 || number < 0) flags &= kNoSignedWrap;
     return b_.binaryWithFlags(G_ADD, inner.input, b_.constant(type, sum), flags);
@@ -109,7 +110,8 @@ unsigned Folder::wrapFlagsOf(Inst sum) const {
   if (lhs <= greatest && bits_.possibleIn(sum.use(1)) <= greatest - lhs)
     return kNoSignedWrap | kNoUnsignedWrap;
   const std::optional<int64_t> step = constantOf(sum.use(1));
-  return step && conditions_.knowsOf(sum.use(0)) ? conditions_.wrapFlagsOfSum(sum.use(0), *step) : 0;
+  return step && conditions_.knowsOf(sum.use(0)) ? conditions_.wrapFlagsOfSum(sum.use(0), *step)
+                                                 : 0;
 }
 
 Value Folder::foldProduct(Value lhs, int64_t number) {
@@ -117,7 +119,8 @@ Value Folder::foldProduct(Value lhs, int64_t number) {
   if (number == -1) return b_.binary(G_SUB, b_.constant(type, 0), lhs);
   if (const WithConstant inner = match(G_MUL, lhs))
     return b_.binary(G_MUL, inner.input, wrappingProduct(inner.number, number));
-  if (const WithConstant inner = match(G_SHL, lhs); inner && inner.number >= 0 && inner.number < type.bits())
+  if (const WithConstant inner = match(G_SHL, lhs);
+      inner && inner.number >= 0 && inner.number < type.bits())
     return b_.binary(G_MUL, inner.input, number << inner.number);
   return {};
 }
@@ -126,7 +129,8 @@ Value Folder::foldShift(Inst inst, Value lhs, unsigned count) {
   const Type type = typeOf(lhs);
   const unsigned bits = type.bits();
   const auto isCount = [&](const WithConstant& shift) { return shift && shift.number == count; };
-  if (const WithConstant inner = match(inst.opcode, lhs); inner && inner.number >= 0 && inner.number < bits) {
+  if (const WithConstant inner = match(inst.opcode, lhs);
+      inner && inner.number >= 0 && inner.number < bits) {
     const int64_t sum = inner.number + count;
     if (sum >= bits && inst.opcode != G_ASHR) return b_.constant(type, 0);
     return b_.binary(inst.opcode, inner.input, std::min<int64_t>(sum, bits - 1));
@@ -135,7 +139,8 @@ Value Folder::foldShift(Inst inst, Value lhs, unsigned count) {
     for (const Opcode right : {G_LSHR, G_ASHR}) {
       const WithConstant inner = match(right, lhs);
       if (!isCount(inner)) continue;
-      return (inner.flags & kExact) != 0 ? inner.input : b_.binary(G_AND, inner.input, int64_t{-1} << count);
+      return (inner.flags & kExact) != 0 ? inner.input
+                                         : b_.binary(G_AND, inner.input, int64_t{-1} << count);
     }
     const bool joinsProduct = match(G_MUL, lhs) && hasOneUse(lhs);
     return joinsProduct && count + 1 < bits ? foldProduct(lhs, int64_t{1} << count) : Value();
@@ -144,12 +149,15 @@ Value Folder::foldShift(Inst inst, Value lhs, unsigned count) {
   const WithConstant left = match(G_SHL, lhs);
   if (inst.opcode == G_ASHR) {
     if (isCount(left) && (left.flags & kNoSignedWrap) != 0) return left.input;
-    return bits_.isNonNegative(lhs) ? b_.binaryWithFlags(G_LSHR, lhs, inst.use(1), inst.flags()) : Value();
+    return bits_.isNonNegative(lhs) ? b_.binaryWithFlags(G_LSHR, lhs, inst.use(1), inst.flags())
+                                    : Value();
   }
   if (bits_.possibleIn(lhs) >> count == 0) return b_.constant(type, 0);
-  if (left && left.number > 0 && left.number < bits && (isCount(left) || (bits_.possibleIn(left.input) >> (bits - left.number)) == 0)) {
+  if (left && left.number > 0 && left.number < bits &&
+      (isCount(left) || (bits_.possibleIn(left.input) >> (bits - left.number)) == 0)) {
     const int64_t rest = left.number - count;
-    const Value shifted = rest >= 0 ? b_.binary(G_SHL, left.input, rest) : b_.binary(G_LSHR, left.input, -rest);
+    const Value shifted =
+        rest >= 0 ? b_.binary(G_SHL, left.input, rest) : b_.binary(G_LSHR, left.input, -rest);
     return b_.binary(G_AND, shifted, static_cast<int64_t>(lowBits(bits - count)));
   }
   const Value simpler = withoutBitsOutside(lhs, lowBits(bits) & ~lowBits(count));
@@ -157,8 +165,12 @@ Value Folder::foldShift(Inst inst, Value lhs, unsigned count) {
   // Two fields that were packed into a word, of which this wants the upper and those after it.
   if (opcodeOf(lhs) != G_OR || !hasOneUse(lhs)) return {};
   const Inst packed = function().defOf(lhs);
-  const auto startsAbove = [&](Value part) { return (bits_.possibleIn(part) & lowBits(count)) == 0; };
-  if (!(match(G_SHL, packed.use(1)) && startsAbove(packed.use(1)) && opcodeOf(packed.use(0)) == G_OR)) return {};
+  const auto startsAbove = [&](Value part) {
+    return (bits_.possibleIn(part) & lowBits(count)) == 0;
+  };
+  if (!(match(G_SHL, packed.use(1)) && startsAbove(packed.use(1)) &&
+        opcodeOf(packed.use(0)) == G_OR))
+    return {};
   const Value low = b_.binary(G_LSHR, packed.use(0), count);
   return b_.binary(G_OR, low, b_.binary(G_LSHR, packed.use(1), count));
 }
@@ -183,7 +195,8 @@ Value Folder::foldMask(Value lhs, int64_t number) {
   const uint64_t possible = bits_.possibleIn(lhs);
   if ((possible & ~number) == 0) return lhs;
   if ((possible & number) == 0) return b_.constant(typeOf(lhs), 0);
-  if (const WithConstant inner = match(G_AND, lhs)) return b_.binary(G_AND, inner.input, inner.number & number);
+  if (const WithConstant inner = match(G_AND, lhs))
+    return b_.binary(G_AND, inner.input, inner.number & number);
   const Value simpler = withoutBitsOutside(lhs, number & lowBits(typeOf(lhs).bits()));
   return simpler ? b_.binary(G_AND, simpler, number) : Value();
 }
@@ -201,9 +214,11 @@ Value Folder::foldDivision(Inst inst, Value lhs, int64_t number) {
     return b_.binary(G_MUL, odd, static_cast<int64_t>(inverseOfOdd(divisor >> zeros)));
   }
   if (isSignedDivision)
-    return bits_.isNonNegative(lhs) ? b_.binary(wantsQuotient ? G_UDIV : G_UREM, lhs, number) : Value();
+    return bits_.isNonNegative(lhs) ? b_.binary(wantsQuotient ? G_UDIV : G_UREM, lhs, number)
+                                    : Value();
   if (!std::has_single_bit(divisor)) return {};
-  return wantsQuotient ? b_.binary(G_LSHR, lhs, std::countr_zero(divisor)) : b_.binary(G_AND, lhs, number - 1);
+  return wantsQuotient ? b_.binary(G_LSHR, lhs, std::countr_zero(divisor))
+                       : b_.binary(G_AND, lhs, number - 1);
 }
 
 Value Folder::foldVariableSum(Inst inst, Value lhs, Value rhs) {
@@ -215,7 +230,8 @@ Value Folder::foldVariableSum(Inst inst, Value lhs, Value rhs) {
     }
     // A flag says more than an outer constant would gain.
     const WithConstant inner = match(G_ADD, first);
-    if (inner && hasOneUse(first) && isWord(typeOf(first)) && (inst.flags() == 0 || typeOf(first) == s64))
+    if (inner && hasOneUse(first) && isWord(typeOf(first)) &&
+        (inst.flags() == 0 || typeOf(first) == s64))
       return b_.binary(G_ADD, b_.binary(G_ADD, inner.input, second), inner.number);
   }
   return isWord(typeOf(lhs)) ? foldRotate(lhs, rhs) : Value();
@@ -267,7 +283,8 @@ Value Folder::foldRotate(Value lhs, Value rhs) {
   const Value left = function().defOf(lhs).use(1);
   const Value right = function().defOf(rhs).use(1);
   const int64_t count = constantOf(left).value_or(0);
-  if (count > 0 && count < bits && constantOf(right) == bits - count) return b_.binary(G_ROTL, input, left);
+  if (count > 0 && count < bits && constantOf(right) == bits - count)
+    return b_.binary(G_ROTL, input, left);
   // With a count of 0 one shift is by the width, which may give anything.
   const auto isRest = [&](Value rest, Value of) {
     return opcodeOf(rest) == G_SUB && constantOf(function().defOf(rest).use(0)) == bits &&
@@ -282,7 +299,8 @@ Value Folder::foldUnary(Inst inst) {
   const Type type = typeOf(input);
   if (inst.opcode == COPY) return input;
   if (inst.opcode == G_FREEZE)
-    return function().isConstant(input) || b_.isUndefined(input) ? b_.unary(G_FREEZE, input) : Value();
+    return function().isConstant(input) || b_.isUndefined(input) ? b_.unary(G_FREEZE, input)
+                                                                 : Value();
   if (!isWord(type) || !function().isConstant(input)) return {};
   const int64_t number = *constantOf(input);
   const uint64_t bits = number & lowBits(type.bits());
@@ -292,8 +310,10 @@ Value Folder::foldUnary(Inst inst) {
     case G_CTLZ:
     case G_CTLZ_ZERO_UNDEF: return b_.constant(type, type.bits() - std::bit_width(bits));
     case G_CTTZ:
-    case G_CTTZ_ZERO_UNDEF: return b_.constant(type, std::min<int64_t>(std::countr_zero(bits), type.bits()));
-    case G_BSWAP: return b_.constant(type, static_cast<int64_t>(__builtin_bswap64(bits) >> (64 - type.bits())));
+    case G_CTTZ_ZERO_UNDEF:
+      return b_.constant(type, std::min<int64_t>(std::countr_zero(bits), type.bits()));
+    case G_BSWAP:
+      return b_.constant(type, static_cast<int64_t>(__builtin_bswap64(bits) >> (64 - type.bits())));
     default: return {};
   }
 }

@@ -13,7 +13,8 @@ Value Folder::foldCompare(Inst inst) {
   const Value rhs = inst.use(2);
   const Type type = typeOf(lhs);
   if (type.isVector()) return {};
-  if (function().isConstant(lhs) && !function().isConstant(rhs)) return b_.compare(swapped(predicate), rhs, lhs);
+  if (function().isConstant(lhs) && !function().isConstant(rhs))
+    return b_.compare(swapped(predicate), rhs, lhs);
   if (lhs == rhs) return b_.constant(s1, holdsFor(predicate, outcome::kEqual));
   if (conditions_.knowsOf(lhs)) {
     if (const std::optional<bool> truth = conditions_.truthOf(predicate, lhs, rhs))
@@ -53,7 +54,8 @@ Value Folder::foldCompareWithConstant(Predicate predicate, Value lhs, int64_t nu
   if ((producer == G_ZEXT || producer == G_SEXT) && hasOneUse(lhs)) {
     const Value narrow = inputOf(producer, lhs);
     const unsigned narrowBits = typeOf(narrow).bits();
-    if (producer == G_SEXT && fitsSigned(number, narrowBits)) return b_.compare(predicate, narrow, number);
+    if (producer == G_SEXT && fitsSigned(number, narrowBits))
+      return b_.compare(predicate, narrow, number);
     if (producer == G_ZEXT && number >= 0 && static_cast<uint64_t>(number) <= lowBits(narrowBits))
       return b_.compare(asUnsigned(predicate), narrow, number);
   }
@@ -65,7 +67,8 @@ Value Folder::foldCompareWithConstant(Predicate predicate, Value lhs, int64_t nu
 Value Folder::foldEquality(Predicate predicate, Value lhs, int64_t number) {
   if ((number & lowBits(typeOf(lhs).bits()) & ~bits_.possibleIn(lhs)) != 0)
     return b_.constant(s1, predicate == Predicate::Ne);
-  if (const Value pointer = inputOf(G_PTRTOINT, lhs); pointer && number == 0 && typeOf(pointer) == p0)
+  if (const Value pointer = inputOf(G_PTRTOINT, lhs);
+      pointer && number == 0 && typeOf(pointer) == p0)
     return b_.compare(predicate, pointer, 0);
   if (!hasOneUse(lhs)) return {};
   if (const WithConstant sum = match(G_ADD, lhs))
@@ -73,10 +76,13 @@ Value Folder::foldEquality(Predicate predicate, Value lhs, int64_t number) {
   if (number != 0) return {};
   switch (opcodeOf(lhs)) {
     case G_SUB:
-    case G_XOR: return b_.compare(predicate, function().defOf(lhs).use(0), function().defOf(lhs).use(1));
+    case G_XOR:
+      return b_.compare(predicate, function().defOf(lhs).use(0), function().defOf(lhs).use(1));
     case G_LSHR:
     case G_ASHR:
-      return function().defOf(lhs).has(kExact) ? b_.compare(predicate, function().defOf(lhs).use(0), 0) : Value();
+      return function().defOf(lhs).has(kExact)
+                 ? b_.compare(predicate, function().defOf(lhs).use(0), 0)
+                 : Value();
     default: return {};
   }
 }
@@ -97,8 +103,10 @@ Value Folder::foldSelect(Inst inst) {
   if (isSame(ifTrue, ifFalse) || b_.isUndefined(ifFalse)) return ifTrue;
   if (b_.isUndefined(ifTrue)) return ifFalse;
   if (typeOf(condition) != s1) return {};
-  if (const std::optional<int64_t> known = constantOf(condition)) return *known != 0 ? ifTrue : ifFalse;
-  if (const std::optional<bool> truth = conditions_.truthOf(condition)) return *truth ? ifTrue : ifFalse;
+  if (const std::optional<int64_t> known = constantOf(condition))
+    return *known != 0 ? ifTrue : ifFalse;
+  if (const std::optional<bool> truth = conditions_.truthOf(condition))
+    return *truth ? ifTrue : ifFalse;
   if (const WithConstant negation = match(G_XOR, condition); negation && negation.number != 0)
     return b_.select(negation.input, ifFalse, ifTrue);
   if (!isWord(type)) return {};
@@ -106,11 +114,16 @@ Value Folder::foldSelect(Inst inst) {
   const std::optional<int64_t> first = constantOf(ifTrue);
   const std::optional<int64_t> second = constantOf(ifFalse);
   if (type == s1) {
-    if (first) return *first != 0 ? b_.binary(G_OR, condition, ifFalse) : b_.binary(G_AND, invert(condition), ifFalse);
-    if (second) return *second != 0 ? b_.binary(G_OR, invert(condition), ifTrue) : b_.binary(G_AND, condition, ifTrue);
+    if (first)
+      return *first != 0 ? b_.binary(G_OR, condition, ifFalse)
+                         : b_.binary(G_AND, invert(condition), ifFalse);
+    if (second)
+      return *second != 0 ? b_.binary(G_OR, invert(condition), ifTrue)
+                          : b_.binary(G_AND, condition, ifTrue);
     return {};
   }
-  if (second == 0 && (first == 1 || first == -1)) return b_.cast(first == 1 ? G_ZEXT : G_SEXT, type, condition);
+  if (second == 0 && (first == 1 || first == -1))
+    return b_.cast(first == 1 ? G_ZEXT : G_SEXT, type, condition);
   if (first == 0 && second == 1) return b_.cast(G_ZEXT, type, invert(condition));
   return opcodeOf(condition) == G_ICMP ? foldExtremum(condition, ifTrue, ifFalse) : Value();
 }
@@ -130,11 +143,15 @@ Value Folder::foldExtremum(Value condition, Value ifTrue, Value ifFalse) {
   if (isSame(rhs, ifFalse)) {
     if (isEquality(predicate)) return predicate == Predicate::Eq ? rhs : lhs;
     const bool takesLess = holdsFor(predicate, outcome::kLess);
-    return b_.binary(isSigned(predicate) ? takesLess ? G_SMIN : G_SMAX : takesLess ? G_UMIN : G_UMAX, lhs, rhs);
+    return b_.binary(isSigned(predicate) ? takesLess ? G_SMIN : G_SMAX
+                     : takesLess         ? G_UMIN
+                                         : G_UMAX,
+                     lhs, rhs);
   }
   const bool isNegation = opcodeOf(ifFalse) == G_SUB && function().defOf(ifFalse).use(1) == lhs &&
                           constantOf(function().defOf(ifFalse).use(0)) == 0;
-  const bool keepsPositive = (predicate == Predicate::Sgt || predicate == Predicate::Sge) && constantOf(rhs) == 0;
+  const bool keepsPositive =
+      (predicate == Predicate::Sgt || predicate == Predicate::Sge) && constantOf(rhs) == 0;
   return isNegation && keepsPositive ? b_.unary(G_ABS, lhs) : Value();
 }
 

@@ -1,4 +1,5 @@
-// The rules for floats. Without a flag, each gives the same bits as the instructions that it replaces.
+// The rules for floats. Without a flag, each gives the same bits as the instructions that it
+// replaces.
 #include <cfenv>
 #include <cmath>
 
@@ -10,8 +11,8 @@ using namespace mir;
 
 namespace {
 
-/// The host may have another rounding mode, flush small numbers to zero or trap, and has flags of its
-/// own in the environment.
+/// The host may have another rounding mode, flush small numbers to zero or trap, and has flags of
+/// its own in the environment.
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {
@@ -27,7 +28,8 @@ class DefaultFloatEnvironment {
 constexpr bool isNative(Type type) { return type == s32 || type == s64; }
 
 double numberIn(Type type, int64_t bits) {
-  return type == s32 ? std::bit_cast<float>(static_cast<int32_t>(bits)) : std::bit_cast<double>(bits);
+  return type == s32 ? std::bit_cast<float>(static_cast<int32_t>(bits))
+                     : std::bit_cast<double>(bits);
 }
 
 /// Rounding one of these to a double and then to a float gives the same as rounding it once.
@@ -49,7 +51,8 @@ std::optional<double> evaluate(Opcode opcode, double lhs, double rhs) {
 }
 
 /// Not inlined, so that no arithmetic can move out of the environment.
-[[gnu::noinline]] Value evaluate(Builder& builder, Inst inst, Type from, int64_t first, int64_t second) {
+[[gnu::noinline]] Value evaluate(Builder& builder, Inst inst, Type from, int64_t first,
+                                 int64_t second) {
   const Type type = builder.typeOf(inst.def());
   if (inst.opcode == G_SITOFP || inst.opcode == G_UITOFP) {
     const uint64_t magnitude = first & lowBits(from.bits());
@@ -63,7 +66,9 @@ std::optional<double> evaluate(Opcode opcode, double lhs, double rhs) {
   // Which NaN comes out depends on the CPU.
   if (std::isnan(lhs) || std::isnan(rhs)) return {};
   if (inst.opcode == G_FCMP) {
-    const uint8_t order = lhs < rhs ? outcome::kLess : lhs > rhs ? outcome::kGreater : outcome::kEqual;
+    const uint8_t order = lhs < rhs   ? outcome::kLess
+                          : lhs > rhs ? outcome::kGreater
+                                      : outcome::kEqual;
     return builder.constant(s1, holdsFor(inst.input(0).predicate(), order));
   }
   if (inst.opcode == G_FPTOSI || inst.opcode == G_FPTOUI) {
@@ -97,15 +102,21 @@ Value Folder::foldFloat(Inst inst) {
 
 Value Folder::foldFloatConstants(Inst inst) {
   const std::span<const Operand> inputs = inst.inputs().subspan(inst.opcode == G_FCMP ? 1 : 0);
-  const auto isKnown = [&](Operand input) { return input.isValue() && function().isConstant(input.value()); };
+  const auto isKnown = [&](Operand input) {
+    return input.isValue() && function().isConstant(input.value());
+  };
   if (inputs.size() > 2 || !std::ranges::all_of(inputs, isKnown)) return {};
   const OpcodeInfo& info = infoOf(inst.opcode);
-  const auto fits = [&](Type type, Traits isFloat) { return info.has(isFloat) ? isNative(type) : isWord(type); };
+  const auto fits = [&](Type type, Traits isFloat) {
+    return info.has(isFloat) ? isNative(type) : isWord(type);
+  };
   const Type from = typeOf(inputs[0].value());
-  if (!fits(from, kFloatInputs) || !fits(typeOf(inst.def()), kFloatResult) || typeOf(inputs.back().value()) != from)
+  if (!fits(from, kFloatInputs) || !fits(typeOf(inst.def()), kFloatResult) ||
+      typeOf(inputs.back().value()) != from)
     return {};
   const DefaultFloatEnvironment environment;
-  return evaluate(b_, inst, from, *constantOf(inputs[0].value()), *constantOf(inputs.back().value()));
+  return evaluate(b_, inst, from, *constantOf(inputs[0].value()),
+                  *constantOf(inputs.back().value()));
 }
 
 Value Folder::foldFloatDivision(Inst inst) {
@@ -116,7 +127,9 @@ Value Folder::foldFloatDivision(Inst inst) {
   const uint64_t exponent = bits >> fractionBits & greatestExponent;
   // A power of two has an exact reciprocal, unless that is subnormal.
   const bool isExact = (bits & lowBits(fractionBits)) == 0;
-  if (exponent == 0 || exponent + 3 > greatestExponent || (!isExact && !inst.has(kAllowsReciprocal))) return {};
+  if (exponent == 0 || exponent + 3 > greatestExponent ||
+      (!isExact && !inst.has(kAllowsReciprocal)))
+    return {};
   const Value reciprocal = b_.binary(G_FDIV, b_.floatConstant(type, 1), inst.use(1));
   const Value product = b_.binary(G_FMUL, inst.use(0), reciprocal);
   b_.latest().addFlags(inst.flags());
@@ -127,7 +140,8 @@ Value Folder::foldFloatDivision(Inst inst) {
 Value Folder::foldFloatTruncation(Inst inst) {
   const Value wide = inst.use(0);
   const Opcode opcode = opcodeOf(wide);
-  if (typeOf(inst.def()) != s32 || typeOf(wide) != s64 || !hasOneUse(wide) || opcode < G_FADD || opcode > G_FDIV)
+  if (typeOf(inst.def()) != s32 || typeOf(wide) != s64 || !hasOneUse(wide) || opcode < G_FADD ||
+      opcode > G_FDIV)
     return {};
   const Inst operation = function().defOf(wide);
   const Value lhs = narrowedFloat(operation.use(0));

@@ -42,14 +42,16 @@ Value Folder::foldCast(Inst inst) {
     return b_.cast(inst.opcode, type, input);
   }
   if (inst.opcode == G_TRUNC) return foldTruncation(type, input);
-  return isWord(type) && inst.opcode != G_ANYEXT ? foldExtension(inst.opcode, type, input) : Value();
+  return isWord(type) && inst.opcode != G_ANYEXT ? foldExtension(inst.opcode, type, input)
+                                                 : Value();
 }
 
 Value Folder::foldTruncation(Type type, Value input) {
   if (!isWord(typeOf(input))) return {};
   const uint64_t demanded = lowBits(type.bits());
   if ((bits_.possibleIn(input) & demanded) == 0) return b_.constant(type, 0);
-  if (const Value simpler = withoutBitsOutside(input, demanded)) return b_.cast(G_TRUNC, type, simpler);
+  if (const Value simpler = withoutBitsOutside(input, demanded))
+    return b_.cast(G_TRUNC, type, simpler);
   if (opcodeOf(input) == G_SELECT && hasOneUse(input)) {
     const Inst choice = function().defOf(input);
     if (function().isConstant(choice.use(1)) || function().isConstant(choice.use(2))) {
@@ -62,7 +64,8 @@ Value Folder::foldTruncation(Type type, Value input) {
 
 Value Folder::foldExtension(Opcode opcode, Type type, Value input) {
   if (opcode == G_SEXT && bits_.isNonNegative(input)) return b_.cast(G_ZEXT, type, input);
-  if (const Value whole = inputOf(G_TRUNC, input); whole && opcode == G_ZEXT && isWord(typeOf(whole))) {
+  if (const Value whole = inputOf(G_TRUNC, input);
+      whole && opcode == G_ZEXT && isWord(typeOf(whole))) {
     const bool losesNothing = (bits_.possibleIn(whole) & ~lowBits(typeOf(input).bits())) == 0;
     return losesNothing ? b_.resize(G_ZEXT, type, whole) : Value();
   }
@@ -71,7 +74,8 @@ Value Folder::foldExtension(Opcode opcode, Type type, Value input) {
   const unsigned needed = opcode == G_SEXT ? kNoSignedWrap : kNoUnsignedWrap;
   if (!sum || (sum.flags & needed) == 0 || type != s64 || !hasOneUse(input)) return {};
   const Value wide = b_.cast(opcode, type, sum.input);
-  return b_.binaryWithFlags(G_ADD, wide, b_.cast(opcode, type, function().defOf(input).use(1)), needed);
+  return b_.binaryWithFlags(G_ADD, wide, b_.cast(opcode, type, function().defOf(input).use(1)),
+                            needed);
 }
 
 /// Constant offsets go last, where an address can hold them and alias analysis sees them.
@@ -91,10 +95,12 @@ Value Folder::foldPointerAdd(Value pointer, Value offset) {
   for (const Opcode opcode : {G_SHL, G_MUL}) {
     const WithConstant scaled = match(opcode, offset);
     const WithConstant sum = scaled ? match(G_ADD, scaled.input) : WithConstant();
-    if (!sum || !fitsSigned(sum.number, 12) || scaled.number < 0 || scaled.number > (opcode == G_SHL ? 16 : 1 << 16))
+    if (!sum || !fitsSigned(sum.number, 12) || scaled.number < 0 ||
+        scaled.number > (opcode == G_SHL ? 16 : 1 << 16))
       continue;
     const Value element = b_.pointerAdd(pointer, b_.binary(opcode, sum.input, scaled.number));
-    return b_.pointerAdd(element, opcode == G_SHL ? sum.number << scaled.number : sum.number * scaled.number);
+    return b_.pointerAdd(
+        element, opcode == G_SHL ? sum.number << scaled.number : sum.number * scaled.number);
   }
   if (const WithConstant inner = match(G_PTR_ADD, pointer))
     return b_.pointerAdd(b_.pointerAdd(inner.input, offset), inner.number);

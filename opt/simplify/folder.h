@@ -1,6 +1,7 @@
-// The rules that turn one instruction into something simpler, as LLVM's instcombine does. Each looks
-// only at the definitions of the inputs, and at what is known of their bits and from the branches
-// before them. Each makes the code smaller, or moves a constant outwards, so they cannot cycle.
+// The rules that turn one instruction into something simpler, as LLVM's instcombine does. Each
+// looks only at the definitions of the inputs, and at what is known of their bits and from the
+// branches before them. Each makes the code smaller, or moves a constant outwards, so they cannot
+// cycle.
 #pragma once
 
 #include "mir/build/builder.h"
@@ -15,8 +16,8 @@ class Folder {
   Folder(mir::Builder& builder, const KnownBits& bits, const KnownConditions& conditions)
       : b_(builder), bits_(bits), conditions_(conditions) {}
 
-  /// For an instruction with one result and no effect. Gives a value that can stand for that result,
-  /// which may take new instructions, or else none and builds nothing.
+  /// For an instruction with one result and no effect. Gives a value that can stand for that
+  /// result, which may take new instructions, or else none and builds nothing.
   mir::Value fold(mir::Inst inst);
   /// The `IntegerFlag`s that can be shown to hold for a G_ADD.
   unsigned wrapFlagsOf(mir::Inst sum) const;

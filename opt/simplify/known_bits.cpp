@@ -30,7 +30,9 @@ void KnownBits::learn(Inst inst) {
 
 uint64_t KnownBits::possibleInResult(Inst inst, unsigned bits) const {
   const auto in = [&](size_t at) { return possibleIn(inst.use(at)); };
-  const auto count = [&] { return static_cast<uint64_t>(function_->constantOf(inst.use(1)).value_or(-1)); };
+  const auto count = [&] {
+    return static_cast<uint64_t>(function_->constantOf(inst.use(1)).value_or(-1));
+  };
   uint64_t limit = 0;
   switch (inst.opcode) {
     case G_ZEXT:

@@ -1,5 +1,5 @@
-// For each integer of up to 64 bits, the bits that may be set in it. They are worked out once, in the
-// order of the instructions, so a phi of a loop may have any.
+// For each integer of up to 64 bits, the bits that may be set in it. They are worked out once, in
+// the order of the instructions, so a phi of a loop may have any.
 #pragma once
 
 #include "mir/function.h"

@@ -45,7 +45,8 @@ void KnownConditions::learn(Value flag, bool truth, int depth) {
   add(flag, {.number = truth ? -1 : 0});
   const Opcode opcode = opcodeOf(*function_, flag);
   if (opcode == (truth ? G_AND : G_OR) && depth < kDeepest) {
-    for (const Operand part : function_->defOf(flag).inputs()) learn(part.value(), truth, depth + 1);
+    for (const Operand part : function_->defOf(flag).inputs())
+      learn(part.value(), truth, depth + 1);
   }
   if (opcode != G_ICMP) return;
   const Inst compare = function_->defOf(flag);
@@ -104,7 +105,8 @@ unsigned KnownConditions::wrapFlagsOfSum(Value value, int64_t step) const {
     if (fact.other) {
       // What is below another number is not the greatest.
       if (fact.predicate == Predicate::Ult && step == 1) flags |= kNoUnsignedWrap;
-      if (fact.predicate == (step > 0 ? Predicate::Slt : Predicate::Sgt) && (step == 1 || step == -1))
+      if (fact.predicate == (step > 0 ? Predicate::Slt : Predicate::Sgt) &&
+          (step == 1 || step == -1))
         flags |= kNoSignedWrap;
     } else if (const auto range = IntegerRange::where(fact.predicate, fact.number, bits)) {
       const std::optional<bool> fits = step > 0 ? range->decides(Predicate::Sle, greatest - step)

@@ -1,6 +1,6 @@
 // What the branches that dominate a block have shown, during one walk over the blocks in order. A
-// block with one predecessor learns the condition of that edge. Each value has a list of such facts,
-// of which a question reads the latest few.
+// block with one predecessor learns the condition of that edge. Each value has a list of such
+// facts, of which a question reads the latest few.
 #pragma once
 
 #include "mir/analysis/dominators.h"
@@ -17,7 +17,8 @@ class KnownConditions {
   /// Of an integer compare, or of an s1.
   std::optional<bool> truthOf(mir::Predicate predicate, mir::Value lhs, mir::Value rhs) const;
   std::optional<bool> truthOf(mir::Value flag) const;
-  /// The `IntegerFlag`s that hold for `value + step` here. A loop's test shows them for its counter.
+  /// The `IntegerFlag`s that hold for `value + step` here. A loop's test shows them for its
+  /// counter.
   unsigned wrapFlagsOfSum(mir::Value value, int64_t step) const;
 
  private:

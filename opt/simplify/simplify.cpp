@@ -69,7 +69,8 @@ void Simplifier::visitBlock(BlockId block) {
 
 void Simplifier::visit(InstId id, int depth) {
   const Inst inst = function().insts[id];
-  const bool wasIndirect = inst.opcode == G_CALL && opcodeOf(function(), inst.use(1)) != G_GLOBAL_VALUE;
+  const bool wasIndirect =
+      inst.opcode == G_CALL && opcodeOf(function(), inst.use(1)) != G_GLOBAL_VALUE;
   editor_.forwardInputs(inst);
   const OpcodeInfo& info = infoOf(inst.opcode);
   if (depth == 0 && inst.defCount == 1 && function().values[inst.def()].uses == 0 &&
@@ -84,7 +85,8 @@ void Simplifier::visit(InstId id, int depth) {
     case Shape::Store: return visitStore(id);
     case Shape::BulkMemory: return visitBulkMemory(id, depth);
     case Shape::Call:
-      if (wasIndirect && opcodeOf(function(), inst.use(1)) == G_GLOBAL_VALUE) chores_.insert(Chore::Inline);
+      if (wasIndirect && opcodeOf(function(), inst.use(1)) == G_GLOBAL_VALUE)
+        chores_.insert(Chore::Inline);
       return visitCall(id, depth);
     case Shape::Lifetime: memory_.noteLifetimeMarker(); [[fallthrough]];
     case Shape::Parameters: return editor_.keep(id);
@@ -132,7 +134,8 @@ void Simplifier::number(InstId id) {
 }
 
 void Simplifier::visitPhi(InstId id) {
-  if (const Value sole = soleInputOf(function().insts[id])) return replaceBy(id, sole, builtCount(), 0);
+  if (const Value sole = soleInputOf(function().insts[id]))
+    return replaceBy(id, sole, builtCount(), 0);
   isInHeader_ ? editor_.keep(id) : number(id);
 }
 
@@ -154,8 +157,8 @@ Value Simplifier::soleInputOf(Inst phi) {
     comesFromAbove |= predecessors[at].block < editor_.block();
   }
   if (!sole) return editor_.undefined(editor_.typeOf(phi.def()));
-  const bool isEverywhere = function().values[sole].isRematerializable ||
-                            opcodeOf(function(), sole) == G_PARAMETERS;
+  const bool isEverywhere =
+      function().values[sole].isRematerializable || opcodeOf(function(), sole) == G_PARAMETERS;
   return isEverywhere || (comesFromAbove && !isUndefinedSomewhere) ? sole : Value();
 }
 
@@ -174,7 +177,8 @@ void Simplifier::revisitLoopPhis() {
       isAnyTrivial = true;
     }
     if (!isAnyTrivial) continue;
-    editor_.removeIf(header, [&](InstId id) { return function().insts[id].opcode == G_IMPLICIT_DEF; });
+    editor_.removeIf(header,
+                     [&](InstId id) { return function().insts[id].opcode == G_IMPLICIT_DEF; });
     chores_.insert(Chore::Simplify);
   }
 }

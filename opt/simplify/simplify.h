@@ -1,7 +1,7 @@
-// One walk over the blocks in order that does all the local optimisations together, so that each feeds
-// the next: folding, value numbering by dominance, forwarding and reuse of loads, dead stores,
-// builtins, and branches whose conditions are known. A block that loses its last edge is skipped, and
-// its phi inputs go at once. Dead code is removed at the end.
+// One walk over the blocks in order that does all the local optimisations together, so that each
+// feeds the next: folding, value numbering by dominance, forwarding and reuse of loads, dead
+// stores, builtins, and branches whose conditions are known. A block that loses its last edge is
+// skipped, and its phi inputs go at once. Dead code is removed at the end.
 //
 // It is pessimistic: what a loop carries is unknown until the walk has passed the loop.
 #pragma once

@@ -30,7 +30,8 @@ void Simplifier::visitLoad(InstId id, int depth) {
   const Location location = locateAccess(function(), load);
   const size_t first = builtCount();
   Value known = knownContents(location, editor_.typeOf(load.def()));
-  if (!known && depth == 0 && opcodeOf(function(), load.use(0)) == G_SELECT) known = loadBothWays(load);
+  if (!known && depth == 0 && opcodeOf(function(), load.use(0)) == G_SELECT)
+    known = loadBothWays(load);
   if (known) return replaceBy(id, known, first, depth);
   memory_.noteLoad(location, load.def());
   editor_.keep(id);
@@ -91,7 +92,8 @@ void Simplifier::visitBulkMemory(InstId id, int depth) {
   uncastSlot(inst.input(1));
   const auto size = static_cast<uint64_t>(function().constantOf(inst.use(2)).value_or(-1));
   const size_t first = builtCount();
-  if (size <= kWordBytes && std::has_single_bit(size) && (!fills || function().isConstant(inst.use(1)))) {
+  if (size <= kWordBytes && std::has_single_bit(size) &&
+      (!fills || function().isConstant(inst.use(1)))) {
     const Type type = Type::scalar(8 * size);
     const Value value =
         fills ? editor_.binary(G_MUL, editor_.resize(G_ZEXT, type, inst.use(1)), 0x0101010101010101)
@@ -117,7 +119,8 @@ void Simplifier::visitCall(InstId id, int depth) {
     case Shape::Unary: result = editor_.unary(opcode, call.use(2)); break;
     case Shape::Binary: result = editor_.binary(opcode, call.use(2), call.use(3)); break;
     default: {
-      const Value source = opcode == G_MEMSET ? editor_.cast(G_TRUNC, s8, call.use(3)) : call.use(3);
+      const Value source =
+          opcode == G_MEMSET ? editor_.cast(G_TRUNC, s8, call.use(3)) : call.use(3);
       editor_.emitEffect(opcode, {call.use(2), source, call.use(4), Access()});
     }
   }

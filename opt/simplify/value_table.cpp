@@ -26,7 +26,8 @@ void ValueTable::begin(const Function& function, const Dominators& dominators, s
     // Equal leaves may be different values, so one counts by what it holds.
     if (input.isValue() && function_->values[input.value()].isRematerializable) {
       const Inst leaf = function_->defOf(input.value());
-      input = leaf.operandCount > 1 && !leaf.input(0).is(OperandKind::Literal) ? leaf.input(0) : Operand();
+      input = leaf.operandCount > 1 && !leaf.input(0).is(OperandKind::Literal) ? leaf.input(0)
+                                                                               : Operand();
     }
     hash = std::rotl((hash ^ std::bit_cast<uint64_t>(input)) * kMultiplier, 32);
   }

@@ -1,5 +1,5 @@
-// The hash table of value numbering. Two instructions without effects have one number if they have the
-// same opcode and inputs, and the earlier stands for the later if it dominates that.
+// The hash table of value numbering. Two instructions without effects have one number if they have
+// the same opcode and inputs, and the earlier stands for the later if it dominates that.
 #pragma once
 
 #include "mir/analysis/dominators.h"

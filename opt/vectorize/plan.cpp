@@ -19,7 +19,8 @@ constexpr unsigned kInterleave = 2;
 constexpr unsigned kMostLanes = 64;
 
 constexpr bool isLaneType(Type type) {
-  return !type.isVector() && (type == s1 || (type.bits() >= 8 && type.bits() <= 64 && std::has_single_bit(type.bits())));
+  return !type.isVector() && (type == s1 || (type.bits() >= 8 && type.bits() <= 64 &&
+                                             std::has_single_bit(type.bits())));
 }
 
 /// Whether the low bits of its result follow from the low bits of its inputs.
@@ -68,7 +69,8 @@ unsigned inputBitsOf(const Function& function, Inst inst, size_t at, unsigned bi
   return std::min(own, std::max(bits, 8U));
 }
 
-const VectorPlan* VectorPlanner::plan(const Function& function, LoopId loop, const AliasAnalysis& aliases) {
+const VectorPlan* VectorPlanner::plan(const Function& function, LoopId loop,
+                                      const AliasAnalysis& aliases) {
   function_ = &function;
   plan_.loop = loop;
   plan_.block = function.loops[loop].header;
@@ -82,8 +84,8 @@ const VectorPlan* VectorPlanner::plan(const Function& function, LoopId loop, con
   }
   evolutions_.begin(function, loop, /*seesExtensions=*/true);
   uses_.count(function, plan_.block, plan_.block, LocalUses::ExitPhis::Outside);
-  if (!classifyPhis() || !classifyBody() || !evolutions_.isUniform(test->bound) || !findLaneWidths() ||
-      !chooseLanes() || !findOverlaps(aliases)) {
+  if (!classifyPhis() || !classifyBody() || !evolutions_.isUniform(test->bound) ||
+      !findLaneWidths() || !chooseLanes() || !findOverlaps(aliases)) {
     return nullptr;
   }
   plan_.liveOuts.clear();
@@ -127,13 +129,15 @@ bool VectorPlanner::classifyPhis() {
 bool VectorPlanner::findReduction(Value phi) {
   const Type type = function_->typeOf(phi);
   if (!isLaneType(type) || !type.isScalar() || type == s1) return false;
-  VectorPlan::Reduction reduction = {phi, nest_.nextOf(plan_.loop, function_->defOf(phi)), kNoOpcode, UINT8_MAX};
+  VectorPlan::Reduction reduction = {phi, nest_.nextOf(plan_.loop, function_->defOf(phi)),
+                                     kNoOpcode, UINT8_MAX};
   Value link = phi;
   for (const InstId id : body()) {
     const Inst inst = instOf(id);
     if (std::ranges::count(inst.inputs(), Operand(link)) == 0) continue;
     const Opcode opcode = inst.opcode == G_SUB ? G_ADD : inst.opcode;
-    if (function_->values[link].uses != 1 || !isReducible(inst) || (inst.opcode == G_SUB && inst.use(0) != link) ||
+    if (function_->values[link].uses != 1 || !isReducible(inst) ||
+        (inst.opcode == G_SUB && inst.use(0) != link) ||
         (link != phi && opcode != reduction.opcode)) {
       return false;
     }
@@ -151,7 +155,9 @@ bool VectorPlanner::findReduction(Value phi) {
 bool VectorPlanner::classifyBody() {
   accesses_.clear();
   plan_.assumptions.clear();
-  const auto isUniform = [&](Operand input) { return !input.isValue() || evolutions_.isUniform(input.value()); };
+  const auto isUniform = [&](Operand input) {
+    return !input.isValue() || evolutions_.isUniform(input.value());
+  };
   const auto isUnsettled = [&](Operand input) {
     return input.isValue() && std::ranges::count(unsettled_, input.value()) != 0;
   };
@@ -179,7 +185,9 @@ bool VectorPlanner::classifyAccess(Inst inst) {
   const Value value = inst.first[0].value();
   const Value address = inst.first[1].value();
   const Type type = function_->typeOf(value);
-  if (!inst.access().isPlain() || function_->typeOf(address) != p0 || accesses_.size() == kMostAccesses) return false;
+  if (!inst.access().isPlain() || function_->typeOf(address) != p0 ||
+      accesses_.size() == kMostAccesses)
+    return false;
   const bool isStore = inst.opcode == G_STORE;
   const bool isUniform = evolutions_.isUniform(address);
   if (isUniform) {
@@ -188,7 +196,8 @@ bool VectorPlanner::classifyAccess(Inst inst) {
     if (std::ranges::any_of(accesses_, &VectorPlan::Access::isStore)) unsettled_.push_back(value);
   } else {
     const Evolution evolution = evolutions_.of(address);
-    if (!isLaneType(type) || type == s1 || evolution.factor || evolution.step != type.bytes()) return false;
+    if (!isLaneType(type) || type == s1 || evolution.factor || evolution.step != type.bytes())
+      return false;
   }
   accesses_.push_back({address, locateAccess(*function_, inst), isStore, isUniform});
   return true;
@@ -202,8 +211,10 @@ bool VectorPlanner::findOverlaps(const AliasAnalysis& aliases) {
       if (!first.isStore && !second.isStore) continue;
       if (first.location.sharesBaseWith(second.location) && !first.isUniform && !second.isUniform) {
         // A vector does the first access of several rounds before the second of any.
-        const int64_t distance = wrappingAdd(second.location.offset, negated(first.location.offset));
-        if (distance > 0 && static_cast<uint64_t>(distance) < plan_.lanes * first.location.size) return false;
+        const int64_t distance =
+            wrappingAdd(second.location.offset, negated(first.location.offset));
+        if (distance > 0 && static_cast<uint64_t>(distance) < plan_.lanes * first.location.size)
+          return false;
       } else if (!aliases.areInDistinctObjects(first.location, second.location)) {
         plan_.overlaps.push_back({first, second});
       }
@@ -215,7 +226,8 @@ bool VectorPlanner::findOverlaps(const AliasAnalysis& aliases) {
 bool VectorPlanner::findLaneWidths() {
   for (const Value value : vectorized_) plan_.laneBits[value] = 0;
   vectorized_.clear();
-  if (plan_.laneBits.size() < function_->values.size()) plan_.laneBits.resize(function_->values.size());
+  if (plan_.laneBits.size() < function_->values.size())
+    plan_.laneBits.resize(function_->values.size());
   for (const VectorPlan::Reduction& reduction : plan_.reductions)
     demand(reduction.result, function_->typeOf(reduction.result).bits());
   for (const InstId id : std::views::reverse(body())) {
@@ -257,15 +269,22 @@ bool VectorPlanner::demandInputs(Inst inst) {
 unsigned VectorPlanner::costOf(Inst inst) const {
   const OpcodeInfo& info = infoOf(inst.opcode);
   const unsigned bits = plan_.laneBits[inst.def()];
-  const Value last = inst.opcode == G_LOAD ? inst.def() : inst.inputs().back().isValue() ? inst.inputs().back().value() : Value();
+  const Value last = inst.opcode == G_LOAD            ? inst.def()
+                     : inst.inputs().back().isValue() ? inst.inputs().back().value()
+                                                      : Value();
   if (!last) return 0;
   const unsigned inputBits = function_->typeOf(last).bits();
   if ((info.has(kFloatResult) && bits < 32) || (info.has(kFloatInputs) && inputBits < 32)) return 0;
   if (bits == 1 && info.shape != Shape::Compare)
-    return inst.opcode == G_AND || inst.opcode == G_OR || inst.opcode == G_XOR || inst.opcode == G_TRUNC ? 1 : 0;
-  const bool countsInput = info.shape == Shape::Compare || (info.shape == Shape::Convert && info.has(kFloatResult));
-  return costs_.vectorCost(function_->attributes.features,
-                           {inst.opcode, countsInput ? inputBits : bits, function_->isConstant(last)});
+    return inst.opcode == G_AND || inst.opcode == G_OR || inst.opcode == G_XOR ||
+                   inst.opcode == G_TRUNC
+               ? 1
+               : 0;
+  const bool countsInput =
+      info.shape == Shape::Compare || (info.shape == Shape::Convert && info.has(kFloatResult));
+  return costs_.vectorCost(
+      function_->attributes.features,
+      {inst.opcode, countsInput ? inputBits : bits, function_->isConstant(last)});
 }
 
 bool VectorPlanner::chooseLanes() {
@@ -282,7 +301,9 @@ bool VectorPlanner::chooseLanes() {
     if (*trips < plan_.lanes) return false;
   }
 
-  const auto registersFor = [&](unsigned bits) { return std::max(plan_.lanes * bits / registerBits, 1U); };
+  const auto registersFor = [&](unsigned bits) {
+    return std::max(plan_.lanes * bits / registerBits, 1U);
+  };
   // A round's counting and branch.
   unsigned scalar = 2;
   unsigned vector = 2;
@@ -295,7 +316,8 @@ bool VectorPlanner::chooseLanes() {
       const unsigned cost = costOf(inst);
       if (cost == 0) return false;
       scalar += sizeOf(*function_, inst);
-      vector += cost * registersFor(bits == 1 || infoOf(inst.opcode).shape == Shape::Narrow ? widest : bits);
+      vector += cost * registersFor(bits == 1 || infoOf(inst.opcode).shape == Shape::Narrow ? widest
+                                                                                            : bits);
     }
   }
   return 4 * vector <= 3 * scalar * plan_.lanes;

@@ -1,8 +1,9 @@
-// Decides whether a loop can be vectorised, and with how many lanes. The loop must be one block that ends in
-// a test of a counter. Each of its values is then
+// Decides whether a loop can be vectorised, and with how many lanes. The loop must be one block
+// that ends in a test of a counter. Each of its values is then
 //
 // - uniform: the same in every round. That includes a load from one place, if no store reaches it;
-// - affine, as a counter and the address of each other access must be, with the access's size as its step;
+// - affine, as a counter and the address of each other access must be, with the access's size as
+// its step;
 // - part of a reduction, such as `sum += a[i]`; or
 // - computed lane by lane from those, in lanes no wider than its users need.
 //
@@ -63,7 +64,8 @@ class VectorPlanner {
       : nest_(nest), evolutions_(evolutions), costs_(costs) {}
 
   /// Null if the loop stays as it is. Good until the next call.
-  const VectorPlan* plan(const mir::Function& function, mir::LoopId loop, const AliasAnalysis& aliases);
+  const VectorPlan* plan(const mir::Function& function, mir::LoopId loop,
+                         const AliasAnalysis& aliases);
 
  private:
   mir::Inst instOf(mir::InstId id) const { return function_->insts[id]; }

@@ -38,7 +38,9 @@ constexpr auto kReductionForms = std::to_array<ReductionForm>({
     {G_FMUL, G_VECREDUCE_SEQ_FMUL, 1},
 });
 
-const ReductionForm& formOf(Opcode step) { return *std::ranges::find(kReductionForms, step, &ReductionForm::step); }
+const ReductionForm& formOf(Opcode step) {
+  return *std::ranges::find(kReductionForms, step, &ReductionForm::step);
+}
 
 }  // namespace
 
@@ -54,7 +56,8 @@ bool Vectorizer::run(Function& function, const ModuleFacts& facts) {
   bool hasChanged = false;
   for (const LoopId loop : function.loops.ids()) {
     const BlockId preheader = nest_.preheaderOf(loop);
-    if (!isOneBlock(function.loops[loop]) || !preheader || function.blocks[preheader].frequency < kColdFrequency)
+    if (!isOneBlock(function.loops[loop]) || !preheader ||
+        function.blocks[preheader].frequency < kColdFrequency)
       continue;
     plan_ = planner_.plan(function, loop, aliases_);
     if (plan_ == nullptr) continue;
@@ -89,7 +92,8 @@ void Vectorizer::vectorize() {
     const BlockId next = editor_.addBlock();
     const size_t before = function().blocks[remainder].predecessors.size();
     editor_.branchWithProbability(condition, next, remainder, kLikely);
-    for (size_t at = 0; at < phis.size() && function().blocks[remainder].predecessors.size() != before; ++at)
+    for (size_t at = 0;
+         at < phis.size() && function().blocks[remainder].predecessors.size() != before; ++at)
       editor_.addPhiInput(resumed_[at], starts_.copyOf(function().insts[phis[at]].def()));
     editor_.setBlock(next);
   };
@@ -103,19 +107,22 @@ void Vectorizer::vectorize() {
 
 Value Vectorizer::valueAfter(Value affine, Value rounds) {
   const Type type = editor_.typeOf(affine);
-  const Value distance = editor_.binary(G_MUL, editor_.resize(G_ZEXT, Type::scalar(type.bits()), rounds),
-                                        evolutions_.of(affine).step);
+  const Value distance =
+      editor_.binary(G_MUL, editor_.resize(G_ZEXT, Type::scalar(type.bits()), rounds),
+                     evolutions_.of(affine).step);
   return type.isPointer() ? editor_.pointerAdd(starts_.copyOf(affine), distance)
                           : editor_.binary(G_ADD, starts_.copyOf(affine), distance);
 }
 
-/// A multiple of the lanes, and no more than the loop runs. A counter that wraps only makes it run longer.
+/// A multiple of the lanes, and no more than the loop runs. A counter that wraps only makes it run
+/// longer.
 Value Vectorizer::buildRoundCount() {
   const ExitTest& test = plan_->test;
   const Value first = editor_.binary(G_ADD, asInteger(test.counter.start), test.offset);
   const Value bound = asInteger(starts_.copyOf(test.bound));
   const int64_t step = std::abs(test.counter.step);
-  Value distance = test.counter.step > 0 ? editor_.binary(G_SUB, bound, first) : editor_.binary(G_SUB, first, bound);
+  Value distance = test.counter.step > 0 ? editor_.binary(G_SUB, bound, first)
+                                         : editor_.binary(G_SUB, first, bound);
   distance = editor_.resize(G_ZEXT, s64, distance);
   // How often the test holds. Should a sum overflow, that only makes it less.
   Value repeats;
@@ -123,8 +130,10 @@ Value Vectorizer::buildRoundCount() {
     repeats = editor_.binary(G_UDIV, distance, step);
   } else {
     const bool isStrict = !holdsFor(test.predicate, outcome::kEqual);
-    repeats = editor_.binary(G_UDIV, editor_.binary(G_ADD, distance, step - (isStrict ? 1 : 0)), step);
-    repeats = editor_.select(editor_.compare(test.predicate, first, bound), repeats, editor_.constant(s64, 0));
+    repeats =
+        editor_.binary(G_UDIV, editor_.binary(G_ADD, distance, step - (isStrict ? 1 : 0)), step);
+    repeats = editor_.select(editor_.compare(test.predicate, first, bound), repeats,
+                             editor_.constant(s64, 0));
   }
   const Value rounds = editor_.binary(G_ADD, repeats, plan_->keepsLastRound ? 0 : 1);
   return editor_.binary(G_AND, rounds, -int64_t{plan_->lanes});
@@ -133,7 +142,8 @@ Value Vectorizer::buildRoundCount() {
 Value Vectorizer::buildChecks(Value rounds) {
   Value passes = editor_.constant(s1, 1);
   const auto require = [&](Value condition) { passes = editor_.binary(G_AND, condition, passes); };
-  if (editor_.typeOf(plan_->test.bound).bits() > 32 && !(plan_->assumptions.empty() && plan_->overlaps.empty()))
+  if (editor_.typeOf(plan_->test.bound).bits() > 32 &&
+      !(plan_->assumptions.empty() && plan_->overlaps.empty()))
     require(editor_.compare(Predicate::Ult, rounds, kMostRounds));
   for (const Value phi : plan_->carriedLoads) {
     // The entry's edge is gone, which leaves the latch's first.
@@ -142,7 +152,8 @@ Value Vectorizer::buildChecks(Value rounds) {
   }
   for (const Value extended : plan_->assumptions) {
     const Value last = valueAfter(extended, editor_.binary(G_ADD, rounds, -1));
-    const Value wrapped = editor_.emit(opcodeOf(function(), extended), s64, {editor_.emit(G_TRUNC, s32, {last})});
+    const Value wrapped =
+        editor_.emit(opcodeOf(function(), extended), s64, {editor_.emit(G_TRUNC, s32, {last})});
     require(editor_.compare(Predicate::Eq, wrapped, last));
   }
   for (const VectorPlan::Overlap& pair : plan_->overlaps) require(areApart(pair, rounds));
@@ -156,7 +167,8 @@ Value Vectorizer::areApart(const VectorPlan::Overlap& pair, Value rounds) {
   const auto size = static_cast<int64_t>(first.location.size);
   if (!first.isUniform && !second.isUniform && first.location.size == second.location.size) {
     // They keep their distance, and clash only if the second is a little ahead.
-    return editor_.compare(Predicate::Uge, editor_.binary(G_ADD, distance, -1), size * plan_->lanes - 1);
+    return editor_.compare(Predicate::Uge, editor_.binary(G_ADD, distance, -1),
+                           size * plan_->lanes - 1);
   }
   const auto extentOf = [&](const VectorPlan::Access& access) {
     const Value bytes = editor_.constant(s64, static_cast<int64_t>(access.location.size));
@@ -186,8 +198,9 @@ void Vectorizer::buildLoop(Value rounds) {
     const Value current = function().insts[carried.phi].def();
     const Evolution counting = evolutions_.of(original);
     editor_.addPhiInput(carried.phi, carried.start);
-    editor_.addPhiInput(carried.phi, counting ? editor_.binary(G_ADD, current, counting.step * plan_->lanes)
-                                              : vectors_[function().defOf(original).use(0)]);
+    editor_.addPhiInput(carried.phi,
+                        counting ? editor_.binary(G_ADD, current, counting.step * plan_->lanes)
+                                 : vectors_[function().defOf(original).use(0)]);
   }
   const Value next = editor_.binary(G_ADD, round, plan_->lanes);
   editor_.addPhiInput(counter, editor_.constant(s64, 0));
@@ -207,7 +220,8 @@ void Vectorizer::addPhis() {
     const Value first = lanesOf(each.start, lane.bits());
     add(each.phi, editor_.atEndOf(setup_, [&] {
       std::vector<Value> steps;
-      for (int64_t at = 0; at < plan_->lanes; ++at) steps.push_back(editor_.constant(lane, at * each.step));
+      for (int64_t at = 0; at < plan_->lanes; ++at)
+        steps.push_back(editor_.constant(lane, at * each.step));
       return editor_.binary(G_ADD, first, editor_.merge(vectorOf(lane), steps));
     }));
   }
@@ -228,8 +242,11 @@ void Vectorizer::addPhis() {
 Value Vectorizer::lanesOf(Value scalar, unsigned bits) {
   const Type type = editor_.typeOf(scalar);
   const Type lane = bits == type.bits() ? type : Type::scalar(bits);
-  if (!evolutions_.isUniform(scalar)) return editor_.cast(G_TRUNC, vectorOf(lane), vectors_[scalar]);
-  return editor_.atEndOf(setup_, [&] { return editor_.splat(vectorOf(lane), editor_.cast(G_TRUNC, lane, starts_.copyOf(scalar))); });
+  if (!evolutions_.isUniform(scalar))
+    return editor_.cast(G_TRUNC, vectorOf(lane), vectors_[scalar]);
+  return editor_.atEndOf(setup_, [&] {
+    return editor_.splat(vectorOf(lane), editor_.cast(G_TRUNC, lane, starts_.copyOf(scalar)));
+  });
 }
 
 void Vectorizer::buildLanes(Inst inst, Value round) {
@@ -246,13 +263,16 @@ void Vectorizer::buildLanes(Inst inst, Value round) {
   }
   std::array<Operand, 3> inputs;
   for (size_t at = 0; at < inst.inputs().size(); ++at) {
-    inputs[at] = inst.input(at).isValue() ? lanesOf(inst.use(at), inputBitsOf(function(), inst, at, bits)) : inst.input(at);
+    inputs[at] = inst.input(at).isValue()
+                     ? lanesOf(inst.use(at), inputBitsOf(function(), inst, at, bits))
+                     : inst.input(at);
   }
   if (inst.opcode == G_TRUNC || inst.opcode == G_ZEXT || inst.opcode == G_SEXT) {
     vectors_[inst.def()] = editor_.resize(inst.opcode, type, inputs[0].value());
     return;
   }
-  vectors_[inst.def()] = editor_.emit(inst.opcode, type, std::span(inputs).first(inst.inputs().size()));
+  vectors_[inst.def()] =
+      editor_.emit(inst.opcode, type, std::span(inputs).first(inst.inputs().size()));
   if (flagKindOf(inst.opcode) == FlagKind::Float) editor_.latest().addFlags(inst.flags());
 }
 
@@ -292,7 +312,8 @@ void Vectorizer::buildMiddle(Value rounds, BlockId remainder) {
     editor_.noteCopy(value, editor_.unary(COPY, last), middle);
   }
   const ExitTest& test = plan_->test;
-  const Value tested = editor_.binary(G_ADD, asInteger(valueAfter(test.counter.phi, lastRound)), test.offset);
+  const Value tested =
+      editor_.binary(G_ADD, asInteger(valueAfter(test.counter.phi, lastRound)), test.offset);
   const Value bound = asInteger(starts_.copyOf(test.bound));
   editor_.emitEffect(G_BRCOND, {editor_.emit(G_ICMP, s1, {test.predicate, tested, bound})});
   function().addEdge(middle, remainder, kProbabilityOfRemainder);

@@ -1,12 +1,13 @@
-// Loop vectorisation. A loop that `VectorPlanner` accepts gets a copy that does several rounds at a time, and
-// stays behind that for the rounds that are left:
+// Loop vectorisation. A loop that `VectorPlanner` accepts gets a copy that does several rounds at a
+// time, and stays behind that for the rounds that are left:
 //
 //   preheader -> checks -> vector loop -> middle ---------------------+-> exit
 //       |          |                        |                         |
 //       +----------+------------------------+-> the original loop ----+
 //
-// The vector loop runs for a number of rounds that the original is sure to reach. The middle block then asks
-// the original's own test whether any are left, so no case of a wrapping counter needs its own proof.
+// The vector loop runs for a number of rounds that the original is sure to reach. The middle block
+// then asks the original's own test whether any are left, so no case of a wrapping counter needs
+// its own proof.
 #pragma once
 
 #include "opt/vectorize/plan.h"
@@ -16,8 +17,13 @@ namespace lathe::opt {
 /// Keeps its memory from one function to the next.
 class Vectorizer {
  public:
-  Vectorizer(mir::GraphEditor& editor, mir::Cloner& cloner, LoopNest& nest, const TargetCosts& costs)
-      : editor_(editor), starts_(cloner), nest_(nest), evolutions_(nest), planner_(nest, evolutions_, costs) {}
+  Vectorizer(mir::GraphEditor& editor, mir::Cloner& cloner, LoopNest& nest,
+             const TargetCosts& costs)
+      : editor_(editor),
+        starts_(cloner),
+        nest_(nest),
+        evolutions_(nest),
+        planner_(nest, evolutions_, costs) {}
 
   /// False if it changed nothing.
   bool run(mir::Function& function, const ModuleFacts& facts);
@@ -33,7 +39,9 @@ class Vectorizer {
 
   mir::Function& function() const { return editor_.function(); }
   mir::Type vectorOf(mir::Type element) const { return mir::Type::vector(plan_->lanes, element); }
-  Value asInteger(Value value) { return editor_.castBits(mir::Type::scalar(editor_.typeOf(value).bits()), value); }
+  Value asInteger(Value value) {
+    return editor_.castBits(mir::Type::scalar(editor_.typeOf(value).bits()), value);
+  }
   /// What an affine value is after so many rounds.
   Value valueAfter(Value affine, Value rounds);
 

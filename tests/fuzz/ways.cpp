@@ -74,10 +74,11 @@ runtime::Object compile(const Batch& batch, const Way& way) {
   tools::Input input(
       {batch.text(way.caller), isIr ? tools::InputFormat::IrText : tools::InputFormat::Mir},
       way.arch);
-  jit::CompileOptions options = {.features = jit::featuresOf(way.arch, way.cpu),
-                                 .pipeline = {.optimize = way.mode != Mode::Unoptimized,
-                                              .verify = true,
-                                              .forJit = way.arch == Arch::X86_64}};
+  jit::CompileOptions options = {
+      .features = jit::featuresOf(way.arch, way.cpu),
+      .pipeline = {.level = way.mode == Mode::Unoptimized ? OptLevel::O0 : OptLevel::O2,
+                   .verify = true,
+                   .forJit = way.arch == Arch::X86_64}};
   if (way.mode == Mode::Starved)
     options.pipeline.allocatorLimits = starvationOf(jit::machineFor(way.arch));
   return tools::compile(input, options).object;

@@ -17,8 +17,7 @@ namespace {
 namespace hsa = runtime::hsa;
 
 std::string compileFile(const std::string& path, const LaunchOptions& options) {
-  Command command = {
-      .action = Action::Compile, .optimize = options.optimize, .verify = options.verify};
+  Command command = {.action = Action::Compile, .level = options.level, .verify = options.verify};
   if (!options.target.empty()) command.target = parseTarget(options.target);
   Input input(path, command.target);
   if (!isGpu(input.arch())) {

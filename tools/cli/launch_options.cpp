@@ -27,7 +27,7 @@ Options:
   --grid X[,Y,Z]       The number of work-items, not of groups
   --block X[,Y,Z]      The size of a work-group
   --target T           The GPU to compile for: gfx1100, gfx942 or gfx90a (default: the module's)
-  -O2, -O0, --verify   As for 'lathe compile'
+  -O0 to -O2, --verify As for 'lathe compile'
   --simulate           Use the simulator even if there is a GPU
   --lds BYTES          Dynamic LDS for each group (default: 0)
   --stack BYTES        Stack for each work-item, if the kernel's use of it is not fixed
@@ -141,9 +141,11 @@ bool takeOption(Arguments& arguments, LaunchOptions& options) {
   } else if (arguments.takeIf("--verify")) {
     options.verify = true;
   } else if (arguments.takeIf("-O0")) {
-    options.optimize = false;
+    options.level = OptLevel::O0;
+  } else if (arguments.takeIf("-O1")) {
+    options.level = OptLevel::O1;
   } else if (arguments.takeIf("-O2")) {
-    options.optimize = true;
+    options.level = OptLevel::O2;
   } else {
     return false;
   }

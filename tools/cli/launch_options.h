@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include <lathe/options.h>
+
 #include "runtime/gpu/hsa/dispatch.h"
 #include "tools/common/arguments.h"
 
@@ -21,7 +23,7 @@ struct LaunchOptions {
   std::string input;
   std::string kernel;
   std::string target;
-  bool optimize = true;
+  OptLevel level = OptLevel::O2;
   bool verify = false;
   bool simulates = false;
   /// Its buffers point into `files`.

@@ -61,9 +61,12 @@ struct Option {
 };
 
 constexpr auto kOptions = std::to_array<Option>({
-    {Takers::All, "-O2", "", "Optimise (the default)", [](Choices& c, Text) { c.optimize = true; }},
+    {Takers::All, "-O2", "", "Optimise (the default)",
+     [](Choices& c, Text) { c.level = OptLevel::O2; }},
+    {Takers::All, "-O1", "", "Run the whole back end, but not the optimiser",
+     [](Choices& c, Text) { c.level = OptLevel::O1; }},
     {Takers::All, "-O0", "", "Turn the optional passes off",
-     [](Choices& c, Text) { c.optimize = false; }},
+     [](Choices& c, Text) { c.level = OptLevel::O0; }},
     {Takers::All, "--verify", "", "Check the MIR after every pass",
      [](Choices& c, Text) { c.verify = true; }},
     {Takers::All, "--cpu", "NAME|native",

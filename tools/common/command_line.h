@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <lathe/options.h>
+
 #include "support/target.h"
 #include "tools/common/arguments.h"
 
@@ -31,7 +33,7 @@ struct Command {
   std::string executor;
   /// Shared libraries in which the program finds what it does not define.
   std::vector<std::string> libraries;
-  bool optimize = true;
+  OptLevel level = OptLevel::O2;
   bool verify = false;
   bool reportsTime = false;
   /// The times and the page have each pass, and not only each stage.

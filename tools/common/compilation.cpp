@@ -10,10 +10,11 @@ std::string inputName(const std::string& path) { return path == "-" ? "<stdin>" 
 
 jit::CompileOptions optionsFor(const Command& command, Arch arch) {
   return {.features = jit::featuresOf(arch, command.cpu),
-          .pipeline = {.optimize = command.optimize,
+          .pipeline = {.level = command.level,
                        .verify = command.verify,
                        .forJit = command.action != Action::Compile,
                        .allowsOverriding = command.action == Action::Repl,
+                       .keepsLinkOnce = command.action == Action::Repl,
                        .stopAfter = command.stopAfter,
                        .disabledPasses = command.disabledPasses,
                        .threads = command.threads}};

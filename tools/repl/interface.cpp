@@ -96,10 +96,13 @@ Interface openUp(llvm::Module& source, Arch arch, bool sharesInternals) {
   }
   Module module(jit::machineFor(arch));
   Function body;
-  jit::Translator().translate(
-      source, {}, module,
-      {[&]() -> Function& { return body; },
-       [&](const Function& function) { addFunction(interface, function); }});
+  jit::Translator translator;
+  translator.begin(source, {}, module);
+  for (size_t index = 0; const jit::Definition& definition : translator.definitions()) {
+    if (module.symbol(definition.symbol).isDefined)
+      addFunction(interface, translator.build(index, body));
+    ++index;
+  }
   addGlobals(interface, module);
   for (auto& [name, known] : interface.globals) {
     if (const llvm::GlobalValue* global = source.getNamedValue(name))

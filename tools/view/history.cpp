@@ -19,13 +19,11 @@ class Recorder final : public jit::Observer {
   void observe(const mir::Function& function, std::string_view pass,
                const std::string& remarks) override {
     if (only_ && function.module().symbol(function.symbol).name != *only_) return;
-    if (histories.empty() || histories.back().symbol != function.symbol) {
-      histories.push_back({function.symbol, mir::text::nameOf(function.module(), function.symbol)});
-      lister_ = {};
-    }
-    History& history = histories.back();
+    auto& [history, lister] = records[function.symbol];
+    if (history.steps.empty())
+      history = {function.symbol, mir::text::nameOf(function.module(), function.symbol)};
     const bool isMir = function.stage != mir::Stage::Emit;
-    history.steps.push_back({pass, isMir ? lister_.list(function) : Listing()});
+    history.steps.push_back({pass, isMir ? lister.list(function) : Listing()});
     if (pass == nameOf(mir::Stage::RegBank)) {
       history.bankExplanation = bankExplanationOf(function, remarks);
     } else {
@@ -33,11 +31,11 @@ class Recorder final : public jit::Observer {
     }
   }
 
-  std::vector<History> histories;
+  /// The passes on one function may be parted by those on its callers.
+  std::map<SymbolId, std::pair<History, Lister>> records;
 
  private:
   std::optional<std::string_view> only_;
-  Lister lister_;
 };
 
 /// An object that holds one function's code, and declares what that refers to.
@@ -92,11 +90,13 @@ std::vector<History> recordHistories(Input& input, jit::CompileOptions options,
   recorder.seesEveryPass = wanted.showsPasses;
   options.pipeline.observer = &recorder;
   const Object object = compile(input, options).object;
-  for (History& history : recorder.histories) {
+  std::vector<History> histories;
+  for (auto& [symbol, record] : recorder.records) {
+    History& history = histories.emplace_back(std::move(record.first));
     History::Step& last = history.steps.back();
     if (last.isLast()) last.listing = assemblyOf(object, history.symbol);
   }
-  return std::move(recorder.histories);
+  return histories;
 }
 
 }  // namespace lathe::tools

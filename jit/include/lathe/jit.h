@@ -165,6 +165,7 @@ class Jit {
   explicit Jit(const JitOptions& options)
       : handle_(latheJitCreate(
             (options.optLevel == OptLevel::O0 ? LATHE_NO_OPTIMIZE : 0) |
+            (options.optLevel == OptLevel::O1 ? LATHE_BACK_END_ONLY : 0) |
             (options.verify ? LATHE_VERIFY : 0) | (options.perfMap ? LATHE_PERF_MAP : 0) |
             (options.debugger ? 0 : LATHE_NO_DEBUGGER) |
             (options.unwindTables ? 0 : LATHE_NO_UNWIND_TABLES) | LATHE_THREADS(options.threads))) {

@@ -42,6 +42,8 @@ enum {
   LATHE_NO_DEBUGGER = 1 << 3,
   /// No exception may then pass through the code.
   LATHE_NO_UNWIND_TABLES = 1 << 4,
+  /// As -O1: the whole back end, without the optimiser.
+  LATHE_BACK_END_ONLY = 1 << 5,
 };
 
 /// A flag that lets up to `count` threads, the caller's included, compile one module.

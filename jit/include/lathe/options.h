@@ -14,6 +14,8 @@ namespace lathe {
 enum class OptLevel : uint8_t {
   /// The same pipeline with its optional steps off. A function marked `optnone` always gets this.
   O0,
+  /// The whole back end, without the optimiser.
+  O1,
   O2,
 };
 

@@ -13,8 +13,8 @@ extern "C" {
 typedef void (*LatheFallbackHandler)(void* context, const char* module, const char* reason);
 
 /// Makes the JIT that `builder` creates compile with Lathe. The flags are LATHE_NO_OPTIMIZE,
-/// LATHE_VERIFY and LATHE_THREADS; with any other, or a target that Lathe has no port for,
-/// LLVMOrcCreateLLJIT fails.
+/// LATHE_BACK_END_ONLY, LATHE_VERIFY and LATHE_THREADS; with any other, or a target that Lathe has
+/// no port for, LLVMOrcCreateLLJIT fails.
 void latheOrcConfigure(LLVMOrcLLJITBuilderRef builder, uint64_t flags);
 
 /// The same, but LLVM compiles a module that Lathe refuses, once `handler` has been told.

@@ -6,7 +6,7 @@
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
-#include "jit/api/thread_flags.h"
+#include "jit/api/flags.h"
 #include "jit/llvm/orc/link_graph.h"
 #include "jit/llvm/orc/orc_compiler.h"
 
@@ -138,16 +138,16 @@ void latheOrcConfigureWithFallback(LLVMOrcLLJITBuilderRef builder, uint64_t flag
   // LLVM's C API wraps its objects by casting their addresses.
   auto& unwrapped = *reinterpret_cast<orc::LLJITBuilder*>(builder);
   const unsigned threads = jit::takeThreadCount(flags);
-  if ((flags & ~uint64_t{LATHE_NO_OPTIMIZE | LATHE_VERIFY}) != 0) {
+  if ((flags & ~uint64_t{LATHE_NO_OPTIMIZE | LATHE_BACK_END_ONLY | LATHE_VERIFY}) != 0) {
     unwrapped.CreateCompileFunction = [](const auto&) -> llvm::Expected<Compiler> {
       return toLlvm(
-          Error("ORC takes no flags but LATHE_NO_OPTIMIZE, LATHE_VERIFY and LATHE_THREADS"));
+          Error("ORC takes no flags but LATHE_NO_OPTIMIZE, LATHE_BACK_END_ONLY, LATHE_VERIFY and "
+                "LATHE_THREADS"));
     };
     return;
   }
-  Options options = {.optLevel = (flags & LATHE_NO_OPTIMIZE) != 0 ? OptLevel::O0 : OptLevel::O2,
-                     .verify = (flags & LATHE_VERIFY) != 0,
-                     .threads = threads};
+  Options options = {
+      .optLevel = jit::levelIn(flags), .verify = (flags & LATHE_VERIFY) != 0, .threads = threads};
   if (handler) {
     options.fallback = [=](std::string_view module, std::string_view reason) {
       handler(context, std::string(module).c_str(), std::string(reason).c_str());

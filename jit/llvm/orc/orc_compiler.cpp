@@ -80,9 +80,10 @@ OrcCompiler::Output OrcCompiler::generate(llvm::Module& module) {
 }
 
 Compiled OrcCompiler::compileWithLathe(llvm::Module& module) {
-  CompileOptions options = {.pipeline = {.optimize = options_.optLevel != OptLevel::O0,
+  CompileOptions options = {.pipeline = {.level = options_.optLevel,
                                          .verify = options_.verify,
                                          .forJit = true,
+                                         .keepsLinkOnce = true,
                                          .threads = options_.threads},
                             .machine = {{machine_.getCPU(), target_->features}}};
   applyTargetOptions(machine_.getOptions(), options);

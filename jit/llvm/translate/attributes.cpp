@@ -31,6 +31,13 @@ uint16_t largestIn(llvm::StringRef range) {
 
 }  // namespace
 
+mir::Inlining inliningOf(llvm::AttributeSet set) {
+  if (set.hasAttribute(llvm::Attribute::AlwaysInline)) return mir::Inlining::Always;
+  if (set.hasAttribute(llvm::Attribute::NoInline)) return mir::Inlining::Never;
+  return set.hasAttribute(llvm::Attribute::InlineHint) ? mir::Inlining::Hinted
+                                                       : mir::Inlining::Default;
+}
+
 void AttributeReader::begin(const llvm::Module& source, Arch arch, CpuSpec machine) {
   settings_.reset();
   if (std::exchange(arch_, arch) != arch) lastSubtarget_.reset();
@@ -63,6 +70,7 @@ FunctionSettings AttributeReader::read(llvm::AttributeSet set) {
   checkBodyAttributes(set);
   FunctionSettings settings = {defaults_};
   mir::FunctionAttributes& attributes = settings.attributes;
+  attributes.inlining = inliningOf(set);
   CpuSpec spec = machine_;
   for (const llvm::Attribute attribute : set) {
     if (!attribute.isStringAttribute()) {
@@ -94,6 +102,9 @@ void AttributeReader::readKind(llvm::Attribute attribute,
   };
   switch (attribute.getKindAsEnum()) {
     case llvm::Attribute::OptimizeNone: attributes.optimize = false; break;
+    case llvm::Attribute::OptimizeForSize:
+    case llvm::Attribute::MinSize: attributes.prefersSize = true; break;
+    case llvm::Attribute::StrictFP: attributes.hasStrictFloats = true; break;
     case llvm::Attribute::NoRedZone: attributes.noRedZone = true; break;
     case llvm::Attribute::NoImplicitFloat: attributes.noImplicitFloat = !isGpu(arch_); break;
     case llvm::Attribute::StackProtect: return protect(mir::StackProtector::Arrays);
@@ -110,7 +121,9 @@ void AttributeReader::readString(llvm::Attribute attribute, FunctionSettings& se
   mir::FunctionAttributes& attributes = settings.attributes;
   const std::string_view name = attribute.getKindAsString();
   const std::string_view value = attribute.getValueAsString();
-  if (isOff(attribute)) {
+  if (name.starts_with("no-builtin")) {
+    settings.allowsBuiltins = false;
+  } else if (isOff(attribute)) {
     // Every kernel runs in these modes.
     if (isGpu(arch_) && (name == "amdgpu-ieee" || name == "amdgpu-dx10-clamp")) refuse(attribute);
   } else if (name == "frame-pointer") {

@@ -20,9 +20,12 @@ namespace lathe::jit::translate {
 struct FunctionSettings {
   mir::FunctionAttributes attributes;
   bool allowsTailCalls = true;
+  bool allowsBuiltins = true;
   /// No other source of features may bring these back.
   Features turnedOff;
 };
+
+mir::Inlining inliningOf(llvm::AttributeSet set);
 
 class AttributeReader {
  public:

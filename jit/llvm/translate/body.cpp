@@ -30,12 +30,30 @@ void prefetchAfter(const Instruction& instruction) {
   __builtin_prefetch(links - sizeof(llvm::User) - sizeof(llvm::Use));
 }
 
+/// That the condition holds, if it tests what this call of `llvm.expect` gives. Else 0.
+double expectedProbability(const llvm::CallInst& expectation, const llvm::Value& condition) {
+  constexpr double kExpected = 2000.0 / 2001;
+  const auto* const expected = llvm::dyn_cast<llvm::ConstantInt>(expectation.getArgOperand(1));
+  if (expected == nullptr) return 0;
+  if (&condition == &expectation) return expected->isZero() ? 1 - kExpected : kExpected;
+  const auto* const compare = llvm::dyn_cast<llvm::ICmpInst>(&condition);
+  if (compare == nullptr || compare->getOperand(0) != &expectation || !compare->isEquality() ||
+      !llvm::isa<llvm::ConstantInt>(compare->getOperand(1))) {
+    return 0;
+  }
+  const bool holds =
+      (compare->getOperand(1) == expected) == (compare->getPredicate() == llvm::CmpInst::ICMP_EQ);
+  return holds ? kExpected : 1 - kExpected;
+}
+
 }  // namespace
 
 void BodyTranslator::translate(const llvm::Function& source, const FunctionSettings& settings,
                                DebugTypes* debugTypes, mir::Function& function) {
   function.attributes = settings.attributes;
   allowsTailCalls_ = settings.allowsTailCalls;
+  context_.allowsBuiltins = settings.allowsBuiltins;
+  context_.expectation = nullptr;
   refusedMetadata_ = refusedMetadataKinds();
 #if LLVM_VERSION_MAJOR >= 20
   blocks_.assign(source.getMaxBlockNumber(), {});
@@ -273,7 +291,12 @@ void BodyTranslator::translateBranch(const llvm::BranchInst& branch) {
   const Value condition = context_.valueOf(branch.getCondition());
   const mir::BlockId ifTrue = reach(*branch.getSuccessor(0));
   const mir::BlockId ifFalse = reach(*branch.getSuccessor(1));
-  if (!readWeights(branch, 2)) return builder_.branch(condition, ifTrue, ifFalse);
+  if (!readWeights(branch, 2)) {
+    const double probability =
+        context_.expectation ? expectedProbability(*context_.expectation, *branch.getCondition())
+                             : 0;
+    return builder_.branchWithProbability(condition, ifTrue, ifFalse, probability);
+  }
   builder_.branch(condition, ifTrue, ifFalse, weights_[0], weights_[1]);
 }
 

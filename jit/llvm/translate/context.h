@@ -15,6 +15,7 @@
 
 namespace llvm {
 class APInt;
+class CallInst;
 class ConstantDataSequential;
 class ConstantExpr;
 }  // namespace llvm
@@ -103,6 +104,9 @@ class Context {
   Symbols symbols;
   Signatures signatures;
   bool mayFuseMultiplyAdd = true;
+  bool allowsBuiltins = true;
+  /// The function's latest call of `llvm.expect`.
+  const llvm::CallInst* expectation = nullptr;
 
  private:
   Binding bindConstant(const llvm::Value& source);

@@ -55,6 +55,19 @@ bool preservesMore(mir::CallingConvention convention) {
   return convention == Cold || convention == PreserveMost || convention == PreserveAll;
 }
 
+uint8_t callFlagsIn(llvm::AttributeList list) {
+  uint8_t flags = 0;
+  for (const auto [kind, flag] : {std::pair(Kind::NoInline, mir::kNoInline),
+                                  {Kind::AlwaysInline, mir::kAlwaysInline},
+                                  {Kind::NoBuiltin, mir::kNoBuiltin},
+                                  {Kind::NoUnwind, mir::kNoUnwind},
+                                  {Kind::NoDuplicate, mir::kNoDuplicate},
+                                  {Kind::Convergent, mir::kNoDuplicate}}) {
+    if (list.hasFnAttr(kind)) flags |= flag;
+  }
+  return flags;
+}
+
 }  // namespace
 
 /// The attributes of a call and of its callee. As in LLVM's back ends, either may supply one.
@@ -131,7 +144,10 @@ CallFacts Signatures::of(const llvm::CallBase& call) {
   return {lookUp(type, attributes, conventionOf(call.getCallingConv(), module_->machine()),
                  hasExtraArguments ? &call : nullptr),
           ofCall.isCold || ofCallee.isCold, ofCall.returnsTwice || ofCallee.returnsTwice,
-          ofCall.isUntracked};
+          ofCall.isUntracked,
+          // A callee's own wishes about inlining are in its attributes.
+          static_cast<uint8_t>(ofCall.callFlags |
+                               (ofCallee.callFlags & ~(mir::kNoInline | mir::kAlwaysInline)))};
 }
 
 Signatures::Summary Signatures::summaryOf(llvm::AttributeList list) {
@@ -144,6 +160,7 @@ Signatures::Summary Signatures::summaryOf(llvm::AttributeList list) {
         list.hasFnAttr(Kind::Cold) || list.hasFnAttr(Kind::NoReturn),
         list.hasFnAttr(Kind::ReturnsTwice),
         list.hasFnAttr(Kind::NoCfCheck),
+        callFlagsIn(list),
     };
   });
 }

@@ -22,6 +22,8 @@ struct CallFacts {
   bool returnsTwice = false;
   /// It is marked `nocf_check`.
   bool isUntracked = false;
+  /// `mir::CallFlag`s.
+  uint8_t flags = 0;
 };
 
 class Signatures {
@@ -38,6 +40,7 @@ class Signatures {
     bool isCold = false;
     bool returnsTwice = false;
     bool isUntracked = false;
+    uint8_t callFlags = 0;
   };
   Summary summaryOf(const llvm::Function& function);
 

@@ -70,6 +70,7 @@ mir::Symbol describe(const llvm::GlobalValue& global) {
   // A weak reference may be null, which no address relative to the code can express.
   symbol.isFinal = global.isDSOLocal() && !global.hasExternalWeakLinkage();
   symbol.isCommon = global.hasCommonLinkage();
+  symbol.isLinkOnce = isFunction && symbol.isDefined && global.hasLinkOnceLinkage();
   symbol.isIndirect = llvm::isa<llvm::GlobalIFunc>(global);
   symbol.threadModel = threadModelOf(global);
   // Private data, mostly strings, has no entry in a symbol table. Messages need a function's name.
@@ -79,6 +80,7 @@ mir::Symbol describe(const llvm::GlobalValue& global) {
     describeFunction(*function, symbol);
   } else if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&global)) {
     symbol.align = Align(variable->getAlign().valueOrOne().value());
+    symbol.isExternallyInitialized = variable->isExternallyInitialized();
   }
   const auto* object = llvm::dyn_cast<llvm::GlobalObject>(&global);
   if (object && symbol.isDefined) {
@@ -91,6 +93,17 @@ mir::Symbol describe(const llvm::GlobalValue& global) {
     symbol.isExcluded = object->hasMetadata(llvm::LLVMContext::MD_exclude);
   }
   return symbol;
+}
+
+/// As LLVM has it, only weak linkage and `-fsemantic-interposition` let an overriding definition
+/// differ.
+bool isOdr(const llvm::GlobalValue& global, const mir::Symbol& symbol, bool allowsInterposition) {
+  const auto* const variable = llvm::dyn_cast<llvm::GlobalVariable>(&global);
+  if (!symbol.isDefined || !(variable ? variable->isConstant() : llvm::isa<llvm::Function>(global)))
+    return false;
+  if (symbol.linkage == Linkage::Weak)
+    return global.hasLinkOnceODRLinkage() || global.hasWeakODRLinkage();
+  return symbol.linkage == Linkage::External && !symbol.isFinal && !allowsInterposition;
 }
 
 void checkSupported(const llvm::GlobalValue& global, bool isForGpu) {
@@ -118,6 +131,7 @@ void Symbols::begin(const llvm::Module& source, mir::Module& module) {
   symbols_.reset();
   addedCount_ = 0;
   hasStrippedName_ = false;
+  allowsInterposition_ = source.getSemanticInterposition();
   const auto define = [&](const auto& globals) {
     for (const llvm::GlobalValue& global : globals) {
       if (isEmitted(global)) symbols_.insert(&global, add(global));
@@ -169,6 +183,7 @@ SymbolId Symbols::namedBy(const llvm::Constant& constant) {
 SymbolId Symbols::add(const llvm::GlobalValue& global) {
   checkSupported(global, module_->machine().isGpu());
   mir::Symbol symbol = describe(global);
+  symbol.isOdr = isOdr(global, symbol, allowsInterposition_);
   const std::string prefix = prefixOf(global);
   symbol.prefix = prefix;
   if (module_->machine().isGpu()) describeForGpu(global, symbol);

@@ -40,6 +40,7 @@ class Symbols {
   /// added a library function, or a name has lost its prefix.
   uint32_t addedCount_ = 0;
   bool hasStrippedName_ = false;
+  bool allowsInterposition_ = false;
 };
 
 }  // namespace lathe::jit::translate

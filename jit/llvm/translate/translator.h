@@ -2,11 +2,10 @@
 // What it cannot translate exactly, it refuses with the function and instruction named.
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "jit/llvm/subtarget.h"
-#include "mir/function.h"
+#include "jit/pipeline/function_source.h"
 
 namespace llvm {
 class Module;
@@ -33,23 +32,19 @@ struct TranslateOptions {
   MachineOptions machine;
 };
 
-/// Where the function bodies go.
-struct FunctionSink {
-  /// Gives the memory to build the next one in.
-  std::function<mir::Function&()> lend;
-  std::function<void(mir::Function&)> consume;
-};
-
 /// Keeps its memory from one function and module to the next. It serves one thread.
-class Translator {
+class Translator final : public FunctionSource {
  public:
   Translator();
-  ~Translator();
+  ~Translator() override;
 
   /// Fills the empty `module` with the symbols and data of `source`, which must be valid IR with
-  /// the target's data layout, and hands each function body to `sink`.
-  void translate(const llvm::Module& source, const TranslateOptions& options, mir::Module& module,
-                 const FunctionSink& sink);
+  /// the target's data layout. Both must stay while bodies are built.
+  void begin(const llvm::Module& source, const TranslateOptions& options, mir::Module& module);
+
+  std::span<const Definition> definitions() const override;
+  bool listUsers(size_t index, std::vector<uint32_t>& users) override;
+  mir::Function& build(size_t index, mir::Function& spare) override;
 
  private:
   struct State;

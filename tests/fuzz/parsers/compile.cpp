@@ -11,8 +11,8 @@ namespace {
 Status compile(const mir::Program& program, bool verify) {
   return attempt([&] {
     jit::Pipeline pipeline(program.module->machine().arch);
-    pipeline.begin(*program.module, {.verify = verify});
-    for (const auto& function : program.functions) pipeline.compile(*function);
+    jit::BuiltFunctions functions(program);
+    pipeline.compile(*program.module, functions, {.verify = verify});
     runtime::writeElf(pipeline.finish());
   });
 }

@@ -27,8 +27,8 @@ std::string compile(const std::string& text) {
     outcome = guarded([&] {
       const mir::Program program = mir::parse(text, jit::machineFor(Arch::Gfx90a));
       jit::Pipeline pipeline(Arch::Gfx90a);
-      pipeline.begin(*program.module, {.verify = true});
-      for (const auto& function : program.functions) pipeline.compile(*function);
+      jit::BuiltFunctions functions(program);
+      pipeline.compile(*program.module, functions, {.verify = true});
       return runtime::writeElf(pipeline.finish());
     });
   });

@@ -32,8 +32,8 @@ Image load(const runtime::Object& object, const Symbols& host = {}) {
 Image compile(std::string_view text, const Symbols& host = {}) {
   const mir::Program program = mir::parse(text, jit::machineFor(Arch::AArch64));
   jit::Pipeline pipeline(Arch::AArch64);
-  pipeline.begin(*program.module, {.verify = true, .forJit = true});
-  for (const auto& function : program.functions) pipeline.compile(*function);
+  jit::BuiltFunctions functions(program);
+  pipeline.compile(*program.module, functions, {.verify = true, .forJit = true});
   return load(pipeline.finish(), host);
 }
 

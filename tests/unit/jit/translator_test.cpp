@@ -36,12 +36,11 @@ class TranslatorTest : public testing::Test {
     mir::Module& module = translated.emplace(machine_);
     const Status status = guarded([&] {
       mir::Function body;
-      const auto check = [&](mir::Function& function) {
-        mir::verify(function);
-        if (consume) consume(function);
-      };
-      translator_.translate(*source_, options, module,
-                            {[&]() -> mir::Function& { return body; }, check});
+      translator_.begin(*source_, options, module);
+      for (size_t index = 0; index < translator_.definitions().size(); ++index) {
+        mir::verify(translator_.build(index, body));
+        if (consume) consume(body);
+      }
     });
     return status ? "" : status.error().message();
   }

@@ -80,6 +80,7 @@ mir::CallKind translateFunctionCall(Context& context, const llvm::CallBase& call
       plain ? kindOf(context, *plain, signature, allowsTailCalls) : mir::CallKind::Invoke;
   const std::span<Value> results = context.allocate(signature.results.size());
   context.builder.call(facts.signature, callee, arguments, results, kind);
+  context.builder.latest().addFlags(facts.flags | (context.allowsBuiltins ? 0 : mir::kNoBuiltin));
   if (!call.use_empty()) context.bindLeaves(&call, results);
   if (plain && kind != mir::CallKind::Plain) context.builder.returnValues(results);
   return kind;

@@ -189,7 +189,11 @@ class IntrinsicCall {
       case Shape::Nullary: return builder_.emitEffect(opcode, {});
       case Shape::PointerInput: return builder_.emitEffect(opcode, {argument(0)});
       case Shape::PointerPair: return builder_.emitEffect(opcode, {argument(0), argument(1)});
-      default: return context_.bind(&call_, compute(opcode));
+      case Shape::Reduce:
+        // That of one lane is its input, which has flags of its own.
+        if (builder_.typeOf(argument(0)) == resultType()) return context_.bind(&call_, argument(0));
+        [[fallthrough]];
+      default: return context_.bind(&call_, withFloatFlags(context_, call_, compute(opcode)));
     }
   }
 
@@ -256,10 +260,7 @@ class IntrinsicCall {
       }
       case Shape::ClassTest:
         return builder_.emit(opcode, type, {argument(0), Operand::ofImm(immediate(1))});
-      case Shape::Reduce: {
-        const Value vector = argument(0);
-        return builder_.typeOf(vector) == type ? vector : builder_.emit(opcode, type, {vector});
-      }
+      case Shape::Reduce: return builder_.emit(opcode, type, {argument(0)});
       case Shape::OrderedReduce: {
         const auto [start, vector] = arguments<2>();
         if (builder_.typeOf(vector) != type) return builder_.emit(opcode, type, {start, vector});
@@ -313,13 +314,14 @@ class IntrinsicCall {
       case id::load_relative: return loadRelative();
       case id::readcyclecounter: return readCycleCounter();
 
-      case id::expect:
+      case id::expect: context_.expectation = &call_; return argument(0);
+      // No pass looks through it.
+      case id::arithmetic_fence: return builder_.unary(G_FREEZE, argument(0));
       case id::expect_with_probability:
       case id::annotation:
       case id::ptr_annotation:
       case id::launder_invariant_group:
       case id::strip_invariant_group:
-      case id::arithmetic_fence:
       case id::threadlocal_address: return argument(0);
 
       case id::invariant_start: return builder_.undefined(resultType());

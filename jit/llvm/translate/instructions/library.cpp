@@ -38,6 +38,7 @@ Value callMath(Context& context, std::string_view stem, std::initializer_list<Va
   Value returned;
   context.builder.call(module.addSignature(signature), function.addressOf(callee), arguments,
                        {&returned, 1});
+  context.builder.latest().addFlags(mir::kNoBuiltin | mir::kNoUnwind);
   return returned;
 }
 

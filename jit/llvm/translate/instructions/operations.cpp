@@ -3,6 +3,7 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
 
 #include "jit/llvm/translate/instructions/bfloat.h"
 #include "jit/llvm/translate/instructions/instructions.h"
@@ -55,21 +56,32 @@ constexpr std::array kIntegerPredicates = {
     mir::Predicate::Ult, mir::Predicate::Ule, mir::Predicate::Sgt, mir::Predicate::Sge,
     mir::Predicate::Slt, mir::Predicate::Sle};
 
+unsigned integerFlagsOf(const llvm::User& operation, mir::Opcode opcode) {
+  if (mir::flagKindOf(opcode) == mir::FlagKind::Wrapping) {
+    const auto& wrapping = llvm::cast<llvm::OverflowingBinaryOperator>(operation);
+    return (wrapping.hasNoSignedWrap() ? mir::kNoSignedWrap : 0) |
+           (wrapping.hasNoUnsignedWrap() ? mir::kNoUnsignedWrap : 0);
+  }
+  return mir::flagKindOf(opcode) == mir::FlagKind::Exactness ? mir::kExact : 0;
+}
+
 Value translateBinary(Context& context, const llvm::User& operation, mir::Opcode opcode) {
   if (mir::infoOf(opcode).has(mir::kFloat)) {
     const Value lhs = operandOf(context, operation.getOperand(0));
     const Value rhs = operandOf(context, operation.getOperand(1));
-    return resultFor(context, operation, context.builder.binary(opcode, lhs, rhs));
+    const Value result = context.builder.binary(opcode, lhs, rhs);
+    return resultFor(context, operation, withFloatFlags(context, operation, result));
   }
   const Value lhs = context.valueOf(operation.getOperand(0));
   const Value rhs = context.valueOf(operation.getOperand(1));
-  // An addition folds into addresses, and need not overwrite its input.
+  if (operation.getRawSubclassOptionalData() == 0) return context.builder.binary(opcode, lhs, rhs);
+  // The flag of an `or` is `disjoint`. An addition folds into addresses, and need not overwrite its
+  // input.
   if (opcode == G_OR && context.function().isConstant(rhs) &&
-      context.builder.typeOf(rhs) != mir::s1) {
-    const auto* instruction = llvm::dyn_cast<llvm::PossiblyDisjointInst>(&operation);
-    if (instruction && instruction->isDisjoint()) opcode = G_ADD;
-  }
-  return context.builder.binary(opcode, lhs, rhs);
+      context.builder.typeOf(rhs) != mir::s1)
+    return context.builder.binaryWithFlags(G_ADD, lhs, rhs,
+                                           mir::kNoSignedWrap | mir::kNoUnsignedWrap);
+  return context.builder.binaryWithFlags(opcode, lhs, rhs, integerFlagsOf(operation, opcode));
 }
 
 Value translateCast(Context& context, const llvm::User& cast, unsigned llvmOpcode) {
@@ -159,6 +171,29 @@ std::span<Value> memberOf(const Layout& aggregate, std::span<Value> leaves,
 }
 
 }  // namespace
+
+Value withFloatFlags(Context& context, const llvm::User& source, Value result) {
+  const auto* const operation = source.getRawSubclassOptionalData() != 0
+                                    ? llvm::dyn_cast<llvm::FPMathOperator>(&source)
+                                    : nullptr;
+  mir::Function& function = context.function();
+  const mir::InstId def = function.values[result].def;
+  if (operation == nullptr || def.index() + 1 != function.insts.size() ||
+      mir::flagKindOf(function.insts[def].opcode) != mir::FlagKind::Float) {
+    return result;
+  }
+  const llvm::FastMathFlags given = operation->getFastMathFlags();
+  for (const auto [isSet, flag] : {std::pair(given.noNaNs(), mir::kNoNans),
+                                   {given.noInfs(), mir::kNoInfinities},
+                                   {given.noSignedZeros(), mir::kNoSignedZeros},
+                                   {given.allowReciprocal(), mir::kAllowsReciprocal},
+                                   {given.allowContract(), mir::kAllowsContraction},
+                                   {given.approxFunc(), mir::kAllowsApproximation},
+                                   {given.allowReassoc(), mir::kAllowsReassociation}}) {
+    if (isSet) function.insts[def].addFlags(flag);
+  }
+  return result;
+}
 
 Value translateOperation(Context& context, const llvm::User& operation, unsigned llvmOpcode) {
   if (Instruction::isBinaryOp(llvmOpcode)) {

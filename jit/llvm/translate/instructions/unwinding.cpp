@@ -24,6 +24,9 @@ int32_t selectorOf(Context& context, const llvm::Value& type) {
   const SymbolId symbol = constant ? context.symbols.namedBy(*constant) : SymbolId();
   if (!symbol && !(constant && constant->isNullValue()))
     fail("an exception's type must be a global or null");
+  // With "any type" always first, the lists of a caller and a callee mostly agree, which inlining
+  // needs.
+  context.function().selectorFor({});
   return context.function().selectorFor(symbol);
 }
 
@@ -111,6 +114,9 @@ void translateResume(Context& context, const llvm::Instruction& resume) {
   const std::span<Value> leaves = context.leavesOf(resume.getOperand(0));
   if (leaves.empty() || context.builder.typeOf(leaves[0]) != p0)
     fail("an exception must start with its pointer");
+  if (context.function().personality && leaves.size() == 2 &&
+      context.builder.typeOf(leaves[1]) == mir::s32)
+    return context.builder.emitEffect(G_RESUME, {leaves[0], leaves[1]});
   callRuntime(context, "_Unwind_Resume", leaves.first(1));
   context.builder.unreachable();
 }
