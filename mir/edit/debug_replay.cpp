@@ -51,9 +51,11 @@ void DebugReplay::enter(BlockId block, bool moves) {
     DebugValue& value = source_->debug->values[at];
     if (value.block != block) continue;
     pending_.push_back(value);
+    // They come nearly in order. Those of one point must keep theirs.
+    const auto last = pending_.end() - 1;
+    std::rotate(std::ranges::upper_bound(pending_.begin(), last, value.point, {}, &DebugValue::point), last, pending_.end());
     if (moves) value.block = {};
   }
-  std::ranges::stable_sort(pending_, {}, &DebugValue::point);
   std::ranges::reverse(pending_);
 }
 

@@ -183,7 +183,7 @@ void GraphEditor::absorbSuccessor(BlockId into) {
 void GraphEditor::updateSsa() {
   Function& edited = function();
   for (Copy& copy : copies_) copy.host = renumbered(copy.host);
-  std::ranges::stable_sort(copies_, {}, &Copy::host);
+  std::ranges::sort(copies_, {}, [](const Copy& copy) { return std::pair(copy.host, copy.original); });
   SsaEditor::begin(edited);
   originals_.assign(edited.values.size());
   for (const Copy& copy : copies_) {
