@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -18,10 +19,11 @@ class LatheBackend final : public Backend {
  public:
   LatheBackend(Arch arch, unsigned threads) : compiler_(arch), threads_(threads) {}
 
-  std::string compile(llvm::Module& module, jit::StageTimes* stageTimes) override {
-    return jit::toElf(
-        compiler_.compile(module, {.pipeline = {.threads = threads_, .times = stageTimes}}).object,
-        stageTimes);
+  std::string compile(llvm::Module& module, Profile* profile) override {
+    const jit::PipelineOptions options = {.threads = threads_,
+                                          .times = profile ? &profile->stages : nullptr,
+                                          .passTimes = profile ? &profile->passes : nullptr};
+    return jit::toElf(compiler_.compile(module, {.pipeline = options}).object, options.times);
   }
 
  private:
@@ -32,7 +34,7 @@ class LatheBackend final : public Backend {
 /// Does for each module what ORC's own compiler does.
 class LlvmBackend final : public Backend {
  public:
-  LlvmBackend(Arch arch, llvm::CodeGenOptLevel level) {
+  LlvmBackend(Arch arch, llvm::CodeGenOptLevel level, Maturity maturity) : maturity_(maturity) {
     llvm::InitializeAllTargetInfos();
     llvm::InitializeAllTargets();
     llvm::InitializeAllTargetMCs();
@@ -49,7 +51,8 @@ class LlvmBackend final : public Backend {
                                                llvm::Reloc::PIC_, llvm::CodeModel::Small, level));
   }
 
-  std::string compile(llvm::Module& module, jit::StageTimes* /*stageTimes*/) override {
+  std::string compile(llvm::Module& module, Profile* /*profile*/) override {
+    if (maturity_ == Maturity::Raw) optimize(module);
     llvm::SmallString<0> object;
     llvm::raw_svector_ostream stream(object);
     llvm::legacy::PassManager passes;
@@ -62,6 +65,27 @@ class LlvmBackend final : public Backend {
   }
 
  private:
+  /// As `opt` does. At -O0 that inlines `alwaysinline` functions, without which some C++ does not link.
+  void optimize(llvm::Module& module) {
+    llvm::LoopAnalysisManager loops;
+    llvm::FunctionAnalysisManager functions;
+    llvm::CGSCCAnalysisManager cycles;
+    llvm::ModuleAnalysisManager modules;
+    llvm::PipelineTuningOptions tuning;
+    tuning.SLPVectorization = true;
+    llvm::PassBuilder builder(machine_.get(), tuning);
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(cycles);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, cycles, modules);
+    (machine_->getOptLevel() == llvm::CodeGenOptLevel::None
+         ? builder.buildO0DefaultPipeline(llvm::OptimizationLevel::O0)
+         : builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2))
+        .run(module, modules);
+  }
+
+  Maturity maturity_;
   std::unique_ptr<llvm::TargetMachine> machine_;
 };
 
@@ -71,10 +95,10 @@ std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads) {
   return std::make_unique<LatheBackend>(arch, threads);
 }
 
-std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch) {
+std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch, Maturity maturity) {
   if (kind == kLathe) return makeLathe(arch, 1);
   return std::make_unique<LlvmBackend>(
-      arch, kind == kLlvmO0 ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default);
+      arch, kind == kLlvmO0 ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default, maturity);
 }
 
 uint64_t codeBytesIn(std::string_view object) {

@@ -22,14 +22,27 @@ inline constexpr std::array<std::string_view, 3> kBackendNames = {"lathe", "llvm
 template <typename T>
 using PerBackend = std::array<T, kBackendKinds.size()>;
 
+struct Profile {
+  jit::StageTimes stages{};
+  std::vector<jit::PassTime> passes;
+};
+
+/// What the IR has been through.
+enum class Maturity : uint8_t {
+  /// All that it is going to, so LLVM runs only its back end.
+  Final,
+  /// Nothing, so LLVM at -O2 runs its optimiser first.
+  Raw,
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
-  /// May change the module. Only Lathe adds to `stageTimes`, which may be null.
-  virtual std::string compile(llvm::Module& module, jit::StageTimes* stageTimes) = 0;
+  /// May change the module. Only Lathe adds to `profile`, which may be null.
+  virtual std::string compile(llvm::Module& module, Profile* profile) = 0;
 };
 
-std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch);
+std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch, Maturity maturity = Maturity::Final);
 std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads);
 
 /// The size of the object's executable sections.

@@ -28,7 +28,8 @@ Options:
   -j N             Also time Lathe on N threads, if that is more than one (default: 2)
   --target T       Compile for T, and run nothing unless that is this machine
   --compile-only   Run nothing
-  --opt O0|O2      Clang's level for making IR of C and C++ (default: O2)
+  --opt O0|O2|raw  Clang's level for making IR of C and C++ (default: O2). raw is what -O2 hands
+                   to LLVM's optimiser, and LLVM's times and code then include that optimiser
   --json FILE      Write the results as JSON too; '-' prints it in place of the tables
   --svg FILE       Draw compile time against run time
 )";
@@ -72,8 +73,9 @@ Request parseRequest(tools::Arguments arguments) {
     } else if (const auto target = arguments.takeValueOf("--target")) {
       request.settings.target = parseTarget(*target);
     } else if (const auto level = arguments.takeValueOf("--opt")) {
-      if (level != "O0" && level != "O2") fail("'--opt' takes O0 or O2, not '", *level, "'");
-      request.clangLevel = *level;
+      if (level != "O0" && level != "O2" && level != "raw") fail("'--opt' takes O0, O2 or raw, not '", *level, "'");
+      request.clangLevel = level == "O0" ? "O0" : "O2";
+      request.settings.maturity = level == "raw" ? Maturity::Raw : Maturity::Final;
     } else if (const auto path = arguments.takeValueOf("--json")) {
       request.jsonPath = *path;
     } else if (const auto path = arguments.takeValueOf("--svg")) {
@@ -103,6 +105,7 @@ void makeIr(const fs::path& source, const Request& request, const std::string& i
                                       source,
                                       "-o",
                                       ir};
+  if (request.settings.maturity == Maturity::Raw) command.insert(command.end(), {"-Xclang", "-disable-llvm-passes"});
   if (const std::optional<Arch> target = request.settings.target) {
     command.insert(command.end(),
                    {"--target=" + jit::tripleOf(*target), "-idirafter", "/usr/include"});

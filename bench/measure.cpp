@@ -19,9 +19,9 @@ using Clock = std::chrono::steady_clock;
 
 class Measurer {
  public:
-  Measurer(const llvm::Module& module, Arch arch, unsigned rounds, Measurement& result)
-      : module_(module), arch_(arch), rounds_(rounds), result_(result) {
-    for (const BackendKind kind : kBackendKinds) backends_[kind] = makeBackend(kind, arch);
+  Measurer(const llvm::Module& module, Arch arch, const Settings& settings, Measurement& result)
+      : module_(module), arch_(arch), rounds_(settings.rounds), maturity_(settings.maturity), result_(result) {
+    for (const BackendKind kind : kBackendKinds) backends_[kind] = makeBackend(kind, arch, maturity_);
   }
 
   Status tryLathe() {
@@ -43,12 +43,14 @@ class Measurer {
   }
 
   void timeStages() {
-    jit::StageTimes& least = result_.stageTimes;
-    least.fill(std::chrono::nanoseconds::max());
+    Profile& least = result_.profile;
     for (unsigned round = 0; round < rounds_; ++round) {
-      jit::StageTimes times{};
-      backends_[kLathe]->compile(*freshModule(), &times);
-      for (size_t at = 0; at < times.size(); ++at) least[at] = std::min(least[at], times[at]);
+      Profile profile;
+      backends_[kLathe]->compile(*freshModule(), &profile);
+      if (round == 0) least = profile;
+      for (size_t at = 0; at < profile.stages.size(); ++at) least.stages[at] = std::min(least.stages[at], profile.stages[at]);
+      for (size_t at = 0; at < profile.passes.size(); ++at)
+        least.passes[at].time = std::min(least.passes[at].time, profile.passes[at].time);
     }
   }
 
@@ -72,7 +74,7 @@ class Measurer {
     for (const BackendKind kind : kBackendKinds) {
       const std::unique_ptr<llvm::Module> module = freshModule();
       result_.figures[kind].peakBytes =
-          peakBytesOf([&] { makeBackend(kind, arch_)->compile(*module, nullptr); });
+          peakBytesOf([&] { makeBackend(kind, arch_, maturity_)->compile(*module, nullptr); });
     }
   }
 
@@ -111,6 +113,7 @@ class Measurer {
   const llvm::Module& module_;
   Arch arch_;
   unsigned rounds_;
+  Maturity maturity_;
   Measurement& result_;
   PerBackend<std::unique_ptr<Backend>> backends_;
   PerBackend<std::string> objects_;
@@ -125,7 +128,7 @@ Measurement measure(std::string name, const std::string& irPath, const Settings&
   Measurement result = {.name = std::move(name), .instructions = module.getInstructionCount()};
   if (result.instructions == 0) fail("the module has no code to measure");
 
-  Measurer measurer(module, input.arch(), settings.rounds, result);
+  Measurer measurer(module, input.arch(), settings, result);
   if (const Status accepted = measurer.tryLathe(); !accepted) {
     result.outcome = Outcome::Refused;
     result.reason = accepted.error().message();

@@ -17,6 +17,7 @@ struct Settings {
   /// Lathe is also timed on so many, if that is more than one.
   unsigned threads = 2;
   bool compileOnly = false;
+  Maturity maturity = Maturity::Final;
   /// None for the module's own, or else this machine's.
   std::optional<Arch> target;
 };
@@ -46,7 +47,7 @@ struct Measurement {
   std::string reason;
   PerBackend<Figures> figures;
   /// Lathe's. They come from rounds of their own, so that reading the clock is in no other figure.
-  jit::StageTimes stageTimes{};
+  Profile profile;
   /// Lathe's compile time on one thread and on `Settings::threads`, turn about.
   std::optional<std::array<Seconds, 2>> threadTimes;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <iomanip>
+#include <numeric>
 #include <sstream>
 #include <vector>
 
@@ -76,7 +77,7 @@ std::vector<Column> stageColumns() {
   columns.reserve(mir::kStageNames.size());
   for (size_t stage = 0; stage < mir::kStageNames.size(); ++stage) {
     columns.push_back({std::string(mir::kStageNames[stage]), 1, [=](const Measurement& row) {
-                         return nanosecondsPerInstruction(row.stageTimes[stage], row);
+                         return nanosecondsPerInstruction(row.profile.stages[stage], row);
                        }});
   }
   return columns;
@@ -171,6 +172,22 @@ void printTable(std::ostream& out, const Topic& topic, std::span<const Measureme
   printMeans(kMean, rows);
 }
 
+/// Each pass's share of Lathe's time for a module, and the mean of those over the modules. They are too many
+/// for columns.
+std::vector<std::pair<std::string_view, double>> passShares(std::span<const Measurement> rows) {
+  std::vector<std::pair<std::string_view, double>> shares;
+  const auto count = static_cast<double>(std::ranges::count_if(rows, &Measurement::hasFigures));
+  for (const Measurement& row : rows) {
+    const Seconds total = std::reduce(row.profile.stages.begin(), row.profile.stages.end());
+    shares.resize(std::max(shares.size(), row.profile.passes.size()));
+    for (size_t at = 0; row.hasFigures() && at < row.profile.passes.size(); ++at) {
+      shares[at].first = row.profile.passes[at].name;
+      shares[at].second += 100 * (row.profile.passes[at].time / total) / count;
+    }
+  }
+  return shares;
+}
+
 std::string_view nameOf(Outcome outcome) { return kOutcomeNames[static_cast<size_t>(outcome)]; }
 
 void writeMeans(llvm::json::OStream& json, std::span<const Measurement> rows) {
@@ -180,6 +197,10 @@ void writeMeans(llvm::json::OStream& json, std::span<const Measurement> rows) {
       for (const Column& column : topic.columns) json.attribute(column.name, meanOf(column, rows));
     });
   }
+  if (std::ranges::none_of(rows, &Measurement::hasFigures)) return;
+  json.attributeObject("pass_percent", [&] {
+    for (const auto& [name, share] : passShares(rows)) json.attribute(name, share);
+  });
 }
 
 }  // namespace
@@ -191,7 +212,12 @@ std::string tablesOf(std::span<const Measurement> measurements) {
   for (const Topic& topic : topics()) {
     if (appliesTo(topic, measurements)) printTable(out, topic, measurements);
   }
-  std::string_view heading = "\nLeft out of the means\n";
+  std::string_view heading = "\nLathe's passes, mean percentage of its time\n";
+  for (const auto& [name, share] : passShares(measurements)) {
+    out << std::exchange(heading, "") << "  " << std::left << std::setw(22) << name << std::right << std::fixed
+        << std::setprecision(1) << std::setw(5) << share << '\n';
+  }
+  heading = "\nLeft out of the means\n";
   for (const Measurement& row : measurements) {
     if (row.hasFigures()) continue;
     out << std::exchange(heading, "") << "  " << row.name << ": " << nameOf(row.outcome) << ": "

@@ -37,10 +37,10 @@ PerBackend<std::string> timeCompiling(const tools::Input& input, unsigned rounds
     }
   }
   for (unsigned round = 0; round < rounds; ++round) {
-    jit::StageTimes times{};
-    backends[kLathe]->compile(*llvm::CloneModule(*input.ir()), &times);
-    for (size_t stage = 0; stage < times.size(); ++stage)
-      lower(figures.stageTimes[stage], times[stage]);
+    Profile profile;
+    backends[kLathe]->compile(*llvm::CloneModule(*input.ir()), &profile);
+    for (size_t stage = 0; stage < profile.stages.size(); ++stage)
+      lower(figures.stageTimes[stage], profile.stages[stage]);
   }
   return objects;
 }

@@ -1,5 +1,5 @@
-add_library(lathe_generators STATIC batch.cpp edges.cpp inputs.cpp ir_expressions.cpp ir_function.cpp
-                                    mir_catalogue.cpp mir_function.cpp mir_writer.cpp)
+add_library(lathe_generators STATIC batch.cpp c_function.cpp edges.cpp inputs.cpp ir_expressions.cpp
+                                    ir_function.cpp mir_catalogue.cpp mir_function.cpp mir_writer.cpp)
 lathe_configure_target(lathe_generators)
 target_link_libraries(lathe_generators PUBLIC lathe_interpreter)
 
@@ -41,4 +41,5 @@ add_dependencies(determinism-tests lathe)
 add_test(NAME determinism COMMAND determinism-tests)
 add_test(NAME fuzz/ir COMMAND lathe-fuzz ir 1 200)
 add_test(NAME fuzz/mir COMMAND lathe-fuzz mir 1 400)
+add_test(NAME fuzz/c COMMAND lathe-fuzz c 1 200)
 add_test(NAME fuzz/edges COMMAND lathe-fuzz edges)

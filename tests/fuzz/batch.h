@@ -31,7 +31,7 @@ struct Inputs {
   unsigned stride = 0;
 };
 
-enum class Language : uint8_t { Ir, Mir };
+enum class Language : uint8_t { Ir, Mir, C };
 
 /// What calls the functions.
 enum class Caller : uint8_t {

@@ -13,6 +13,8 @@ namespace lathe::fuzz {
 // They read `randomInputs`.
 TestFunction randomIrFunction(uint64_t seed);
 TestFunction randomMirFunction(uint64_t seed);
+/// For the optimiser: structured code with callees, aggregates and counted loops.
+TestFunction randomCFunction(uint64_t seed);
 
 /// Every opcode that computes a value, at every type, on every pair of edge operands.
 std::vector<Batch> edgeBatches();

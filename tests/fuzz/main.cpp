@@ -11,13 +11,15 @@
 namespace lathe::fuzz {
 namespace {
 
-constexpr std::string_view kHelp = R"(Usage: lathe-fuzz ir|mir FIRST COUNT [OPTION]
+constexpr std::string_view kHelp = R"(Usage: lathe-fuzz ir|mir|c FIRST COUNT [OPTION]
        lathe-fuzz edges [OPTION]
 
-Checks what Lathe's code computes. A function that fails is reduced, and written to NAME.ll or NAME.mir.
+Checks what Lathe's code computes. A function that fails is reduced and written to a file, and the
+passes without which it works are named.
 
   ir      A random function for each of COUNT seeds from FIRST on, against the code of llc -O2
   mir     The same in generic MIR, against an interpreter
+  c       The same in C, which clang makes naive IR of, against the code of llc -O2. It is for the CPUs
   edges   Every opcode at every type on edge operands, against the interpreter
 
 Each function runs at -O2, at -O0 and with very few registers: for one level of x86-64, for one GPU in
@@ -29,6 +31,9 @@ Options:
 )";
 
 constexpr uint64_t kFunctionsInBatch = 100;
+// By Language.
+constexpr std::array<std::string_view, 3> kLanguageNames = {"ir", "mir", "c"};
+constexpr std::array kGenerators = {randomIrFunction, randomMirFunction, randomCFunction};
 
 struct Campaign {
   void check(const Batch& batch, uint64_t seed) {
@@ -44,8 +49,7 @@ struct Campaign {
     for (uint64_t seed = first; seed < first + count;) {
       Batch batch = {language, randomInputs()};
       while (seed < first + count && batch.functions.size() < kFunctionsInBatch) {
-        batch.functions.push_back(
-            (language == Language::Ir ? randomIrFunction : randomMirFunction)(seed++));
+        batch.functions.push_back(kGenerators[static_cast<size_t>(language)](seed++));
       }
       check(batch, seed);
     }
@@ -71,8 +75,9 @@ int run(tools::Arguments arguments) {
   }
   if (words.size() == 1 && words[0] == "edges") {
     for (const Batch& batch : edgeBatches()) campaign.check(batch, campaign.functions);
-  } else if (words.size() == 3 && (words[0] == "ir" || words[0] == "mir")) {
-    campaign.checkRandom(words[0] == "ir" ? Language::Ir : Language::Mir, std::stoull(words[1]),
+  } else if (words.size() == 3 && std::ranges::count(kLanguageNames, words[0]) != 0) {
+    const auto language = std::ranges::find(kLanguageNames, words[0]) - kLanguageNames.begin();
+    campaign.checkRandom(static_cast<Language>(language), std::stoull(words[1]),
                          std::stoull(words[2]));
   } else {
     std::cerr << kHelp;

@@ -15,7 +15,7 @@ bool hasEmulator();
 
 /// It works in a child process, so a crash or an endless loop is an error like any other.
 Outputs runWithLathe(const Batch& batch, const Way& way);
-/// For IR, with `llc -O2`.
+/// For IR and C, with `llc -O2`.
 Outputs runWithLlvm(const Batch& batch, Arch arch);
 /// For MIR.
 Outputs interpret(const Batch& batch);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
+#include "isel/backend.h"
+#include "jit/pipeline/ports.h"
 #include "support/error.h"
 #include "tests/fuzz/runner.h"
 #include "tools/common/files.h"
@@ -87,6 +89,18 @@ TestFunction findFailing(Trial& trial, Batch batch, const Way& way) {
   return batch.functions[0];
 }
 
+/// Those without which the fault is gone. The first is most often the one to blame.
+std::string suspectPasses(Trial& trial, const Batch& batch, Way way) {
+  std::string names;
+  const std::unique_ptr<isel::Backend> backend = jit::makeBackend(way.arch);
+  for (const isel::Pass& pass : backend->passes()) {
+    way.disabledPass = pass.name;
+    if (pass.need != isel::Pass::Need::Required && trial.faultOf(batch, way).empty())
+      names += concat(names.empty() ? "\n  it passes without any one of: " : ", ", pass.name);
+  }
+  return names;
+}
+
 /// Simplifies every part of the batch's one function that the failure can do without.
 void reduceAndReport(Batch least, const Way& way) {
   for (size_t at = least.functions[0].body.size(); at-- > 0;) {
@@ -96,10 +110,11 @@ void reduceAndReport(Batch least, const Way& way) {
     part.text = *part.simpler;
     if (!Trial(smaller).faultOf(smaller, way).empty()) least = std::move(smaller);
   }
-  const std::string path =
-      least.functions[0].name + (least.language == Language::Ir ? ".ll" : ".mir");
+  constexpr std::array kExtensions = {".ll", ".mir", ".c"};
+  const std::string path = least.functions[0].name + kExtensions[static_cast<size_t>(least.language)];
   tools::writeFile(path, least.text(way.caller));
-  std::cout << concat(path, " for ", way, ": ", Trial(least).faultOf(least, way), '\n')
+  Trial trial(least);
+  std::cout << concat(path, " for ", way, ": ", trial.faultOf(least, way), suspectPasses(trial, least, way), '\n')
             << std::flush;
 }
 

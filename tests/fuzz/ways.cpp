@@ -4,6 +4,7 @@
 #include "tests/fuzz/random.h"
 #include "tests/fuzz/runner.h"
 #include "tools/common/compilation.h"
+#include "tools/common/process.h"
 
 namespace lathe::fuzz {
 namespace {
@@ -69,16 +70,27 @@ std::vector<Way> someWays(uint64_t seed) {
   return ways;
 }
 
+std::string inputOf(const Batch& batch, Arch arch, Caller caller) {
+  if (batch.language != Language::C) return batch.text(caller);
+  tools::ProcessResult clang = tools::runProcess(
+      {concat(LATHE_LLVM_TOOLS, "/clang"), "--target=" + jit::tripleOf(arch), "-xc", "-", "-w", "-O2", "-fPIC",
+       "-fno-strict-aliasing", "-ffp-contract=off", "-fno-stack-protector", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-"},
+      batch.text(caller));
+  if (clang.status != 0) fail("clang ended with status ", clang.status, ": ", clang.errors);
+  return std::move(clang.output);
+}
+
 runtime::Object compile(const Batch& batch, const Way& way) {
-  const bool isIr = batch.language == Language::Ir;
+  const bool isIr = batch.language != Language::Mir;
   tools::Input input(
-      {batch.text(way.caller), isIr ? tools::InputFormat::IrText : tools::InputFormat::Mir},
+      {inputOf(batch, way.arch, way.caller), isIr ? tools::InputFormat::IrText : tools::InputFormat::Mir},
       way.arch);
   jit::CompileOptions options = {
       .features = jit::featuresOf(way.arch, way.cpu),
       .pipeline = {.level = way.mode == Mode::Unoptimized ? OptLevel::O0 : OptLevel::O2,
                    .verify = true,
                    .forJit = way.arch == Arch::X86_64}};
+  if (!way.disabledPass.empty()) options.pipeline.disabledPasses.emplace_back(way.disabledPass);
   if (way.mode == Mode::Starved)
     options.pipeline.allocatorLimits = starvationOf(jit::machineFor(way.arch));
   return tools::compile(input, options).object;

@@ -23,6 +23,7 @@ struct Way {
   std::string_view cpu;
   Caller caller = Caller::Cpu;
   Mode mode = Mode::Optimized;
+  std::string_view disabledPass;
 };
 
 void appendTo(std::string& text, const Way& way);
@@ -31,6 +32,9 @@ void appendTo(std::string& text, const Way& way);
 std::vector<Way> allWays();
 /// Every mode for one x86-64 level, one AArch64 and one GPU each, which the seed chooses.
 std::vector<Way> someWays(uint64_t seed);
+
+/// The batch's own text, or for C the IR that clang hands to LLVM's optimiser.
+std::string inputOf(const Batch& batch, Arch arch, Caller caller);
 
 /// Under the verifier and the allocator's checker. This machine's code is for a JIT.
 runtime::Object compile(const Batch& batch, const Way& way);
