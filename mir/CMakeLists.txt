@@ -6,7 +6,8 @@ lathe_add_library(
           build/atomic_updates.cpp build/branch_builder.cpp build/builder.cpp
           build/builder_arithmetic.cpp build/builder_conversions.cpp build/function_builder.cpp
           build/phi_inputs.cpp build/variables.cpp
-          builtins.cpp debug_info.cpp function.cpp inline_asm.cpp math_library.cpp module.cpp
+          builtins.cpp debug_info.cpp function.cpp function_copy.cpp inline_asm.cpp
+          math_library.cpp module.cpp
           signature_table.cpp type.cpp
           edit/cloner.cpp edit/debug_replay.cpp edit/editor.cpp edit/graph_editor.cpp
           edit/indirect_jumps.cpp edit/phi_carriers.cpp edit/ssa_editor.cpp

@@ -15,6 +15,7 @@ void Function::reset(const Module& owner, SymbolId name, SignatureId type) {
   signature = type;
   attributes = {};
   stage = Stage::Translate;
+  hasRoughEstimates = false;
   noteChangedEdges();
   arena_.reset();
   values.clear();
@@ -76,7 +77,8 @@ Value Function::addRematerializable(Opcode opcode, Type type, std::span<const Op
 
 Value& Function::recentLeaf(Type type, uint64_t key) {
   const uint64_t hash = (key + (uint64_t{type.raw()} << 40)) * 0x9e3779b97f4a7c15;
-  return recentLeaves_[hash >> (64 - kRecentLeavesLog2)];
+  if (!recentLeaves_) [[unlikely]] recentLeaves_ = std::make_unique<decltype(recentLeaves_)::element_type>();
+  return (*recentLeaves_)[hash >> (64 - kRecentLeavesLog2)];
 }
 
 Value Function::leaf(Opcode opcode, Type type, uint64_t key,

@@ -171,6 +171,9 @@ class Function {
   /// Starts an empty function, without even an entry block, in the memory of the last one.
   void reset(const Module& owner, SymbolId name, SignatureId type);
 
+  /// Becomes a copy of a generic function, without what was erased from its tables. `numbers` is scratch.
+  void copyFrom(const Function& source, Table<Value, Value>& numbers);
+
   const Module& module() const { return *module_; }
   const Machine& machine() const { return module_->machine(); }
   Arena& arena() { return arena_; }
@@ -305,6 +308,8 @@ class Function {
   SignatureId signature;
   FunctionAttributes attributes;
   Stage stage = Stage::Translate;
+  /// Only within `optimize`: the graph has changed since its probabilities and frequencies were estimated.
+  bool hasRoughEstimates = false;
 
   Table<Value, ValueInfo> values;
   Table<InstId, Inst> insts;
@@ -343,7 +348,8 @@ class Function {
   SignatureTable signatures_;
   Table<AsmId, std::shared_ptr<const InlineAsm>> inlineAsms_;
   /// A cache that needs no clearing: an entry counts only if its value's definition matches.
-  std::array<Value, size_t{1} << kRecentLeavesLog2> recentLeaves_;
+  /// It is allocated when first used, since a copy that is kept for inlining never uses it.
+  std::unique_ptr<std::array<Value, size_t{1} << kRecentLeavesLog2>> recentLeaves_;
 };
 
 }  // namespace lathe::mir

@@ -6,7 +6,15 @@
 
 namespace lathe::opt {
 
-enum class Chore : uint8_t { AlwaysInline, Inline, SplitAggregates, Simplify, SimplifyCfg };
+enum class Chore : uint8_t {
+  AlwaysInline,
+  Inline,
+  SplitAggregates,
+  Simplify,
+  /// To simplify as well, but no pass waits for it. So it can wait for whoever inlines the function.
+  Tidy,
+  SimplifyCfg,
+};
 using Agenda = BitSet<Chore, 8>;
 
 }  // namespace lathe::opt

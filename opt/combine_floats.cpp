@@ -18,7 +18,7 @@ bool mayFuse(const Inst& inst) { return inst.opcode == G_FADD && inst.has(kAllow
 
 }  // namespace
 
-void fuseProducts(Function& function, SsaEditor& editor) {
+void fuseProducts(Function& function, GraphEditor& editor) {
   if (std::ranges::none_of(function.insts, mayFuse)) return;
   const auto isProduct = [&](Operand input) {
     const ValueInfo& info = function.values[input.value()];
@@ -42,7 +42,7 @@ void fuseProducts(Function& function, SsaEditor& editor) {
   removeDeadCode(function);
 }
 
-void expandSquareRoots(Function& function, SsaEditor& editor) {
+void expandSquareRoots(Function& function, GraphEditor& editor) {
   const auto isRoot = [&](const Inst& inst) {
     return inst.opcode == G_CALL && inst.defCount == 1 && inst.operandCount == 4 &&
            builtinCalledBy(function, inst) == G_FSQRT;

@@ -34,6 +34,8 @@ bool isOnAgenda(const Context& c) {
   return c.agenda.contains(kChore) && mayOptimize(c);
 }
 
+bool isUntidy(const Context& c) { return isOnAgenda<Chore::Simplify>(c) || isOnAgenda<Chore::Tidy>(c); }
+bool hasRoughEstimates(const Context& c) { return c.function.hasRoughEstimates; }
 bool hasCallees(const Context& c) { return c.callGraph != nullptr; }
 bool hasNewCallees(const Context& c) { return hasCallees(c) && isOnAgenda<Chore::Inline>(c); }
 bool isAlwaysInlineDue(const Context& c) {
@@ -84,14 +86,15 @@ struct Optimizer::State {
   void splitAggregates(const Context& c) {
     c.agenda.erase(Chore::SplitAggregates);
     for (int round = 0; round < kMostSplittingRounds && !c.function.slots.empty(); ++round) {
-      const bool hasSplit = splitting.run(c.function);
-      if (!promotion.run(c.function) && !hasSplit) return;
-      c.agenda.insert(Chore::Simplify);
+      const AggregateSplitting::Outcome outcome = splitting.run(c.function);
+      if (!outcome.hasCandidates || !promotion.run(c.function)) return;
+      c.agenda |= {Chore::Simplify, Chore::SimplifyCfg};
+      if (!outcome.holdsAddress) return;
     }
   }
 
   void simplify(const Context& c) {
-    c.agenda.erase(Chore::Simplify);
+    c.agenda -= {Chore::Simplify, Chore::Tidy};
     c.agenda |= simplifier.run(c.function, c.facts);
   }
 
@@ -155,7 +158,7 @@ std::vector<Pass> Optimizer::passes() {
   // `changes` runs the pass, and says whether there is something to simplify.
   const auto onLoops = [](std::string_view name, std::string_view summary, auto changes) {
     return Pass{name, O2, kLate, summary, hasNaiveLoops, [=](C c) {
-                  if (changes(c)) c.agenda.insert(Chore::Simplify);
+                  if (changes(c)) c.agenda |= {Chore::Simplify, Chore::SimplifyCfg};
                 }};
   };
   constexpr std::string_view kAgain = "The same again, if there is new work for it";
@@ -181,7 +184,7 @@ std::vector<Pass> Optimizer::passes() {
               [s](C c) { return s->restructuring.unroll(c.function); }),
       onLoops("rotate-loops", "Moves each loop's test to its end",
               [s](C c) { return s->restructuring.rotate(c.function); }),
-      simplify("simplify-3", kLate, kAgain),
+      {"simplify-3", O2, kLate, kAgain, isUntidy, [s](C c) { s->simplify(c); }},
       split("split-aggregates-3", kLate, kAgain),
       simplifyCfg("simplify-cfg-3", kLate, kAgain),
       simplify("simplify-4", kLate, kAgain),
@@ -204,6 +207,11 @@ std::vector<Pass> Optimizer::passes() {
        }},
       {"expand-roots", O2, kLate, "Calls sqrt only for a negative number", mayOptimize,
        [s](C c) { expandSquareRoots(c.function, s->editor); }},
+      {"estimate", O0, kLate, "Estimates the blocks' frequencies again, if the graph has changed", hasRoughEstimates,
+       [s](C c) {
+         s->editor.begin(c.function);
+         s->editor.finish(Estimates::Renew);
+       }},
   };
 }
 

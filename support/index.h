@@ -68,6 +68,7 @@ class Table {
   }
   void assign(size_t size, const T& item = T()) { items_.assign(size, item); }
   void resize(size_t size, const T& item = T()) { items_.resize(size, item); }
+  void reserve(size_t size) { items_.reserve(size); }
   void clear() { items_.clear(); }
   void swap(Table& other) noexcept { items_.swap(other.items_); }
 

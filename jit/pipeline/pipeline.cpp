@@ -5,7 +5,6 @@
 #include "isel/emit/object_builder.h"
 #include "jit/pipeline/call_graph.h"
 #include "jit/pipeline/compile_threads.h"
-#include "mir/edit/cloner.h"
 #include "mir/inline_asm.h"
 #include "mir/text/text.h"
 #include "opt/inline/inline_cost.h"
@@ -67,8 +66,7 @@ struct Pipeline::State {
   std::vector<uint32_t> path;
   /// Those that have come to be needed, and are yet to be submitted.
   std::vector<uint32_t> awaited;
-  mir::GraphEditor editor;
-  mir::Cloner cloner{editor};
+  Table<mir::Value, mir::Value> numbers;
   std::unique_ptr<mir::Function> lent;
   std::deque<isel::CompiledFunction> outputs;
   isel::ObjectBuilder object;
@@ -94,7 +92,7 @@ void Pipeline::State::compileAll() {
       visitFrom(next);
       if (progress[next].output != nullptr) continue;
       timed(options.times, mir::Stage::Optimize,
-            [&] { copyFunction(*progress[next].kept->body, spare(), editor, cloner); });
+            [&] { spare().copyFrom(progress[next].kept->body, numbers); });
       submit(next, *lent, progress[next].agenda);
     }
   }
@@ -161,8 +159,8 @@ void Pipeline::State::keep(uint32_t index, const mir::Function& function, bool i
   summary.hasOneUse = graph[index].useCount == 1 && graph.droppable(function.symbol);
   isInlinable &= summary.isWorthKeeping(function);
   if (!isInlinable && (progress[index].isNeeded || !graph.droppable(function.symbol))) return;
-  progress[index].kept = std::make_unique<opt::Callee>(std::make_unique<mir::Function>(), summary);
-  copyFunction(function, *progress[index].kept->body, editor, cloner);
+  progress[index].kept = std::make_unique<opt::Callee>(summary);
+  progress[index].kept->body.copyFrom(function, numbers);
   if (!isInlinable) return;
   if (!callees.contains(function.symbol)) callees.resize(module->symbols().size());
   callees[function.symbol] = progress[index].kept.get();

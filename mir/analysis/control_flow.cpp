@@ -28,6 +28,8 @@ struct ControlFlowAnalysis::State {
   BranchProbabilities probabilities;
   BlockOrder order;
   BlockFrequencies frequencies;
+  /// The function is one block, as many are.
+  bool isTrivial = false;
 };
 
 ControlFlowAnalysis::ControlFlowAnalysis() : state_(std::make_unique<State>()) {}
@@ -35,17 +37,22 @@ ControlFlowAnalysis::~ControlFlowAnalysis() = default;
 
 void ControlFlowAnalysis::run(Function& function, const ControlFlowOptions& options) {
   if (function.blocks.empty()) fail("a function needs an entry block");
-  auto& [forest, probabilities, order, frequencies] = *state_;
+  auto& [forest, probabilities, order, frequencies, isTrivial] = *state_;
+  function.hasRoughEstimates = !options.estimates;
+  const Block& entry = function.blocks[Function::kEntry];
+  isTrivial = function.blocks.size() == 1 && entry.successors.empty() && !entry.insts.empty() &&
+              function.terminatorOf(Function::kEntry).opcode == G_RETURN && !function.debug;
+  if (isTrivial) return;
   forest.compute(function);
   checkEnds(function, forest);
-  if (!options.knowsProbabilities) {
+  if (options.estimates && !options.knowsProbabilities) {
     probabilities.estimate(function, forest, options.guessed);
   }
   if (!options.keepsValidOrder || !order.keep(function, forest)) order.choose(function, forest);
-  frequencies.estimate(function, forest, order.blocks());
+  if (options.estimates) frequencies.estimate(function, forest, order.blocks());
   order.apply(function);
 }
 
-BlockId ControlFlowAnalysis::renumbered(BlockId old) const { return state_->order.renumbered(old); }
+BlockId ControlFlowAnalysis::renumbered(BlockId old) const { return state_->isTrivial ? old : state_->order.renumbered(old); }
 
 }  // namespace lathe::mir

@@ -17,6 +17,8 @@ struct ControlFlowOptions {
   std::span<const BlockId> guessed;
   /// Every edge has its probability already.
   bool knowsProbabilities = false;
+  /// False leaves probabilities and frequencies as they are, for a later run to work out.
+  bool estimates = true;
 };
 
 class ControlFlowAnalysis {

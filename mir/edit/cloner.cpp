@@ -17,8 +17,9 @@ void Cloner::begin() {
   if (hasDebug_) replay_.begin(function(), editor_.debugIndex());
 }
 
-void Cloner::begin(const Function& source, std::optional<DebugPoint> call) {
+void Cloner::begin(const Function& source, DebugPoint call) {
   forget();
+  assert(source.librarySymbols().empty());
   source_ = &source;
   firstSlot_ = function().slots.size();
   for (const StackSlot& slot : source.slots) function().slots.add(slot);
@@ -52,7 +53,7 @@ Value Cloner::copyRematerializable(Value original) {
   } else if (def.opcode == G_FRAME_INDEX) {
     copied = function().addressOf(copyOf(def.input(0).slot()), def.input(1).imm(), type);
   } else if (def.opcode == G_GLOBAL_VALUE) {
-    copied = function().addressOf(copyOperand(def.input(0)).symbol(), def.input(1).imm(), type);
+    copied = function().addressOf(def.input(0).symbol(), def.input(1).imm(), type);
   } else {
     std::vector<Operand> inputs;
     for (const Operand input : def.inputs()) inputs.push_back(copyOperand(input));
@@ -69,22 +70,14 @@ Value Cloner::copyRematerializable(Value original) {
     case OperandKind::Slot: return copyOf(original.slot());
     case OperandKind::Literal: return function().addLiteral(source_->literals[original.literal()]);
     case OperandKind::Asm: return function().adoptInlineAsm(*source_, original.inlineAsm());
-    case OperandKind::Symbol: {
-      if (!isLocal(original.symbol())) return original;
-      const Symbol& symbol = source_->symbolOf(original.symbol());
-      return function().librarySymbol(symbol.name, symbol.kind);
-    }
-    case OperandKind::Signature:
-      if (!isLocal(original.signature())) return original;
-      return function().addSignature(source_->signatureOf(original.signature()));
     default: return original;
   }
 }
 
-void Cloner::openBlocks(BlockId first, BlockId last) {
+void Cloner::openBlocks(BlockId first, BlockId last, float scale) {
   const BlockId current = editor_.block();
   for (const BlockId original : IndexRange<BlockId>(first.index(), last.index() + 1)) {
-    editor_.setBlock(editor_.addBlock());
+    editor_.setBlock(editor_.addBlock(scale * source_->blocks[original].frequency));
     map(original, editor_.block());
     const Block block = source_->blocks[original];
     function().blocks[editor_.block()].insts.reserve(function().arena(), block.insts.size());
@@ -131,28 +124,6 @@ void Cloner::copyEdge(Edge original) {
     const Inst model = source_->insts[source_->blocks[original.block].insts[at]];
     editor_.addPhiInput(phis[at], copyOf(model.use(original.peer)));
   }
-}
-
-void copyFunction(const Function& source, Function& target, GraphEditor& editor, Cloner& cloner) {
-  target.reset(source.module(), source.symbol, source.signature);
-  target.attributes = source.attributes;
-  target.personality = source.personality;
-  target.caughtTypes = source.caughtTypes;
-  target.deadLabels = source.deadLabels;
-  target.loops = source.loops;
-  if (source.debug) target.debug = std::make_shared<FunctionDebugInfo>(target);
-  editor.begin(target);
-  cloner.begin(source, std::nullopt);
-  cloner.openBlocks(Function::kEntry, BlockId(source.blocks.size() - 1));
-  for (const BlockId id : source.blocks.ids()) {
-    editor.setBlock(id);
-    cloner.visitBody(id, [&](Inst inst) { cloner.copy(inst); });
-    cloner.copyEdges(id);
-    target.blocks[id].frequency = source.blocks[id].frequency;
-    target.blocks[id].loop = source.blocks[id].loop;
-    target.blocks[id].label = source.blocks[id].label;
-  }
-  if (target.debug) target.debug->locate({});
 }
 
 }  // namespace lathe::mir

@@ -16,7 +16,7 @@ class Cloner {
   void begin();
   /// From another function, whose slots are added to the editor's. `call` is where a debugger is
   /// told that it was inlined.
-  void begin(const Function& source, std::optional<DebugPoint> call);
+  void begin(const Function& source, DebugPoint call);
   SlotId copyOf(SlotId slot) const { return SlotId(firstSlot_ + slot.index()); }
 
   void map(Value original, Value copy) {
@@ -34,7 +34,8 @@ class Cloner {
   }
 
   /// Adds a block for each from `first` to `last`, with copies of its phis that have no inputs yet.
-  void openBlocks(BlockId first, BlockId last);
+  /// They are taken to run `scale` times as often as the originals.
+  void openBlocks(BlockId first, BlockId last, float scale);
   /// Calls `visit` with each instruction of a block but its phis, to build in the editor's block.
   void visitBody(BlockId original, auto visit) {
     const Block block = source_->blocks[original];
@@ -74,8 +75,5 @@ class Cloner {
   DebugReplay replay_;
   DebugValueIndex foreignIndex_;
 };
-
-/// Makes `target` a copy of a generic function, without what was erased from its tables.
-void copyFunction(const Function& source, Function& target, GraphEditor& editor, Cloner& cloner);
 
 }  // namespace lathe::mir

@@ -24,7 +24,7 @@ void DebugReplay::begin(Function& function, DebugValueIndex& index) {
 }
 
 void DebugReplay::begin(const Function& source, Function& target, DebugValueIndex& index,
-                        std::optional<DebugPoint> call) {
+                        DebugPoint call) {
   begin(target, index);
   source_ = &source;
   firstScope_ = target_->scopes.size();
@@ -32,9 +32,9 @@ void DebugReplay::begin(const Function& source, Function& target, DebugValueInde
   for (DebugScope scope : source.debug->scopes) {
     if (scope.parent) {
       scope.parent = ScopeId(firstScope_ + scope.parent.index());
-    } else if (call) {
-      scope.parent = call->scope;
-      scope.place = call->place;
+    } else {
+      scope.parent = call.scope;
+      scope.place = call.place;
     }
     target_->scopes.add(std::move(scope));
   }

@@ -32,10 +32,9 @@ class DebugReplay {
 
   /// Within one function, which has debug information.
   void begin(Function& function, DebugValueIndex& index);
-  /// From another function, whose scopes and variables are added inside the scope of `call`. With
-  /// no call, the target has no debug information yet, and takes them as they are.
+  /// From another function, whose scopes and variables are added inside the scope of `call`.
   void begin(const Function& source, Function& target, DebugValueIndex& index,
-             std::optional<DebugPoint> call);
+             DebugPoint call);
 
   /// Starts on the values of a block of the source. If it `moves`, they leave that block.
   void enter(BlockId block, bool moves);

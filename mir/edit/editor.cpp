@@ -100,7 +100,7 @@ BlockId Editor::splitEdge(BlockId from, uint32_t successor) {
   const BlockId middle = addBlock();
   Edge& out = edited.blocks[from].successors[successor];
   Block& block = edited.blocks[middle];
-  block.frequency = edited.blocks[from].frequency * out.probability;
+  block.frequency = edited.blocks[from].frequency * (out.probability != 0 ? out.probability : 1);
   block.predecessors.append(edited.arena(), {from, successor});
   block.successors.append(edited.arena(), {out.block, out.peer, 1});
   edited.blocks[out.block].predecessors[out.peer] = {middle, 0};

@@ -13,12 +13,16 @@ void GraphEditor::begin(Function& function) {
   debugIndex_.clear();
 }
 
-void GraphEditor::finish() {
+void GraphEditor::finish(Estimates estimates) {
   if (function().debug)
     std::erase_if(function().debug->values, [](const DebugValue& value) { return !value.block; });
+  const bool renews = estimates == Estimates::Renew;
+  if (renews) {
+    forgetGuesses();
+    function().noteChangedEdges();
+  }
   const bool reorders = hasChangedGraph();
-  if (reorders) forgetGuesses();
-  SsaEditor::finish();
+  finishWith({.keepsValidOrder = !renews, .estimates = renews});
   assert(reorders || copies_.empty());
   if (!copies_.empty()) updateSsa();
   if (!function().debug) return;
@@ -40,6 +44,13 @@ void GraphEditor::dropUnreachedDebugValues() const {
     if (!def || !homes[def] || !edited.dominators().dominates(homes[def], value.block))
       value.place = {};
   }
+}
+
+BlockId GraphEditor::addBlock(float frequency) {
+  constexpr float kLeast = 1e-12F;
+  const BlockId added = addBlock();
+  function().blocks[added].frequency = std::clamp(frequency, kLeast, 1 / kLeast);
+  return added;
 }
 
 void GraphEditor::forgetGuesses() const {

@@ -10,13 +10,24 @@
 
 namespace lathe::mir {
 
+/// What becomes of probabilities and frequencies when an edit ends.
+enum class Estimates : uint8_t {
+  /// They stay, and are rough if the graph has changed. That is much quicker.
+  Keep,
+  /// Branches whose probabilities nobody gave are guessed again, and the blocks put in the best order.
+  Renew,
+};
+
 class GraphEditor : public SsaEditor {
  public:
   // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they add to the SsaEditor's.
   void begin(Function& function);
-  /// If the graph has changed, branches without given probabilities are guessed again.
-  void finish();
+  void finish(Estimates estimates = Estimates::Keep);
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+  using SsaEditor::addBlock;
+  /// With a rough frequency.
+  BlockId addBlock(float frequency);
 
   // Edges.
 

@@ -10,12 +10,11 @@ void SsaEditor::begin(Function& function) {
   firstVersion_ = function.graphVersion();
 }
 
-void SsaEditor::finish(bool knowsProbabilities) {
+void SsaEditor::finishWith(const ControlFlowOptions& options) {
   if (function().debug) function().debug->locate({});
   commit();
   if (!hasChangedGraph()) return variables_.resolve();
-  controlFlow_.run(function(),
-                   {.keepsValidOrder = false, .knowsProbabilities = knowsProbabilities});
+  controlFlow_.run(function(), options);
   variables_.resolve(controlFlow_);
 }
 

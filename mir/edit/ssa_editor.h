@@ -14,7 +14,9 @@ class SsaEditor : public Editor {
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it adds to the Editor's.
   void begin(Function& function);
   /// See `ControlFlowOptions`.
-  void finish(bool knowsProbabilities = false);
+  void finish(bool knowsProbabilities = false) {
+    finishWith({.keepsValidOrder = false, .knowsProbabilities = knowsProbabilities});
+  }
 
   Variable addVariable(Type type) { return variables_.add(type); }
   /// A new variable that has this value from here on.
@@ -33,6 +35,7 @@ class SsaEditor : public Editor {
   void repeatUntil(Value condition, BlockId header, double probabilityOfEnding = 0);
 
  protected:
+  void finishWith(const ControlFlowOptions& options);
   bool hasChangedGraph() const { return function().graphVersion() != firstVersion_; }
   /// After a `finish` that followed a change of the graph.
   BlockId renumbered(BlockId old) const { return controlFlow_.renumbered(old); }

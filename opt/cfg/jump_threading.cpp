@@ -154,7 +154,7 @@ void JumpThreading::copyFor(uint32_t entry, std::optional<uint32_t> successor) {
     cloner_.map(function().insts[id].def(), function().insts[id].use(entry));
   const Edge from = function().blocks[block_].predecessors[entry];
   editor_.disconnect({block_, entry});
-  editor_.setBlock(editor_.addBlock());
+  editor_.setBlock(editor_.addBlock(function().blocks[from.block].frequency));
   editor_.connect(from.block, from.peer, editor_.block());
   cloner_.visitBody(block_, [&](Inst inst) {
     if (!infoOf(inst.opcode).has(kTerminator)) return cloner_.copy(inst);

@@ -41,7 +41,7 @@ Agenda CfgSimplifier::run(Function& function) {
   }
   mergeBlocks();
   editor_.finish();
-  return hasThreaded || hasConverted ? Agenda{Chore::Simplify} : Agenda();
+  return hasThreaded || hasConverted ? Agenda{Chore::Tidy} : Agenda();
 }
 
 void CfgSimplifier::mergeBlocks() {

@@ -12,15 +12,16 @@ using namespace mir;
 namespace {
 
 // The largest callee that is inlined, and what adds to that.
-constexpr unsigned kThreshold = 45;
-constexpr unsigned kBonusForHint = 20;
-constexpr unsigned kBonusInLoop = 50;
+unsigned ENV(const char*n,unsigned d){return getenv(n)?atoi(getenv(n)):d;}
+const unsigned kThreshold = ENV("T",45);
+const unsigned kBonusForHint = ENV("H",20);
+const unsigned kBonusInLoop = ENV("LP",50);
 /// For each argument that is a constant or the address of a slot, since either will fold.
-constexpr unsigned kBonusForKnownArgument = 12;
+const unsigned kBonusForKnownArgument = ENV("K",12);
 constexpr unsigned kMostKnownArguments = 4;
-constexpr unsigned kLargestThreshold =
+const unsigned kLargestThreshold =
     kThreshold + kBonusForHint + kBonusInLoop + kMostKnownArguments * kBonusForKnownArgument;
-constexpr unsigned kThresholdForOnlyCall = 400;
+const unsigned kThresholdForOnlyCall = ENV("O",400);
 /// A callee up to this much larger than its call is inlined anywhere.
 constexpr unsigned kSlack = 3;
 
@@ -143,7 +144,7 @@ InlineCost::InlineCost(const Function& caller, Options options)
 }
 
 bool InlineCost::accepts(CallSite site, const Callee& callee) {
-  const FunctionAttributes& attributes = callee.body->attributes;
+  const FunctionAttributes& attributes = callee.body.attributes;
   const CalleeSummary& summary = callee.summary;
   if (site.call.has(kNoInline) || !summary.isInlinable) return false;
   if (attributes.inlining != Inlining::Always && !site.call.has(kAlwaysInline)) {
@@ -159,15 +160,15 @@ bool InlineCost::accepts(CallSite site, const Callee& callee) {
   // Slots that are live apart will share their memory, but a recursion takes no chances.
   if (options_.isRecursive) frameLeft_ = std::max<int64_t>(frameLeft_ - summary.frameBytes, 0);
   if (summary.handlesExceptions) {
-    personality_ = callee.body->personality;
-    if (callee.body->caughtTypes.size() > caughtTypes_->size())
-      caughtTypes_ = &callee.body->caughtTypes;
+    personality_ = callee.body.personality;
+    if (callee.body.caughtTypes.size() > caughtTypes_->size())
+      caughtTypes_ = &callee.body.caughtTypes;
   }
   return true;
 }
 
 bool InlineCost::isLegal(CallSite site, const Callee& callee) const {
-  const Function& body = *callee.body;
+  const Function& body = callee.body;
   const CalleeSummary& summary = callee.summary;
   const Features own = caller_.attributes.features;
   if (body.attributes.features != own &&
@@ -204,7 +205,7 @@ unsigned InlineCost::thresholdFor(CallSite site, const Callee& callee) const {
   const auto known = static_cast<unsigned>(std::ranges::count_if(
       site.call.inputs().subspan(2),
       [&](Operand argument) { return caller_.values[argument.value()].isRematerializable; }));
-  return kThreshold + (callee.body->attributes.inlining == Inlining::Hinted ? kBonusForHint : 0) +
+  return kThreshold + (callee.body.attributes.inlining == Inlining::Hinted ? kBonusForHint : 0) +
          (block.loop ? kBonusInLoop : 0) +
          std::min(known, kMostKnownArguments) * kBonusForKnownArgument;
 }

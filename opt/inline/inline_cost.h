@@ -2,8 +2,6 @@
 // calls have been inlined and it has been simplified, so a decision takes constant time.
 #pragma once
 
-#include <memory>
-
 #include "mir/function.h"
 
 namespace lathe::opt {
@@ -36,8 +34,8 @@ struct CalleeSummary {
 };
 
 struct Callee {
-  std::unique_ptr<mir::Function> body;
   CalleeSummary summary;
+  mir::Function body;
 };
 
 /// What the inliner knows of the function at hand, and of those that it may call.

@@ -50,15 +50,13 @@ void Inliner::chooseCalls(const CallGraphView& graph, InlineCost::Options option
 void Inliner::inlineCall(InstId id, const Callee& callee) {
   const Inst call = function().insts[id];
   const CalleeSummary& summary = callee.summary;
-  body_ = callee.body.get();
+  body_ = &callee.body;
   adoptAttributes(callee);
   landing_.block = {};
   if (isInvokedCall(call)) openLandingPad(editor_.block(), summary.mayThrow);
-  std::optional<DebugPoint> place;
-  if (const FunctionDebugInfo* const debug = function().debug.get()) {
-    const PointId point = debug->pointOf(id);
-    place = point ? debug->points[point] : DebugPoint{.scope = FunctionDebugInfo::kOutermost};
-  }
+  FunctionDebugInfo* const debug = function().debug.get();
+  const DebugPoint place = debug != nullptr && debug->pointOf(id) ? debug->points[debug->pointOf(id)]
+                                                                  : DebugPoint{.scope = FunctionDebugInfo::kOutermost};
   cloner_.begin(*body_, place);
   keepsReturns_ = call.callKind() == CallKind::Tail && summary.hasTailCalls;
   const Value stack = summary.growsStack
@@ -67,11 +65,12 @@ void Inliner::inlineCall(InstId id, const Callee& callee) {
   bindParameters(call);
 
   const BlockId start = editor_.block();
+  const float frequency = function().blocks[start].frequency;
   hasOneReturn_ = summary.returnCount == 1 && !keepsReturns_;
   results_.clear();
   continuation_.phis.clear();
   if (!hasOneReturn_) {
-    editor_.setBlock(continuation_.block = editor_.addBlock());
+    editor_.setBlock(continuation_.block = editor_.addBlock(frequency));
     for (const Operand result : call.defs()) {
       continuation_.phis.push_back(
           editor_.addPhi(editor_.typeOf(result.value()), summary.returnCount));
@@ -79,14 +78,14 @@ void Inliner::inlineCall(InstId id, const Callee& callee) {
     }
   }
   cloner_.map(Function::kEntry, start);
-  cloner_.openBlocks(BlockId(1), BlockId(body_->blocks.size() - 1));
+  cloner_.openBlocks(BlockId(1), BlockId(body_->blocks.size() - 1), frequency);
   for (const BlockId original : body_->blocks.ids()) {
     editor_.setBlock(cloner_.copyOf(original));
     cloner_.visitBody(original, [&](Inst inst) { copyInst(inst, original); });
   }
 
   editor_.setBlock(continuation_.block);
-  if (place) function().debug->moveTo(*place);
+  if (debug != nullptr) debug->moveTo(place);
   markLifetimes(G_LIFETIME_END);
   if (stack) editor_.emitEffect(G_STACKRESTORE, {stack});
   for (size_t at = 0; at < results_.size(); ++at) editor_.replace(call.def(at), results_[at]);
@@ -185,8 +184,8 @@ void Inliner::copyCall(Inst call) {
   }
   if (call.callKind() == CallKind::Tail && !keepsReturns_) call.setCallKind(CallKind::Plain);
   if (landing_.block && call.callKind() == CallKind::Plain && !call.has(kNoUnwind)) {
-    const BlockId calling = editor_.addBlock();
-    const BlockId pad = editor_.addBlock();
+    const BlockId calling = editor_.addBlock(function().blocks[editor_.block()].frequency);
+    const BlockId pad = editor_.addBlock(0);
     function().blocks[calling].isCold = function().blocks[editor_.block()].isCold;
     editor_.emitInst(G_INVOKE, 0, clauses_);
     function().addEdge(editor_.block(), calling);

@@ -22,7 +22,7 @@ bool isFoldedIntoUser(const Function& function, Inst inst) {
 }  // namespace
 
 bool InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
-  nest_.begin(function, editor_);
+  nest_.begin(function, editor_, Estimates::Renew);
   aliases_.begin(function, facts);
   accesses_.begin(function);
   moves_.clear();

@@ -8,14 +8,14 @@ namespace lathe::opt {
 
 using namespace mir;
 
-void LoopNest::begin(Function& function, GraphEditor& editor) {
+void LoopNest::begin(Function& function, GraphEditor& editor, Estimates estimates) {
   function_ = &function;
   editor.begin(function);
-  if (!findShapes()) {
+  if (!findShapes() || (estimates == Estimates::Renew && function.hasRoughEstimates)) {
     for (const LoopId loop : shapes_.ids()) {
       if (shapes_[loop].lacksPreheader) addPreheader(loop, editor);
     }
-    editor.finish();
+    editor.finish(estimates);
     editor.begin(function);
     findShapes();
   }
@@ -74,12 +74,12 @@ void LoopNest::markSideEntries(BlockId block) {
 
 void LoopNest::addPreheader(LoopId id, GraphEditor& editor) {
   const Loop loop = function_->loops[id];
-  const BlockId preheader = editor.addBlock();
-  editor.setBlock(preheader);
   const std::span<const InstId> phis = function_->phisOf(loop.header);
   const List<Edge>& predecessors = function_->blocks[loop.header].predecessors;
   const auto isEntry = [&](const Edge& edge) { return !loop.contains(edge.block); };
   const auto entries = static_cast<uint32_t>(std::ranges::count_if(predecessors, isEntry));
+  const BlockId preheader = editor.addBlock(function_->blocks[std::ranges::find_if(predecessors, isEntry)->block].frequency);
+  editor.setBlock(preheader);
   phis_.clear();
   for (const InstId phi : phis)
     phis_.push_back(editor.addPhi(editor.typeOf(function_->insts[phi].def()), entries));

@@ -82,7 +82,7 @@ bool LoopRestructuring::rotate(LoopId id) {
   uses_.listLiveOuts(loop.header, liveOuts_);
   enterInstead(id);
   mapPhis(id);
-  const BlockId preheader = editor_.addBlock();
+  const BlockId preheader = editor_.addBlock(function().blocks[editor_.block()].frequency);
   cloner_.map(body, preheader);
   cloner_.visitBody(loop.header, [&](Inst inst) {
     if (inst.opcode == G_BRCOND) {
@@ -150,10 +150,11 @@ bool LoopRestructuring::unroll(LoopId id) {
 /// Starts in the current block, and ends in that of the next round.
 void LoopRestructuring::copyRound(LoopId id, BlockId exiting, uint32_t successor) {
   const Loop loop = function().loops[id];
-  const BlockId next = editor_.addBlock();
+  const float frequency = function().blocks[editor_.block()].frequency;
+  const BlockId next = editor_.addBlock(frequency);
   mapPhis(id);
   cloner_.map(loop.header, next);
-  cloner_.openBlocks(BlockId(loop.header.index() + 1), loop.last);
+  cloner_.openBlocks(BlockId(loop.header.index() + 1), loop.last, frequency / function().blocks[loop.header].frequency);
   for (const BlockId block : nest_.blocksOf(id)) {
     if (block != loop.header) editor_.setBlock(cloner_.copyOf(block));
     cloner_.visitBody(block, [&](Inst inst) {

@@ -32,9 +32,16 @@ Value recast(Builder& builder, Type type, Value value) {
 
 }  // namespace
 
-bool AggregateSplitting::run(Function& function) {
+AggregateSplitting::Outcome AggregateSplitting::run(Function& function) {
   editor_.begin(function);
-  if (function.slots.empty() || !survey()) return false;
+  if (function.slots.empty() || !survey()) return {};
+  const bool holdsAddress = std::ranges::any_of(aggregates_, [](const Aggregate& each) { return !each.isRefused && each.holdsAddress; });
+  split();
+  return {true, holdsAddress};
+}
+
+void AggregateSplitting::split() {
+  Function& function = editor_.function();
   outlineAccesses();
   pieces_.clear();
   for (const SlotId slot : aggregates_.ids()) {
@@ -53,10 +60,9 @@ bool AggregateSplitting::run(Function& function) {
           function.slots.add({piece.size, std::min(natural, function.machine().largestSlotAlign)});
     }
   }
-  if (!splits) return false;
+  if (!splits) return;
   for (const BlockId block : blocks_) editor_.rewrite(block, [&](InstId id) { rewrite(id); });
   editor_.commit();
-  return true;
 }
 
 AggregateSplitting::Range AggregateSplitting::rangeOf(Value address, uint64_t size) const {
@@ -129,6 +135,7 @@ bool AggregateSplitting::survey() {
       const Range range = note(inst.first[1], type.bytes());
       if (!range.slot) return false;
       aggregates_[range.slot].isRefused |= type.isVector() && type.elementBits() % 8 != 0;
+      aggregates_[range.slot].holdsAddress |= opcodeOf(function(), editor_.resolve(inst.first[0].value())) == G_FRAME_INDEX;
       accesses_.push_back({range, type});
       return true;
     }

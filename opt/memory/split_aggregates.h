@@ -19,8 +19,14 @@ namespace lathe::opt {
 /// Keeps its memory from one function to the next.
 class AggregateSplitting {
  public:
-  /// False if no slot was split.
-  bool run(mir::Function& function);
+  struct Outcome {
+    /// Some slot is only accessed, and may now be promoted.
+    bool hasCandidates = false;
+    /// Such a slot holds the address of one, which may qualify in its turn.
+    bool holdsAddress = false;
+  };
+
+  Outcome run(mir::Function& function);
 
  private:
   static constexpr uint32_t kLargestSlot = 512;
@@ -56,6 +62,7 @@ class AggregateSplitting {
     int64_t otherUses = 0;
     bool isRefused = false;
     bool isCopied = false;
+    bool holdsAddress = false;
     /// A run of `pieces_`, which is empty unless it is split.
     uint32_t firstPiece = 0;
     uint32_t pieceCount = 0;
@@ -77,6 +84,7 @@ class AggregateSplitting {
   std::span<Piece> piecesIn(Range range);
 
   bool survey();
+  void split();
   bool surveyInst(mir::InstId id);
   void outlineAccesses();
   bool spreadCuts(Range from, Range to);

@@ -29,7 +29,8 @@ Agenda Simplifier::run(Function& function, const ModuleFacts& facts) {
   table_.begin(function, *dominators_, instCount);
   headers_.clear();
   scratch_.reset();
-  hasChanged_ = false;
+  hasChanged_ = hasIdlePhi_ = false;
+  const uint32_t firstVersion = function.graphVersion();
   chores_ = {};
 
   for (const BlockId block : function.blocks.ids()) {
@@ -40,10 +41,14 @@ Agenda Simplifier::run(Function& function, const ModuleFacts& facts) {
     }
   }
   revisitLoopPhis();
+  if (function.graphVersion() != firstVersion) chores_.insert(Chore::SimplifyCfg);
   editor_.finish();
-  if (hasChanged_) removeDeadCode(function);
-  if (!function.loops.empty()) deadCycles_.remove(function);
-  if (hasChanged_) chores_ |= {Chore::SplitAggregates, Chore::SimplifyCfg};
+  if (hasIdlePhi_) {
+    deadCycles_.remove(function);
+  } else if (hasChanged_) {
+    removeDeadCode(function);
+  }
+  if (hasChanged_ && !function.slots.empty()) chores_.insert(Chore::SplitAggregates);
   return chores_;
 }
 
@@ -162,6 +167,16 @@ Value Simplifier::soleInputOf(Inst phi) {
   return isEverywhere || (comesFromAbove && !isUndefinedSomewhere) ? sole : Value();
 }
 
+/// Whether it may serve only to compute its own next value. Finding out takes a walk.
+bool Simplifier::looksIdle(Inst phi) const {
+  if (function().values[phi.def()].uses > 2) return false;
+  return std::ranges::any_of(phi.inputs(), [&](Operand input) {
+    const ValueInfo& next = function().values[input.value()];
+    return next.uses == 1 && !next.isRematerializable && next.def &&
+           std::ranges::count(function().insts[next.def].inputs(), Operand(phi.def())) == function().values[phi.def()].uses;
+  });
+}
+
 /// Their inputs from within the loop are known only now.
 void Simplifier::revisitLoopPhis() {
   for (const BlockId header : headers_) {
@@ -172,6 +187,7 @@ void Simplifier::revisitLoopPhis() {
       const Inst phi = function().insts[id];
       editor_.forwardInputs(phi);
       const Value sole = soleInputOf(phi);
+      hasIdlePhi_ |= !sole && looksIdle(phi);
       if (!sole) continue;
       replaceBy(id, sole, builtCount(), 0);
       isAnyTrivial = true;
@@ -179,7 +195,7 @@ void Simplifier::revisitLoopPhis() {
     if (!isAnyTrivial) continue;
     editor_.removeIf(header,
                      [&](InstId id) { return function().insts[id].opcode == G_IMPLICIT_DEF; });
-    chores_.insert(Chore::Simplify);
+    chores_.insert(Chore::Tidy);
   }
 }
 

@@ -38,6 +38,7 @@ class Simplifier {
   void number(mir::InstId id);
   void visitPhi(mir::InstId id);
   mir::Value soleInputOf(mir::Inst phi);
+  bool looksIdle(mir::Inst phi) const;
   void revisitLoopPhis();
   void visitTerminator(mir::InstId id);
   std::optional<uint32_t> knownSuccessor(mir::Inst terminator) const;
@@ -68,6 +69,7 @@ class Simplifier {
   bool isInHeader_ = false;
   Arena scratch_;
   bool hasChanged_ = false;
+  bool hasIdlePhi_ = false;
   Agenda chores_;
 };
 
