@@ -13,6 +13,8 @@
 namespace lathe::jit {
 namespace {
 
+constexpr size_t kMostSpareBodies = 32;
+
 /// How far one function has come.
 struct Progress {
   enum class Visit : uint8_t { New, Open, Done };
@@ -25,7 +27,9 @@ struct Progress {
   uint32_t depth = 0;
   uint32_t leastDepth = UINT32_MAX;
   /// After the early passes, if it may yet be inlined or needed.
-  std::unique_ptr<opt::Callee> kept;
+  std::optional<opt::Callee> kept;
+  /// Its uses in functions that are yet to be prepared.
+  uint32_t unseenUses = 0;
   opt::Agenda agenda;
   /// Null unless it is compiled.
   isel::CompiledFunction* output = nullptr;
@@ -38,6 +42,19 @@ opt::Overriding overridingFor(const PipelineOptions& options, const mir::Machine
   return options.forJit || machine.isGpu() ? opt::Overriding::None : opt::Overriding::ByLinker;
 }
 
+void forEachReference(const mir::Function& function, auto visit) {
+  if (function.personality) visit(function.personality);
+  for (const mir::Inst& inst : function.insts) {
+    if (inst.opcode == mir::G_GLOBAL_VALUE) {
+      if (function.values[inst.def()].uses != 0) visit(inst.input(0).symbol());
+    } else if (function.stage >= mir::Stage::Select) {
+      for (const mir::Operand input : inst.inputs()) {
+        if (input.is(mir::OperandKind::Symbol)) visit(input.symbol());
+      }
+    }
+  }
+}
+
 }  // namespace
 
 struct Pipeline::State {
@@ -48,6 +65,10 @@ struct Pipeline::State {
   void prepare(uint32_t index);
   mir::Function* build(uint32_t index);
   void keep(uint32_t index, const mir::Function& function, bool isInlinable);
+  void releaseCallees(uint32_t caller);
+  std::unique_ptr<mir::Function> takeBody(uint32_t index);
+  void recycle(std::unique_ptr<mir::Function> body);
+  void submitKept(uint32_t index);
   void need(SymbolId symbol);
   void submit(uint32_t index, mir::Function& function, std::optional<opt::Agenda> afterEarly);
   void forgetDropped();
@@ -63,11 +84,15 @@ struct Pipeline::State {
   /// In the order of the source.
   std::vector<Progress> progress;
   Table<SymbolId, const opt::Callee*> callees;
+  /// Some use of the symbol has outlasted the early passes.
+  Table<SymbolId, uint8_t> isStillUsed;
   std::vector<uint32_t> path;
   /// Those that have come to be needed, and are yet to be submitted.
   std::vector<uint32_t> awaited;
   Table<mir::Value, mir::Value> numbers;
   std::unique_ptr<mir::Function> lent;
+  /// Most callees are inlined soon after they are kept, and their memory is then still in the cache.
+  std::vector<std::unique_ptr<mir::Function>> spareBodies;
   std::deque<isel::CompiledFunction> outputs;
   isel::ObjectBuilder object;
   PassRunner runner;
@@ -81,8 +106,10 @@ mir::Function& Pipeline::State::spare() {
 }
 
 void Pipeline::State::compileAll() {
-  for (uint32_t index = 0; index < progress.size(); ++index)
-    progress[index].isNeeded = !graph[index].mayBeDropped;
+  for (uint32_t index = 0; index < progress.size(); ++index) {
+progress[index].isNeeded = !graph[index].mayBeDropped;
+progress[index].unseenUses = graph[index].useCount;
+}
   for (uint32_t index = 0; index < progress.size(); ++index) {
     if (graph[index].mayBeDropped) continue;
     visitFrom(index);
@@ -90,10 +117,7 @@ void Pipeline::State::compileAll() {
       const uint32_t next = awaited.back();
       awaited.pop_back();
       visitFrom(next);
-      if (progress[next].output != nullptr) continue;
-      timed(options.times, mir::Stage::Optimize,
-            [&] { spare().copyFrom(progress[next].kept->body, numbers); });
-      submit(next, *lent, progress[next].agenda);
+      if (progress[next].output == nullptr) submitKept(next);
     }
   }
 }
@@ -135,9 +159,14 @@ void Pipeline::State::prepare(uint32_t index) {
     return submit(index, *function, std::nullopt);
 
   own.agenda = runner.runEarly(*function, {callees, own.leastDepth != UINT32_MAX});
-  if (node.mayBeInlined || !own.isNeeded)
-    timed(options.times, mir::Stage::Optimize, [&] { keep(index, *function, node.mayBeInlined); });
+  timed(options.times, mir::Stage::Optimize, [&] {
+    if (node.mayBeInlined || !own.isNeeded) keep(index, *function, node.mayBeInlined && own.unseenUses != 0);
+    const mir::Function& compact = own.kept ? *own.kept->body : *function;
+    if (!node.references.empty()) forEachReference(compact, [&](SymbolId symbol) { isStillUsed.resize(module->symbols().size());
+isStillUsed[symbol] = 1; });
+  });
   if (own.isNeeded) submit(index, *function, own.agenda);
+  releaseCallees(index);
 }
 
 /// Null for a body that is only there to be inlined, if it cannot be translated.
@@ -159,11 +188,45 @@ void Pipeline::State::keep(uint32_t index, const mir::Function& function, bool i
   summary.hasOneUse = graph[index].useCount == 1 && graph.droppable(function.symbol);
   isInlinable &= summary.isWorthKeeping(function);
   if (!isInlinable && (progress[index].isNeeded || !graph.droppable(function.symbol))) return;
-  progress[index].kept = std::make_unique<opt::Callee>(summary);
-  progress[index].kept->body.copyFrom(function, numbers);
+  if (spareBodies.empty()) spareBodies.push_back(std::make_unique<mir::Function>());
+  const opt::Callee& kept = progress[index].kept.emplace(summary, std::move(spareBodies.back()));
+  spareBodies.pop_back();
+  kept.body->copyFrom(function, numbers);
   if (!isInlinable) return;
   if (!callees.contains(function.symbol)) callees.resize(module->symbols().size());
-  callees[function.symbol] = progress[index].kept.get();
+  callees[function.symbol] = &kept;
+}
+
+void Pipeline::State::releaseCallees(uint32_t caller) {
+  for (const uint32_t index : graph[caller].references) {
+    Progress& callee = progress[index];
+    if (--callee.unseenUses != 0 || !callee.kept) continue;
+    const SymbolId symbol = callee.kept->body->symbol;
+    const bool isUsed = isStillUsed.contains(symbol) && isStillUsed[symbol] != 0;
+    if (!isUsed && (!callee.isNeeded || callee.output != nullptr)) recycle(takeBody(index));
+  }
+}
+
+std::unique_ptr<mir::Function> Pipeline::State::takeBody(uint32_t index) {
+  std::unique_ptr<mir::Function> body = std::move(progress[index].kept->body);
+  progress[index].kept.reset();
+  if (callees.contains(body->symbol)) callees[body->symbol] = nullptr;
+  return body;
+}
+
+void Pipeline::State::recycle(std::unique_ptr<mir::Function> body) {
+  if (body && spareBodies.size() < kMostSpareBodies) spareBodies.push_back(std::move(body));
+}
+
+void Pipeline::State::submitKept(uint32_t index) {
+  const mir::Function& body = *progress[index].kept->body;
+  if (callees.contains(body.symbol) && callees[body.symbol] != nullptr) {
+    timed(options.times, mir::Stage::Optimize, [&] { spare().copyFrom(body, numbers); });
+    return submit(index, *lent, progress[index].agenda);
+  }
+  std::unique_ptr<mir::Function> usual = std::exchange(lent, takeBody(index));
+  submit(index, *lent, progress[index].agenda);
+  recycle(std::exchange(lent, std::move(usual)));
 }
 
 void Pipeline::State::need(SymbolId symbol) {
@@ -174,16 +237,7 @@ void Pipeline::State::need(SymbolId symbol) {
 void Pipeline::State::submit(uint32_t index, mir::Function& function,
                              std::optional<opt::Agenda> afterEarly) {
   if (graph.hasDroppable()) {
-    need(function.personality);
-    for (const mir::Inst& inst : function.insts) {
-      if (inst.opcode == mir::G_GLOBAL_VALUE) {
-        if (function.values[inst.def()].uses != 0) need(inst.input(0).symbol());
-      } else if (function.stage >= mir::Stage::Select) {
-        for (const mir::Operand input : inst.inputs()) {
-          if (input.is(mir::OperandKind::Symbol)) need(input.symbol());
-        }
-      }
-    }
+    forEachReference(function, [&](SymbolId symbol) { need(symbol); });
     for (mir::AsmId id(0); function.hasInlineAsm(id); id = mir::AsmId(id.index() + 1))
       CallGraph::forEachSymbolIn(*module, function.inlineAsm(id).text,
                                  [&](SymbolId symbol) { need(symbol); });
@@ -223,6 +277,7 @@ void Pipeline::compile(mir::Module& module, FunctionSource& source,
   state.usesThreads = options.threads > 1 && options.observer == nullptr && !options.stopsEarly();
   state.outputs.clear();
   state.callees.clear();
+  state.isStillUsed.clear();
   state.path.clear();
   state.awaited.clear();
   state.progress.clear();

@@ -202,12 +202,16 @@ void Editor::commitAliases() {
   if (!isAnyUsed) return;
   if (aliases_.size() < edited.values.size()) aliases_.resize(edited.values.size());
   const std::span<const Value> aliases(aliases_.begin(), aliases_.end());
-  for (const Inst& inst : edited.insts) {
-    if (inst.first == nullptr) continue;
+  const auto forward = [&](const Inst& inst) {
     for (Operand& input : inst.inputs()) {
       if (!input.isValue()) continue;
       if (const Value alias = aliases[input.value().index()]) input = input.withValue(alias);
     }
+  };
+  // Later stages keep instructions outside the blocks. Before them, most of the table has been erased.
+  if (edited.stage != Stage::Translate) return void(std::ranges::for_each(edited.insts, forward));
+  for (const Block& each : edited.blocks) {
+    for (const InstId id : each.insts) forward(edited.insts[id]);
   }
 }
 

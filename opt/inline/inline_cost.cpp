@@ -144,7 +144,7 @@ InlineCost::InlineCost(const Function& caller, Options options)
 }
 
 bool InlineCost::accepts(CallSite site, const Callee& callee) {
-  const FunctionAttributes& attributes = callee.body.attributes;
+  const FunctionAttributes& attributes = callee.body->attributes;
   const CalleeSummary& summary = callee.summary;
   if (site.call.has(kNoInline) || !summary.isInlinable) return false;
   if (attributes.inlining != Inlining::Always && !site.call.has(kAlwaysInline)) {
@@ -160,15 +160,15 @@ bool InlineCost::accepts(CallSite site, const Callee& callee) {
   // Slots that are live apart will share their memory, but a recursion takes no chances.
   if (options_.isRecursive) frameLeft_ = std::max<int64_t>(frameLeft_ - summary.frameBytes, 0);
   if (summary.handlesExceptions) {
-    personality_ = callee.body.personality;
-    if (callee.body.caughtTypes.size() > caughtTypes_->size())
-      caughtTypes_ = &callee.body.caughtTypes;
+    personality_ = callee.body->personality;
+    if (callee.body->caughtTypes.size() > caughtTypes_->size())
+      caughtTypes_ = &callee.body->caughtTypes;
   }
   return true;
 }
 
 bool InlineCost::isLegal(CallSite site, const Callee& callee) const {
-  const Function& body = callee.body;
+  const Function& body = *callee.body;
   const CalleeSummary& summary = callee.summary;
   const Features own = caller_.attributes.features;
   if (body.attributes.features != own &&
@@ -199,13 +199,14 @@ unsigned InlineCost::thresholdFor(CallSite site, const Callee& callee) const {
   const Block& block = caller_.blocks[site.block];
   const unsigned ofCall = sizeOf(caller_, site.call) + kSlack;
   if (sizeLeft_ <= 0) return ofCall;
-  const bool isCold = block.isCold || block.frequency < kColdFrequency;
+  // A block that ends the program is marked cold, though all the work may be in it.
+  const bool isCold = block.frequency < (block.isCold ? 0.5F : kColdFrequency);
   if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold) return kThresholdForOnlyCall;
   if (isCold || caller_.attributes.prefersSize) return ofCall;
   const auto known = static_cast<unsigned>(std::ranges::count_if(
       site.call.inputs().subspan(2),
       [&](Operand argument) { return caller_.values[argument.value()].isRematerializable; }));
-  return kThreshold + (callee.body.attributes.inlining == Inlining::Hinted ? kBonusForHint : 0) +
+  return kThreshold + (callee.body->attributes.inlining == Inlining::Hinted ? kBonusForHint : 0) +
          (block.loop ? kBonusInLoop : 0) +
          std::min(known, kMostKnownArguments) * kBonusForKnownArgument;
 }

@@ -2,6 +2,8 @@
 // calls have been inlined and it has been simplified, so a decision takes constant time.
 #pragma once
 
+#include <memory>
+
 #include "mir/function.h"
 
 namespace lathe::opt {
@@ -35,7 +37,7 @@ struct CalleeSummary {
 
 struct Callee {
   CalleeSummary summary;
-  mir::Function body;
+  std::unique_ptr<mir::Function> body;
 };
 
 /// What the inliner knows of the function at hand, and of those that it may call.

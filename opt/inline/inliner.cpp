@@ -50,7 +50,7 @@ void Inliner::chooseCalls(const CallGraphView& graph, InlineCost::Options option
 void Inliner::inlineCall(InstId id, const Callee& callee) {
   const Inst call = function().insts[id];
   const CalleeSummary& summary = callee.summary;
-  body_ = &callee.body;
+  body_ = callee.body.get();
   adoptAttributes(callee);
   landing_.block = {};
   if (isInvokedCall(call)) openLandingPad(editor_.block(), summary.mayThrow);

@@ -126,7 +126,7 @@ void MemoryPromotion::rewrite(LoopId loop) {
       if (inst.opcode == G_LOAD) {
         editor_.replace(inst.def(), editor_.read(place->variable));
       } else {
-        editor_.write(place->variable, inst.use(0));
+        editor_.write(place->variable, editor_.resolve(inst.use(0)));
         if (!place->sinksStores) return editor_.keep(id);
       }
       editor_.erase(id);

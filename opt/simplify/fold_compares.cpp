@@ -15,8 +15,9 @@ Value Folder::foldCompare(Inst inst) {
   if (type.isVector()) return {};
   if (function().isConstant(lhs) && !function().isConstant(rhs))
     return b_.compare(swapped(predicate), rhs, lhs);
-  if (lhs == rhs) return b_.constant(s1, holdsFor(predicate, outcome::kEqual));
-  if (conditions_.knowsOf(lhs)) {
+  // What is undefined may as well be equal.
+  if (lhs == rhs || b_.isUndefined(lhs) || b_.isUndefined(rhs)) return b_.constant(s1, holdsFor(predicate, outcome::kEqual));
+  if (conditions_.knowsOf(lhs) || opcodeOf(lhs) == G_ADD) {
     if (const std::optional<bool> truth = conditions_.truthOf(predicate, lhs, rhs))
       return b_.constant(s1, *truth);
   }

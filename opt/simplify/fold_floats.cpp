@@ -94,6 +94,7 @@ Value Folder::foldFloat(Inst inst) {
   if (const Value folded = foldFloatConstants(inst)) return folded;
   switch (inst.opcode) {
     case G_FNEG: return inputOf(G_FNEG, inst.use(0));
+    case G_FCMP: return foldFloatCompare(inst);
     case G_FDIV: return foldFloatDivision(inst);
     case G_FPTRUNC: return foldFloatTruncation(inst);
     default: return {};
@@ -117,6 +118,27 @@ Value Folder::foldFloatConstants(Inst inst) {
   const DefaultFloatEnvironment environment;
   return evaluate(b_, inst, from, *constantOf(inputs[0].value()),
                   *constantOf(inputs.back().value()));
+}
+
+Value Folder::foldFloatCompare(Inst inst) {
+  using namespace outcome;
+  const Predicate predicate = inst.input(0).predicate();
+  const Value lhs = inst.use(1);
+  const Value rhs = inst.use(2);
+  const Type type = typeOf(lhs);
+  if (!isNative(type)) return {};
+  if (function().isConstant(lhs) && !function().isConstant(rhs)) return b_.compare(swapped(predicate), rhs, lhs);
+  unsigned possible = lhs == rhs ? kEqual | kUnordered : kLess | kEqual | kGreater | kUnordered;
+  if (const std::optional<int64_t> bits = constantOf(rhs)) {
+    const uint64_t infinity = formatOf(type).greatestExponent << formatOf(type).fractionBits;
+    const uint64_t magnitude = *bits & lowBits(type.bits() - 1);
+    if (magnitude > infinity) possible = kUnordered;
+    if (magnitude == infinity) possible &= *bits < 0 ? ~kLess : ~kGreater;
+    if (magnitude == 0 && opcodeOf(lhs) == G_FABS) possible &= ~kLess;
+  }
+  std::optional<bool> truth = verdictOn(predicate, possible);
+  if (!truth && conditions_.knowsOf(lhs)) truth = conditions_.truthOf(predicate, lhs, rhs);
+  return truth ? b_.constant(s1, *truth) : Value();
 }
 
 Value Folder::foldFloatDivision(Inst inst) {

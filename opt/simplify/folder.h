@@ -75,6 +75,7 @@ class Folder {
   // fold_floats.cpp
   Value foldFloat(Inst inst);
   Value foldFloatConstants(Inst inst);
+  Value foldFloatCompare(Inst inst);
   Value foldFloatDivision(Inst inst);
   Value foldFloatTruncation(Inst inst);
   Value narrowedFloat(Value wide);

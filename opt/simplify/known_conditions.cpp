@@ -13,15 +13,16 @@ constexpr int kMostFactsRead = 6;
 /// Of the conjunctions in one condition.
 constexpr int kDeepest = 2;
 
-/// What one compare of two values says of another of the same two.
-std::optional<bool> implication(Predicate known, Predicate asked) {
-  if (!isEquality(known) && !isEquality(asked) && isSigned(known) != isSigned(asked))
-    return std::nullopt;
-  constexpr unsigned kOutcomes = outcome::kEqual | outcome::kGreater | outcome::kLess;
-  const unsigned possible = static_cast<unsigned>(known) & kOutcomes;
-  const unsigned holding = possible & static_cast<unsigned>(asked);
-  if (holding != 0 && holding != possible) return std::nullopt;
-  return holding != 0;
+/// A predicate is the set of outcomes for which it holds.
+constexpr unsigned outcomesOf(Predicate predicate) {
+  constexpr unsigned kOrdered = outcome::kEqual | outcome::kGreater | outcome::kLess;
+  return static_cast<unsigned>(predicate) & (isFloat(predicate) ? kOrdered | outcome::kUnordered : kOrdered);
+}
+
+/// Whether the two speak of one order.
+constexpr bool areComparable(Predicate lhs, Predicate rhs) {
+  if (isFloat(lhs) || isFloat(rhs)) return isFloat(lhs) == isFloat(rhs);
+  return isEquality(lhs) || isEquality(rhs) || isSigned(lhs) == isSigned(rhs);
 }
 
 }  // namespace
@@ -48,15 +49,15 @@ void KnownConditions::learn(Value flag, bool truth, int depth) {
     for (const Operand part : function_->defOf(flag).inputs())
       learn(part.value(), truth, depth + 1);
   }
-  if (opcode != G_ICMP) return;
+  if (opcode != G_ICMP && opcode != G_FCMP) return;
   const Inst compare = function_->defOf(flag);
   if (function_->typeOf(compare.use(1)).bits() > 64) return;
   const Predicate given = compare.input(0).predicate();
   const Predicate predicate = truth ? given : inverted(given);
-  if (const std::optional<int64_t> number = function_->constantOf(compare.use(2)))
+  if (const std::optional<int64_t> number = function_->constantOf(compare.use(2)); number && opcode == G_ICMP)
     return add(compare.use(1), {.predicate = predicate, .number = *number});
   add(compare.use(1), {predicate, compare.use(2)});
-  add(compare.use(2), {swapped(predicate), compare.use(1)});
+  if (!function_->isConstant(compare.use(2))) add(compare.use(2), {swapped(predicate), compare.use(1)});
 }
 
 void KnownConditions::add(Value subject, Fact fact) {
@@ -74,15 +75,30 @@ void KnownConditions::findFact(Value subject, auto visit) const {
 }
 
 std::optional<bool> KnownConditions::truthOf(Predicate predicate, Value lhs, Value rhs) const {
-  std::optional<bool> truth;
+  if (const std::optional<int64_t> bound = function_->constantOf(rhs); bound && !isFloat(predicate)) {
+    const std::optional<bool> truth = truthByRange(predicate, {lhs}, *bound);
+    const WithConstant sum = truth ? WithConstant() : withConstant(*function_, G_ADD, lhs);
+    return sum ? truthByRange(predicate, sum, *bound) : truth;
+  }
+  unsigned possible = outcomesOf(predicate) | outcomesOf(inverted(predicate));
+  // Equality says nothing of a sign, so its facts mix with those of only one order.
+  Predicate order = predicate;
   findFact(lhs, [&](const Fact& fact) {
-    if (fact.other) {
-      if (fact.other == rhs) truth = implication(fact.predicate, predicate);
-    } else if (const std::optional<int64_t> bound = function_->constantOf(rhs)) {
-      const unsigned bits = function_->typeOf(lhs).bits();
-      if (const auto range = IntegerRange::where(fact.predicate, fact.number, bits))
-        truth = range->decides(predicate, *bound);
-    }
+    if (!fact.other || !isSameValue(*function_, fact.other, rhs) || !areComparable(fact.predicate, order)) return false;
+    if (isEquality(order)) order = fact.predicate;
+    possible &= outcomesOf(fact.predicate);
+    return false;
+  });
+  return verdictOn(predicate, possible);
+}
+
+std::optional<bool> KnownConditions::truthByRange(Predicate predicate, WithConstant sum, int64_t bound) const {
+  std::optional<bool> truth;
+  findFact(sum.input, [&](const Fact& fact) {
+    auto range = IntegerRange::where(fact.predicate, fact.number, function_->typeOf(sum.input).bits());
+    if (fact.other || !range) return false;
+    range->first = (range->first + sum.number) & range->mask;
+    truth = range->decides(predicate, bound);
     return truth.has_value();
   });
   return truth;

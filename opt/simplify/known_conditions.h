@@ -4,8 +4,15 @@
 #pragma once
 
 #include "mir/analysis/dominators.h"
+#include "opt/matchers.h"
 
 namespace lathe::opt {
+
+/// The result of a compare that has one of the `possible` outcomes, if it is the same for all.
+constexpr std::optional<bool> verdictOn(mir::Predicate predicate, unsigned possible) {
+  const unsigned holding = possible & static_cast<unsigned>(predicate);
+  return holding == 0 || holding == possible ? std::optional(holding != 0) : std::nullopt;
+}
 
 /// Keeps its memory from one function to the next.
 class KnownConditions {
@@ -14,7 +21,7 @@ class KnownConditions {
   void enter(mir::BlockId block);
 
   bool knowsOf(mir::Value value) const { return latest_.contains(value) && latest_[value]; }
-  /// Of an integer compare, or of an s1.
+  /// Of a compare, or of an s1.
   std::optional<bool> truthOf(mir::Predicate predicate, mir::Value lhs, mir::Value rhs) const;
   std::optional<bool> truthOf(mir::Value flag) const;
   /// The `IntegerFlag`s that hold for `value + step` here. A loop's test shows them for its
@@ -33,6 +40,7 @@ class KnownConditions {
     FactId previous;
   };
 
+  std::optional<bool> truthByRange(mir::Predicate predicate, WithConstant sum, int64_t bound) const;
   void learn(mir::Value flag, bool truth, int depth);
   void add(mir::Value subject, Fact fact);
   /// Calls `visit` with each that holds here, until it gives true.
