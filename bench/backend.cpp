@@ -65,7 +65,8 @@ class LlvmBackend final : public Backend {
   }
 
  private:
-  /// As `opt` does. At -O0 that inlines `alwaysinline` functions, without which some C++ does not link.
+  /// As `opt` does. At -O0 that inlines `alwaysinline` functions, without which some C++ does not
+  /// link.
   void optimize(llvm::Module& module) {
     llvm::LoopAnalysisManager loops;
     llvm::FunctionAnalysisManager functions;
@@ -98,7 +99,8 @@ std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads) {
 std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch, Maturity maturity) {
   if (kind == kLathe) return makeLathe(arch, 1);
   return std::make_unique<LlvmBackend>(
-      arch, kind == kLlvmO0 ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default, maturity);
+      arch, kind == kLlvmO0 ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default,
+      maturity);
 }
 
 uint64_t codeBytesIn(std::string_view object) {

@@ -42,7 +42,8 @@ class Backend {
   virtual std::string compile(llvm::Module& module, Profile* profile) = 0;
 };
 
-std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch, Maturity maturity = Maturity::Final);
+std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch,
+                                     Maturity maturity = Maturity::Final);
 std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads);
 
 /// The size of the object's executable sections.

@@ -73,7 +73,8 @@ Request parseRequest(tools::Arguments arguments) {
     } else if (const auto target = arguments.takeValueOf("--target")) {
       request.settings.target = parseTarget(*target);
     } else if (const auto level = arguments.takeValueOf("--opt")) {
-      if (level != "O0" && level != "O2" && level != "raw") fail("'--opt' takes O0, O2 or raw, not '", *level, "'");
+      if (level != "O0" && level != "O2" && level != "raw")
+        fail("'--opt' takes O0, O2 or raw, not '", *level, "'");
       request.clangLevel = level == "O0" ? "O0" : "O2";
       request.settings.maturity = level == "raw" ? Maturity::Raw : Maturity::Final;
     } else if (const auto path = arguments.takeValueOf("--json")) {
@@ -105,7 +106,8 @@ void makeIr(const fs::path& source, const Request& request, const std::string& i
                                       source,
                                       "-o",
                                       ir};
-  if (request.settings.maturity == Maturity::Raw) command.insert(command.end(), {"-Xclang", "-disable-llvm-passes"});
+  if (request.settings.maturity == Maturity::Raw)
+    command.insert(command.end(), {"-Xclang", "-disable-llvm-passes"});
   if (const std::optional<Arch> target = request.settings.target) {
     command.insert(command.end(),
                    {"--target=" + jit::tripleOf(*target), "-idirafter", "/usr/include"});

@@ -20,8 +20,13 @@ using Clock = std::chrono::steady_clock;
 class Measurer {
  public:
   Measurer(const llvm::Module& module, Arch arch, const Settings& settings, Measurement& result)
-      : module_(module), arch_(arch), rounds_(settings.rounds), maturity_(settings.maturity), result_(result) {
-    for (const BackendKind kind : kBackendKinds) backends_[kind] = makeBackend(kind, arch, maturity_);
+      : module_(module),
+        arch_(arch),
+        rounds_(settings.rounds),
+        maturity_(settings.maturity),
+        result_(result) {
+    for (const BackendKind kind : kBackendKinds)
+      backends_[kind] = makeBackend(kind, arch, maturity_);
   }
 
   Status tryLathe() {
@@ -48,7 +53,8 @@ class Measurer {
       Profile profile;
       backends_[kLathe]->compile(*freshModule(), &profile);
       if (round == 0) least = profile;
-      for (size_t at = 0; at < profile.stages.size(); ++at) least.stages[at] = std::min(least.stages[at], profile.stages[at]);
+      for (size_t at = 0; at < profile.stages.size(); ++at)
+        least.stages[at] = std::min(least.stages[at], profile.stages[at]);
       for (size_t at = 0; at < profile.passes.size(); ++at)
         least.passes[at].time = std::min(least.passes[at].time, profile.passes[at].time);
     }

@@ -172,8 +172,8 @@ void printTable(std::ostream& out, const Topic& topic, std::span<const Measureme
   printMeans(kMean, rows);
 }
 
-/// Each pass's share of Lathe's time for a module, and the mean of those over the modules. They are too many
-/// for columns.
+/// Each pass's share of Lathe's time for a module, and the mean of those over the modules. They are
+/// too many for columns.
 std::vector<std::pair<std::string_view, double>> passShares(std::span<const Measurement> rows) {
   std::vector<std::pair<std::string_view, double>> shares;
   const auto count = static_cast<double>(std::ranges::count_if(rows, &Measurement::hasFigures));
@@ -214,8 +214,8 @@ std::string tablesOf(std::span<const Measurement> measurements) {
   }
   std::string_view heading = "\nLathe's passes, mean percentage of its time\n";
   for (const auto& [name, share] : passShares(measurements)) {
-    out << std::exchange(heading, "") << "  " << std::left << std::setw(22) << name << std::right << std::fixed
-        << std::setprecision(1) << std::setw(5) << share << '\n';
+    out << std::exchange(heading, "") << "  " << std::left << std::setw(22) << name << std::right
+        << std::fixed << std::setprecision(1) << std::setw(5) << share << '\n';
   }
   heading = "\nLeft out of the means\n";
   for (const Measurement& row : measurements) {

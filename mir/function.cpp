@@ -77,7 +77,8 @@ Value Function::addRematerializable(Opcode opcode, Type type, std::span<const Op
 
 Value& Function::recentLeaf(Type type, uint64_t key) {
   const uint64_t hash = (key + (uint64_t{type.raw()} << 40)) * 0x9e3779b97f4a7c15;
-  if (!recentLeaves_) [[unlikely]] recentLeaves_ = std::make_unique<decltype(recentLeaves_)::element_type>();
+  if (!recentLeaves_) [[unlikely]]
+    recentLeaves_ = std::make_unique<decltype(recentLeaves_)::element_type>();
   return (*recentLeaves_)[hash >> (64 - kRecentLeavesLog2)];
 }
 

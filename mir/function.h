@@ -55,6 +55,9 @@ struct Block {
   SymbolId label;
   /// It calls a function that is marked cold.
   bool isCold = false;
+  /// A hash of how many instructions and predecessors it had when it was last simplified; else 0.
+  /// If that is still right, it is most likely as it was.
+  uint16_t simplifiedShape = 0;
 };
 
 /// A loop is a run of blocks that starts with its header. An irreducible one has other entries too.
@@ -171,7 +174,8 @@ class Function {
   /// Starts an empty function, without even an entry block, in the memory of the last one.
   void reset(const Module& owner, SymbolId name, SignatureId type);
 
-  /// Becomes a copy of a generic function, without what was erased from its tables. `numbers` is scratch.
+  /// Becomes a copy of a generic function, without what was erased from its tables. `numbers` is
+  /// scratch.
   void copyFrom(const Function& source, Table<Value, Value>& numbers);
 
   const Module& module() const { return *module_; }
@@ -308,7 +312,8 @@ class Function {
   SignatureId signature;
   FunctionAttributes attributes;
   Stage stage = Stage::Translate;
-  /// Only within `optimize`: the graph has changed since its probabilities and frequencies were estimated.
+  /// Only within `optimize`: the graph has changed since its probabilities and frequencies were
+  /// estimated.
   bool hasRoughEstimates = false;
 
   Table<Value, ValueInfo> values;

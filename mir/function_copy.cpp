@@ -55,7 +55,8 @@ class Copier {
 
  private:
   [[gnu::always_inline]] InstId copy(Inst inst) {
-    const Operand* const original = std::exchange(inst.first, target_.arena().allocate<Operand>(inst.operandCount));
+    const Operand* const original =
+        std::exchange(inst.first, target_.arena().allocate<Operand>(inst.operandCount));
     const InstId id = target_.insts.add(inst);
     for (uint32_t at = 0; at < inst.operandCount; ++at) {
       Operand operand = original[at];
@@ -82,7 +83,9 @@ class Copier {
   }
 
   [[gnu::noinline]] void copyLeaf(InstId def) { copy(source_.insts[def]); }
-  LiteralId copyOf(LiteralId literal) const { return target_.addLiteral(source_.literals[literal]); }
+  LiteralId copyOf(LiteralId literal) const {
+    return target_.addLiteral(source_.literals[literal]);
+  }
 
   const Function& source_;
   Function& target_;

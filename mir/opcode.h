@@ -35,6 +35,7 @@ enum class Shape : uint8_t {
   PointerOffset,    ///< P = P, T of P's size; or vectors of both
   FloatAndInteger,  ///< T = T, U; U has T's lanes, or one
   ClassTest,        ///< B = T, Imm mask in the bit order of llvm.is.fpclass
+  ConstantTest,     ///< s1 = T
   Widen,            ///< T = U with narrower elements
   Narrow,           ///< T = U with wider elements
   Convert,          ///< T = U with as many lanes

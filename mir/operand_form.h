@@ -92,6 +92,7 @@ constexpr OperandForm formOf(Shape shape) {
     case Shape::PointerOffset:
     case Shape::FloatAndInteger: return {"T", "TU"};
     case Shape::ClassTest: return {"B", "Ti"};
+    case Shape::ConstantTest: return {"1", "T"};
     case Shape::Widen:
     case Shape::Narrow:
     case Shape::Convert:

@@ -11,7 +11,8 @@ enum class Chore : uint8_t {
   Inline,
   SplitAggregates,
   Simplify,
-  /// To simplify as well, but no pass waits for it. So it can wait for whoever inlines the function.
+  /// To simplify as well, but no pass waits for it. So it can wait for whoever inlines the
+  /// function.
   Tidy,
   SimplifyCfg,
 };

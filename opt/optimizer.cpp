@@ -22,6 +22,7 @@ namespace {
 constexpr Agenda kCleanUp = {Chore::SplitAggregates, Chore::Simplify, Chore::SimplifyCfg};
 /// A slot that held the address of another hides that one until it has gone itself.
 constexpr int kMostSplittingRounds = 4;
+constexpr size_t kLargestWrapper = 8;
 
 /// After `longjmp`, or a change of the rounding mode, code is not what its graph says.
 bool mayOptimize(const Context& c) {
@@ -34,9 +35,18 @@ bool isOnAgenda(const Context& c) {
   return c.agenda.contains(kChore) && mayOptimize(c);
 }
 
-bool isUntidy(const Context& c) { return isOnAgenda<Chore::Simplify>(c) || isOnAgenda<Chore::Tidy>(c); }
-bool hasRoughEstimates(const Context& c) { return c.function.hasRoughEstimates; }
+bool isUntidy(const Context& c) {
+  return isOnAgenda<Chore::Simplify>(c) || isOnAgenda<Chore::Tidy>(c);
+}
 bool hasCallees(const Context& c) { return c.callGraph != nullptr; }
+/// Most functions of naive C++ are wrappers, which will be simplified where they are inlined.
+bool isEarlySimplifyDue(const Context& c) {
+  const Function& function = c.function;
+  const bool isWrapper = function.blocks.size() == 1 && function.slots.empty() &&
+                         function.blocks[Function::kEntry].insts.size() <= kLargestWrapper;
+  return isOnAgenda<Chore::Simplify>(c) && !(isWrapper && hasCallees(c));
+}
+bool hasRoughEstimates(const Context& c) { return c.function.hasRoughEstimates; }
 bool hasNewCallees(const Context& c) { return hasCallees(c) && isOnAgenda<Chore::Inline>(c); }
 bool isAlwaysInlineDue(const Context& c) {
   return hasCallees(c) && c.agenda.contains(Chore::AlwaysInline);
@@ -93,9 +103,11 @@ struct Optimizer::State {
     }
   }
 
-  void simplify(const Context& c) {
+  void simplify(const Context& c, bool isEarly) {
+    const Simplifier::Options options = {.isPartial = !c.agenda.contains(Chore::Simplify),
+                                         .isLate = !isEarly};
     c.agenda -= {Chore::Simplify, Chore::Tidy};
-    c.agenda |= simplifier.run(c.function, c.facts);
+    c.agenda |= simplifier.run(c.function, c.facts, options);
   }
 
   void simplifyCfg(const Context& c) {
@@ -107,7 +119,7 @@ struct Optimizer::State {
     const bool mayGain = !c.function.attributes.isOptimized || multipliesInLoop(c.function);
     if (!costs.hasIndexedAddresses || !mayGain || !strengthReduction.run(c.function)) return;
     deadCycles.remove(c.function);
-    if (!c.function.attributes.isOptimized) c.agenda.insert(Chore::Simplify);
+    if (!c.function.attributes.isOptimized) c.agenda.insert(Chore::Tidy);
   }
 
   const TargetCosts costs;
@@ -143,9 +155,9 @@ std::vector<Pass> Optimizer::passes() {
                   s->splitAggregates(c);
                 }};
   };
-  const auto simplify = [s](std::string_view name, bool isEarly, std::string_view summary) {
-    return Pass{
-        name, O2, isEarly, summary, isOnAgenda<Chore::Simplify>, [s](C c) { s->simplify(c); }};
+  const auto simplify = [s](std::string_view name, bool isEarly, std::string_view summary,
+                            bool (*isDue)(C)) {
+    return Pass{name, O2, isEarly, summary, isDue, [=](C c) { s->simplify(c, isEarly); }};
   };
   const auto simplifyCfg = [s](std::string_view name, bool isEarly, std::string_view summary) {
     return Pass{name,
@@ -158,7 +170,7 @@ std::vector<Pass> Optimizer::passes() {
   // `changes` runs the pass, and says whether there is something to simplify.
   const auto onLoops = [](std::string_view name, std::string_view summary, auto changes) {
     return Pass{name, O2, kLate, summary, hasNaiveLoops, [=](C c) {
-                  if (changes(c)) c.agenda |= {Chore::Simplify, Chore::SimplifyCfg};
+                  if (changes(c)) c.agenda |= {Chore::Tidy, Chore::SimplifyCfg};
                 }};
   };
   constexpr std::string_view kAgain = "The same again, if there is new work for it";
@@ -171,23 +183,24 @@ std::vector<Pass> Optimizer::passes() {
       {"always-inline", O0, kEarly, "Inlines alwaysinline functions, unless 'inline' has",
        isAlwaysInlineDue, [s](C c) { s->inlineAlways(c); }},
       split("split-aggregates", kEarly, "Cuts slots into their fields, and promotes those"),
-      simplify("simplify", kEarly, "Folds, numbers values, forwards loads, and removes dead code"),
+      simplify("simplify", kEarly, "Folds, numbers values, forwards loads, and removes dead code",
+               isEarlySimplifyDue),
       simplifyCfg("simplify-cfg", kEarly,
                   "Merges blocks, threads jumps, and turns branches into selects"),
       {"inline-2", O2, kEarly, "Inlines again if a call has become direct", hasNewCallees,
        [s](C c) { s->inlineCalls(c, /*isFirst=*/false); }},
       split("split-aggregates-2", kEarly, kAgain),
-      simplify("simplify-2", kEarly, kAgain),
+      simplify("simplify-2", kEarly, kAgain, isEarlySimplifyDue),
       simplifyCfg("simplify-cfg-2", kEarly, kAgain),
 
       onLoops("unroll-loops", "Spells out short loops, and removes idle ones",
               [s](C c) { return s->restructuring.unroll(c.function); }),
       onLoops("rotate-loops", "Moves each loop's test to its end",
               [s](C c) { return s->restructuring.rotate(c.function); }),
-      {"simplify-3", O2, kLate, kAgain, isUntidy, [s](C c) { s->simplify(c); }},
+      simplify("simplify-3", kLate, kAgain, isUntidy),
       split("split-aggregates-3", kLate, kAgain),
       simplifyCfg("simplify-cfg-3", kLate, kAgain),
-      simplify("simplify-4", kLate, kAgain),
+      simplify("simplify-4", kLate, kAgain, isOnAgenda<Chore::Simplify>),
       onLoops("hoist-invariants", "Moves what does not change out of loops",
               [s](C c) { return s->hoisting.run(c.function, c.facts); }),
       onLoops("promote-memory", "Keeps a place in memory in a register during a loop",
@@ -198,7 +211,7 @@ std::vector<Pass> Optimizer::passes() {
               [s](C c) { return s->costs.hasIndexedAddresses && s->widening.run(c.function); }),
       {"reduce-strength", O2, kLate, "Turns a loop's products into sums", hasLoops,
        [s](C c) { s->reduceStrength(c); }},
-      simplify("simplify-5", kLate, kAgain),
+      simplify("simplify-5", kLate, kAgain, isUntidy),
       {"fuse-products", O2, kLate, "Fuses float products with sums, where their flags allow it",
        mayOptimize,
        [s](C c) {
@@ -207,7 +220,8 @@ std::vector<Pass> Optimizer::passes() {
        }},
       {"expand-roots", O2, kLate, "Calls sqrt only for a negative number", mayOptimize,
        [s](C c) { expandSquareRoots(c.function, s->editor); }},
-      {"estimate", O0, kLate, "Estimates the blocks' frequencies again, if the graph has changed", hasRoughEstimates,
+      {"estimate", O0, kLate, "Estimates the blocks' frequencies again, if the graph has changed",
+       hasRoughEstimates,
        [s](C c) {
          s->editor.begin(c.function);
          s->editor.finish(Estimates::Renew);

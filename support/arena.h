@@ -40,9 +40,11 @@ class Arena {
     return {copy(std::span<const char>(text)).data(), text.size()};
   }
 
-  /// For an arena that is still empty and will hold about this much, which may be less than its first chunk would.
+  /// For an arena that is still empty and will hold about this much, which may be less than its
+  /// first chunk would.
   void expect(size_t bytes) {
-    if (chunks_.empty()) chunks_.push_back({std::make_unique_for_overwrite<std::byte[]>(bytes), bytes});
+    if (chunks_.empty())
+      chunks_.push_back({std::make_unique_for_overwrite<std::byte[]>(bytes), bytes});
   }
 
   void reset() {

@@ -65,6 +65,7 @@ Outcome lower(Rewriter& r, Inst inst) {
     case Shape::Return: lowerReturn(r, inst); return {};
     // Only stack colouring has a use for these.
     case Shape::Lifetime: return {};
+    case Shape::ConstantTest: return r.constant(s1, 0);
     case Shape::StackMap: lowerSite(r, inst); return {};
     case Shape::Barrier:
       for (const Operand input : inst.inputs()) keepAlive(r, input.value());

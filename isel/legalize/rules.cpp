@@ -32,6 +32,7 @@ TypePlaces typePlacesOf(Shape shape) {
     case Shape::Invoke:
     case Shape::Nullary:
     case Shape::Intrinsic:
+    case Shape::ConstantTest:
     case Shape::Barrier: return {-1};
     default: return {};
   }
@@ -116,6 +117,7 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
         return fitsRegister(function.typeOf(input.value()));
       }));
     // They are left if stack colouring has not run.
+    case G_IS_CONSTANT:
     case G_LIFETIME_START:
     case G_LIFETIME_END: return {Action::Lower};
     case G_INTRINSIC_W_SIDE_EFFECTS:

@@ -14,7 +14,7 @@ std::string toElf(const runtime::Object& object, StageTimes* times) {
 Compiled ModuleCompiler::compile(const llvm::Module& source, const CompileOptions& options) {
   mir::Module module(machineFor(arch_));
   const TranslateOptions settings = {.features = options.features,
-                                     .optimize = options.pipeline.level != OptLevel::O0,
+                                     .level = options.pipeline.level,
                                      .forJit = options.pipeline.forJit,
                                      .machine = options.machine};
   timed(options.pipeline.times, mir::Stage::Translate,

@@ -25,7 +25,7 @@ class FunctionSource {
   /// Adds the index of a function for each use that it makes of this one. False if this one must
   /// stay whatever they do with it, for a reason that the module does not show.
   virtual bool listUsers(size_t index, std::vector<uint32_t>& users) = 0;
-  /// In `spare`, or in memory of its own. It is asked for each at most once.
+  /// In `spare`, or in memory of its own.
   virtual mir::Function& build(size_t index, mir::Function& spare) = 0;
 };
 

@@ -91,7 +91,8 @@ struct Pipeline::State {
   std::vector<uint32_t> awaited;
   Table<mir::Value, mir::Value> numbers;
   std::unique_ptr<mir::Function> lent;
-  /// Most callees are inlined soon after they are kept, and their memory is then still in the cache.
+  /// Most callees are inlined soon after they are kept, and their memory is then still in the
+  /// cache.
   std::vector<std::unique_ptr<mir::Function>> spareBodies;
   std::deque<isel::CompiledFunction> outputs;
   isel::ObjectBuilder object;
@@ -107,9 +108,9 @@ mir::Function& Pipeline::State::spare() {
 
 void Pipeline::State::compileAll() {
   for (uint32_t index = 0; index < progress.size(); ++index) {
-progress[index].isNeeded = !graph[index].mayBeDropped;
-progress[index].unseenUses = graph[index].useCount;
-}
+    progress[index].isNeeded = !graph[index].mayBeDropped;
+    progress[index].unseenUses = graph[index].useCount;
+  }
   for (uint32_t index = 0; index < progress.size(); ++index) {
     if (graph[index].mayBeDropped) continue;
     visitFrom(index);
@@ -160,10 +161,14 @@ void Pipeline::State::prepare(uint32_t index) {
 
   own.agenda = runner.runEarly(*function, {callees, own.leastDepth != UINT32_MAX});
   timed(options.times, mir::Stage::Optimize, [&] {
-    if (node.mayBeInlined || !own.isNeeded) keep(index, *function, node.mayBeInlined && own.unseenUses != 0);
+    if (node.mayBeInlined || !own.isNeeded)
+      keep(index, *function, node.mayBeInlined && own.unseenUses != 0);
     const mir::Function& compact = own.kept ? *own.kept->body : *function;
-    if (!node.references.empty()) forEachReference(compact, [&](SymbolId symbol) { isStillUsed.resize(module->symbols().size());
-isStillUsed[symbol] = 1; });
+    if (!node.references.empty())
+      forEachReference(compact, [&](SymbolId symbol) {
+        isStillUsed.resize(module->symbols().size());
+        isStillUsed[symbol] = 1;
+      });
   });
   if (own.isNeeded) submit(index, *function, own.agenda);
   releaseCallees(index);
@@ -219,6 +224,8 @@ void Pipeline::State::recycle(std::unique_ptr<mir::Function> body) {
 }
 
 void Pipeline::State::submitKept(uint32_t index) {
+  // Only the text of asm can name a function after its last use has gone.
+  if (!progress[index].kept) return prepare(index);
   const mir::Function& body = *progress[index].kept->body;
   if (callees.contains(body.symbol) && callees[body.symbol] != nullptr) {
     timed(options.times, mir::Stage::Optimize, [&] { spare().copyFrom(body, numbers); });

@@ -53,6 +53,8 @@ void ControlFlowAnalysis::run(Function& function, const ControlFlowOptions& opti
   order.apply(function);
 }
 
-BlockId ControlFlowAnalysis::renumbered(BlockId old) const { return state_->isTrivial ? old : state_->order.renumbered(old); }
+BlockId ControlFlowAnalysis::renumbered(BlockId old) const {
+  return state_->isTrivial ? old : state_->order.renumbered(old);
+}
 
 }  // namespace lathe::mir

@@ -53,7 +53,9 @@ void DebugReplay::enter(BlockId block, bool moves) {
     pending_.push_back(value);
     // They come nearly in order. Those of one point must keep theirs.
     const auto last = pending_.end() - 1;
-    std::rotate(std::ranges::upper_bound(pending_.begin(), last, value.point, {}, &DebugValue::point), last, pending_.end());
+    std::rotate(
+        std::ranges::upper_bound(pending_.begin(), last, value.point, {}, &DebugValue::point), last,
+        pending_.end());
     if (moves) value.block = {};
   }
   std::ranges::reverse(pending_);

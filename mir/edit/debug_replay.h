@@ -33,8 +33,7 @@ class DebugReplay {
   /// Within one function, which has debug information.
   void begin(Function& function, DebugValueIndex& index);
   /// From another function, whose scopes and variables are added inside the scope of `call`.
-  void begin(const Function& source, Function& target, DebugValueIndex& index,
-             DebugPoint call);
+  void begin(const Function& source, Function& target, DebugValueIndex& index, DebugPoint call);
 
   /// Starts on the values of a block of the source. If it `moves`, they leave that block.
   void enter(BlockId block, bool moves);

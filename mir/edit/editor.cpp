@@ -208,7 +208,8 @@ void Editor::commitAliases() {
       if (const Value alias = aliases[input.value().index()]) input = input.withValue(alias);
     }
   };
-  // Later stages keep instructions outside the blocks. Before them, most of the table has been erased.
+  // Later stages keep instructions outside the blocks. Before them, most of the table has been
+  // erased.
   if (edited.stage != Stage::Translate) return void(std::ranges::for_each(edited.insts, forward));
   for (const Block& each : edited.blocks) {
     for (const InstId id : each.insts) forward(edited.insts[id]);

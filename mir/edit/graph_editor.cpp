@@ -174,12 +174,9 @@ void GraphEditor::absorbSuccessor(BlockId into) {
   enterForDebug(absorbed);
   const Block old = std::exchange(edited.blocks[absorbed], {});
   for (const InstId id : old.insts) {
-    const Inst inst = edited.insts[id];
-    if (inst.opcode == G_PHI) {
-      replace(inst.def(), inst.use(0));
-      erase(id);
-      continue;
-    }
+    // An alias would take a search for its uses.
+    if (Inst& inst = edited.insts[id]; inst.opcode == G_PHI)
+      inst.opcode = edited.values[inst.def()].opcode = COPY;
     if (edited.debug) moveForDebug(id);
     keep(id);
   }
@@ -194,7 +191,8 @@ void GraphEditor::absorbSuccessor(BlockId into) {
 void GraphEditor::updateSsa() {
   Function& edited = function();
   for (Copy& copy : copies_) copy.host = renumbered(copy.host);
-  std::ranges::sort(copies_, {}, [](const Copy& copy) { return std::pair(copy.host, copy.original); });
+  std::ranges::sort(copies_, {},
+                    [](const Copy& copy) { return std::pair(copy.host, copy.original); });
   SsaEditor::begin(edited);
   originals_.assign(edited.values.size());
   for (const Copy& copy : copies_) {

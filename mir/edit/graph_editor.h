@@ -14,7 +14,8 @@ namespace lathe::mir {
 enum class Estimates : uint8_t {
   /// They stay, and are rough if the graph has changed. That is much quicker.
   Keep,
-  /// Branches whose probabilities nobody gave are guessed again, and the blocks put in the best order.
+  /// Branches whose probabilities nobody gave are guessed again, and the blocks put in the best
+  /// order.
   Renew,
 };
 
@@ -70,7 +71,7 @@ class GraphEditor : public SsaEditor {
     }
     adoptSuccessors(successors);
   }
-  /// Appends to a block its only successor, which has no other predecessor.
+  /// Appends to a block its only successor, which has no other predecessor. Its phis become copies.
   void absorbSuccessor(BlockId into);
   /// Goes on building just before a block's terminator, while `build` runs.
   auto atEndOf(BlockId host, auto build) {

@@ -12,7 +12,7 @@ namespace {
 
 /// Of the instructions of both sides and the selects.
 constexpr unsigned kMostWork = 5;
-constexpr size_t kMostInstsInSide = 8;
+constexpr size_t kMostInstsInSide = 12;
 constexpr size_t kMostPhis = 16;
 /// A branch that its author says goes one way this often is predicted well.
 constexpr float kPredictable = 0.97F;
@@ -68,6 +68,7 @@ Side sideOf(const Function& function, Edge edge) {
 }
 
 bool looksLikeFloat(const Function& function, Value value) {
+  if (opcodeOf(function, value) == COPY) value = function.defOf(value).use(0);
   const Opcode opcode = opcodeOf(function, value);
   return opcode == G_FCONSTANT || infoOf(opcode).has(kFloatResult);
 }
@@ -84,9 +85,9 @@ bool convertToSelects(GraphEditor& editor, BlockId head) {
   const std::span<const InstId> phis = function.phisOf(join);
   if (phis.size() > kMostPhis) return false;
 
-  const Value condition = editor.resolve(branch.use(0));
+  const Value condition = branch.use(0);
   const auto inputOf = [&](InstId phi, int side) {
-    return editor.resolve(function.insts[phi].use(sides[side].arrival.peer));
+    return function.insts[phi].use(sides[side].arrival.peer);
   };
   unsigned work = sides[0].cost + sides[1].cost;
   for (const InstId phi : phis) {

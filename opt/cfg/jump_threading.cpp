@@ -96,6 +96,7 @@ Value JumpThreading::evaluate(Value value, uint32_t entry, int depth) {
     const auto [condition, truth] = conditionBefore(entry);
     return value == condition ? editor_.constant(s1, truth) : value;
   }
+  if (inst.opcode == COPY) return evaluate(inst.use(0), entry, depth + 1);
   if (!isWord(info.type)) return value;
   switch (inst.opcode) {
     case G_ICMP: return evaluateCompare(inst, entry, depth);

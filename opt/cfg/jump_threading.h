@@ -14,7 +14,7 @@ class JumpThreading {
  public:
   JumpThreading(mir::GraphEditor& editor, mir::Cloner& cloner) : editor_(editor), cloner_(cloner) {}
 
-  /// In an edit that has no aliases pending. False if it found nothing to do.
+  /// False if it found nothing to do.
   bool run();
 
  private:

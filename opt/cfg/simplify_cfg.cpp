@@ -23,25 +23,21 @@ constexpr size_t kLargestEarlyMerge = 8;
 Agenda CfgSimplifier::run(Function& function) {
   if (function.blocks.size() == 1) return {};
   editor_.begin(function);
+  hasMergedPhis_ = false;
   removeIdleCleanups(editor_);
   mergeBlocks();
-  editor_.commit();
   bypassEmptyBlocks();
   const bool hasThreaded = threading_.run();
   if (hasThreaded) {
     editor_.finish();
     editor_.begin(function);
     mergeBlocks();
-    editor_.commit();
   }
   const bool hasConverted = convertBranches();
-  if (hasThreaded) {
-    editor_.commit();
-    bypassEmptyBlocks();
-  }
+  if (hasThreaded) bypassEmptyBlocks();
   mergeBlocks();
   editor_.finish();
-  return hasThreaded || hasConverted ? Agenda{Chore::Tidy} : Agenda();
+  return hasThreaded || hasConverted || hasMergedPhis_ ? Agenda{Chore::Tidy} : Agenda();
 }
 
 void CfgSimplifier::mergeBlocks() {
@@ -50,7 +46,10 @@ void CfgSimplifier::mergeBlocks() {
       editor_.abandon(block);
       continue;
     }
-    while (canAbsorbSuccessor(block)) editor_.absorbSuccessor(block);
+    while (canAbsorbSuccessor(block)) {
+      hasMergedPhis_ |= !function().phisOf(function().blocks[block].successors[0].block).empty();
+      editor_.absorbSuccessor(block);
+    }
   }
 }
 

@@ -31,6 +31,7 @@ class CfgSimplifier {
   mir::GraphEditor& editor_;
   JumpThreading threading_;
   Vector<mir::Value> inputs_;
+  bool hasMergedPhis_ = false;
 };
 
 }  // namespace lathe::opt

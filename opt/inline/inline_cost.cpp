@@ -12,16 +12,16 @@ using namespace mir;
 namespace {
 
 // The largest callee that is inlined, and what adds to that.
-unsigned ENV(const char*n,unsigned d){return getenv(n)?atoi(getenv(n)):d;}
-const unsigned kThreshold = ENV("T",45);
-const unsigned kBonusForHint = ENV("H",20);
-const unsigned kBonusInLoop = ENV("LP",50);
+unsigned ENV(const char* n, unsigned d) { return getenv(n) ? atoi(getenv(n)) : d; }
+const unsigned kThreshold = ENV("T", 45);
+const unsigned kBonusForHint = ENV("H", 20);
+const unsigned kBonusInLoop = ENV("LP", 50);
 /// For each argument that is a constant or the address of a slot, since either will fold.
-const unsigned kBonusForKnownArgument = ENV("K",12);
+const unsigned kBonusForKnownArgument = ENV("K", 12);
 constexpr unsigned kMostKnownArguments = 4;
 const unsigned kLargestThreshold =
     kThreshold + kBonusForHint + kBonusInLoop + kMostKnownArguments * kBonusForKnownArgument;
-const unsigned kThresholdForOnlyCall = ENV("O",400);
+const unsigned kThresholdForOnlyCall = ENV("O", 400);
 /// A callee up to this much larger than its call is inlined anywhere.
 constexpr unsigned kSlack = 3;
 

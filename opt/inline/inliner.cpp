@@ -55,8 +55,9 @@ void Inliner::inlineCall(InstId id, const Callee& callee) {
   landing_.block = {};
   if (isInvokedCall(call)) openLandingPad(editor_.block(), summary.mayThrow);
   FunctionDebugInfo* const debug = function().debug.get();
-  const DebugPoint place = debug != nullptr && debug->pointOf(id) ? debug->points[debug->pointOf(id)]
-                                                                  : DebugPoint{.scope = FunctionDebugInfo::kOutermost};
+  const DebugPoint place = debug != nullptr && debug->pointOf(id)
+                               ? debug->points[debug->pointOf(id)]
+                               : DebugPoint{.scope = FunctionDebugInfo::kOutermost};
   cloner_.begin(*body_, place);
   keepsReturns_ = call.callKind() == CallKind::Tail && summary.hasTailCalls;
   const Value stack = summary.growsStack

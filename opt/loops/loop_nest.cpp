@@ -78,7 +78,8 @@ void LoopNest::addPreheader(LoopId id, GraphEditor& editor) {
   const List<Edge>& predecessors = function_->blocks[loop.header].predecessors;
   const auto isEntry = [&](const Edge& edge) { return !loop.contains(edge.block); };
   const auto entries = static_cast<uint32_t>(std::ranges::count_if(predecessors, isEntry));
-  const BlockId preheader = editor.addBlock(function_->blocks[std::ranges::find_if(predecessors, isEntry)->block].frequency);
+  const BlockId preheader = editor.addBlock(
+      function_->blocks[std::ranges::find_if(predecessors, isEntry)->block].frequency);
   editor.setBlock(preheader);
   phis_.clear();
   for (const InstId phi : phis)

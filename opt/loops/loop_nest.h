@@ -10,7 +10,8 @@ namespace lathe::opt {
 class LoopNest {
  public:
   /// Gives each loop that lacks one a preheader, and begins an edit.
-  void begin(mir::Function& function, mir::GraphEditor& editor, mir::Estimates estimates = mir::Estimates::Keep);
+  void begin(mir::Function& function, mir::GraphEditor& editor,
+             mir::Estimates estimates = mir::Estimates::Keep);
 
   /// The one block outside the loop that leads into it, and leads nowhere else. An irreducible loop
   /// has none, nor has one that an indirect jump enters.

@@ -154,7 +154,8 @@ void LoopRestructuring::copyRound(LoopId id, BlockId exiting, uint32_t successor
   const BlockId next = editor_.addBlock(frequency);
   mapPhis(id);
   cloner_.map(loop.header, next);
-  cloner_.openBlocks(BlockId(loop.header.index() + 1), loop.last, frequency / function().blocks[loop.header].frequency);
+  cloner_.openBlocks(BlockId(loop.header.index() + 1), loop.last,
+                     frequency / function().blocks[loop.header].frequency);
   for (const BlockId block : nest_.blocksOf(id)) {
     if (block != loop.header) editor_.setBlock(cloner_.copyOf(block));
     cloner_.visitBody(block, [&](Inst inst) {

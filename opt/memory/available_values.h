@@ -18,6 +18,8 @@ class AvailableValues {
              const AliasAnalysis& aliases, size_t instCount);
   /// The earlier blocks that lead to it must have been entered.
   void enter(mir::BlockId block);
+  /// In its place, for a block that may do anything to memory.
+  void skip(mir::BlockId block) { stateAtEnd_[block] = states_.add({}); }
 
   /// What a load would give, in some type of the location's size. None if that is not known.
   mir::Value find(const Location& location);

@@ -35,7 +35,8 @@ Value recast(Builder& builder, Type type, Value value) {
 AggregateSplitting::Outcome AggregateSplitting::run(Function& function) {
   editor_.begin(function);
   if (function.slots.empty() || !survey()) return {};
-  const bool holdsAddress = std::ranges::any_of(aggregates_, [](const Aggregate& each) { return !each.isRefused && each.holdsAddress; });
+  const bool holdsAddress = std::ranges::any_of(
+      aggregates_, [](const Aggregate& each) { return !each.isRefused && each.holdsAddress; });
   split();
   return {true, holdsAddress};
 }
@@ -135,7 +136,8 @@ bool AggregateSplitting::survey() {
       const Range range = note(inst.first[1], type.bytes());
       if (!range.slot) return false;
       aggregates_[range.slot].isRefused |= type.isVector() && type.elementBits() % 8 != 0;
-      aggregates_[range.slot].holdsAddress |= opcodeOf(function(), editor_.resolve(inst.first[0].value())) == G_FRAME_INDEX;
+      aggregates_[range.slot].holdsAddress |=
+          opcodeOf(function(), editor_.resolve(inst.first[0].value())) == G_FRAME_INDEX;
       accesses_.push_back({range, type});
       return true;
     }

@@ -16,7 +16,8 @@ Value Folder::foldCompare(Inst inst) {
   if (function().isConstant(lhs) && !function().isConstant(rhs))
     return b_.compare(swapped(predicate), rhs, lhs);
   // What is undefined may as well be equal.
-  if (lhs == rhs || b_.isUndefined(lhs) || b_.isUndefined(rhs)) return b_.constant(s1, holdsFor(predicate, outcome::kEqual));
+  if (lhs == rhs || b_.isUndefined(lhs) || b_.isUndefined(rhs))
+    return b_.constant(s1, holdsFor(predicate, outcome::kEqual));
   if (conditions_.knowsOf(lhs) || opcodeOf(lhs) == G_ADD) {
     if (const std::optional<bool> truth = conditions_.truthOf(predicate, lhs, rhs))
       return b_.constant(s1, *truth);

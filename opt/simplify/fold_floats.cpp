@@ -127,7 +127,8 @@ Value Folder::foldFloatCompare(Inst inst) {
   const Value rhs = inst.use(2);
   const Type type = typeOf(lhs);
   if (!isNative(type)) return {};
-  if (function().isConstant(lhs) && !function().isConstant(rhs)) return b_.compare(swapped(predicate), rhs, lhs);
+  if (function().isConstant(lhs) && !function().isConstant(rhs))
+    return b_.compare(swapped(predicate), rhs, lhs);
   unsigned possible = lhs == rhs ? kEqual | kUnordered : kLess | kEqual | kGreater | kUnordered;
   if (const std::optional<int64_t> bits = constantOf(rhs)) {
     const uint64_t infinity = formatOf(type).greatestExponent << formatOf(type).fractionBits;

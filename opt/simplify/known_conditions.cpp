@@ -16,7 +16,8 @@ constexpr int kDeepest = 2;
 /// A predicate is the set of outcomes for which it holds.
 constexpr unsigned outcomesOf(Predicate predicate) {
   constexpr unsigned kOrdered = outcome::kEqual | outcome::kGreater | outcome::kLess;
-  return static_cast<unsigned>(predicate) & (isFloat(predicate) ? kOrdered | outcome::kUnordered : kOrdered);
+  return static_cast<unsigned>(predicate) &
+         (isFloat(predicate) ? kOrdered | outcome::kUnordered : kOrdered);
 }
 
 /// Whether the two speak of one order.
@@ -54,10 +55,12 @@ void KnownConditions::learn(Value flag, bool truth, int depth) {
   if (function_->typeOf(compare.use(1)).bits() > 64) return;
   const Predicate given = compare.input(0).predicate();
   const Predicate predicate = truth ? given : inverted(given);
-  if (const std::optional<int64_t> number = function_->constantOf(compare.use(2)); number && opcode == G_ICMP)
+  if (const std::optional<int64_t> number = function_->constantOf(compare.use(2));
+      number && opcode == G_ICMP)
     return add(compare.use(1), {.predicate = predicate, .number = *number});
   add(compare.use(1), {predicate, compare.use(2)});
-  if (!function_->isConstant(compare.use(2))) add(compare.use(2), {swapped(predicate), compare.use(1)});
+  if (!function_->isConstant(compare.use(2)))
+    add(compare.use(2), {swapped(predicate), compare.use(1)});
 }
 
 void KnownConditions::add(Value subject, Fact fact) {
@@ -75,7 +78,8 @@ void KnownConditions::findFact(Value subject, auto visit) const {
 }
 
 std::optional<bool> KnownConditions::truthOf(Predicate predicate, Value lhs, Value rhs) const {
-  if (const std::optional<int64_t> bound = function_->constantOf(rhs); bound && !isFloat(predicate)) {
+  if (const std::optional<int64_t> bound = function_->constantOf(rhs);
+      bound && !isFloat(predicate)) {
     const std::optional<bool> truth = truthByRange(predicate, {lhs}, *bound);
     const WithConstant sum = truth ? WithConstant() : withConstant(*function_, G_ADD, lhs);
     return sum ? truthByRange(predicate, sum, *bound) : truth;
@@ -84,7 +88,9 @@ std::optional<bool> KnownConditions::truthOf(Predicate predicate, Value lhs, Val
   // Equality says nothing of a sign, so its facts mix with those of only one order.
   Predicate order = predicate;
   findFact(lhs, [&](const Fact& fact) {
-    if (!fact.other || !isSameValue(*function_, fact.other, rhs) || !areComparable(fact.predicate, order)) return false;
+    if (!fact.other || !isSameValue(*function_, fact.other, rhs) ||
+        !areComparable(fact.predicate, order))
+      return false;
     if (isEquality(order)) order = fact.predicate;
     possible &= outcomesOf(fact.predicate);
     return false;
@@ -92,10 +98,12 @@ std::optional<bool> KnownConditions::truthOf(Predicate predicate, Value lhs, Val
   return verdictOn(predicate, possible);
 }
 
-std::optional<bool> KnownConditions::truthByRange(Predicate predicate, WithConstant sum, int64_t bound) const {
+std::optional<bool> KnownConditions::truthByRange(Predicate predicate, WithConstant sum,
+                                                  int64_t bound) const {
   std::optional<bool> truth;
   findFact(sum.input, [&](const Fact& fact) {
-    auto range = IntegerRange::where(fact.predicate, fact.number, function_->typeOf(sum.input).bits());
+    auto range =
+        IntegerRange::where(fact.predicate, fact.number, function_->typeOf(sum.input).bits());
     if (fact.other || !range) return false;
     range->first = (range->first + sum.number) & range->mask;
     truth = range->decides(predicate, bound);

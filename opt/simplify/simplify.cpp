@@ -13,11 +13,16 @@ namespace {
 /// How many rules may follow from one instruction.
 constexpr int kDeepest = 6;
 
+uint16_t shapeOf(const Block& block) {
+  return (block.insts.size() << 5 ^ block.predecessors.size() << 1) | 1;
+}
+
 }  // namespace
 
-Agenda Simplifier::run(Function& function, const ModuleFacts& facts) {
+Agenda Simplifier::run(Function& function, const ModuleFacts& facts, Options options) {
   static const Dominators kOfOneBlock;
   facts_ = &facts;
+  options_ = options;
   dominators_ = function.blocks.size() > 1 ? &function.dominators() : &kOfOneBlock;
   size_t instCount = 0;
   for (const Block& block : function.blocks) instCount += block.insts.size();
@@ -29,7 +34,7 @@ Agenda Simplifier::run(Function& function, const ModuleFacts& facts) {
   table_.begin(function, *dominators_, instCount);
   headers_.clear();
   scratch_.reset();
-  hasChanged_ = hasIdlePhi_ = false;
+  hasChanged_ = hasIdlePhi_ = keepsConstantTest_ = false;
   const uint32_t firstVersion = function.graphVersion();
   chores_ = {};
 
@@ -48,6 +53,11 @@ Agenda Simplifier::run(Function& function, const ModuleFacts& facts) {
   } else if (hasChanged_) {
     removeDeadCode(function);
   }
+  if (!keepsConstantTest_) {
+    for (Block& block : function.blocks) block.simplifiedShape = shapeOf(block);
+  } else {
+    chores_.insert(Chore::Tidy);
+  }
   if (hasChanged_ && !function.slots.empty()) chores_.insert(Chore::SplitAggregates);
   return chores_;
 }
@@ -60,11 +70,23 @@ bool Simplifier::isReachable(BlockId block) const {
          });
 }
 
+bool Simplifier::canSkip(BlockId id) {
+  const Block& block = function().blocks[id];
+  return block.simplifiedShape == shapeOf(block) &&
+         std::ranges::none_of(block.insts, [&](InstId inst) {
+           return editor_.forwardInputs(function().insts[inst]);
+         });
+}
+
 void Simplifier::visitBlock(BlockId block) {
   isInHeader_ = std::ranges::any_of(function().blocks[block].predecessors,
                                     [&](const Edge& edge) { return edge.block >= block; });
   if (isInHeader_) headers_.push_back(block);
   conditions_.enter(block);
+  if (options_.isPartial && canSkip(block)) {
+    memory_.skip(block);
+    return visitTerminator(editor_.takeTerminator(block));
+  }
   memory_.enter(block);
   for (const InstId id : editor_.takeInsts(block)) {
     if (function().debug) function().debug->locateLike(id);
@@ -95,6 +117,7 @@ void Simplifier::visit(InstId id, int depth) {
       return visitCall(id, depth);
     case Shape::Lifetime: memory_.noteLifetimeMarker(); [[fallthrough]];
     case Shape::Parameters: return editor_.keep(id);
+    case Shape::ConstantTest: return visitConstantTest(id);
     case Shape::Intrinsic: return keepEffect(id);
     default: return info.has(kPinned) ? keepEffect(id) : visitPure(id, depth);
   }
@@ -122,6 +145,14 @@ void Simplifier::visitPure(InstId id, int depth) {
     if (inst.opcode == G_ADD) function().insts[id].addFlags(folder_.wrapFlagsOf(inst));
   }
   number(id);
+}
+
+void Simplifier::visitConstantTest(InstId id) {
+  const bool isConstant = function().isConstant(function().insts[id].use(0));
+  if (isConstant || options_.isLate)
+    return replaceBy(id, editor_.constant(s1, isConstant), builtCount(), 0);
+  keepsConstantTest_ = true;
+  editor_.keep(id);
 }
 
 void Simplifier::number(InstId id) {
@@ -173,7 +204,8 @@ bool Simplifier::looksIdle(Inst phi) const {
   return std::ranges::any_of(phi.inputs(), [&](Operand input) {
     const ValueInfo& next = function().values[input.value()];
     return next.uses == 1 && !next.isRematerializable && next.def &&
-           std::ranges::count(function().insts[next.def].inputs(), Operand(phi.def())) == function().values[phi.def()].uses;
+           std::ranges::count(function().insts[next.def].inputs(), Operand(phi.def())) ==
+               function().values[phi.def()].uses;
   });
 }
 

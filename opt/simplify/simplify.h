@@ -20,12 +20,20 @@ class Simplifier {
  public:
   explicit Simplifier(mir::GraphEditor& editor) : editor_(editor) {}
 
+  struct Options {
+    /// It skips the blocks that seem to be as it left them.
+    bool isPartial = false;
+    /// Nothing more will be inlined, so what is no constant now stays none.
+    bool isLate = false;
+  };
+
   /// Gives the chores that its changes call for.
-  Agenda run(mir::Function& function, const ModuleFacts& facts);
+  Agenda run(mir::Function& function, const ModuleFacts& facts, Options options);
 
  private:
   mir::Function& function() const { return editor_.function(); }
   bool isReachable(mir::BlockId block) const;
+  bool canSkip(mir::BlockId block);
   void visitBlock(mir::BlockId block);
   /// `depth` counts the rules that have led to a new instruction.
   void visit(mir::InstId id, int depth);
@@ -35,6 +43,7 @@ class Simplifier {
   size_t builtCount() const { return function().blocks[editor_.block()].insts.size(); }
 
   void visitPure(mir::InstId id, int depth);
+  void visitConstantTest(mir::InstId id);
   void number(mir::InstId id);
   void visitPhi(mir::InstId id);
   mir::Value soleInputOf(mir::Inst phi);
@@ -55,6 +64,7 @@ class Simplifier {
 
   mir::GraphEditor& editor_;
   const ModuleFacts* facts_ = nullptr;
+  Options options_;
   /// Of the graph as it was. Removing edges leaves every dominator one.
   const mir::Dominators* dominators_ = nullptr;
   AliasAnalysis aliases_;
@@ -70,6 +80,7 @@ class Simplifier {
   Arena scratch_;
   bool hasChanged_ = false;
   bool hasIdlePhi_ = false;
+  bool keepsConstantTest_ = false;
   Agenda chores_;
 };
 

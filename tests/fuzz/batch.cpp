@@ -27,14 +27,16 @@ std::string mirKernelHead(const TestFunction& function, Caller caller, unsigned 
 }
 
 std::string cText(const std::vector<TestFunction>& functions) {
-  std::string text = R"(typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned long u64;
+  std::string text =
+      R"(typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned long u64;
 typedef signed char i8; typedef short i16; typedef int i32; typedef long i64;
 struct Pair { u32 first, second; };
 struct Mixed { u8 tag; u16 count; struct Pair pair; u64 words[2]; };
 union Word { u64 whole; u32 halves[2]; u8 bytes[8]; };
 )";
   for (const TestFunction& function : functions) {
-    text += concat('\n', function.callees, "void ", function.name, "(const void* own, const void* common, u8* out) {\n");
+    text += concat('\n', function.callees, "void ", function.name,
+                   "(const void* own, const void* common, u8* out) {\n");
     for (const TestFunction::Part& part : function.body) text += part.text;
     text += "}\n";
   }

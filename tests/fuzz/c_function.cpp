@@ -1,6 +1,7 @@
-// A random function in C, which clang turns into the naive IR that the optimiser feeds on: small callees,
-// structures in slots, pointers that overlap by amounts that only the input knows, and counted loops with
-// awkward bounds. All arithmetic but that of counters is unsigned, so nothing is undefined.
+// A random function in C, which clang turns into the naive IR that the optimiser feeds on: small
+// callees, structures in slots, pointers that overlap by amounts that only the input knows, and
+// counted loops with awkward bounds. All arithmetic but that of counters is unsigned, so nothing is
+// undefined.
 
 #include "support/error.h"
 #include "tests/fuzz/generators.h"
@@ -17,7 +18,8 @@ constexpr unsigned kVariables = 4;
 constexpr unsigned kPointers = 4;
 constexpr unsigned kStateBytes = 256;
 
-constexpr std::array<std::string_view, 8> kIntegers = {"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"};
+constexpr std::array<std::string_view, 8> kIntegers = {"u8",  "i8",  "u16", "i16",
+                                                       "u32", "i32", "u64", "i64"};
 
 class Writer {
  public:
@@ -31,16 +33,20 @@ class Writer {
   void write() {
     for (unsigned count = random_.below(4); count > 0; --count) writeCallee();
     std::string start = concat("  const u8* in = own;\n  for (int i = 0; i < ", kIntegerBytes,
-                               "; i++) out[i] = in[i & 63] * (i + 1) + i / 7;\n  ", real_, "* reals = (void*)(out + ",
-                               kIntegerBytes, ");\n  for (int i = 0; i < 160; i++) reals[i] = in[i & 63] + i;\n  ",
+                               "; i++) out[i] = in[i & 63] * (i + 1) + i / 7;\n  ", real_,
+                               "* reals = (void*)(out + ", kIntegerBytes,
+                               ");\n  for (int i = 0; i < 160; i++) reals[i] = in[i & 63] + i;\n  ",
                                "u32 n = (in[0] ^ in[9] ^ in[18]) % ", kLargestCounter + 1, ";\n");
     for (unsigned at = 0; at < kPointers; ++at) {
-      start += concat("  ", pointees_[at], "* p", at, " = (", pointees_[at], "*)(out + 32) + ", distance(), ";\n");
+      start += concat("  ", pointees_[at], "* p", at, " = (", pointees_[at], "*)(out + 32) + ",
+                      distance(), ";\n");
     }
-    start += concat("  ", real_, " *f0 = reals + 4 + ", distance(), ", *f1 = reals + 4 + ", distance(), ";\n");
+    start += concat("  ", real_, " *f0 = reals + 4 + ", distance(), ", *f1 = reals + 4 + ",
+                    distance(), ";\n");
     start += "  u32 x = *(u32*)(in + 4);\n  struct Pair given = {in[1], in[2]};\n";
     function_.body.push_back({start + declarations()});
-    for (unsigned count = 2 + random_.below(5); count > 0; --count) function_.body.push_back({statement(3), ""});
+    for (unsigned count = 2 + random_.below(5); count > 0; --count)
+      function_.body.push_back({statement(3), ""});
     std::string end = concat("  u64* state = (u64*)(out + ", kIntegerBytes + kFloatBytes, ");\n");
     for (const std::string& each : scalars()) end += concat("  *state++ = ", each, ";\n");
     function_.body.push_back({end});
@@ -51,37 +57,48 @@ class Writer {
  private:
   std::string_view integerType() { return kIntegers[random_.below(kIntegers.size())]; }
   std::string distance() {
-    return random_.oneIn(3) ? concat(random_.below(20)) : concat("in[", random_.below(64), "] % ", random_.among({3, 20}));
+    return random_.oneIn(3) ? concat(random_.below(20))
+                            : concat("in[", random_.below(64), "] % ", random_.among({3, 20}));
   }
 
   std::string declarations() {
     std::string text;
     for (unsigned at = 0; at < kVariables; ++at)
-      text += concat("  ", integerType(), " v", at, " = ", random_.oneIn(3) ? constant() : concat("x >> ", at), ";\n");
-    return text + "  struct Pair a = given, b = {0};\n  struct Mixed m = {1, 2, {x, 4}, {5}};\n"
-                  "  union Word w = {x};\n  u32 table[4] = {3, x, 7};\n  u32* q = &a.first;\n";
+      text += concat("  ", integerType(), " v", at, " = ",
+                     random_.oneIn(3) ? constant() : concat("x >> ", at), ";\n");
+    return text +
+           "  struct Pair a = given, b = {0};\n  struct Mixed m = {1, 2, {x, 4}, {5}};\n"
+           "  union Word w = {x};\n  u32 table[4] = {3, x, 7};\n  u32* q = &a.first;\n";
   }
 
   static std::vector<std::string> scalars() {
-    return {"v0", "v1", "v2", "v3", "a.first", "a.second", "b.first", "b.second", "m.tag", "m.count", "m.pair.first",
-            "m.pair.second", "m.words[0]", "m.words[1]", "w.whole", "w.halves[1]", "w.bytes[2]", "table[0]",
-            "table[1]", "table[3]", "*q"};
+    return {"v0",         "v1",         "v2",      "v3",          "a.first",      "a.second",
+            "b.first",    "b.second",   "m.tag",   "m.count",     "m.pair.first", "m.pair.second",
+            "m.words[0]", "m.words[1]", "w.whole", "w.halves[1]", "w.bytes[2]",   "table[0]",
+            "table[1]",   "table[3]",   "*q"};
   }
 
   std::string constant() {
-    return concat(random_.among<uint64_t>({0, 1, 2, 3, 7, 8, 31, 100, 255, 256, 32767, 65535, 0x7fffffff, 0x80000000,
-                                           0xffffffff, random_.bits() >> 32}), 'u');
+    return concat(
+        random_.among<uint64_t>({0, 1, 2, 3, 7, 8, 31, 100, 255, 256, 32767, 65535, 0x7fffffff,
+                                 0x80000000, 0xffffffff, random_.bits() >> 32}),
+        'u');
   }
 
-  std::string counter() { return concat('i', random_.oneIn(4) ? random_.below(depth_) : depth_ - 1); }
+  std::string counter() {
+    return concat('i', random_.oneIn(4) ? random_.below(depth_) : depth_ - 1);
+  }
 
   std::string index() {
-    if (depth_ == 0 || random_.oneIn(isSimple_ ? 12 : 4)) return random_.oneIn(3) ? "n" : concat(random_.below(6));
+    if (depth_ == 0 || random_.oneIn(isSimple_ ? 12 : 4))
+      return random_.oneIn(3) ? "n" : concat(random_.below(6));
     if (!isSimple_ && random_.oneIn(4)) {
       return random_.among({concat(kLargestCounter, " - ", counter()), concat(counter(), " / 2"),
                             concat(counter(), " % 8 * ", random_.among({"3", "(n & 7)"}))});
     }
-    return random_.oneIn(2) ? counter() : concat("(int)", counter(), " + ", static_cast<int>(random_.below(9)) - 4);
+    return random_.oneIn(2)
+               ? counter()
+               : concat("(int)", counter(), " + ", static_cast<int>(random_.below(9)) - 4);
   }
 
   std::string element() { return concat('p', random_.below(kPointers), '[', index(), ']'); }
@@ -101,12 +118,15 @@ class Writer {
 
   std::string condition(unsigned depth) {
     if (depth != 0 && !isSimple_ && random_.oneIn(3))
-      return concat('(', condition(depth - 1), random_.among({" && ", " || "}), random_.among({"", "!"}), condition(depth - 1), ')');
+      return concat('(', condition(depth - 1), random_.among({" && ", " || "}),
+                    random_.among({"", "!"}), condition(depth - 1), ')');
     const std::string_view type = integerType();
     const std::string subject = concat('(', type, ')', expression(depth == 0 ? 0 : depth - 1));
     if (random_.oneIn(6))
-      return concat('(', subject, " >= (", type, ')', constant(), " && ", subject, " <= (", type, ')', constant(), ')');
-    return concat('(', subject, random_.among({" < ", " <= ", " > ", " >= ", " == ", " != "}), '(', type, ')', leaf(), ')');
+      return concat('(', subject, " >= (", type, ')', constant(), " && ", subject, " <= (", type,
+                    ')', constant(), ')');
+    return concat('(', subject, random_.among({" < ", " <= ", " > ", " >= ", " == ", " != "}), '(',
+                  type, ')', leaf(), ')');
   }
 
   std::string expression(unsigned depth) {
@@ -120,18 +140,24 @@ class Writer {
       case 1: return concat("((i32)", lhs, " >> ", count, ')');
       case 2: return concat("((", integerType(), ')', lhs, ')');
       case 3: return concat('(', condition(depth - 1), " ? ", lhs, " : ", rhs, ')');
-      case 4: return concat('(', lhs, random_.among({" < ", " > "}), rhs, " ? ", lhs, " : ", rhs, ')');
+      case 4:
+        return concat('(', lhs, random_.among({" < ", " > "}), rhs, " ? ", lhs, " : ", rhs, ')');
       case 5: return concat("((u32)", lhs, " << ", count, " | (u32)", lhs, " >> ", 32 - count, ')');
       case 12: return concat('(', rhs, " ? ", lhs, random_.among({" / ", " % "}), rhs, " : 9)");
-      case 13: return concat("((i32)", lhs, random_.among({" / ", " % "}), random_.among({2, 3, 8, 100}), ')');
+      case 13:
+        return concat("((i32)", lhs, random_.among({" / ", " % "}), random_.among({2, 3, 8, 100}),
+                      ')');
       case 14: return condition(depth - 1);
-      default: return concat('(', lhs, random_.among({" + ", " + ", " - ", " * ", " & ", " | ", " ^ "}), rhs, ')');
+      default:
+        return concat('(', lhs, random_.among({" + ", " + ", " - ", " * ", " & ", " | ", " ^ "}),
+                      rhs, ')');
     }
   }
 
   std::string update(const std::string& target) {
     if (random_.oneIn(2)) return concat("  ", target, " = ", expression(2), ";\n");
-    return concat("  ", target, " = (u64)", target, random_.among({" + ", " + ", " - ", " ^ ", " | ", " * "}), expression(2), ";\n");
+    return concat("  ", target, " = (u64)", target,
+                  random_.among({" + ", " + ", " - ", " ^ ", " | ", " * "}), expression(2), ";\n");
   }
 
   /// The floats stay finite.
@@ -140,8 +166,10 @@ class Writer {
     const std::string lhs = real();
     const std::string rhs = random_.oneIn(4) ? concat('(', real_, ")(i16)", leaf()) : real();
     return concat("  ", real(), " = ",
-                  random_.among({concat('(', lhs, " + ", rhs, ") / 2"), concat(lhs, " * 0.25f - ", rhs, " * 0.5"),
-                                 concat(lhs, " < ", rhs, " ? ", lhs, " : ", rhs)}), ";\n");
+                  random_.among({concat('(', lhs, " + ", rhs, ") / 2"),
+                                 concat(lhs, " * 0.25f - ", rhs, " * 0.5"),
+                                 concat(lhs, " < ", rhs, " ? ", lhs, " : ", rhs)}),
+                  ";\n");
   }
 
   std::string simpleStatement() {
@@ -150,8 +178,10 @@ class Writer {
       case 1: {
         const std::string total = variable();
         const std::string term = concat("(__typeof(", total, "))", element());
-        return random_.oneIn(3) ? concat("  if (", term, " < ", total, ") ", total, " = ", term, ";\n")
-                                : concat("  ", total, " = (u32)", total, random_.among({" + ", " ^ ", " - "}), "(u32)", expression(1), ";\n");
+        return random_.oneIn(3)
+                   ? concat("  if (", term, " < ", total, ") ", total, " = ", term, ";\n")
+                   : concat("  ", total, " = (u32)", total, random_.among({" + ", " ^ ", " - "}),
+                            "(u32)", expression(1), ";\n");
       }
       default: return update(element());
     }
@@ -161,22 +191,36 @@ class Writer {
     const auto pair = [&] { return random_.among({"a", "b", "m.pair"}); };
     switch (random_.below(8)) {
       case 0: return concat("  ", pair(), " = ", pair(), ";\n");
-      case 1: return concat("  ", pair(), " = (struct Pair){", expression(1), ", ", expression(1), "};\n");
-      case 2: return concat("  q = ", condition(0), " ? &", pair(), ".second : &table[", random_.below(4), "];\n");
-      case 3: return concat("  { struct Mixed t = m; t.pair = ", pair(), "; t.words[1] = ", expression(1), "; m = t; }\n");
-      case 4: return concat("  __builtin_memset((u8*)table + ", random_.below(8), ", ", random_.below(256), ", ", random_.below(9), ");\n");
-      case 5: return concat("  __builtin_memmove((u8*)m.words + ", random_.below(8), ", (u8*)&", random_.among({"a", "w", "table", "m.words"}),
-                            ", ", random_.below(9), ");\n");
+      case 1:
+        return concat("  ", pair(), " = (struct Pair){", expression(1), ", ", expression(1),
+                      "};\n");
+      case 2:
+        return concat("  q = ", condition(0), " ? &", pair(), ".second : &table[", random_.below(4),
+                      "];\n");
+      case 3:
+        return concat("  { struct Mixed t = m; t.pair = ", pair(), "; t.words[1] = ", expression(1),
+                      "; m = t; }\n");
+      case 4:
+        return concat("  __builtin_memset((u8*)table + ", random_.below(8), ", ",
+                      random_.below(256), ", ", random_.below(9), ");\n");
+      case 5:
+        return concat("  __builtin_memmove((u8*)m.words + ", random_.below(8), ", (u8*)&",
+                      random_.among({"a", "w", "table", "m.words"}), ", ", random_.below(9),
+                      ");\n");
       case 6: return concat("  __builtin_memcpy(&", pair(), ", &", element(), ", 8);\n");
-      default: return concat("  __builtin_memcpy(&", element(), ", &", pair(), ", ", 1 + random_.below(8), ");\n");
+      default:
+        return concat("  __builtin_memcpy(&", element(), ", &", pair(), ", ", 1 + random_.below(8),
+                      ");\n");
     }
   }
 
   std::string loop(unsigned depth) {
     const std::string name = concat('i', depth_);
-    const std::string_view type = random_.among({"int", "int", "int", "u32", "i64", "u64", "u8", "i16"});
+    const std::string_view type =
+        random_.among({"int", "int", "int", "u32", "i64", "u64", "u8", "i16"});
     const std::string bound = random_.among<std::string>(
-        {"n", "n", "n", concat("(u8)", element(), " % 64"), concat(random_.below(6)), concat(random_.below(kLargestCounter))});
+        {"n", "n", "n", concat("(u8)", element(), " % 64"), concat(random_.below(6)),
+         concat(random_.below(kLargestCounter))});
     const std::string limit = concat('(', type, ")(", bound, ')');
     const bool isFixed = bound.find('[') == std::string::npos;
     const unsigned first = random_.among({0U, 0U, 0U, 1U, 5U});
@@ -194,42 +238,56 @@ class Writer {
     for (unsigned count = 1 + random_.below(isSimple ? 2 : 3); count > 0; --count)
       body += isSimple ? simpleStatement() : statement(depth - 1);
     isSimple_ = false;
-    if (random_.oneIn(5)) body += concat("  ", variable(), " = ", random_.oneIn(2) ? name : element(), ";\n");
+    if (random_.oneIn(5))
+      body += concat("  ", variable(), " = ", random_.oneIn(2) ? name : element(), ";\n");
     --depth_;
     return concat("  for (", type, ' ', name, " = ", head, ") {\n", body, "  }\n");
   }
 
   std::string call() {
-    return concat("  ", random_.among({"a", "b"}), " = ", function_.name, '_', random_.below(calleeCount_),
-                  "(p0, p1, p2, p3, f0, f1, ", random_.among({"n", "n / 2", "3", "8"}), ", ", expression(1), ", ",
-                  random_.among({"a", "m.pair"}), ", ", random_.among({"q", "&table[2]", "&m.pair.first"}), ");\n");
+    return concat("  ", random_.among({"a", "b"}), " = ", function_.name, '_',
+                  random_.below(calleeCount_), "(p0, p1, p2, p3, f0, f1, ",
+                  random_.among({"n", "n / 2", "3", "8"}), ", ", expression(1), ", ",
+                  random_.among({"a", "m.pair"}), ", ",
+                  random_.among({"q", "&table[2]", "&m.pair.first"}), ");\n");
   }
 
   std::string statement(unsigned depth) {
     switch (random_.below(depth == 0 ? 4 : 11)) {
       case 0: return aggregateStatement();
-      case 1: return calleeCount_ != 0 && depth_ < 2 && (!isInCallee_ || depth_ == 0) ? call() : aggregateStatement();
+      case 1:
+        return calleeCount_ != 0 && depth_ < 2 && (!isInCallee_ || depth_ == 0)
+                   ? call()
+                   : aggregateStatement();
       case 2:
       case 3: return update(place());
-      case 4: return concat("  if ", condition(2), " {\n", statement(depth - 1), "  } else {\n", statement(depth - 1), "  }\n");
+      case 4:
+        return concat("  if ", condition(2), " {\n", statement(depth - 1), "  } else {\n",
+                      statement(depth - 1), "  }\n");
       case 5: return concat("  if ", condition(1), " {\n", statement(depth - 1), "  }\n");
       case 6:
-        if (isInCallee_) return concat("  if ", condition(1), " return ", random_.among({"a", "b"}), ";\n");
-        return depth_ == 0 ? update(place()) : concat("  if ", condition(1), random_.among({" break", " continue"}), ";\n");
+        if (isInCallee_)
+          return concat("  if ", condition(1), " return ", random_.among({"a", "b"}), ";\n");
+        return depth_ == 0
+                   ? update(place())
+                   : concat("  if ", condition(1), random_.among({" break", " continue"}), ";\n");
       case 7:
-        return concat("  switch (", leaf(), " & 3) {\n  case 0:\n", statement(0), "  case 1:\n", statement(0),
-                      "  break;\n  case 3:\n", statement(0), "  }\n");
+        return concat("  switch (", leaf(), " & 3) {\n  case 0:\n", statement(0), "  case 1:\n",
+                      statement(0), "  break;\n  case 3:\n", statement(0), "  }\n");
       default: return isInCallee_ && depth_ == 1 ? update(place()) : loop(depth);
     }
   }
 
   void writeCallee() {
-    std::string text = concat("static ", random_.among({"", "inline ", "inline __attribute__((always_inline)) "}),
-                              "struct Pair ", function_.name, '_', calleeCount_, '(');
+    std::string text =
+        concat("static ", random_.among({"", "inline ", "inline __attribute__((always_inline)) "}),
+               "struct Pair ", function_.name, '_', calleeCount_, '(');
     for (unsigned at = 0; at < kPointers; ++at) text += concat(pointees_[at], "* p", at, ", ");
-    text += concat(real_, "* f0, ", real_, "* f1, u32 n, u32 x, struct Pair given, u32* result) {\n", declarations());
+    text += concat(real_, "* f0, ", real_,
+                   "* f1, u32 n, u32 x, struct Pair given, u32* result) {\n", declarations());
     isInCallee_ = true;
-    for (unsigned count = 1 + random_.below(2); count > 0; --count) text += statement(random_.below(3));
+    for (unsigned count = 1 + random_.below(2); count > 0; --count)
+      text += statement(random_.below(3));
     isInCallee_ = false;
     function_.callees += concat(text, "  *result += ", expression(1), ";\n  return a;\n}\n");
     ++calleeCount_;

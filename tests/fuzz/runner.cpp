@@ -140,7 +140,7 @@ Outputs runWithLlvm(const Batch& batch, Arch arch) {
   const tools::ProcessResult llc =
       tools::runProcess({concat(LATHE_LLVM_TOOLS, "/llc"), "-O2", "-relocation-model=pic",
                          "-filetype=obj", "-mtriple=" + jit::tripleOf(arch)},
-inputOf(batch, arch, Caller::Cpu));
+                        inputOf(batch, arch, Caller::Cpu));
   if (llc.status != 0) fail("llc ended with status ", llc.status, ": ", llc.errors);
   return divide(batch, Caller::Cpu, linkAndRun(batch, arch, llc.output));
 }

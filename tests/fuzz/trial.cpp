@@ -111,10 +111,12 @@ void reduceAndReport(Batch least, const Way& way) {
     if (!Trial(smaller).faultOf(smaller, way).empty()) least = std::move(smaller);
   }
   constexpr std::array kExtensions = {".ll", ".mir", ".c"};
-  const std::string path = least.functions[0].name + kExtensions[static_cast<size_t>(least.language)];
+  const std::string path =
+      least.functions[0].name + kExtensions[static_cast<size_t>(least.language)];
   tools::writeFile(path, least.text(way.caller));
   Trial trial(least);
-  std::cout << concat(path, " for ", way, ": ", trial.faultOf(least, way), suspectPasses(trial, least, way), '\n')
+  std::cout << concat(path, " for ", way, ": ", trial.faultOf(least, way),
+                      suspectPasses(trial, least, way), '\n')
             << std::flush;
 }
 

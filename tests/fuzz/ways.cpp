@@ -73,8 +73,9 @@ std::vector<Way> someWays(uint64_t seed) {
 std::string inputOf(const Batch& batch, Arch arch, Caller caller) {
   if (batch.language != Language::C) return batch.text(caller);
   tools::ProcessResult clang = tools::runProcess(
-      {concat(LATHE_LLVM_TOOLS, "/clang"), "--target=" + jit::tripleOf(arch), "-xc", "-", "-w", "-O2", "-fPIC",
-       "-fno-strict-aliasing", "-ffp-contract=off", "-fno-stack-protector", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-"},
+      {concat(LATHE_LLVM_TOOLS, "/clang"), "--target=" + jit::tripleOf(arch), "-xc", "-", "-w",
+       "-O2", "-fPIC", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-stack-protector",
+       "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-"},
       batch.text(caller));
   if (clang.status != 0) fail("clang ended with status ", clang.status, ": ", clang.errors);
   return std::move(clang.output);
@@ -82,9 +83,9 @@ std::string inputOf(const Batch& batch, Arch arch, Caller caller) {
 
 runtime::Object compile(const Batch& batch, const Way& way) {
   const bool isIr = batch.language != Language::Mir;
-  tools::Input input(
-      {inputOf(batch, way.arch, way.caller), isIr ? tools::InputFormat::IrText : tools::InputFormat::Mir},
-      way.arch);
+  tools::Input input({inputOf(batch, way.arch, way.caller),
+                      isIr ? tools::InputFormat::IrText : tools::InputFormat::Mir},
+                     way.arch);
   jit::CompileOptions options = {
       .features = jit::featuresOf(way.arch, way.cpu),
       .pipeline = {.level = way.mode == Mode::Unoptimized ? OptLevel::O0 : OptLevel::O2,

@@ -8,4 +8,4 @@ lathe_add_library(
           instructions/inline_asm.cpp instructions/intrinsics.cpp instructions/lane_intrinsics.cpp
           instructions/library.cpp instructions/markers.cpp instructions/memory.cpp
           instructions/operations.cpp instructions/strict_floats.cpp instructions/unwinding.cpp
-  USES lathe_mir lathe_llvm_target lathe_llvm)
+  USES lathe_headers lathe_mir lathe_llvm_target lathe_llvm)

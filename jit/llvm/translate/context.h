@@ -104,6 +104,7 @@ class Context {
   Symbols symbols;
   Signatures signatures;
   bool mayFuseMultiplyAdd = true;
+  bool runsOptimizer = true;
   bool allowsBuiltins = true;
   /// The function's latest call of `llvm.expect`.
   const llvm::CallInst* expectation = nullptr;

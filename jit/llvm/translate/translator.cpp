@@ -68,7 +68,7 @@ struct Translator::State {
     // Lathe has no other use for AVX-512 than to know where the longest vectors are passed.
     if (settings.attributes.hasFixedFeatures) added.erase(Feature::Avx512);
     settings.attributes.features |= added;
-    settings.attributes.optimize &= options.optimize;
+    settings.attributes.optimize &= options.level != OptLevel::O0;
     const auto build = [&] {
       function.reset(context.module(), definitions[index].symbol, context.signatures.of(source));
       body.translate(source, settings, debugTypes ? &*debugTypes : nullptr, function);
@@ -102,6 +102,7 @@ void Translator::begin(const llvm::Module& source, const TranslateOptions& optio
   context.layouts.begin(source.getDataLayout());
   context.symbols.begin(source, module);
   context.signatures.begin(context.layouts, module);
+  context.runsOptimizer = options.level == OptLevel::O2;
   context.mayFuseMultiplyAdd = options.machine.fusesMultiplyAdd;
   state_->attributes.begin(source, module.machine().arch, options.machine.spec);
   translate::translateData(source, context.layouts, context.symbols, module);

@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include <lathe/options.h>
+
 #include "jit/llvm/subtarget.h"
 #include "jit/pipeline/function_source.h"
 
@@ -25,8 +27,7 @@ struct TranslateOptions {
   /// More features for every function. One that names its own gets none that it turns off, and none
   /// that would change how it passes a value.
   Features features;
-  /// False marks every function as one for -O0.
-  bool optimize = true;
+  OptLevel level = OptLevel::O2;
   /// A JIT's linker reaches any address, whatever the module's code model.
   bool forJit = false;
   MachineOptions machine;

@@ -209,7 +209,7 @@ TEST_F(TranslatorTest, ReadsFunctionAttributes) {
   EXPECT_TRUE(attributes().keepsFramePointer);
   parse(R"(define void @f() "frame-pointer"="none" { ret void })");
   EXPECT_TRUE(attributes().optimize);
-  EXPECT_FALSE(attributes({.optimize = false}).optimize);
+  EXPECT_FALSE(attributes({.level = OptLevel::O0}).optimize);
   EXPECT_FALSE(attributes().keepsFramePointer);
 }
 

@@ -328,12 +328,22 @@ class IntrinsicCall {
       case id::get_dynamic_area_offset: return context_.zero(resultType());
       case id::allow_runtime_check:
       case id::allow_ubsan_check: return builder_.constant(mir::s1, 1);
-      // What the optimiser has left of these two is not known.
+      // What LLVM's optimiser has left of this is not known.
       case id::objectsize: return builder_.constant(resultType(), immediate(1) != 0 ? 0 : -1);
-      case id::is_constant:
-        return builder_.constant(mir::s1, llvm::isa<llvm::ConstantData>(call_.getOperand(0)));
+      case id::is_constant: return isConstant();
       default: return {};
     }
+  }
+
+  /// Where the optimiser is to run, the answer waits for it. A branch on it must then fold.
+  Value isConstant() {
+    const llvm::Value* const source = call_.getOperand(0);
+    const mir::FunctionAttributes& attributes = context_.function().attributes;
+    const bool waits = context_.runsOptimizer && attributes.optimize && !attributes.isOptimized &&
+                       !attributes.callsReturnsTwice && !attributes.hasStrictFloats &&
+                       !llvm::isa<llvm::Constant>(source) && !source->getType()->isAggregateType();
+    return waits ? builder_.emit(G_IS_CONSTANT, mir::s1, {argument(0)})
+                 : builder_.constant(mir::s1, llvm::isa<llvm::ConstantData>(source));
   }
 
   Value funnelShift(mir::Opcode shift, mir::Opcode rotate) {
