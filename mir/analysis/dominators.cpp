@@ -13,11 +13,53 @@ const Dominators& Function::dominators() const {
 }
 
 void Dominators::compute(const Function& function) {
+  if (computeInOrder(function)) return;
   nodes_.assign(function.blocks.size());
   vertices_.clear();
   search(function);
   findParents(function);
   assignRanks();
+}
+
+/// Cooper, Harvey and Kennedy's algorithm (2001). Where the blocks are in order and the loops
+/// reducible, as nearly always, it takes one pass. False if they are not, or if it would take too
+/// long.
+bool Dominators::computeInOrder(const Function& function) {
+  constexpr int64_t kStepsPerBlock = 16;
+  const uint32_t count = function.blocks.size();
+  // `rankAfter` first holds the size of the subtree.
+  nodes_.assign(count, {.rankAfter = 1});
+  int64_t steps = kStepsPerBlock * count;
+  for (const BlockId block : IndexRange<BlockId>(1, count)) {
+    BlockId common;
+    for (Edge edge : function.blocks[block].predecessors) {
+      if (edge.block >= block) continue;
+      if (!common) common = edge.block;
+      for (; common != edge.block; --steps) {
+        BlockId& later = common > edge.block ? common : edge.block;
+        later = nodes_[later].parent;
+      }
+      if (steps < 0) return false;
+    }
+    if (!common) return false;
+    nodes_[block].parent = common;
+  }
+  for (uint32_t index = count; index-- > 1;) {
+    const Node& node = nodes_[BlockId(index)];
+    nodes_[node.parent].rankAfter += node.rankAfter;
+  }
+  for (Node& node : nodes_) {
+    if (node.parent)
+      node.rank = std::exchange(nodes_[node.parent].rankAfter,
+                                nodes_[node.parent].rankAfter + node.rankAfter);
+    node.rankAfter = node.rank + 1;
+  }
+  for (const BlockId block : function.blocks.ids()) {
+    for (const Edge& edge : function.blocks[block].successors) {
+      if (edge.block <= block && !dominates(edge.block, block)) return false;
+    }
+  }
+  return true;
 }
 
 void Dominators::search(const Function& function) {

@@ -50,6 +50,7 @@ class Dominators {
     uint32_t subtreeSize = 1;
   };
 
+  bool computeInOrder(const Function& function);
   void search(const Function& function);
   void findParents(const Function& function);
   VertexId leastSemiAbove(VertexId start);

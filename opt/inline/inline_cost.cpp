@@ -12,20 +12,23 @@ using namespace mir;
 namespace {
 
 // The largest callee that is inlined, and what adds to that.
-unsigned ENV(const char* n, unsigned d) { return getenv(n) ? atoi(getenv(n)) : d; }
-const unsigned kThreshold = ENV("T", 45);
-const unsigned kBonusForHint = ENV("H", 20);
-const unsigned kBonusInLoop = ENV("LP", 50);
+constexpr unsigned kThreshold = 40;
+constexpr unsigned kBonusForHint = 15;
+constexpr unsigned kBonusInLoop = 40;
 /// For each argument that is a constant or the address of a slot, since either will fold.
-const unsigned kBonusForKnownArgument = ENV("K", 12);
+constexpr unsigned kBonusForKnownArgument = 10;
 constexpr unsigned kMostKnownArguments = 4;
-const unsigned kLargestThreshold =
+constexpr unsigned kLargestThreshold =
     kThreshold + kBonusForHint + kBonusInLoop + kMostKnownArguments * kBonusForKnownArgument;
-const unsigned kThresholdForOnlyCall = ENV("O", 400);
+// Beside a loop, or calls of its own, the call of a callee costs little. A copy costs compile time.
+constexpr unsigned kPenaltyForCall = 20;
+constexpr unsigned kPenaltyForLoops = 70;
+constexpr unsigned kThresholdForOnlyCall = 150;
 /// A callee up to this much larger than its call is inlined anywhere.
 constexpr unsigned kSlack = 3;
 
 constexpr float kColdFrequency = 1.0F / 100;
+constexpr float kLikelyFrequency = 0.6F;
 
 // A caller may grow by this much, and by its own size again.
 constexpr int64_t kLeastGrowth = 2500;
@@ -103,6 +106,7 @@ CalleeSummary::CalleeSummary(const Function& function) {
         case G_CALL:
           fitsInInvoke &= !std::exchange(awaitsInvokedCall, false) || isInvokedCall(inst);
           summarizeCall(function, inst, *this);
+          if (block.frequency >= kLikelyFrequency) ++callCount;
           break;
         case G_RETURN: ++returnCount; break;
         case G_RESUME: resumes = handlesExceptions = mayThrow = true; break;
@@ -200,15 +204,19 @@ unsigned InlineCost::thresholdFor(CallSite site, const Callee& callee) const {
   const unsigned ofCall = sizeOf(caller_, site.call) + kSlack;
   if (sizeLeft_ <= 0) return ofCall;
   // A block that ends the program is marked cold, though all the work may be in it.
-  const bool isCold = block.frequency < (block.isCold ? 0.5F : kColdFrequency);
+  const bool isCold = block.frequency < (block.isCold ? kLikelyFrequency : kColdFrequency);
   if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold) return kThresholdForOnlyCall;
   if (isCold || caller_.attributes.prefersSize) return ofCall;
   const auto known = static_cast<unsigned>(std::ranges::count_if(
       site.call.inputs().subspan(2),
       [&](Operand argument) { return caller_.values[argument.value()].isRematerializable; }));
-  return kThreshold + (callee.body->attributes.inlining == Inlining::Hinted ? kBonusForHint : 0) +
-         (block.loop ? kBonusInLoop : 0) +
-         std::min(known, kMostKnownArguments) * kBonusForKnownArgument;
+  const unsigned gain = kThreshold +
+                        (callee.body->attributes.inlining == Inlining::Hinted ? kBonusForHint : 0) +
+                        (block.loop ? kBonusInLoop : 0) +
+                        std::min(known, kMostKnownArguments) * kBonusForKnownArgument;
+  const unsigned penalty = callee.summary.callCount * kPenaltyForCall +
+                           (callee.body->loops.empty() ? 0 : kPenaltyForLoops);
+  return std::max(gain, ofCall + penalty) - penalty;
 }
 
 }  // namespace lathe::opt

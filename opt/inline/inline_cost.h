@@ -18,6 +18,8 @@ struct CalleeSummary {
   unsigned size = 0;
   uint64_t frameBytes = 0;
   unsigned returnCount = 0;
+  /// Of those that it is likely to make.
+  unsigned callCount = 0;
   /// Nothing in it depends on its being a function of its own.
   bool isInlinable = true;
   /// It has inline asm, or looks at its frame or grows it. Only `alwaysinline` overrides that.

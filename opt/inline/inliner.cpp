@@ -18,6 +18,8 @@ Agenda Inliner::run(Function& function, const CallGraphView& graph, InlineCost::
   chooseCalls(graph, options);
   for (auto next = choices_.begin(); next != choices_.end();) {
     editor_.replay(next->block, [&](InstId id) {
+      // Most uses of a result follow in its block, and then the commit need not search for any.
+      editor_.forwardInputs(function.insts[id]);
       if (next == choices_.end() || next->call != id) return editor_.keep(id);
       inlineCall(id, *next++->callee);
       checkSizeOf(function);
@@ -122,7 +124,7 @@ void Inliner::bindParameters(Inst call) {
   const Inst parameters = body_->insts[body_->blocks[Function::kEntry].insts[0]];
   for (size_t at = 0; at < parameters.defCount; ++at) {
     const Parameter& parameter = body_->ownSignature().parameters[at];
-    Value argument = editor_.resolve(call.use(2 + at));
+    Value argument = call.use(2 + at);
     if (parameter.role == Parameter::Role::ByValue) {
       const Value copy = editor_.stackAllocate(parameter.size, parameter.align);
       editor_.emitEffect(G_MEMCPY,

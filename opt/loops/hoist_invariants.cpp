@@ -24,6 +24,7 @@ bool isFoldedIntoUser(const Function& function, Inst inst) {
 bool InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
   nest_.begin(function, editor_, Estimates::Renew);
   aliases_.begin(function, facts);
+  aliases_.findPrivateSlots();
   accesses_.begin(function);
   moves_.clear();
   for (const BlockId block : function.blocks.ids()) {

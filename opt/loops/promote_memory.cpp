@@ -27,7 +27,8 @@ Type accessedType(const Function& function, Inst inst) {
 bool MemoryPromotion::run(Function& function, const ModuleFacts& facts) {
   nest_.begin(function, editor_);
   accesses_.begin(function);
-  bool knowsAliases = false;
+  aliases_.begin(function, facts);
+  bool knowsSlots = false;
   bool hasChanged = false;
   for (const LoopId id : function.loops.ids()) {
     const Loop loop = function.loops[id];
@@ -43,7 +44,9 @@ bool MemoryPromotion::run(Function& function, const ModuleFacts& facts) {
           !nest_.isInvariant(id, location.base) || !nest_.isInvariant(id, location.index)) {
         continue;
       }
-      if (!std::exchange(knowsAliases, true)) aliases_.begin(function, facts);
+      if (location.origin == Location::Origin::Slot && !hasChanged &&
+          !std::exchange(knowsSlots, true))
+        aliases_.findPrivateSlots();
       if (findExits(id) && promotedBy(function.insts[write.inst]) == nullptr) consider(id, write);
     }
     if (promoted_.empty()) continue;

@@ -115,11 +115,16 @@ Location locateReads(const Function& function, Inst inst) {
   return {};
 }
 
-/// MIR has no lists of uses. But a slot's address goes nowhere else if its accesses are as many as
-/// its uses.
 void AliasAnalysis::begin(const Function& function, const ModuleFacts& facts) {
   function_ = &function;
   facts_ = &facts;
+  slots_.assign(function.slots.size(), {.otherUses = 1});
+}
+
+/// MIR has no lists of uses. But a slot's address goes nowhere else if its accesses are as many as
+/// its uses.
+void AliasAnalysis::findPrivateSlots() {
+  const Function& function = *function_;
   slots_.assign(function.slots.size());
   if (slots_.empty()) return;
   for (const ValueInfo& value : function.values) {

@@ -58,7 +58,9 @@ Location locateReads(const mir::Function& function, mir::Inst inst);
 /// Keeps its memory from one function to the next.
 class AliasAnalysis {
  public:
+  /// Until `findPrivateSlots`, which takes a walk, every slot counts as escaped.
   void begin(const mir::Function& function, const ModuleFacts& facts);
+  void findPrivateSlots();
 
   bool mayAlias(const Location& lhs, const Location& rhs) const;
   /// Then they are apart whatever their offsets and sizes.

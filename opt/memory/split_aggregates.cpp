@@ -249,12 +249,13 @@ void AggregateSplitting::chooseType(const TypedAccess& access) {
 
 void AggregateSplitting::rewrite(InstId id) {
   const Inst inst = function().insts[id];
+  editor_.forwardInputs(inst);
   if (inst.opcode == G_LOAD || inst.opcode == G_STORE) {
     const Value value = inst.first[0].value();
     const Range range = rangeOf(inst.first[1].value(), function().typeOf(value).bytes());
     if (!isCandidate(range.slot)) return editor_.keep(id);
     inst.opcode == G_LOAD ? editor_.replace(value, read(range, function().typeOf(value)))
-                          : write(range, editor_.resolve(value));
+                          : write(range, value);
   } else if (infoOf(inst.opcode).shape == Shape::Lifetime) {
     const SlotId slot = inst.input(0).slot();
     if (!isCandidate(slot)) return editor_.keep(id);

@@ -142,6 +142,11 @@ Value Folder::foldShift(Inst inst, Value lhs, unsigned count) {
       return (inner.flags & kExact) != 0 ? inner.input
                                          : b_.binary(G_AND, inner.input, int64_t{-1} << count);
     }
+    // A field that goes back to where it was.
+    const WithConstant field = match(G_AND, lhs);
+    if (const WithConstant lowered = field ? match(G_LSHR, field.input) : WithConstant();
+        isCount(lowered))
+      return b_.binary(G_AND, lowered.input, field.number << count);
     const bool joinsProduct = match(G_MUL, lhs) && hasOneUse(lhs);
     return joinsProduct && count + 1 < bits ? foldProduct(lhs, int64_t{1} << count) : Value();
   }
@@ -267,6 +272,10 @@ Value Folder::foldLogic(Opcode opcode, Value lhs, Value rhs) {
     const std::optional<RangeTest> test = asJointRangeTest(function(), lhs, isBoth, rhs, isBoth);
     return test && opcode != G_XOR ? buildRangeTest(b_, *test, isBoth) : Value();
   }
+  const WithConstant leftField = match(G_AND, lhs);
+  const WithConstant rightField = match(G_AND, rhs);
+  if (opcode == G_OR && leftField && leftField.input == rightField.input)
+    return b_.binary(G_AND, leftField.input, leftField.number | rightField.number);
   const Value left = inputOf(G_ZEXT, lhs);
   const Value right = inputOf(G_ZEXT, rhs);
   if (left && right && typeOf(left) == s1 && typeOf(right) == s1)

@@ -67,7 +67,10 @@ Value Folder::foldExtension(Opcode opcode, Type type, Value input) {
   if (const Value whole = inputOf(G_TRUNC, input);
       whole && opcode == G_ZEXT && isWord(typeOf(whole))) {
     const bool losesNothing = (bits_.possibleIn(whole) & ~lowBits(typeOf(input).bits())) == 0;
-    return losesNothing ? b_.resize(G_ZEXT, type, whole) : Value();
+    if (losesNothing) return b_.resize(G_ZEXT, type, whole);
+    const bool isMask = typeOf(whole) == type && typeOf(input).bits() < 32 && typeOf(input) != s1;
+    return isMask ? b_.binary(G_AND, whole, static_cast<int64_t>(lowBits(typeOf(input).bits())))
+                  : Value();
   }
   // a[i + 1] and a[i] then share an extension, and the constant goes into the address.
   const WithConstant sum = match(G_ADD, input);

@@ -28,6 +28,7 @@ Agenda Simplifier::run(Function& function, const ModuleFacts& facts, Options opt
   for (const Block& block : function.blocks) instCount += block.insts.size();
   editor_.begin(function);
   aliases_.begin(function, facts);
+  if (!options.isPartial) aliases_.findPrivateSlots();
   memory_.begin(function, *dominators_, aliases_, instCount);
   bits_.begin(function);
   conditions_.begin(function, *dominators_);
