@@ -4,8 +4,8 @@
 //
 // A run test defines `main`, which must return 0 and print exactly what these lines say, if any:
 //     ; prints: 2 + 2 = 4
-//   It is run in process at -O2 and -O0, and linked by the system's linker. Its text after each
-//   stage must read back to the same text, and run too. For another CPU it is linked at both levels
+//   It is run in process at every level, and linked by the system's linker. Its text after each
+//   stage must read back to the same text, and run too. For another CPU it is linked at each level
 //   and run in an emulator. It is for both CPUs unless it says otherwise:
 //     ; targets: aarch64 arm64-apple-macosx
 //
@@ -205,17 +205,19 @@ class TextTest {
     expectSame(directives("prints"), linesOf(output), concat("the output ", how));
   }
 
-  /// The test's text after a stage, which has been found to read back to itself.
+  /// The test's text after a stage, which has been found to read back to itself. The optimiser
+  /// would leave little of most tests for the later stages.
   std::string stableTextAfter(std::string_view stage) const {
-    const std::string arguments = concat("compile --verify --stop-after ", stage);
+    const std::string arguments =
+        concat("compile --verify --stop-after ", stage, stage == "optimize" ? "" : " -O1");
     const std::string text = outputOf(command(arguments, path_));
     expectSame(linesOf(text), linesOf(outputOf(command(arguments, "-"), text)), "its copy");
     return text;
   }
 
   void checkRuns() const {
-    expectPrints(outputOf(command("run --verify -O2", path_)), "at -O2");
-    expectPrints(outputOf(command("run --verify -O0", path_)), "at -O0");
+    for (const char* level : {"-O2", "-O1", "-O0"})
+      expectPrints(outputOf(command(concat("run --verify ", level), path_)), concat("at ", level));
     expectPrints(outputWhenLinked("-O2", path_), "of the linked program");
 
     for (const std::string_view stage : mir::kStageNames) {
@@ -230,7 +232,8 @@ class TextTest {
   /// Going by way of the text of selected code tests that too.
   void checkRunsEmulated() const {
     expectPrints(outputWhenLinked("-O0", path_), "at -O0");
-    expectPrints(outputWhenLinked("-O2", "-", stableTextAfter("select")), "at -O2");
+    expectPrints(outputWhenLinked("-O2", path_), "at -O2");
+    expectPrints(outputWhenLinked("-O1", "-", stableTextAfter("select")), "at -O1");
   }
 
   std::string outputWhenLinked(std::string_view level, const std::string& path,

@@ -19,6 +19,20 @@ bool isFoldedIntoUser(const Function& function, Inst inst) {
          (function.typeOf(inst.def()) == s1 && (inst.opcode == G_ICMP || inst.opcode == G_XOR));
 }
 
+/// The input that the instruction compares with a constant, or cuts a field from for such a
+/// compare.
+Value testedBy(const Function& function, Inst inst, bool isResultTested) {
+  switch (inst.opcode) {
+    case G_ICMP: return function.isConstant(inst.use(2)) ? inst.use(1) : Value();
+    case G_TRUNC:
+      return isResultTested || function.typeOf(inst.def()) == s1 ? inst.use(0) : Value();
+    case G_AND: return isResultTested && function.isConstant(inst.use(1)) ? inst.use(0) : Value();
+    case G_ZEXT:
+    case G_SEXT: return isResultTested ? inst.use(0) : Value();
+    default: return {};
+  }
+}
+
 }  // namespace
 
 bool InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
@@ -80,13 +94,20 @@ bool InvariantHoisting::canLeave(Inst inst, BlockId block, LoopId id) const {
 
 void InvariantHoisting::keepFoldedWithUsers() {
   if (moves_.empty()) return;
-  neededIn_.assign(function().values.size());
+  demands_.assign(function().values.size());
   for (Move& move : std::views::reverse(moves_)) {
     const Inst inst = function().insts[move.inst];
+    const Demand demand = demands_[inst.def()];
+    const Value tested = testedBy(function(), inst, demand.isOnlyTested);
+    if (tested) demands_[tested].isOnlyTested = function().values[tested].uses == 1;
     // Preheaders that come before the block dominate it, and an outer one comes first.
-    if (isFoldedIntoUser(function(), inst)) move.to = std::min(move.from, neededIn_[inst.def()]);
+    if (isFoldedIntoUser(function(), inst) ||
+        (demand.isOnlyTested && (tested || inst.opcode == G_LOAD)))
+      move.to = std::min(move.from, demand.block);
     for (const Operand input : inst.inputs()) {
-      if (input.isValue()) neededIn_[input.value()] = std::min(neededIn_[input.value()], move.to);
+      if (!input.isValue()) continue;
+      BlockId& needed = demands_[input.value()].block;
+      needed = std::min(needed, move.to);
     }
   }
   std::erase_if(moves_, [](const Move& move) { return move.to == move.from; });

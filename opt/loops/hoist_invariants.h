@@ -3,7 +3,8 @@
 // write what it reads. What may trap moves only if the loop would have run it at once anyway.
 //
 // What selection folds into its user, such as a compare or a constant offset, would only take a
-// register for the whole loop. It moves only along with a user.
+// register for the whole loop. It moves only along with a user. So does the load of a flag that is
+// only tested, which also keeps a loop that polls one working.
 #pragma once
 
 #include "opt/loops/loop_accesses.h"
@@ -26,6 +27,13 @@ class InvariantHoisting {
     mir::BlockId to;
   };
 
+  struct Demand {
+    /// The outermost block to which a user of the value moves.
+    mir::BlockId block;
+    /// Its one use is to be compared with a constant.
+    bool isOnlyTested = false;
+  };
+
   mir::Function& function() const { return editor_.function(); }
   mir::BlockId outermostPlaceFor(mir::Inst inst, mir::BlockId block) const;
   bool canLeave(mir::Inst inst, mir::BlockId block, mir::LoopId loop) const;
@@ -37,8 +45,7 @@ class InvariantHoisting {
   AliasAnalysis aliases_;
   LoopAccesses accesses_;
   Vector<Move> moves_;
-  /// The outermost block to which a user of the value moves.
-  Table<mir::Value, mir::BlockId> neededIn_;
+  Table<mir::Value, Demand> demands_;
 };
 
 }  // namespace lathe::opt

@@ -143,6 +143,8 @@ void Simplifier::visitPure(InstId id, int depth) {
   if (inst.defCount == 1 && depth < kDeepest) {
     const size_t first = builtCount();
     if (const Value folded = folder_.fold(inst)) return replaceBy(id, folded, first, depth);
+    if (const Value joined = inst.opcode == G_OR ? joinLoads(inst) : Value())
+      return replaceBy(id, joined, first, depth);
     if (inst.opcode == G_ADD) function().insts[id].addFlags(folder_.wrapFlagsOf(inst));
   }
   number(id);

@@ -56,6 +56,7 @@ class Simplifier {
   void visitLoad(mir::InstId id, int depth);
   mir::Value knownContents(const Location& location, mir::Type type);
   mir::Value loadBothWays(mir::Inst load);
+  mir::Value joinLoads(mir::Inst either);
   void visitStore(mir::InstId id);
   void visitBulkMemory(mir::InstId id, int depth);
   void visitCall(mir::InstId id, int depth);

@@ -14,6 +14,25 @@ constexpr uint64_t kWordBytes = 8;
 /// Memory has bits between those of other types, of which a value says nothing.
 bool fillsItsBytes(Type type) { return type.elementBits() % 8 == 0; }
 
+/// `zext(load) << shift`.
+struct LoadedField {
+  Inst load;
+  int64_t shift = 0;
+};
+
+std::optional<LoadedField> asLoadedField(const Function& function, Value value) {
+  const WithConstant shifted = withConstant(function, G_SHL, value);
+  const Value wide = shifted ? shifted.input : value;
+  if (opcodeOf(function, wide) != G_ZEXT) return std::nullopt;
+  const Value loaded = function.defOf(wide).use(0);
+  if (opcodeOf(function, loaded) != G_LOAD || !function.defOf(loaded).access().isPlain() ||
+      !fillsItsBytes(function.typeOf(loaded)) || function.values[value].uses > 1 ||
+      !fitsSigned(shifted.number, 7)) {
+    return std::nullopt;
+  }
+  return LoadedField{function.defOf(loaded), shifted.number};
+}
+
 }  // namespace
 
 /// A GPU's front end reaches each slot through a flat address.
@@ -62,6 +81,27 @@ Value Simplifier::loadBothWays(Inst load) {
   // The address that was not chosen may be less aligned.
   const Value ifTrue = editor_.load(type, choice.use(1), {});
   return editor_.select(choice.use(0), ifTrue, editor_.load(type, choice.use(2), {}));
+}
+
+/// `p[0] | p[1] << 8` is one load, if both bytes are still there.
+Value Simplifier::joinLoads(Inst either) {
+  const Type type = editor_.typeOf(either.def());
+  std::optional<LoadedField> low = asLoadedField(function(), either.use(0));
+  std::optional<LoadedField> high = low ? asLoadedField(function(), either.use(1)) : std::nullopt;
+  if (!high || !isWord(type) || function().machine().isGpu()) return {};
+  if (high->shift < low->shift) std::swap(low, high);
+  const Location first = locateAccess(function(), low->load);
+  const Location second = locateAccess(function(), high->load);
+  const auto firstBits = static_cast<int64_t>(8 * first.size);
+  const Type joined = Type::scalar(8 * (first.size + second.size));
+  if (!first.sharesBaseWith(second) || second.offset != wrappingAdd(first.offset, firstBits / 8) ||
+      low->shift < 0 || high->shift != low->shift + firstBits ||
+      low->shift + joined.bits() > type.bits() || memory_.find(first) != low->load.def() ||
+      memory_.find(second) != high->load.def()) {
+    return {};
+  }
+  const Value whole = editor_.load(joined, low->load.use(0), low->load.access());
+  return editor_.binary(G_SHL, editor_.cast(G_ZEXT, type, whole), low->shift);
 }
 
 void Simplifier::visitStore(InstId id) {

@@ -22,7 +22,7 @@ passes without which it works are named.
   c       The same in C, which clang makes naive IR of, against the code of llc -O2. It is for the CPUs
   edges   Every opcode at every type on edge operands, against the interpreter
 
-Each function runs at -O2, at -O0 and with very few registers: for one level of x86-64, for one GPU in
+Each function runs at -O2, at -O0 and at -O1 with very few registers: for one level of x86-64, for one GPU in
 the simulator, and for AArch64 if the tests have an emulator.
 
 Options:

@@ -12,6 +12,7 @@ namespace {
 using Family = std::vector<Way>;
 
 constexpr std::array kModes = {Mode::Optimized, Mode::Unoptimized, Mode::Starved};
+constexpr std::array kLevels = {OptLevel::O2, OptLevel::O0, OptLevel::O1};
 
 std::vector<Family> families() {
   Family x86 = {{Arch::X86_64, "x86-64"}};
@@ -44,7 +45,7 @@ regalloc::AllocatorLimits starvationOf(const mir::Machine& machine) {
 }  // namespace
 
 void appendTo(std::string& text, const Way& way) {
-  constexpr std::array kModeNames = {"-O2", "-O0", "-O2 with few registers"};
+  constexpr std::array kModeNames = {"-O2", "-O0", "-O1 with few registers"};
   constexpr std::array kCallerNames = {"", " by lanes", " by groups"};
   text += concat(way.cpu.empty() ? nameOf(way.arch) : way.cpu,
                  kCallerNames[static_cast<size_t>(way.caller)], " at ",
@@ -86,11 +87,10 @@ runtime::Object compile(const Batch& batch, const Way& way) {
   tools::Input input({inputOf(batch, way.arch, way.caller),
                       isIr ? tools::InputFormat::IrText : tools::InputFormat::Mir},
                      way.arch);
-  jit::CompileOptions options = {
-      .features = jit::featuresOf(way.arch, way.cpu),
-      .pipeline = {.level = way.mode == Mode::Unoptimized ? OptLevel::O0 : OptLevel::O2,
-                   .verify = true,
-                   .forJit = way.arch == Arch::X86_64}};
+  jit::CompileOptions options = {.features = jit::featuresOf(way.arch, way.cpu),
+                                 .pipeline = {.level = kLevels[static_cast<size_t>(way.mode)],
+                                              .verify = true,
+                                              .forJit = way.arch == Arch::X86_64}};
   if (!way.disabledPass.empty()) options.pipeline.disabledPasses.emplace_back(way.disabledPass);
   if (way.mode == Mode::Starved)
     options.pipeline.allocatorLimits = starvationOf(jit::machineFor(way.arch));

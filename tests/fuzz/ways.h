@@ -14,7 +14,7 @@ namespace lathe::fuzz {
 enum class Mode : uint8_t {
   Optimized,
   Unoptimized,
-  /// With very few registers, and hardly any budget for liveness.
+  /// Without the optimiser, with very few registers, and hardly any budget for liveness.
   Starved,
 };
 

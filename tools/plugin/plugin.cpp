@@ -35,11 +35,6 @@ void report(const jit::CallWarning& warning, const llvm::Module& module) {
       llvm::DiagnosticInfoDontCall(warning.callee, warning.reason, llvm::DS_Warning, place));
 }
 
-OptLevel levelOf(const llvm::TargetMachine& machine) {
-  if (machine.getOptLevel() == llvm::CodeGenOptLevel::None) return OptLevel::O0;
-  return machine.getOptLevel() == llvm::CodeGenOptLevel::Less ? OptLevel::O1 : OptLevel::O2;
-}
-
 std::string objectFor(llvm::Module& module, const llvm::TargetMachine& machine) {
   const Arch arch = jit::targetOf(module);
   if (isGpu(arch) || !machine.getTargetTriple().isOSBinFormatELF()) {
@@ -51,7 +46,8 @@ std::string objectFor(llvm::Module& module, const llvm::TargetMachine& machine) 
     fail("-fno-use-init-array is not supported");
   }
   jit::CompileOptions options = {
-      .pipeline = {.level = levelOf(machine)},
+      .pipeline = {.level = machine.getOptLevel() == llvm::CodeGenOptLevel::None ? OptLevel::O0
+                                                                                 : OptLevel::O2},
       .machine = {{machine.getTargetCPU(), machine.getTargetFeatureString()}}};
   jit::applyTargetOptions(machine.Options, options);
   const jit::Compiled compiled = jit::ModuleCompiler(arch).compile(module, options);

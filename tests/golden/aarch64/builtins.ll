@@ -1,5 +1,5 @@
 ; The flags that inline asm leaves behind, and the return address, which may be signed.
-; lathe: compile --emit asm --target aarch64
+; lathe: compile -O1 --emit asm --target aarch64
 
 define i32 @flag_output_is_cset() {
   %carry = call i32 asm sideeffect "", "={@cccs}"()

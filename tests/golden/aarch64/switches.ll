@@ -1,5 +1,5 @@
 ; A switch becomes compares, a bit test or a jump table, by how its cases lie.
-; lathe: compile --emit asm --target aarch64
+; lathe: compile -O1 --emit asm --target aarch64
 
 declare void @a()
 declare void @b()

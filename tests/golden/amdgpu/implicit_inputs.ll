@@ -1,5 +1,5 @@
 ; A direct call leaves out the implicit inputs that its callee's attributes deny.
-; lathe: compile --stop-after select --target gfx1100
+; lathe: compile -O1 --stop-after select --target gfx1100
 
 define i32 @reads_group_id(i32 %a) #0 {
   %x = call i32 @llvm.amdgcn.workgroup.id.x()

@@ -1,5 +1,5 @@
 ; With AVX a 128-bit atomic load writes nothing, so it works on read-only memory.
-; lathe: compile --target x86_64 --emit asm
+; lathe: compile -O1 --target x86_64 --emit asm
 
 define i128 @seq_cst(ptr %p) nounwind "target-features"="+avx,+cx16" {
   %r = load atomic i128, ptr %p seq_cst, align 16

@@ -1,5 +1,5 @@
 ; An empty asm saves what it clobbers, and has its fixed inputs in place.
-; lathe: compile --target x86_64 --emit asm
+; lathe: compile -O1 --target x86_64 --emit asm
 
 define void @clobbers() nounwind {
   call void asm sideeffect "", "~{rbx},~{r15},~{memory}"()

@@ -1,6 +1,6 @@
 ; The path that does not throw is what plain calls would give, and the shared pad needs no stubs.
 ; lathe: compile --target x86_64 --stop-after translate
-; lathe: compile --target x86_64 --emit asm
+; lathe: compile -O1 --target x86_64 --emit asm
 @int = external constant ptr
 declare i32 @next(i32)
 declare i32 @personality(...)

@@ -1,5 +1,5 @@
 ; `vcvtps2ph` converts four lanes, so the three that hold no number are cleared first.
-; lathe: compile --target x86_64 --emit asm
+; lathe: compile -O1 --target x86_64 --emit asm
 define void @f(float %x, ptr %p) strictfp nounwind "target-features"="+f16c" {
   %r = call half @llvm.experimental.constrained.fptrunc(float %x, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
   store half %r, ptr %p

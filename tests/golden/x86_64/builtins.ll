@@ -1,5 +1,5 @@
 ; The flags that inline asm leaves behind.
-; lathe: compile --emit asm --target x86_64
+; lathe: compile -O1 --emit asm --target x86_64
 
 define i32 @flag_output_is_setcc() {
   %carry = call i32 asm sideeffect "", "={@ccc}"()

@@ -30,11 +30,13 @@ file(MAKE_DIRECTORY ${WORK})
 # The flags choose the model of thread-local storage.
 compile(program dynamic -O2 -fPIC)
 compile(program exec -O0 -fPIE)
+compile(program naive -O2 -fPIC -Xclang -disable-llvm-passes)
 compile(library library -O2 -fPIC)
 run(${clang} -O2 -fPIC ${CMAKE_CURRENT_LIST_DIR}/library.cpp -o reference.o)
 run(${LINKER} -shared library.o -o liblibrary.so)
 
 expect_pass_when_linked(-pie dynamic.o reference.o)
+expect_pass_when_linked(-pie naive.o reference.o)
 expect_pass_when_linked(-static reference.o dynamic.o)
 expect_pass_when_linked(-pie exec.o library.o)
 expect_pass_when_linked(-pie exec.o ./liblibrary.so)

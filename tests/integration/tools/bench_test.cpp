@@ -35,6 +35,21 @@ TEST_F(Bench, PrintsATableForEachTopic) {
   }
 }
 
+TEST_F(Bench, RunsLlvmsOptimiserOnRawIrAndTimesEachPass) {
+  const ProcessResult result = bench({"--opt=raw", "--json=-", file("sum.c", R"(
+    int main() {
+      int sum = 0;
+      for (int i = 0; i < 1000; i++) sum += i * i;
+      return sum != 332833500;
+    })")});
+  ASSERT_EQ(result.status, 0) << result.errors;
+  const llvm::json::Value json = llvm::cantFail(llvm::json::parse(result.output));
+  const llvm::json::Object& means = *json.getAsObject()->getObject("geometric_mean");
+  // No back end alone turns that loop into a constant.
+  EXPECT_LT(figureOf(means, "code_bytes", "llvm-O2"), 16);
+  EXPECT_GT(figureOf(means, "pass_percent", "simplify"), 0);
+}
+
 TEST_F(Bench, DrawsEachBackEndAndRefusesAChartOfNothing) {
   const ProcessResult result = bench({"--svg=-", file("hello.ll", kHello)});
   EXPECT_EQ(result.status, 0) << result.errors;

@@ -56,6 +56,41 @@ TEST_F(DebugInfo, GdbStopsAtALineAndShowsVariablesAndCallers) {
   }
 }
 
+TEST_F(DebugInfo, GdbShowsTheFramesThatLatheInlined) {
+  const std::string source = file("nest.c", R"(volatile int seen;
+static void inner(int depth) {
+  seen = depth;
+}
+static void outer(int depth) {
+  seen = 1;
+  inner(depth + 1);
+}
+int main(int count) {
+  outer(count);
+  return 0;
+}
+)");
+  const std::string ir = irOf(source, {"-w", "-g", "-O2", "-Xclang", "-disable-llvm-passes"});
+  EXPECT_THAT(lathe({"compile", ir, "--emit", "asm"}).output, testing::Not(HasSubstr("inner")));
+  EXPECT_THAT(debug(ir, "nest.c:3", {"backtrace 3"}),
+              ContainsRegex("#0  inner \\(depth=2\\) at [^\n]*nest.c:3\n"
+                            "#1  outer \\([^\n]*nest.c:7\n#2  main \\([^\n]*nest.c:10\n"));
+}
+
+TEST_F(DebugInfo, DoesNotChangeWhatTheOptimiserDoes) {
+  for (const std::string name : {"linear.c", "sprintf.c", "rays.cpp"}) {
+    const auto codeWith = [&](const char* debug) {
+      const std::string ir =
+          irOf(LATHE_SOURCE_DIR "/bench/workloads/" + name,
+               {"--target=x86_64-linux-gnu", "-O2", "-Xclang", "-disable-llvm-passes", debug});
+      const std::string object = objectOf(ir, "x86_64");
+      runToSuccess({LATHE_LLVM_TOOLS "/llvm-dwarfdump", "--verify", object});
+      return runToSuccess({LATHE_LLVM_TOOLS "/llvm-readobj", "--hex-dump=.text", object}).output;
+    };
+    EXPECT_TRUE(codeWith("-g") == codeWith("-g0")) << name;
+  }
+}
+
 TEST_F(DebugInfo, MirTextNamesLinesAndValues) {
   const std::string program = file("program.mir", R"(
     define i32 @main(i32 %count) {

@@ -1,5 +1,5 @@
 ; With LSE2 a 128-bit atomic load writes nothing, so it works on read-only memory.
-; lathe: compile --target aarch64 --emit asm
+; lathe: compile -O1 --target aarch64 --emit asm
 
 define i128 @monotonic(ptr %p) nounwind "target-features"="+lse,+lse2" {
   %r = load atomic i128, ptr %p monotonic, align 16

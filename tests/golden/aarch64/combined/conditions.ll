@@ -1,5 +1,5 @@
 ; Compares fuse with their branches and selects, and chains of them become conditional compares.
-; lathe: compile --target aarch64 --emit asm
+; lathe: compile -O1 --target aarch64 --emit asm
 declare void @g()
 
 define void @zero_and_bits(i64 %x, i32 %y, i8 %z) {

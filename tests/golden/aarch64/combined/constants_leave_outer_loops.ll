@@ -1,5 +1,5 @@
 ; A constant of an outer loop is made once, and keeps its register through the inner loop.
-; lathe: compile --target aarch64 --stop-after regalloc
+; lathe: compile -O1 --target aarch64 --stop-after regalloc
 define i64 @scramble(ptr %words, i64 %count) {
 entry:
   br label %outer

@@ -1,5 +1,5 @@
 ; Addressing modes, extending loads and pairs. Volatile accesses stay apart.
-; lathe: compile --target aarch64 --emit asm
+; lathe: compile -O1 --target aarch64 --emit asm
 @counter = internal global i32 0
 @outside = external global [4 x i64]
 

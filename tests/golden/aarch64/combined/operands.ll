@@ -1,5 +1,5 @@
 ; Shifts, extensions, products and bit fields fold into the instructions that use them.
-; lathe: compile --target aarch64 --emit asm
+; lathe: compile -O1 --target aarch64 --emit asm
 
 define i64 @shifted_and_extended(i64 %a, i32 %b, i64 %c) {
   %wide = sext i32 %b to i64

@@ -1,5 +1,5 @@
 ; On AArch64 fp128 is `long double`. The BSDs' FE_UPWARD is 1.
-; lathe: compile --emit asm
+; lathe: compile -O1 --emit asm
 target triple = "aarch64-unknown-freebsd"
 
 define fp128 @quad(fp128 %x) nounwind {

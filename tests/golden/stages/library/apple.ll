@@ -1,5 +1,5 @@
 ; Apple's `exp10` has two underscores.
-; lathe: compile --emit asm
+; lathe: compile -O1 --emit asm
 target triple = "arm64-apple-macosx"
 
 define double @power(double %x) nounwind {

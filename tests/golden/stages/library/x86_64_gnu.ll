@@ -1,5 +1,5 @@
 ; On x86-64 fp128 is no `long double`, and glibc has other names for it.
-; lathe: compile --emit asm
+; lathe: compile -O1 --emit asm
 target triple = "x86_64-linux-gnu"
 
 define fp128 @quad(fp128 %x) nounwind {
