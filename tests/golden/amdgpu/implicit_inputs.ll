@@ -19,17 +19,17 @@ attributes #0 = {
 }
 
 ; expected:
-; mir 1
+; mir 2
 ; target gfx1100
 ;
-; define i32 @reads_group_id(i32) features "+fma" after select {
+; define odr i32 @reads_group_id(i32) features "+fma" after select {
 ; bb.0:
 ;   %0:sgpr(s32){$s12}, %1:sgpr(s64){$s30}, %2:vgpr(s32){$v0} = Parameters
 ;   %3:vgpr(s32) = v_add_u32 %2, %0
 ;   Return %1{$s30}, %3{$v0}
 ; }
 ;
-; define i32 @call_passes_only_group_id(i32) features "+fma" after select {
+; define odr i32 @call_passes_only_group_id(i32) features "+fma" after select {
 ;   %stack.0 = outgoing 0, align 16
 ; bb.0:
 ;   %0:sgpr(s32){$s12}, %1:sgpr(s64){$s30}, %2:vgpr(s32){$v0} = Parameters

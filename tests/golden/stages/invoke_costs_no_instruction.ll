@@ -24,18 +24,17 @@ other:
 }
 
 ; expected:
-; mir 1
+; mir 2
 ; target x86_64
 ;
 ; declare @personality
 ; declare global @int
 ; declare @next
-; declare @_Unwind_Resume
 ;
-; define i32 @f(i32 %0) {
+; define odr i32 @f(i32 %0) {
 ;   personality @personality
-;   catches @int
-;   %1:_(s32) = G_CONSTANT i32 1
+;   catches null, @int
+;   %1:_(s32) = G_CONSTANT i32 2
 ;   %2:_(s32) = G_CONSTANT i32 -1
 ; bb.0:
 ;   successors: %bb.1(0.99998474), %bb.4(1.5258789e-05)
@@ -63,8 +62,7 @@ other:
 ; bb.6:
 ;   G_RETURN %2
 ; bb.7:
-;   G_CALL void @_Unwind_Resume(ptr %9)
-;   G_UNREACHABLE
+;   G_RESUME %9, %10
 ; }
 ; 	.section .text
 ; 	.balign 16
@@ -76,7 +74,7 @@ other:
 ; 	callq	next
 ; 	addq	$8, %rsp
 ; 	retq
-; 	cmpl	$1, %edx
+; 	cmpl	$2, %edx
 ; 	jne	.L36
 ; 	movl	$4294967295, %eax
 ; 	addq	$8, %rsp
@@ -88,10 +86,10 @@ other:
 ;
 ; 	.section .gcc_except_table
 ; 	.balign 1
-; 	.byte	255, 155, 32, 1, 20, 0, 4, 0, 0, 4, 5, 21, 5, 9, 2, 0
-; 	.byte	0, 11, 5, 21, 5, 16, 30, 0, 0, 0, 0, 127, 125, 1, 125
+; 	.byte	255, 155, 36, 1, 20, 0, 4, 0, 0, 4, 5, 21, 5, 9, 2, 0
+; 	.byte	0, 11, 5, 21, 5, 16, 30, 0, 0, 0, 0, 127, 125, 2, 125
 ; 	.long	.Lprivate5-.
-; 	.byte	1, 0
+; 	.byte	0, 0, 0, 0, 2, 0
 ;
 ; 	.section .data.rel.ro
 ; 	.balign 8

@@ -11,17 +11,17 @@ define i32 @f(ptr %records, i32 %row, i64 %column) {
 }
 
 ; expected:
-; mir 1
+; mir 2
 ; target x86_64
 ;
-; define i32 @f(ptr %0, i32 %1, i64 %2) {
+; define odr i32 @f(ptr %0, i32 %1, i64 %2) {
 ;   %3:_(s64) = G_CONSTANT i64 1
 ;   %4:_(s64) = G_CONSTANT i64 24
 ;   %5:_(s64) = G_CONSTANT i64 2
 ;   %6:_(s64) = G_CONSTANT i64 8
 ;   %7:_(p0) = G_CONSTANT i64 4128
 ; bb.0:
-;   %8:_(s64) = G_ADD %2, %3
+;   %8:_(s64) = nuw nsw G_ADD %2, %3
 ;   %9:_(s64) = G_SEXT %1
 ;   %10:_(s64) = G_MUL %9, %4
 ;   %11:_(p0) = G_PTR_ADD %0, %10

@@ -17,10 +17,10 @@ join:
 }
 
 ; expected:
-; mir 1
+; mir 2
 ; target x86_64
 ;
-; define i32 @f(i1 %0, float %1) after optimize {
+; define odr i32 @f(i1 %0, float %1) {
 ;   %stack.0 = local 4, align 4
 ;   %2:_(s32) = G_CONSTANT i32 1
 ;   %3:_(p0) = G_FRAME_INDEX %stack.0

@@ -22,14 +22,14 @@ return:
 }
 
 ; expected:
-; mir 1
+; mir 2
 ; target x86_64
 ;
 ; declare @report
 ; declare @unsigned
 ; declare @signed
 ;
-; define i8 signext @f(i1 %0, i8 %1) {
+; define odr i8 signext @f(i1 %0, i8 %1) {
 ; bb.0:
 ;   successors: %bb.2(0.0038910506), %bb.1(0.99610895)
 ;   G_BRCOND %0, %bb.2

@@ -10,10 +10,10 @@ define i32 @f(i32 %x, i32 %y) {
 }
 
 ; expected:
-; mir 1
+; mir 2
 ; target x86_64
 ;
-; define i32 @f(i32 %0, i32 %1) {
+; define odr i32 @f(i32 %0, i32 %1) {
 ;   %2:_(s32) = G_CONSTANT i32 0
 ; bb.0:
 ;   %3:_(s32), %4:_(s1) = G_SADDO %0, %1

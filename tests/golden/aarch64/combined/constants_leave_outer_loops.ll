@@ -19,10 +19,10 @@ exit:
   ret i64 %hash
 }
 ; expected:
-; mir 1
+; mir 2
 ; target aarch64
 ;
-; define i64 @scramble(ptr, i64) after regalloc {
+; define odr i64 @scramble(ptr, i64) after regalloc {
 ; bb.0:
 ;   successors: %bb.1
 ;   $x0, $x1 = Parameters
