@@ -166,6 +166,14 @@ LatheValue Body::define(mir::Value value, Type type) {
   return handle;
 }
 
+void Body::setInlining(LatheInlining inlining) {
+  static_assert(static_cast<LatheInlining>(mir::Inlining::Hinted) == LATHE_INLINE_HINTED &&
+                static_cast<LatheInlining>(mir::Inlining::Never) == LATHE_INLINE_NEVER);
+  startStep("inlining");
+  if (inlining > LATHE_INLINE_NEVER) fail(inlining, " is no kind of inlining");
+  function_.attributes.inlining = static_cast<mir::Inlining>(inlining);
+}
+
 LatheValue Body::parameter(size_t index) {
   startStep("parameter");
   if (index >= prototype_.parameters.size()) fail(prototype_, " has no parameter ", index);

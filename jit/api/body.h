@@ -39,6 +39,8 @@ class Body {
   /// The latest step, as in "in function 'f', block 'loop', instruction 3 (add)".
   std::string place() const { return describe(step_); }
 
+  void setInlining(LatheInlining inlining);
+
   LatheValue parameter(size_t index);
   LatheValue constant(LatheType type, LatheValue literal);
   LatheValue addressOf(LatheSymbol symbol);

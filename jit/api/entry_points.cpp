@@ -192,6 +192,10 @@ LatheSymbol latheFunctionSymbol(const LatheFunction* function) {
   return function ? function->module().handleOf(function->symbol()) : LatheSymbol();
 }
 
+void latheSetInlining(LatheFunction* function, LatheInlining inlining) {
+  step(function, &Body::setInlining, inlining);
+}
+
 LatheValue latheParameter(LatheFunction* function, size_t index) {
   return step(function, &Body::parameter, index);
 }

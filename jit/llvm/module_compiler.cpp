@@ -16,6 +16,7 @@ Compiled ModuleCompiler::compile(const llvm::Module& source, const CompileOption
   const TranslateOptions settings = {.features = options.features,
                                      .level = options.pipeline.level,
                                      .forJit = options.pipeline.forJit,
+                                     .hasOverriddenBodies = options.hasOverriddenBodies,
                                      .machine = options.machine};
   timed(options.pipeline.times, mir::Stage::Translate,
         [&] { translator_.begin(source, settings, module); });

@@ -15,6 +15,8 @@ struct CompileOptions {
   Features features;
   PipelineOptions pipeline;
   MachineOptions machine;
+  /// See `TranslateOptions::hasOverriddenBodies`.
+  bool hasOverriddenBodies = false;
 };
 
 /// The object if the pipeline ran to its end, and the MIR text if it stopped before.

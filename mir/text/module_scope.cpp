@@ -36,11 +36,15 @@ void ModuleScope::declare(Declaration declaration) {
 }
 
 void ModuleScope::addSymbols() {
+  // A numbered symbol keeps its number, even if the optimiser has dropped symbols before it.
+  constexpr size_t kMostGaps = 1 << 16;
   std::vector<Entry*> order(entries_.size());
   std::vector<Entry*> others;
   for (Entry& entry : entries_) {
     const std::optional<Bits> number =
         isNumeral(entry.name.name()) ? readInteger(entry.name.name(), 32) : std::nullopt;
+    if (number && number->front() < entries_.size() + kMostGaps)
+      order.resize(std::max<size_t>(order.size(), number->front() + 1));
     if (number && number->front() < order.size() && order[number->front()] == nullptr) {
       order[number->front()] = &entry;
     } else {
@@ -49,6 +53,10 @@ void ModuleScope::addSymbols() {
   }
   auto nextOther = others.begin();
   for (Entry* entry : order) {
+    if (entry == nullptr && nextOther == others.end()) {
+      module_.addSymbol({.linkage = Linkage::Internal});
+      continue;
+    }
     if (entry == nullptr) entry = *nextOther++;
     const std::string name = isNumeral(entry->name.name()) ? "" : keyOf(entry->name);
     Symbol symbol = entry->symbol;

@@ -87,6 +87,10 @@ enum class Op : LatheOp {
 };
 static_assert(static_cast<LatheOp>(Op::ByteSwap) == LATHE_BYTE_SWAP);
 
+// NOLINTNEXTLINE(performance-enum-size): it is the C type.
+enum class Inlining : LatheInlining { Default, Hinted, Always, Never };
+static_assert(static_cast<LatheInlining>(Inlining::Never) == LATHE_INLINE_NEVER);
+
 /// A function or data of a module.
 using Symbol = LatheSymbol;
 using Block = LatheBlock;
@@ -133,6 +137,10 @@ class Function {
   LatheFunction* handle() const { return handle_; }
   /// So that it can be called, by itself too.
   operator Symbol() const { return latheFunctionSymbol(handle_); }
+  /// How readily it is inlined into its callers in the module.
+  void setInlining(Inlining inlining) const {
+    latheSetInlining(handle_, static_cast<LatheInlining>(inlining));
+  }
 
   // Values that can be used anywhere in the function.
 

@@ -157,9 +157,17 @@ LatheValue latheInt(int64_t number);
 LatheValue latheUnsigned(uint64_t number);
 LatheValue latheFloat(double number);
 
-// Values that can be used anywhere in their function.
+// Functions.
 
 LatheSymbol latheFunctionSymbol(const LatheFunction* function);
+
+typedef uint32_t LatheInlining;
+enum { LATHE_INLINE_DEFAULT, LATHE_INLINE_HINTED, LATHE_INLINE_ALWAYS, LATHE_INLINE_NEVER };
+/// How readily this function is inlined into its callers in the module.
+void latheSetInlining(LatheFunction* function, LatheInlining inlining);
+
+// Values that can be used anywhere in their function.
+
 LatheValue latheParameter(LatheFunction* function, size_t index);
 LatheValue latheConstant(LatheFunction* function, LatheType type, LatheValue literal);
 LatheValue latheAddressOf(LatheFunction* function, LatheSymbol symbol);

@@ -85,7 +85,8 @@ Compiled OrcCompiler::compileWithLathe(llvm::Module& module) {
                                          .forJit = true,
                                          .keepsLinkOnce = true,
                                          .threads = options_.threads},
-                            .machine = {{machine_.getCPU(), target_->features}}};
+                            .machine = {{machine_.getCPU(), target_->features}},
+                            .hasOverriddenBodies = true};
   applyTargetOptions(machine_.getOptions(), options);
   Pool<ModuleCompiler>::Loan compiler = compilers_.borrow(target_->arch);
   try {

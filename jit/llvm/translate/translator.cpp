@@ -46,7 +46,8 @@ struct Translator::State {
     const bool hasMarks = llvm::any_of(source, hasMarkOfOptimizer);
     for (const llvm::Function& function : source) {
       const bool isBorrowed =
-          function.hasAvailableExternallyLinkage() && !function.empty() && !function.use_empty();
+          function.hasAvailableExternallyLinkage() && !function.empty() && !function.use_empty() &&
+          (!options.hasOverriddenBodies || function.hasFnAttribute(llvm::Attribute::AlwaysInline));
       if (!translate::isEmitted(function) && !isBorrowed) continue;
       const SymbolId symbol = context.symbols.of(function);
       context.module().symbol(symbol).isAvailableExternally = isBorrowed;

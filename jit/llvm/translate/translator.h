@@ -30,6 +30,9 @@ struct TranslateOptions {
   OptLevel level = OptLevel::O2;
   /// A JIT's linker reaches any address, whatever the module's code model.
   bool forJit = false;
+  /// ORC marks a weak definition `available_externally` once another has overridden it, so such a
+  /// body need not do what the symbol does. It is inlined only if it demands that.
+  bool hasOverriddenBodies = false;
   MachineOptions machine;
 };
 

@@ -21,14 +21,14 @@ using testing::HasSubstr;
 void onSmallStack(const std::function<void()>& work) { jit::onStackOf(256 << 10, work); }
 
 /// The code object, or else the error.
-std::string compile(const std::string& text) {
+std::string compile(const std::string& text, OptLevel level = OptLevel::O2) {
   Result<std::string> outcome = std::string();
   onSmallStack([&] {
     outcome = guarded([&] {
       const mir::Program program = mir::parse(text, jit::machineFor(Arch::Gfx90a));
       jit::Pipeline pipeline(Arch::Gfx90a);
       jit::BuiltFunctions functions(program);
-      pipeline.compile(*program.module, functions, {.verify = true});
+      pipeline.compile(*program.module, functions, {.level = level, .verify = true});
       return runtime::writeElf(pipeline.finish());
     });
   });
@@ -70,8 +70,9 @@ std::array<uint32_t, 3> resultsOf(const std::string& body, const std::string& ca
   return words;
 }
 
+/// Without the optimiser, which would delete what has no use.
 void expectRefusal(const std::string& text, const std::string& reason) {
-  const std::string outcome = compile(text);
+  const std::string outcome = compile(text, OptLevel::O1);
   EXPECT_THAT(hsa::isElf(outcome) ? "it compiles" : outcome, HasSubstr(reason))
       << text.substr(0, 300);
 }
@@ -203,13 +204,14 @@ TEST(CallGraph, GivesEachKernelWhatAllOfACycleNeeds) {
   const auto withFrame = [](unsigned bytes, const char* more) {
     return concat("%stack.0 = local ", bytes, "\nG_STORE i32 1, %stack.0 :: (volatile)\n", more);
   };
-  const std::string code =
-      compile("@tile = global zero 48, section \".lds\"" +
-              function("void @ping()", withFrame(1000, "G_STORE i32 1, p3 @tile\nG_CALL @pong()")) +
-              function("void @pong()", withFrame(2000, "G_CALL @ping()\nG_CALL @leaf()")) +
-              function("void @leaf()", withFrame(4000, "")) + kernel("G_CALL @ping()", "first") +
-              kernel("G_CALL @pong()", "second") + kernel("G_CALL @leaf()", "third") +
-              kernel("%f:p0 = G_LOAD %out\nG_CALL void %f()", "fourth"));
+  const std::string code = compile(
+      "@tile = global zero 48, section \".lds\"" +
+          function("void @ping()", withFrame(1000, "G_STORE i32 1, p3 @tile\nG_CALL @pong()")) +
+          function("void @pong()", withFrame(2000, "G_CALL @ping()\nG_CALL @leaf()")) +
+          function("void @leaf()", withFrame(4000, "")) + kernel("G_CALL @ping()", "first") +
+          kernel("G_CALL @pong()", "second") + kernel("G_CALL @leaf()", "third") +
+          kernel("%f:p0 = G_LOAD %out\nG_CALL void %f()", "fourth"),
+      OptLevel::O1);
   const hsa::CodeObject object = hsa::readCodeObject(code);
   for (const char* name : {"first", "second", "fourth"}) {
     const hsa::Descriptor& descriptor = object.kernel(name).descriptor;

@@ -47,6 +47,22 @@ TEST_F(Modules, WorkWithoutOptimizing) {
   EXPECT_EQ(compile<int(int)>("fibonacci")(20), 6765);
 }
 
+TEST_F(Modules, FunctionsAreInlinedAsAsked) {
+  const auto hasHelper = [](OptLevel level, Inlining inlining) {
+    Module built = Jit({.optLevel = level}).createModule("x86_64");
+    const Function helper = built.define<int(int)>("");
+    helper.setInlining(inlining);
+    helper.ret(helper.parameter(0) ^ 0x74736554);
+    const Function f = built.define<int()>("f");
+    f.ret(f.call(helper, {0x20202020}));
+    // The helper's constant spells "Test", and is folded once it is inlined.
+    return std::string_view(valueOf(built.emitObject())).find("Test") != std::string_view::npos;
+  };
+  EXPECT_FALSE(hasHelper(OptLevel::O2, Inlining::Default));
+  EXPECT_TRUE(hasHelper(OptLevel::O2, Inlining::Never));
+  EXPECT_TRUE(hasHelper(OptLevel::O1, Inlining::Hinted));
+}
+
 TEST_F(Modules, FunctionsAreBuiltSideBySideAndCallEachOther) {
   const std::array functions = {module.define<bool(unsigned)>("isEven"),
                                 module.define<bool(unsigned)>("")};

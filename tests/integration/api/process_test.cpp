@@ -197,6 +197,7 @@ TEST_F(Process, WorksWhereNoFileCanBeMade) {
 
 TEST_F(Process, ExceptionsPassThrough) {
   const Function inner = module.define<int(int)>("inner");
+  inner.setInlining(Inlining::Never);
   inner.call(module.bind("throwFromHost", &throwFromHost));
   inner.ret(inner.parameter(0));
   const Function outer = module.define<int(int)>("outer");

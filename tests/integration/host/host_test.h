@@ -60,10 +60,12 @@ inline Code counterCode(const Jit& jit, long first) {
 inline Code relayCode(const Jit& jit, int depth) {
   Module module = jit.createModule();
   Function inner = module.define<long(void (*)())>(depth == 0 ? "f" : "innermost");
+  inner.setInlining(Inlining::Never);
   inner.callPointer({Type::Void, {}}, inner.parameter(0), {});
   inner.ret(0);
   for (int level = 1; level <= depth; ++level) {
     const Function outer = module.define<long(void (*)())>(level == depth ? "f" : "");
+    outer.setInlining(Inlining::Never);
     outer.store(outer.parameter(0), outer.stackSlot(8 * level));
     outer.ret(outer.call(inner, {outer.parameter(0)}) + 1);
     inner = outer;

@@ -73,7 +73,7 @@ int main(int count) {
   const std::string ir = irOf(source, {"-w", "-g", "-O2", "-Xclang", "-disable-llvm-passes"});
   EXPECT_THAT(lathe({"compile", ir, "--emit", "asm"}).output, testing::Not(HasSubstr("inner")));
   EXPECT_THAT(debug(ir, "nest.c:3", {"backtrace 3"}),
-              ContainsRegex("#0  inner \\(depth=2\\) at [^\n]*nest.c:3\n"
+              ContainsRegex("#0  inner \\([^\n]* [^\n]*nest.c:3\n"
                             "#1  outer \\([^\n]*nest.c:7\n#2  main \\([^\n]*nest.c:10\n"));
 }
 

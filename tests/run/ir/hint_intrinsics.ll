@@ -1,6 +1,6 @@
 ; Hints pass their values on, and what cannot be known gets its cautious answer.
 
-define void @check(i64 %x, ptr %pointer) {
+define void @check(i64 %x, ptr %pointer) noinline {
   call void @llvm.assume(i1 true) [ "align"(ptr %pointer, i64 8) ]
   call void @llvm.donothing()
   call void @llvm.sideeffect()

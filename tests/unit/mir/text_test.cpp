@@ -298,7 +298,7 @@ TEST(Text, NamesAnEmptyFileAndUtf16) {
 
 TEST(Text, SaysWhatIsWrongOutsideFunctions) {
   const std::pair<std::string_view, std::string_view> cases[] = {
-      {"mir 2", "1:5: this is MIR version 2; Lathe reads up to version 1"},
+      {"mir 3", "1:5: this is MIR version 3; Lathe reads up to version 2"},
       {"int main() {}", "1:1: expected 'define', 'declare', '@name =', "},
       {"declare @f\n@f = global i8 0", "2:1: '@f' is already declared"},
       {"declare s32 @f()", "1:9: expected a type that says integer or float"},
