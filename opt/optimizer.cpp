@@ -20,6 +20,7 @@ using namespace mir;
 namespace {
 
 constexpr Agenda kCleanUp = {Chore::SplitAggregates, Chore::Simplify, Chore::SimplifyCfg};
+constexpr Agenda kTidyUp = {Chore::Tidy, Chore::SimplifyCfg};
 /// A slot that held the address of another hides that one until it has gone itself.
 constexpr int kMostSplittingRounds = 4;
 constexpr size_t kLargestWrapper = 8;
@@ -52,7 +53,15 @@ bool isAlwaysInlineDue(const Context& c) {
   return hasCallees(c) && c.agenda.contains(Chore::AlwaysInline);
 }
 bool hasLoops(const Context& c) { return !c.function.loops.empty() && mayOptimize(c); }
-bool hasNaiveLoops(const Context& c) { return hasLoops(c) && !c.function.attributes.isOptimized; }
+
+/// A loop that makes calls has little to gain.
+bool hasNaiveLoops(const Context& c) {
+  if (!hasLoops(c) || c.function.attributes.isOptimized) return false;
+  for (const LoopId loop : c.function.loops.ids()) {
+    if (!makesCalls(c.function, loop)) return true;
+  }
+  return false;
+}
 
 /// Whether a loop has an instruction that strength reduction could remove.
 bool multipliesInLoop(const Function& function) {
@@ -116,10 +125,10 @@ struct Optimizer::State {
   }
 
   void reduceStrength(const Context& c) {
-    const bool mayGain = !c.function.attributes.isOptimized || multipliesInLoop(c.function);
-    if (!costs.hasIndexedAddresses || !mayGain || !strengthReduction.run(c.function)) return;
-    deadCycles.remove(c.function);
-    if (!c.function.attributes.isOptimized) c.agenda.insert(Chore::Tidy);
+    const bool mayGain =
+        c.function.attributes.isOptimized ? multipliesInLoop(c.function) : hasNaiveLoops(c);
+    if (costs.hasIndexedAddresses && mayGain && strengthReduction.run(c.function))
+      deadCycles.remove(c.function);
   }
 
   const TargetCosts costs;
@@ -167,11 +176,8 @@ std::vector<Pass> Optimizer::passes() {
                 isOnAgenda<Chore::SimplifyCfg>,
                 [s](C c) { s->simplifyCfg(c); }};
   };
-  // `changes` runs the pass, and says whether there is something to simplify.
-  const auto onLoops = [](std::string_view name, std::string_view summary, auto changes) {
-    return Pass{name, O2, kLate, summary, hasNaiveLoops, [=](C c) {
-                  if (changes(c)) c.agenda |= {Chore::Tidy, Chore::SimplifyCfg};
-                }};
+  const auto onLoops = [](std::string_view name, std::string_view summary, auto run) {
+    return Pass{name, O2, kLate, summary, hasNaiveLoops, run};
   };
   constexpr std::string_view kAgain = "The same again, if there is new work for it";
 
@@ -194,24 +200,31 @@ std::vector<Pass> Optimizer::passes() {
       simplifyCfg("simplify-cfg-2", kEarly, kAgain),
 
       onLoops("unroll-loops", "Spells out short loops, and removes idle ones",
-              [s](C c) { return s->restructuring.unroll(c.function); }),
+              [s](C c) {
+                if (s->restructuring.unroll(c.function)) c.agenda |= kTidyUp;
+              }),
       onLoops("rotate-loops", "Moves each loop's test to its end",
-              [s](C c) { return s->restructuring.rotate(c.function); }),
+              [s](C c) {
+                if (s->restructuring.rotate(c.function)) c.agenda |= kTidyUp;
+              }),
       simplify("simplify-3", kLate, kAgain, isUntidy),
       split("split-aggregates-3", kLate, kAgain),
       simplifyCfg("simplify-cfg-3", kLate, kAgain),
       simplify("simplify-4", kLate, kAgain, isOnAgenda<Chore::Simplify>),
       onLoops("hoist-invariants", "Moves what does not change out of loops",
-              [s](C c) { return s->hoisting.run(c.function, c.facts); }),
+              [s](C c) { s->hoisting.run(c.function, c.facts); }),
       onLoops("promote-memory", "Keeps a place in memory in a register during a loop",
-              [s](C c) { return s->memoryPromotion.run(c.function, c.facts); }),
+              [s](C c) { s->memoryPromotion.run(c.function, c.facts); }),
       onLoops("vectorize", "Does several rounds of a counted loop at once",
-              [s](C c) { return s->costs.vectorBits && s->vectorizer.run(c.function, c.facts); }),
+              [s](C c) {
+                if (s->costs.vectorBits != 0) s->vectorizer.run(c.function, c.facts);
+              }),
       onLoops("widen-inductions", "Gives counters that index memory 64 bits",
-              [s](C c) { return s->costs.hasIndexedAddresses && s->widening.run(c.function); }),
+              [s](C c) {
+                if (s->costs.hasIndexedAddresses) s->widening.run(c.function);
+              }),
       {"reduce-strength", O2, kLate, "Turns a loop's products into sums", hasLoops,
        [s](C c) { s->reduceStrength(c); }},
-      simplify("simplify-5", kLate, kAgain, isUntidy),
       {"fuse-products", O2, kLate, "Fuses float products with sums, where their flags allow it",
        mayOptimize,
        [s](C c) {

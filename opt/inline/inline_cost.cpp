@@ -12,11 +12,11 @@ using namespace mir;
 namespace {
 
 // The largest callee that is inlined, and what adds to that.
-constexpr unsigned kThreshold = 40;
-constexpr unsigned kBonusForHint = 15;
+constexpr unsigned kThreshold = 25;
+constexpr unsigned kBonusForHint = 10;
 constexpr unsigned kBonusInLoop = 40;
 /// For each argument that is a constant or the address of a slot, since either will fold.
-constexpr unsigned kBonusForKnownArgument = 10;
+constexpr unsigned kBonusForKnownArgument = 7;
 constexpr unsigned kMostKnownArguments = 4;
 constexpr unsigned kLargestThreshold =
     kThreshold + kBonusForHint + kBonusInLoop + kMostKnownArguments * kBonusForKnownArgument;
@@ -205,7 +205,9 @@ unsigned InlineCost::thresholdFor(CallSite site, const Callee& callee) const {
   if (sizeLeft_ <= 0) return ofCall;
   // A block that ends the program is marked cold, though all the work may be in it.
   const bool isCold = block.frequency < (block.isCold ? kLikelyFrequency : kColdFrequency);
-  if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold) return kThresholdForOnlyCall;
+  const bool isBusy = !callee.body->loops.empty() || callee.summary.callCount > 1;
+  if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold && (block.loop || !isBusy))
+    return kThresholdForOnlyCall;
   if (isCold || caller_.attributes.prefersSize) return ofCall;
   const auto known = static_cast<unsigned>(std::ranges::count_if(
       site.call.inputs().subspan(2),

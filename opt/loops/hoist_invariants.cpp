@@ -35,7 +35,7 @@ Value testedBy(const Function& function, Inst inst, bool isResultTested) {
 
 }  // namespace
 
-bool InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
+void InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
   nest_.begin(function, editor_, Estimates::Renew);
   aliases_.begin(function, facts);
   aliases_.findPrivateSlots();
@@ -57,7 +57,6 @@ bool InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
   }
   keepFoldedWithUsers();
   moveAll();
-  return !moves_.empty();
 }
 
 BlockId InvariantHoisting::outermostPlaceFor(Inst inst, BlockId block) const {

@@ -17,8 +17,7 @@ class InvariantHoisting {
  public:
   InvariantHoisting(mir::GraphEditor& editor, LoopNest& nest) : editor_(editor), nest_(nest) {}
 
-  /// False if nothing moved.
-  bool run(mir::Function& function, const ModuleFacts& facts);
+  void run(mir::Function& function, const ModuleFacts& facts);
 
  private:
   struct Move {

@@ -8,6 +8,23 @@ namespace lathe::opt {
 
 using namespace mir;
 
+bool makesCalls(const Function& function, LoopId loop) {
+  constexpr uint32_t kMostBlocksSearched = 16;
+  const Loop range = function.loops[loop];
+  const float rounds = function.blocks[range.header].frequency;
+  for (const BlockId id : IndexRange<BlockId>(
+           range.header.index(),
+           std::min(range.last.index() + 1, range.header.index() + kMostBlocksSearched))) {
+    const Block& block = function.blocks[id];
+    if (block.loop == loop && 2 * block.frequency > rounds &&
+        std::ranges::any_of(block.insts,
+                            [&](InstId inst) { return function.insts[inst].opcode == G_CALL; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void LoopNest::begin(Function& function, GraphEditor& editor, Estimates estimates) {
   function_ = &function;
   editor.begin(function);

@@ -6,6 +6,9 @@
 
 namespace lathe::opt {
 
+/// In most rounds, and outside its inner loops.
+bool makesCalls(const mir::Function& function, mir::LoopId loop);
+
 /// Keeps its memory from one function to the next.
 class LoopNest {
  public:

@@ -24,7 +24,7 @@ Type accessedType(const Function& function, Inst inst) {
 
 }  // namespace
 
-bool MemoryPromotion::run(Function& function, const ModuleFacts& facts) {
+void MemoryPromotion::run(Function& function, const ModuleFacts& facts) {
   nest_.begin(function, editor_);
   accesses_.begin(function);
   aliases_.begin(function, facts);
@@ -54,7 +54,6 @@ bool MemoryPromotion::run(Function& function, const ModuleFacts& facts) {
     hasChanged = true;
   }
   editor_.finish();
-  return hasChanged;
 }
 
 bool MemoryPromotion::findExits(LoopId loop) {

@@ -16,8 +16,7 @@ class MemoryPromotion {
  public:
   MemoryPromotion(mir::GraphEditor& editor, LoopNest& nest) : editor_(editor), nest_(nest) {}
 
-  /// False if it changed nothing.
-  bool run(mir::Function& function, const ModuleFacts& facts);
+  void run(mir::Function& function, const ModuleFacts& facts);
 
  private:
   struct Promoted {

@@ -78,7 +78,7 @@ bool LoopRestructuring::rotate(LoopId id) {
     return false;
   }
   // Then nothing can be hoisted, and the branch that it would save hardly counts.
-  if (makesCalls(id)) return false;
+  if (makesCalls(function(), id)) return false;
   liveOuts_.clear();
   uses_.count(function(), loop.header, loop.header, LocalUses::ExitPhis::Inside);
   uses_.listLiveOuts(loop.header, liveOuts_);
@@ -98,24 +98,6 @@ bool LoopRestructuring::rotate(LoopId id) {
   editor_.setBlock(preheader);
   editor_.jump(body);
   return true;
-}
-
-/// In most rounds, and outside its inner loops.
-bool LoopRestructuring::makesCalls(LoopId loop) const {
-  constexpr uint32_t kMostBlocksSearched = 16;
-  const Loop range = function().loops[loop];
-  const float rounds = function().blocks[range.header].frequency;
-  for (const BlockId id : IndexRange<BlockId>(
-           range.header.index(),
-           std::min(range.last.index() + 1, range.header.index() + kMostBlocksSearched))) {
-    const Block& block = function().blocks[id];
-    if (block.loop == loop && 2 * block.frequency > rounds &&
-        std::ranges::any_of(block.insts,
-                            [&](InstId inst) { return function().insts[inst].opcode == G_CALL; })) {
-      return true;
-    }
-  }
-  return false;
 }
 
 bool LoopRestructuring::unroll(Function& function) {

@@ -30,7 +30,6 @@ class LoopRestructuring {
   void mapPhis(mir::LoopId loop);
 
   bool rotate(mir::LoopId loop);
-  bool makesCalls(mir::LoopId loop) const;
   bool unroll(mir::LoopId loop);
   void copyRound(mir::LoopId loop, mir::BlockId exiting, uint32_t successor);
   bool removeIfIdle(mir::LoopId loop, mir::BlockId exiting, const ExitTest& test);

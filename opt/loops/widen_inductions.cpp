@@ -18,9 +18,8 @@ constexpr uint32_t kMostBlocks = 256;
 
 }  // namespace
 
-bool InductionWidening::run(Function& function) {
+void InductionWidening::run(Function& function) {
   nest_.begin(function, editor_);
-  bool hasChanged = false;
   // Inner loops first, since they leave extensions in the outer ones.
   for (uint32_t index = function.loops.size(); index-- > 0;) {
     loop_ = LoopId(index);
@@ -43,7 +42,6 @@ bool InductionWidening::run(Function& function) {
         if (function.debug) function.debug->locateLike(id);
         editor_.replace(inst.def(), widen(inst.use(0), inst.opcode));
         editor_.erase(id);
-        hasChanged = true;
       }
     }
     for (const Counter& counter : counters_) {
@@ -51,7 +49,6 @@ bool InductionWidening::run(Function& function) {
     }
   }
   editor_.finish();
-  return hasChanged;
 }
 
 void InductionWidening::findCounters() {

@@ -12,8 +12,7 @@ class InductionWidening {
  public:
   InductionWidening(mir::GraphEditor& editor, LoopNest& nest) : editor_(editor), nest_(nest) {}
 
-  /// False if it changed nothing.
-  bool run(mir::Function& function);
+  void run(mir::Function& function);
 
  private:
   struct Counter {

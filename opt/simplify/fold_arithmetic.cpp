@@ -45,6 +45,9 @@ Value Folder::foldBinary(Inst inst) {
     case G_AND:
     case G_OR:
     case G_XOR: return foldLogic(inst.opcode, lhs, rhs);
+    case G_SHL:
+    case G_LSHR: return constantOf(lhs) == 0 ? lhs : Value();
+    case G_ASHR: return constantOf(lhs) == 0 || constantOf(lhs) == -1 ? lhs : Value();
     case G_SMIN:
     case G_SMAX:
     case G_UMIN:

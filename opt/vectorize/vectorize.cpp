@@ -44,28 +44,24 @@ const ReductionForm& formOf(Opcode step) {
 
 }  // namespace
 
-bool Vectorizer::run(Function& function, const ModuleFacts& facts) {
+void Vectorizer::run(Function& function, const ModuleFacts& facts) {
   const auto isOneBlock = [](const Loop& loop) { return loop.header == loop.last; };
   const FunctionAttributes& attributes = function.attributes;
   if (attributes.noImplicitFloat || attributes.noFloatRegisters || attributes.prefersSize ||
       std::ranges::none_of(function.loops, isOneBlock)) {
-    return false;
+    return;
   }
   nest_.begin(function, editor_);
   aliases_.begin(function, facts);
-  bool hasChanged = false;
   for (const LoopId loop : function.loops.ids()) {
     const BlockId preheader = nest_.preheaderOf(loop);
     if (!isOneBlock(function.loops[loop]) || !preheader ||
         function.blocks[preheader].frequency < kColdFrequency)
       continue;
     plan_ = planner_.plan(function, loop, aliases_);
-    if (plan_ == nullptr) continue;
-    vectorize();
-    hasChanged = true;
+    if (plan_ != nullptr) vectorize();
   }
   editor_.finish();
-  return hasChanged;
 }
 
 void Vectorizer::vectorize() {

@@ -25,8 +25,7 @@ class Vectorizer {
         evolutions_(nest),
         planner_(nest, evolutions_, costs) {}
 
-  /// False if it changed nothing.
-  bool run(mir::Function& function, const ModuleFacts& facts);
+  void run(mir::Function& function, const ModuleFacts& facts);
 
  private:
   using Value = mir::Value;
