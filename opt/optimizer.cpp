@@ -217,7 +217,7 @@ std::vector<Pass> Optimizer::passes() {
               [s](C c) { s->memoryPromotion.run(c.function, c.facts); }),
       onLoops("vectorize", "Does several rounds of a counted loop at once",
               [s](C c) {
-                if (s->costs.vectorBits != 0) s->vectorizer.run(c.function, c.facts);
+                if (s->costs.vectorBits != nullptr) s->vectorizer.run(c.function, c.facts);
               }),
       onLoops("widen-inductions", "Gives counters that index memory 64 bits",
               [s](C c) {

@@ -59,10 +59,9 @@ bool JumpThreading::threadEdgesInto(BlockId block) {
     if (!hasPlainEdges(function(), function().blocks[block].predecessors[entry].block)) continue;
     const Value subject = evaluate(branch.use(0), entry, 0);
     const bool isKnown = function().isConstant(subject);
-    if (!isKnown && !(branchesOnPhi && subject != branch.use(0) &&
-                      infoOf(opcodeOf(function(), subject)).shape == Shape::Compare)) {
-      continue;
-    }
+    const bool isEarlierCompare = branchesOnPhi && subject != branch.use(0) &&
+                                  infoOf(opcodeOf(function(), subject)).shape == Shape::Compare;
+    if (!isKnown && !isEarlierCompare) continue;
     if (!std::exchange(hasThreaded, true)) {
       liveOuts_.clear();
       uses_.count(function(), block, block, LocalUses::ExitPhis::Inside);

@@ -24,7 +24,7 @@ class CfgSimplifier {
   void mergeBlocks();
   bool canAbsorbSuccessor(mir::BlockId block) const;
   void bypassEmptyBlocks();
-  bool isBypassable(mir::BlockId block) const;
+  bool isBypassable(mir::BlockId id) const;
   void bypass(mir::BlockId block, uint32_t entry);
   bool convertBranches();
 

@@ -35,7 +35,7 @@ class InvariantHoisting {
 
   mir::Function& function() const { return editor_.function(); }
   mir::BlockId outermostPlaceFor(mir::Inst inst, mir::BlockId block) const;
-  bool canLeave(mir::Inst inst, mir::BlockId block, mir::LoopId loop) const;
+  bool canLeave(mir::Inst inst, mir::BlockId block, mir::LoopId id) const;
   void keepFoldedWithUsers();
   void moveAll();
 

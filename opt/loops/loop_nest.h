@@ -58,7 +58,7 @@ class LoopNest {
   /// False if a loop could have a preheader but has none.
   bool findShapes();
   void markSideEntries(mir::BlockId block);
-  void addPreheader(mir::LoopId loop, mir::GraphEditor& editor);
+  void addPreheader(mir::LoopId id, mir::GraphEditor& editor);
   void findAlwaysReached(mir::BlockId block);
 
   mir::Function* function_ = nullptr;

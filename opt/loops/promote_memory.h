@@ -30,7 +30,7 @@ class MemoryPromotion {
 
   mir::Function& function() const { return editor_.function(); }
   bool findExits(mir::LoopId loop);
-  void consider(mir::LoopId loop, const LoopAccesses::Access& store);
+  void consider(mir::LoopId id, const LoopAccesses::Access& store);
   const Promoted* promotedBy(mir::Inst inst) const;
   void rewrite(mir::LoopId loop);
 

@@ -29,10 +29,10 @@ class LoopRestructuring {
   void enterInstead(mir::LoopId loop);
   void mapPhis(mir::LoopId loop);
 
-  bool rotate(mir::LoopId loop);
-  bool unroll(mir::LoopId loop);
-  void copyRound(mir::LoopId loop, mir::BlockId exiting, uint32_t successor);
-  bool removeIfIdle(mir::LoopId loop, mir::BlockId exiting, const ExitTest& test);
+  bool rotate(mir::LoopId id);
+  bool unroll(mir::LoopId id);
+  void copyRound(mir::LoopId id, mir::BlockId exiting, uint32_t successor);
+  bool removeIfIdle(mir::LoopId id, mir::BlockId exiting, const ExitTest& test);
 
   mir::GraphEditor& editor_;
   mir::Cloner& cloner_;

@@ -264,8 +264,8 @@ void AggregateSplitting::rewrite(InstId id) {
       for (const Piece& piece : piecesIn({slot, 0, kLargestSlot}))
         store(piece, editor_.undefined(piece.type));
     }
-  } else if (!(isCopy(inst.opcode) && rewriteCopy(inst)) &&
-             !(inst.opcode == G_MEMSET && rewriteFill(inst))) {
+  } else if (isCopy(inst.opcode) ? !rewriteCopy(inst)
+                                 : inst.opcode != G_MEMSET || !rewriteFill(inst)) {
     return editor_.keep(id);
   }
   editor_.erase(id);

@@ -176,8 +176,8 @@ Value Folder::foldShift(Inst inst, Value lhs, unsigned count) {
   const auto startsAbove = [&](Value part) {
     return (bits_.possibleIn(part) & lowBits(count)) == 0;
   };
-  if (!(match(G_SHL, packed.use(1)) && startsAbove(packed.use(1)) &&
-        opcodeOf(packed.use(0)) == G_OR))
+  if (!match(G_SHL, packed.use(1)) || !startsAbove(packed.use(1)) ||
+      opcodeOf(packed.use(0)) != G_OR)
     return {};
   const Value low = b_.binary(G_LSHR, packed.use(0), count);
   return b_.binary(G_OR, low, b_.binary(G_LSHR, packed.use(1), count));

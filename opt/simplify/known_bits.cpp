@@ -44,7 +44,7 @@ uint64_t KnownBits::possibleInResult(Inst inst, unsigned bits) const {
     case G_SMAX:
     case G_SMIN: return in(0) | in(1);
     case G_SELECT: return in(1) | in(2);
-    case G_UMIN: return upTo(std::min(in(0), in(1)));
+    case G_UMIN:
     case G_UREM: return upTo(std::min(in(0), in(1)));
     case G_UDIV: return upTo(in(0) / std::max<int64_t>(static_cast<int64_t>(count()), 1));
     case G_SHL: return count() < bits ? in(0) << count() : kAny;

@@ -33,7 +33,7 @@ class Simplifier {
  private:
   mir::Function& function() const { return editor_.function(); }
   bool isReachable(mir::BlockId block) const;
-  bool canSkip(mir::BlockId block);
+  bool canSkip(mir::BlockId id);
   void visitBlock(mir::BlockId block);
   /// `depth` counts the rules that have led to a new instruction.
   void visit(mir::InstId id, int depth);

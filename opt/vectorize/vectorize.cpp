@@ -215,9 +215,9 @@ void Vectorizer::addPhis() {
     const Type lane = Type::scalar(plan_->laneBits[each.phi]);
     const Value first = lanesOf(each.start, lane.bits());
     add(each.phi, editor_.atEndOf(setup_, [&] {
-      std::vector<Value> steps;
+      std::vector<Value> steps(plan_->lanes);
       for (int64_t at = 0; at < plan_->lanes; ++at)
-        steps.push_back(editor_.constant(lane, at * each.step));
+        steps[at] = editor_.constant(lane, at * each.step);
       return editor_.binary(G_ADD, first, editor_.merge(vectorOf(lane), steps));
     }));
   }
