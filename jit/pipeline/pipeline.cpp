@@ -190,7 +190,7 @@ mir::Function* Pipeline::State::build(uint32_t index) {
 
 void Pipeline::State::keep(uint32_t index, const mir::Function& function, bool isInlinable) {
   opt::CalleeSummary summary(function);
-  summary.hasOneUse = graph[index].useCount == 1 && graph.droppable(function.symbol);
+  summary.hasOneUse = graph[index].useCount == 1 && graph[index].mayBeDropped;
   isInlinable &= summary.isWorthKeeping(function);
   if (!isInlinable && (progress[index].isNeeded || !graph.droppable(function.symbol))) return;
   if (spareBodies.empty()) spareBodies.push_back(std::make_unique<mir::Function>());

@@ -205,7 +205,9 @@ unsigned InlineCost::thresholdFor(CallSite site, const Callee& callee) const {
   if (sizeLeft_ <= 0) return ofCall;
   // A block that ends the program is marked cold, though all the work may be in it.
   const bool isCold = block.frequency < (block.isCold ? kLikelyFrequency : kColdFrequency);
-  const bool isBusy = !callee.body->loops.empty() || callee.summary.callCount > 1;
+  // The body of a C function that is only `inline` may well be the only one that there is.
+  const bool isBusy = (!callee.body->loops.empty() || callee.summary.callCount > 1) &&
+                      !callee.body->symbolOf(callee.body->symbol).isAvailableExternally;
   if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold && (block.loop || !isBusy))
     return kThresholdForOnlyCall;
   if (isCold || caller_.attributes.prefersSize) return ofCall;
