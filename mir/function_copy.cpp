@@ -82,7 +82,14 @@ class Copier {
     return numbers_[original];
   }
 
-  [[gnu::noinline]] void copyLeaf(InstId def) { copy(source_.insts[def]); }
+  /// The lanes of a constant vector must come before it.
+  [[gnu::noinline]] void copyLeaf(InstId def) {
+    for (const Operand input : source_.insts[def].inputs()) {
+      if (input.isValue()) copyOf(input.value());
+    }
+    copy(source_.insts[def]);
+  }
+
   LiteralId copyOf(LiteralId literal) const {
     return target_.addLiteral(source_.literals[literal]);
   }
