@@ -82,10 +82,11 @@ struct Optimizer::State {
   explicit State(const TargetCosts& target) : costs(target) {}
 
   void promoteSlots(const Context& c) {
-    // No optimiser leaves such a slot.
-    if (!promotion.run(c.function) || !std::exchange(c.function.attributes.isOptimized, false))
-      return;
-    c.agenda |= kCleanUp;
+    if (!promotion.run(c.function)) return;
+    // No optimiser leaves such a slot. But where the budget has run out, each later pass that
+    // promotes slots would spend it again.
+    c.function.attributes.isOptimized = promotion.ranOutOfBudget();
+    promotion.ranOutOfBudget() ? c.agenda -= kCleanUp : c.agenda |= kCleanUp;
   }
 
   void inlineCalls(const Context& c, bool isFirst) {

@@ -43,7 +43,9 @@ bool SlotPromotion::run(Function& function) {
   if (function.debug) function.debug->sortValues();
   editor_.commit();
   removeSlots(firstNewInst);
+  const size_t slotCount = function.slots.size();
   editor_.finish();
+  ranOutOfBudget_ = function.slots.size() > slotCount;
   return true;
 }
 

@@ -18,6 +18,8 @@ class SlotPromotion {
  public:
   /// False if no slot qualified.
   bool run(mir::Function& function);
+  /// Whether the last run that promoted anything had to leave variables in memory for its budget.
+  bool ranOutOfBudget() const { return ranOutOfBudget_; }
 
  private:
   /// A pointer to a slot. One that is more aligned than a frame can be has been rounded.
@@ -73,6 +75,7 @@ class SlotPromotion {
   Vector<mir::InstId> namers_;
   /// The variables of the source that live in each promoted slot, by their indices.
   Vector<std::pair<mir::SlotId, uint32_t>> described_;
+  bool ranOutOfBudget_ = false;
 };
 
 }  // namespace lathe::opt

@@ -54,14 +54,15 @@ Value LoopNest::inputFrom(BlockId predecessor, LoopId loop, Inst phi) const {
 
 bool LoopNest::findShapes() {
   shapes_.assign(function_->loops.size());
-  for (const BlockId block : function_->blocks.ids()) markSideEntries(block);
+  findSideEntries();
   bool isComplete = true;
   for (const LoopId id : shapes_.ids()) {
     const Loop& loop = function_->loops[id];
     Shape& shape = shapes_[id];
     unsigned entries = 0;
     unsigned latches = 0;
-    bool isPlain = !shape.isIrreducible && !function_->blocks[loop.header].label;
+    bool isPlain = loop.contains(shape.firstSource) && loop.contains(shape.lastSource) &&
+                   !function_->blocks[loop.header].label;
     for (const Edge& edge : function_->blocks[loop.header].predecessors) {
       const bool isBack = loop.contains(edge.block);
       (isBack ? shape.latch : shape.preheader) = edge.block;
@@ -77,15 +78,27 @@ bool LoopNest::findShapes() {
   return isComplete;
 }
 
-void LoopNest::markSideEntries(BlockId block) {
-  LoopId innermost = function_->blocks[block].loop;
-  if (isLoopHeader(*function_, block)) innermost = function_->loops[innermost].parent;
-  if (!innermost) return;
-  for (const Edge& edge : function_->blocks[block].predecessors) {
-    for (LoopId loop = innermost; loop && !function_->loops[loop].contains(edge.block);
-         loop = function_->loops[loop].parent) {
-      shapes_[loop].isIrreducible = true;
-    }
+/// A loop's blocks are a range, so the first and last sources of its edges show whether any comes
+/// from outside.
+void LoopNest::findSideEntries() {
+  const auto note = [&](LoopId loop, BlockId first, BlockId last) {
+    if (!loop) return;
+    Shape& shape = shapes_[loop];
+    shape.firstSource = std::min(shape.firstSource, first);
+    shape.lastSource = std::max(shape.lastSource, last);
+  };
+  for (const LoopId id : shapes_.ids())
+    shapes_[id].firstSource = shapes_[id].lastSource = function_->loops[id].header;
+  for (const BlockId block : function_->blocks.ids()) {
+    LoopId innermost = function_->blocks[block].loop;
+    if (isLoopHeader(*function_, block)) innermost = function_->loops[innermost].parent;
+    for (const Edge& edge : function_->blocks[block].predecessors)
+      note(innermost, edge.block, edge.block);
+  }
+  // Inner loops come after those around them.
+  for (uint32_t index = shapes_.size(); index-- > 0;) {
+    const Shape& shape = shapes_[LoopId(index)];
+    note(function_->loops[LoopId(index)].parent, shape.firstSource, shape.lastSource);
   }
 }
 

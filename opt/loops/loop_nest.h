@@ -48,7 +48,9 @@ class LoopNest {
   struct Shape {
     mir::BlockId preheader;
     mir::BlockId latch;
-    bool isIrreducible = false;
+    /// Of the edges into its blocks other than the header.
+    mir::BlockId firstSource;
+    mir::BlockId lastSource;
     bool lacksPreheader = false;
     /// Where the edges lead from the blocks so far. None once one has left or repeated the loop.
     mir::BlockId farthest;
@@ -57,7 +59,7 @@ class LoopNest {
   mir::Value inputFrom(mir::BlockId predecessor, mir::LoopId loop, mir::Inst phi) const;
   /// False if a loop could have a preheader but has none.
   bool findShapes();
-  void markSideEntries(mir::BlockId block);
+  void findSideEntries();
   void addPreheader(mir::LoopId id, mir::GraphEditor& editor);
   void findAlwaysReached(mir::BlockId block);
 
