@@ -1,5 +1,5 @@
 // What a generic instruction promises or allows, in LLVM's terms. Dropping a flag of arithmetic is
-// always safe. The three kinds share `Inst::variant`, and an opcode has at most one of them.
+// always safe. The kinds share `Inst::variant`, and an opcode has at most one of them.
 #pragma once
 
 #include <cstdint>
@@ -42,7 +42,25 @@ enum CallFlag : uint8_t {
 /// it.
 enum BranchFlag : uint8_t { kIsGuessed = 1 << 1 };
 
-enum class FlagKind : uint8_t { None, Wrapping, Exactness, Float, Call };
+/// Of a G_PTR_ADD: both pointers are into one object.
+enum PointerFlag : uint8_t { kInBounds = 1 << 1 };
+
+/// What is known of the memory that a GPU's load or atomic instruction accesses.
+enum MemoryFlag : uint8_t {
+  /// Nothing has written it since the kernel began.
+  kUnclobbered = 1 << 1,
+  /// It belongs to this GPU, and does not lie across PCIe.
+  kNotRemote = 1 << 2,
+  /// Nothing outside this GPU touches it while the kernel runs.
+  kNotFineGrained = 1 << 3,
+  kNotPrivate = 1 << 4,
+  /// The update may drop subnormal numbers.
+  kMayFlush = 1 << 5,
+  /// Unlike the others it cannot be dropped: the legal s32 that is updated holds two halves.
+  kOnHalves = 1 << 6,
+};
+
+enum class FlagKind : uint8_t { None, Wrapping, Exactness, Float, Call, Pointer, Memory };
 
 constexpr FlagKind flagKindOf(Opcode opcode) {
   switch (opcode) {
@@ -55,7 +73,11 @@ constexpr FlagKind flagKindOf(Opcode opcode) {
     case G_LSHR:
     case G_ASHR: return FlagKind::Exactness;
     case G_CALL: return FlagKind::Call;
+    case G_PTR_ADD: return FlagKind::Pointer;
     default:
+      if (opcode == G_LOAD ||
+          (opcode >= G_ATOMICRMW_XCHG && opcode <= G_ATOMIC_CMPXCHG_WITH_SUCCESS))
+        return FlagKind::Memory;
       return isGeneric(opcode) && infoOf(opcode).has(kFloat) ? FlagKind::Float : FlagKind::None;
   }
 }

@@ -26,6 +26,7 @@ void Function::reset(const Module& owner, SymbolId name, SignatureId type) {
   literals.clear();
   deadLabels.clear();
   savedRegisters = {};
+  gpuInputsRead = {};
   personality = {};
   caughtTypes.clear();
   assumedZeroExtended.clear();

@@ -136,8 +136,14 @@ struct FunctionAttributes {
   bool noRedZone = false;
   /// If above 1, callers may leave the stack less aligned than this, or than the ABI asks.
   Align stackAlign;
+
+  // A GPU's entry points.
   /// The most work-items that a kernel is launched with in one group.
   uint16_t largestGroup = kLargestWorkGroup;
+  /// The only shape of group that it may be launched with, unless this is zero.
+  std::array<uint16_t, 3> requiredGroup{};
+  /// The upper half of the address of PAL's table, if that is not the program counter's.
+  std::optional<uint32_t> palTableHigh;
 
   // Protections.
   StackProtector stackProtector = StackProtector::None;
@@ -334,6 +340,8 @@ class Function {
   SymbolId personality;
   /// The types that clauses name. None stands for any exception.
   std::vector<SymbolId> caughtTypes;
+  /// On a GPU, those that its own instructions read. Known once it is being selected.
+  GpuInputs gpuInputsRead;
   /// For the verifier: the values whose registers selection took to be zero above their type.
   std::vector<Value> assumedZeroExtended;
 

@@ -74,7 +74,7 @@ enum class Constraint : uint8_t {
   Register,        ///< Any register of the value's bank
   RegisterOrSlot,  ///< An input that the instruction can also read from the stack
   Fixed,           ///< The register `fixedReg()`
-  Part,            ///< An input that is the sub-register `firstUnit()` of a tuple
+  Part,            ///< The sub-register `firstUnit()` of a tuple; for a result, of the input
   Tied,            ///< A result in the register of the operand `tiedTo()`, and of no other input
   Hinted,          ///< A result that is cheapest in the register of the operand `tiedTo()`
   Early,           ///< A result that is written before the inputs are read

@@ -178,6 +178,7 @@ class Module {
   /// It will be linked into a program and not a library, so nothing can interpose its definitions.
   bool isProgram = false;
   CLibrary library = CLibrary::Gnu;
+  GpuAbi gpuAbi = GpuAbi::Hsa;
   /// Null if there is none.
   std::shared_ptr<ModuleDebugInfo> debug;
 

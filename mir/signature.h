@@ -23,7 +23,15 @@ enum class CallingConvention : uint8_t {
   PreserveAll,
   /// Only for a patch point: values are in any registers, and the others are kept.
   AnyRegister,
+  /// A compute shader: started by a graphics driver, with its arguments in registers.
+  Shader,
+  /// What a shader calls. It is handed nothing but its arguments, and keeps more scalar registers.
+  ShaderCallee,
 };
+
+constexpr bool isEntryPoint(CallingConvention convention) {
+  return convention == CallingConvention::Kernel || convention == CallingConvention::Shader;
+}
 
 /// How the giver widens a narrow integer to 32 bits.
 enum class Extension : uint8_t { None, Zero, Sign };
@@ -51,6 +59,8 @@ struct Parameter {
     Sole,
     /// A narrow integer in an aggregate. Where stack arguments are packed, it still takes 32 bits.
     Promoted,
+    /// It is the same in all of a GPU's lanes, and travels in scalar registers.
+    Uniform,
   };
 
   Type type;

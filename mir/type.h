@@ -20,9 +20,15 @@ class Type {
   static constexpr Type pointer(unsigned addressSpace, unsigned bits = 64) {
     return Type(bits | (addressSpace + 1) << kPointerShift);
   }
-  /// A GPU's shared and private memory have 32-bit addresses.
+  /// Of a GPU's address spaces, some have pointers of other sizes.
   static constexpr Type pointerInto(unsigned addressSpace) {
-    return pointer(addressSpace, addressSpace == 3 || addressSpace == 5 ? 32 : 64);
+    switch (addressSpace) {
+      case 3:
+      case 5: return pointer(addressSpace, 32);
+      case 7: return pointer(addressSpace, 160);
+      case 8: return pointer(addressSpace, 128);
+      default: return pointer(addressSpace);
+    }
   }
   /// As in GlobalISel, a vector of one lane is its element.
   static constexpr Type vector(unsigned lanes, Type element) {
@@ -70,6 +76,9 @@ inline constexpr Type p1 = Type::pointerInto(1);
 inline constexpr Type p3 = Type::pointerInto(3);
 inline constexpr Type p4 = Type::pointerInto(4);
 inline constexpr Type p5 = Type::pointerInto(5);
+// A place in a buffer, and the descriptor of a buffer.
+inline constexpr Type p7 = Type::pointerInto(7);
+inline constexpr Type p8 = Type::pointerInto(8);
 
 /// Writes the type as MIR text spells it.
 void appendTo(std::string& text, Type type);

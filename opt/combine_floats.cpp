@@ -22,9 +22,10 @@ void fuseProducts(Function& function, GraphEditor& editor) {
   if (std::ranges::none_of(function.insts, mayFuse)) return;
   const auto isProduct = [&](Operand input) {
     const ValueInfo& info = function.values[input.value()];
+    const Type lane = info.type.element();
     return info.opcode == G_FMUL && info.uses == 1 &&
            function.insts[info.def].has(kAllowsContraction) &&
-           (info.type.element() == s32 || info.type.element() == s64);
+           (lane == s32 || lane == s64 || (lane == s16 && function.machine().isGpu()));
   };
   editor.begin(function);
   for (const BlockId block : function.blocks.ids()) {

@@ -48,8 +48,10 @@ bool LoopExpansion::needsLoop(const Function& function, Inst inst) const {
   const Type type = function.typeOf(inst.def());
   if (shape == Shape::Binary)
     return isHuge(type) && (inst.opcode != G_MUL || !isOneWord(function, inst.use(1)));
-  return (type.bits() % 8 == 0 && type.bits() < rules_.narrowestAtomicBits) ||
-         (shape == Shape::AtomicUpdate && !hasInstruction(inst.opcode, type));
+  if (type.bits() % 8 == 0 && type.bits() < rules_.narrowestAtomicBits) return true;
+  if (shape != Shape::AtomicUpdate) return false;
+  return rules_.hasUpdate != nullptr ? !rules_.hasUpdate(function, inst)
+                                     : !hasInstruction(inst.opcode, type);
 }
 
 void LoopExpansion::run(Function& function) {

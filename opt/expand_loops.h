@@ -16,6 +16,8 @@ struct LoopRules {
   bool hasLibrary = true;
   /// The longest copy or fill that the legalizer spells out.
   uint64_t longestInlineCopy = 0;
+  /// Whether an instruction does an atomic update, unless that goes by opcode and width alone.
+  bool (*hasUpdate)(const mir::Function&, mir::Inst) = nullptr;
 };
 
 /// Keeps its memory from one function to the next.

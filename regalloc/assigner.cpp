@@ -392,10 +392,20 @@ void Assigner::placeResults(Inst inst) {
       define(def, def.fixedReg());
       continue;
     }
+    if (def.constraint() == Constraint::Part) {
+      placePart(def, inst.input(0).reg() + def.firstUnit());
+      continue;
+    }
     const Operand source =
         def.constraint() == Constraint::Hinted ? inst.first[def.tiedTo()] : Operand();
     define(def, takeRegister(def.value(), source.is(OperandKind::Reg) ? source.reg() : Reg::None));
   }
+}
+
+/// A tuple that is cut into its parts has usually died. One that lives on is spilled.
+void Assigner::placePart(Operand& def, Reg reg) {
+  if (const Value tuple = file_.holderOf(reg)) saveIfDirty(tuple, evict(tuple).origin);
+  define(def, reg);
 }
 
 /// Only a value that was fetched for the call itself is left in such a register, and it is saved.

@@ -50,6 +50,7 @@ class Assigner {
   bool canOverwrite(mir::Value input);
   void placeTiedResult(mir::Inst inst, mir::Operand& def);
   void placeResults(mir::Inst inst);
+  void placePart(mir::Operand& def, mir::Reg reg);
   void releaseClobbered(mir::Inst call);
   void define(mir::Operand& def, mir::Reg reg);
   void noteDefinition(mir::Value value, mir::Reg reg);

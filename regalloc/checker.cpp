@@ -267,6 +267,8 @@ class AllocationChecker::Run {
     } else if (isMet) {
       isMet = suitsBank(wanted, place.reg());
       if (wanted.constraint() == Constraint::Tied) isMet &= place == inst.first[wanted.tiedTo()];
+      if (wanted.constraint() == Constraint::Part && at < was.defCount)
+        isMet &= place.reg() == inst.input(0).reg() + wanted.firstUnit();
       if (wanted.constraint() == Constraint::Early)
         isMet &= std::ranges::count(inst.inputs(), place) == 0;
     }

@@ -295,9 +295,26 @@ void EntryPlanner::placeLoopCandidates() {
   forEachUnplaced(true, [&](const Candidate& candidate) {
     return heuristics_.pickCalleeSaved(candidate.value, Heuristics::kWorthSaving);
   });
+  if (file_.hasTuples()) placePhisOfTuples();
   forEachUnplaced(false, whereItIs);
   forEachUnplaced(
       false, [&](const Candidate& candidate) { return heuristics_.pickFree(candidate.value); });
+}
+
+/// The phis that make up a tuple, such as the sums of a matrix product, must lie side by side
+/// wherever their inputs arrive.
+void EntryPlanner::placePhisOfTuples() {
+  for (const Candidate& candidate : candidates_) {
+    const Value hint = liveness_.rangeOf(candidate.value).coalescingHint;
+    if (!candidate.isPhi || candidate.spillWeight < 0 || candidate.wantsCalleeSaved || !hint ||
+        function_->values[hint].opcode != REG_SEQUENCE) {
+      continue;
+    }
+    const Reg reg = heuristics_.pickFree(candidate.value, candidate.arrivesIn);
+    if (reg == Reg::None) continue;
+    file_.put(candidate.value, reg);
+    heuristics_.notePlaced(candidate.value, reg);
+  }
 }
 
 /// A loop phi's register is free from its last use until its next input is defined.

@@ -62,6 +62,7 @@ class EntryPlanner {
   void listLoopConstants(mir::LoopId loopId, float entryFrequency);
   void admitLoopCandidates(const LoopSummary& summary);
   void placeLoopCandidates();
+  void placePhisOfTuples();
   void reserveLoopPhis();
 
   const Liveness& liveness_;

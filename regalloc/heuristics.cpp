@@ -16,6 +16,7 @@ constexpr int kUsesForEvictionCost = 4;
 constexpr int kUsesForWeight = 8;
 constexpr int kUsesForLoopWeight = 32;
 constexpr int kHintsFollowed = 4;
+constexpr unsigned kLargestTuple = 32;
 
 /// Positions in later blocks overstate how far away a use is, since most of those blocks are
 /// skipped.
@@ -35,6 +36,7 @@ void Heuristics::enterBlock(BlockId block) {
   loop_ = function_->blocks[block].loop;
   frequency_ = function_->blocks[block].frequency;
   now_ = liveness_.start(block);
+  if (file_.hasTuples()) file_.forgetPromises();
 }
 
 bool Heuristics::isUsedInBlock(Value value) {
@@ -130,16 +132,18 @@ Reg Heuristics::preferredReg(Value value) const {
 }
 
 void Heuristics::notePlaced(Value value, Reg reg) {
-  values_[value].home = reg;
+  const Reg taken = values_[value].home = reg;
   for (int hops = 0; hops < kHintsFollowed; ++hops) {
     const LiveRange& range = liveness_.rangeOf(value);
     value = range.coalescingHint;
     if (!value || values_[value].home != Reg::None || numberOf(reg) < range.unitInHint) return;
     reg = static_cast<Reg>(numberOf(reg) - range.unitInHint);
     const Opcode opcode = function_->values[value].opcode;
-    if (opcode == G_PHI || (opcode == REG_SEQUENCE && file_.suits(value, reg))) {
-      values_[value].home = reg;
-    }
+    if (opcode == G_PHI) values_[value].home = reg;
+    if (opcode != REG_SEQUENCE || !file_.fitsAt(value, reg)) continue;
+    values_[value].home = reg;
+    if (liveness_.rangeOf(value).defBlock == block_)
+      file_.promise(reg, file_.unitsOf(value), taken);
   }
 }
 
@@ -175,16 +179,72 @@ Reg Heuristics::pickFree(Value value, Reg cheapest) const {
   }
   if (const Reg preferred = preferredReg(value); file_.isFreeFor(value, preferred))
     return preferred;
-  if (file_.isFreeFor(value, cheapest)) return cheapest;
-  if (range.coalescingHint && file_.unitsOf(range.coalescingHint) > range.units) {
-    const Reg tuple = file_.findFree(range.coalescingHint, Among::CallerSaved);
-    if (tuple != Reg::None && file_.isFreeFor(value, tuple + range.unitInHint)) {
-      return tuple + range.unitInHint;
-    }
+  if (file_.hasTuples()) {
+    if (const Reg reg = pickInTuple(value, cheapest); reg != Reg::None) return reg;
   }
+  if (file_.isFreeFor(value, cheapest)) return cheapest;
   if (const Reg reg = file_.findFree(value, Among::CallerSaved); reg != Reg::None) return reg;
   if (const Reg reg = file_.findFree(value, Among::PaidFor); reg != Reg::None) return reg;
   return file_.findFree(value, Among::CalleeSaved);
+}
+
+/// When each unit of a tuple gets its contents: where its part is defined, if that is yet to come.
+void Heuristics::listArrivals(Value tuple, std::span<Position> arrivals) const {
+  std::ranges::fill(arrivals, liveness_.rangeOf(tuple).defPosition);
+  if (function_->values[tuple].opcode != REG_SEQUENCE) return;
+  for (const Operand part : function_->defOf(tuple).inputs()) {
+    const LiveRange& range = liveness_.rangeOf(part.value());
+    if (range.coalescingHint == tuple && range.defPosition > now_)
+      listArrivals(part.value(), arrivals.first(range.units));
+    arrivals = arrivals.subspan(range.units);
+  }
+}
+
+/// The first part of a tuple chooses the place for all. Each of the others needs its register only
+/// when it is defined, so a tuple may take the place of the values that it is computed from.
+Reg Heuristics::pickInTuple(Value value, Reg cheapest) const {
+  Value tuple = value;
+  unsigned first = 0;
+  for (int hops = 0; hops < kHintsFollowed; ++hops) {
+    const LiveRange& range = liveness_.rangeOf(tuple);
+    const Value outer = range.coalescingHint;
+    if (!outer || function_->values[outer].opcode != REG_SEQUENCE ||
+        values_[outer].home != Reg::None || liveness_.rangeOf(outer).defPosition <= now_) {
+      break;
+    }
+    first += range.unitInHint;
+    tuple = outer;
+  }
+  if (tuple == value) return Reg::None;
+  std::array<Position, kLargestTuple> room;
+  const std::span arrivals = std::span(room).first(file_.unitsOf(tuple));
+  listArrivals(tuple, arrivals);
+
+  const auto isFreeAt = [&](Reg reg, Position arrival) {
+    if (file_.isPromised(reg)) return false;
+    const Value holder = file_.holderOf(reg);
+    if (!holder) return true;
+    const UseId last = liveness_.rangeOf(holder).finalUse;
+    return !last || (liveness_.use(last).isLast && liveness_.use(last).position <= arrival);
+  };
+  const auto suits = [&](Reg start) {
+    if (!file_.isFreeFor(value, start + first) || !file_.suits(tuple, start)) return false;
+    for (unsigned unit = 0; unit < arrivals.size(); ++unit) {
+      if (!isFreeAt(start + unit, arrivals[unit])) return false;
+    }
+    return true;
+  };
+  if (cheapest != Reg::None && numberOf(cheapest) >= first &&
+      suits(static_cast<Reg>(numberOf(cheapest) - first))) {
+    return cheapest;
+  }
+  for (const bool isCalleeSaved : {false, true}) {
+    const Reg start = file_.findAllocatable(file_.bankOf(value), [&](Reg reg) {
+      return file_.isCalleeSaved(reg) == isCalleeSaved && suits(reg);
+    });
+    if (start != Reg::None) return start + first;
+  }
+  return Reg::None;
 }
 
 Reg Heuristics::pickVictim(Value value) {

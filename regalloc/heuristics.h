@@ -13,8 +13,7 @@ namespace lathe::regalloc {
 
 class Heuristics {
  public:
-  Heuristics(const Liveness& liveness, const RegisterFile& file)
-      : liveness_(liveness), file_(file) {}
+  Heuristics(const Liveness& liveness, RegisterFile& file) : liveness_(liveness), file_(file) {}
 
   void reset(const mir::Function& function);
   void enterBlock(mir::BlockId block);
@@ -85,9 +84,11 @@ class Heuristics {
   bool isHeldThroughLoop(mir::Value value) const;
   float frequencyOf(const Use& use) const { return function_->blocks[use.block].frequency; }
   float roundFrequency() const;
+  void listArrivals(mir::Value tuple, std::span<Position> arrivals) const;
+  mir::Reg pickInTuple(mir::Value value, mir::Reg cheapest) const;
 
   const Liveness& liveness_;
-  const RegisterFile& file_;
+  RegisterFile& file_;
   const mir::Function* function_ = nullptr;
   Table<mir::Value, ValueState> values_;
   mir::BlockId block_;

@@ -111,6 +111,8 @@ void Liveness::notePhiInputs(BlockId block) {
   if (inst.defCount == 0) return;
   if (inst.opcode == REG_SEQUENCE) return noteParts(inst, block);
   const Operand def = inst.first[0];
+  if (def.constraint() == Constraint::Part && def.isValue() && def.firstUnit() == 0)
+    return noteCoalescingHint(inst.use(0), def.value(), block);
   if (def.constraint() != Constraint::Tied && def.constraint() != Constraint::Hinted) return;
   const Operand source = inst.first[def.tiedTo()];
   if (source.isValue() && uses_[ranges_[source.value()].firstUse].isLast) {

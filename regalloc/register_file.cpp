@@ -57,19 +57,43 @@ Plan::Snapshot RegisterFile::record(Plan& plan) const {
   return {first, static_cast<uint32_t>(plan.occupants.size()) - first};
 }
 
-bool RegisterFile::suitsTuple(Value value, Reg reg) const {
+bool RegisterFile::fitsAt(Value value, Reg reg) const {
   const RegSet& usable = allocatable(bankOf(value));
   const unsigned units = unitsOf(value);
   const unsigned alignment = function_->machine().bank(bankOf(value)).alignmentOf(units);
   if (numberOf(reg) % alignment != 0 || numberOf(reg) + units > kMaxRegisters) return false;
   for (unsigned unit = 0; unit < units; ++unit) {
-    if (!usable.contains(reg + unit) || locked_.contains(reg + unit)) return false;
+    if (!usable.contains(reg + unit)) return false;
   }
   return true;
 }
 
-void RegisterFile::occupyOtherUnits(Reg first, Value value) {
-  for (unsigned unit = 1; unit < unitsOf(value); ++unit) occupy(first + unit, value);
+bool RegisterFile::suitsTuple(Value value, Reg reg) const {
+  if (!fitsAt(value, reg)) return false;
+  for (unsigned unit = 0; unit < unitsOf(value); ++unit) {
+    if (locked_.contains(reg + unit)) return false;
+  }
+  return true;
+}
+
+void RegisterFile::promise(Reg first, unsigned units, Reg taken) {
+  for (unsigned unit = 0; unit < units; ++unit) {
+    if (holderOf(first + unit) != holderOf(taken)) promised_.insert(first + unit);
+  }
+}
+
+bool RegisterFile::takesPromised(Value value, Reg first) const {
+  for (unsigned unit = 0; unit < unitsOf(value); ++unit) {
+    if (promised_.contains(first + unit)) return true;
+  }
+  return false;
+}
+
+void RegisterFile::occupyTuple(Reg first, Value value) {
+  for (unsigned unit = 0; unit < unitsOf(value); ++unit) {
+    occupy(first + unit, value);
+    promised_.erase(first + unit);
+  }
 }
 
 void RegisterFile::vacateOtherUnits(Reg first, Value value) {

@@ -39,7 +39,7 @@ class RegisterFile {
     values_[value].reg = reg;
     occupy(reg, value);
     if (hasTuples_) [[unlikely]]
-      occupyOtherUnits(reg, value);
+      occupyTuple(reg, value);
   }
   void release(mir::Value value) {
     const mir::Reg reg = std::exchange(values_[value].reg, mir::Reg::None);
@@ -73,6 +73,11 @@ class RegisterFile {
   const mir::RegSet& locked() const { return locked_; }
   /// Registers that searches leave for last, because a value that is yet to come wants them.
   void setReserved(const mir::RegSet& registers) { reserved_ = registers; }
+  /// Sets a tuple's registers aside for its parts, but for those of the one that is at `taken`. A
+  /// promise ends when the register is next taken.
+  void promise(mir::Reg first, unsigned units, mir::Reg taken);
+  bool isPromised(mir::Reg reg) const { return promised_.contains(reg); }
+  void forgetPromises() { promised_ = {}; }
 
   const mir::RegSet& allocatable(mir::Bank bank) const { return banks_.of(bank).allocatable; }
   int capacity(mir::Bank bank) const { return banks_.of(bank).capacity; }
@@ -86,6 +91,20 @@ class RegisterFile {
     const mir::RegSet& usable = allocatable(bankOf(value));
     if (unitsOf(value) > 1) return suitsTuple(value, reg);
     return usable.contains(reg) && !locked_.contains(reg);
+  }
+  /// The same, even if the current instruction has locked some of the registers.
+  bool fitsAt(mir::Value value, mir::Reg reg) const;
+  /// The lowest of a bank's registers that `accepts`, or none.
+  template <typename Predicate>
+  mir::Reg findAllocatable(mir::Bank which, Predicate accepts) const {
+    const BankRegisters& bank = banks_.of(which);
+    for (unsigned word = bank.firstWord; word < bank.endWord; ++word) {
+      for (uint64_t rest = bank.allocatable.word(word); rest != 0; rest &= rest - 1) {
+        const auto reg = static_cast<mir::Reg>(word * 64 + std::countr_zero(rest));
+        if (accepts(reg)) return reg;
+      }
+    }
+    return mir::Reg::None;
   }
   bool isFreeFor(mir::Value value, mir::Reg reg) const {
     return reg != mir::Reg::None && !occupied_.contains(reg) && suits(value, reg) &&
@@ -102,7 +121,7 @@ class RegisterFile {
       for (; free != 0; free &= free - 1) {
         const auto reg = static_cast<mir::Reg>(word * 64 + std::countr_zero(free));
         if (unitsOf(value) > 1 && !isFreeFor(value, reg)) continue;
-        if (!reserved_.contains(reg)) return reg;
+        if (!reserved_.contains(reg) && !(hasTuples_ && takesPromised(value, reg))) return reg;
         lastResort = reg;
       }
     }
@@ -138,8 +157,9 @@ class RegisterFile {
     holders_[mir::numberOf(reg)] = {};
     occupied_.erase(reg);
   }
-  void occupyOtherUnits(mir::Reg first, mir::Value value);
+  void occupyTuple(mir::Reg first, mir::Value value);
   void vacateOtherUnits(mir::Reg first, mir::Value value);
+  bool takesPromised(mir::Value value, mir::Reg first) const;
   bool areOtherUnitsFree(mir::Reg first, mir::Value value) const;
 
   const Liveness& liveness_;
@@ -155,6 +175,7 @@ class RegisterFile {
   mir::RegSet occupied_;
   mir::RegSet locked_;
   mir::RegSet reserved_;
+  mir::RegSet promised_;
   mir::RegSet written_;
 };
 

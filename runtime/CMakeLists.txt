@@ -1,7 +1,10 @@
 lathe_add_library(
   runtime
   SOURCES debug/debugger.cpp debug/debugger_list.cpp debug/perf_map.cpp debug/printable.cpp
-          gpu/code_object/kernel_records.cpp gpu/code_object/needs.cpp
+          gpu/code_object/contents.cpp gpu/code_object/driver_records.cpp
+          gpu/code_object/kernel_records.cpp gpu/code_object/launch_registers.cpp
+          gpu/code_object/metadata_note.cpp gpu/code_object/needs.cpp
+          gpu/code_object/relocatable.cpp
           gpu/code_object/shared_object.cpp gpu/code_object/writer.cpp
           loader/code_heap.cpp loader/code_sync.cpp loader/dual_mapped_zone.cpp
           loader/dynamic_object.cpp loader/exit_handlers.cpp loader/host_features.cpp

@@ -15,7 +15,12 @@ constexpr auto kFeatureNames = std::to_array<std::string_view>(
 
 /// Indexed by Arch. `parseTarget` reads each back.
 constexpr auto kTargetNames = std::to_array<std::string_view>(
-    {"x86_64", "aarch64", "arm64-apple-macosx", "gfx90a", "gfx942", "gfx1100"});
+    {"x86_64", "aarch64", "arm64-apple-macosx", "gfx803", "gfx90a", "gfx942", "gfx950", "gfx1030",
+     "gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1200", "gfx1201"});
+
+/// Indexed by GpuAbi.
+constexpr auto kGpuTriples = std::to_array<std::string_view>(
+    {"amdgcn-amd-amdhsa", "amdgcn--amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"});
 
 /// Systems whose calling convention is none of Lathe's, or whose pointers have 32 bits.
 constexpr auto kForeignSystems = std::to_array<std::string_view>(
@@ -54,7 +59,7 @@ bool namesOneOf(std::string_view triple, std::span<const std::string_view> syste
 }
 
 Arch parseGpu(std::string_view name) {
-  const auto gpus = std::span(kTargetNames).subspan(static_cast<size_t>(Arch::Gfx90a));
+  const auto gpus = std::span(kTargetNames).subspan(static_cast<size_t>(Arch::Gfx803));
   // The code runs with page faults and error correction on or off, so their flags do not matter.
   const auto found = std::ranges::find(gpus, name.substr(0, name.find(':')));
   if (found != gpus.end()) return static_cast<Arch>(std::to_address(found) - kTargetNames.data());
@@ -73,10 +78,7 @@ std::string_view nameOf(Feature feature) { return kFeatureNames[static_cast<size
 Arch parseTarget(std::string_view name, std::string_view cpu) {
   if (name.starts_with("gfx")) return parseGpu(name);
   if (name.starts_with("amdgcn")) {
-    if (name != "amdgcn" && !name.starts_with("amdgcn-amd-amdhsa")) {
-      fail("unsupported target '", name,
-           "': on a GPU, Lathe has only the HSA ABI, amdgcn-amd-amdhsa");
-    }
+    parseGpuAbi(name);
     const size_t gpu = name.find("gfx");
     return parseGpu(gpu == std::string_view::npos ? cpu : name.substr(gpu));
   }
@@ -90,6 +92,20 @@ Arch parseTarget(std::string_view name, std::string_view cpu) {
        "': Lathe compiles for x86_64 with the System V ABI, for aarch64 with AAPCS64, and for "
        "AMD's GPUs");
 }
+
+std::optional<GpuAbi> parseGpuAbi(std::string_view name) {
+  if (!name.starts_with("amdgcn-")) return std::nullopt;
+  const size_t vendorEnd = name.find('-', name.find('-') + 1);
+  std::string_view system = vendorEnd == std::string_view::npos ? "" : name.substr(vendorEnd + 1);
+  system = system.substr(0, system.find('-'));
+  if (system == "amdhsa") return GpuAbi::Hsa;
+  if (system == "amdpal") return GpuAbi::Pal;
+  if (system == "mesa3d") return GpuAbi::Mesa;
+  if (system.empty() || system == "unknown") return GpuAbi::Bare;
+  fail("unsupported target '", name, "': a GPU's system is amdhsa, amdpal, mesa3d or none");
+}
+
+std::string_view tripleOf(GpuAbi abi) { return kGpuTriples[static_cast<size_t>(abi)]; }
 
 std::optional<Feature> featureNamed(std::string_view name) {
   const auto* found = std::ranges::find(kFeatureNames, name);

@@ -23,7 +23,7 @@ A FILE is C that follows bench/kernels/kernel.h. The default is bench/kernels.
 
 Options:
   --rounds N     Give the least time of N rounds (default: 5)
-  --target GPU   Measure only gfx1100, gfx942 or gfx90a
+  --target GPU   Measure on this GPU, in place of gfx1100, gfx942 and gfx90a
   --json FILE    Write the results as JSON too; '-' prints it in place of the tables
 )";
 

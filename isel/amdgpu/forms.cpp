@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "isel/amdgpu/machine.h"
+#include "isel/amdgpu/generation.h"
 #include "mir/text/text.h"
 #include "support/error.h"
 
@@ -41,10 +41,13 @@ class FormChecker {
     return function_.machine().bank(bankOf(value)).unitsFor(function_.typeOf(value.value()));
   }
 
-  /// No value is wider than four registers, or fixed to any that cannot be allocated.
+  /// No scalar value is wider than four registers, and none is fixed to any that cannot be
+  /// allocated.
   bool isSatisfiable(Operand operand) const {
     if (!operand.isValue()) return true;
-    if (sizeOf(operand) > 4 || operand.constraint() == Constraint::RegisterOrSlot) return false;
+    if ((sizeOf(operand) > 4 && bankOf(operand) != Bank::Vector) ||
+        operand.constraint() == Constraint::RegisterOrSlot)
+      return false;
     if (operand.constraint() != Constraint::Fixed) return true;
     const Reg first = operand.fixedReg();
     const Reg last = first + (sizeOf(operand) - 1);
@@ -65,13 +68,14 @@ class FormChecker {
   }
 
   bool fitsResult(Format format, Operand result, char letter) const {
-    const bool isScalar =
-        format < Format::Vop1 || format == Format::Smem || letter == 'm' || letter == 's';
+    const bool isScalar = format < Format::Vop1 || format == Format::Smem ||
+                          format == Format::Clock || letter == 'm' || letter == 's';
     return isIn(isScalar ? Bank::Scalar : Bank::Vector, result, letter);
   }
 
   bool fitsInput(Format format, Operand input, char letter) const {
-    if (format > Format::Vop3 || letter == 'v') return isIn(Bank::Vector, input, letter);
+    if (format >= Format::Mfma || letter == 'v') return isIn(Bank::Vector, input, letter);
+    if (format == Format::Sopk) return isIn(Bank::Scalar, input, letter);
     if (input.is(OperandKind::Imm) || isIn(Bank::Scalar, input, letter)) return true;
     return isVectorAlu(format) && letter != 'm' && letter != 's' &&
            isIn(Bank::Vector, input, letter);
@@ -104,10 +108,15 @@ class FormChecker {
       default: break;
     }
     switch (segmentOf(inst.modifiers())) {
-      case Segment::Flat: return base.is(None) && hasIndex('q') && reaches(0, 4096);
+      case Segment::Flat:
+        return base.is(None) && hasIndex('q') && generationOf(gpu_).flatOffsets.contains(offset);
       case Segment::Global:
         return (base.is(None) ? hasIndex('q') : isIn(Bank::Scalar, base, 'q') && hasIndex('w')) &&
-               reaches(-4096, 4096);
+               generationOf(gpu_).globalOffsets.contains(offset) &&
+               gpu_.has(GpuTrait::GlobalAccesses);
+      case Segment::Buffer:
+        return (base.is(None) || isIn(Bank::Scalar, base, 'w')) &&
+               (index.is(None) || hasIndex('w')) && kBufferOffsets.contains(offset);
       case Segment::Private:
         if (base.is(Slot)) return index.is(None) && offset >= 0;
         return base.is(None) && hasIndex('w') && reaches(0, 4096);
@@ -124,14 +133,18 @@ class FormChecker {
         row.format == Format::Memory && !row.inputs.empty() && inst.defCount == 0;
     if (!dropsOldValue && !std::ranges::equal(inst.defs(), row.results, fitsLetter)) return false;
 
-    const bool hasAddress = row.format >= Format::Smem && row.format != Format::Cache;
-    if (hasAddress && !fitsAddress(inst)) return false;
-    Operands rest = inst.inputs().subspan(hasAddress ? 3 : 0);
-    if (!takeInputs(row, rest) || rest.size() > 1) return false;
-    if (rest.empty()) return true;
+    if (hasAddress(row.format) && !fitsAddress(inst)) return false;
+    Operands rest = inst.inputs().subspan(hasAddress(row.format) ? 3 : 0);
+    if (!takeInputs(row, rest)) return false;
+    if (row.format == Format::Memory && segmentOf(inst.modifiers()) == Segment::Buffer)
+      return rest.size() == 1 && isIn(Bank::Scalar, rest[0], 'x');
+    if (row.readsResult() && (inst.modifiers() & kStartsAtZero) == 0) {
+      if (rest.empty() || !fitsResult(row.format, rest[0], row.results[0])) return false;
+      rest = rest.subspan(1);
+    }
+    if (rest.size() != 1) return rest.empty();
     if (row.format == Format::Vopc) return rest[0].is(OperandKind::Keyword);
-    return (row.format == Format::Sopp || row.format == Format::Sopk) &&
-           isNumber(rest[0], UINT16_MAX);
+    return row.format < Format::Clock && isNumber(rest[0], (1 << 24) - 1);
   }
 
   /// Each run of the allocator sees one bank, so these cannot cross to the other.
@@ -196,10 +209,12 @@ class FormChecker {
       case Row::Release:
       case Row::Acquire: return takes(1) && isNumber(inputs[0], static_cast<int>(Scope::System));
       case Row::Undefined: return inst.defCount == 1 && inputs.empty();
+      case Row::Split: return inst.defCount > 0 && inputs.size() == 1;
+      case Row::Trap: return takes(0) || (takes(1) && isIn(Bank::Scalar, inputs[0], 'q'));
       case Row::Keep:
       case Row::Return: return inst.defCount == 0;
       case Row::Parameters:
-        return isKernel(function_) ? inputs.size() == 1 && inputs[0].is(Imm) : inputs.empty();
+        return isEntryPoint(function_) ? inputs.size() == 1 && inputs[0].is(Imm) : inputs.empty();
       case Row::Call:
         return isCall(inst) && (inputs[0].is(Symbol) || isIn(Bank::Scalar, inputs[0], 'q'));
       case Row::BranchLanes:

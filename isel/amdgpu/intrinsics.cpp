@@ -1,138 +1,203 @@
 #include "isel/amdgpu/intrinsics.h"
 
 #include <array>
-#include <vector>
 
-#include "isel/amdgpu/machine.h"
-#include "isel/legalize/rules.h"
+#include "isel/amdgpu/abi.h"
 #include "mir/text/text.h"
 #include "support/error.h"
 
 namespace lathe::amdgpu {
 
 using namespace mir;
-using regbank::InstUniformity;
 
 namespace {
 
-struct IntrinsicRow {
-  /// Empty for one that has instructions instead.
-  std::string_view letters;
-  InstUniformity uniformity = InstUniformity::VectorOnly;
-  Opcode ofSingle = G_INTRINSIC;
-  Opcode ofDouble = G_INTRINSIC;
-};
+using Kind = IntrinsicRow::Kind;
+using regbank::InstUniformity;
+using enum InstUniformity;
+
+constexpr IntrinsicRow special(std::string_view letters, InstUniformity uniformity,
+                               Opcode row = kNoRow) {
+  return {Kind::Special, letters, uniformity, {row, kNoRow, kNoRow}};
+}
+constexpr IntrinsicRow control(Opcode row) {
+  return {Kind::Control, "=i", FollowsInputs, {row, kNoRow, kNoRow}};
+}
+constexpr IntrinsicRow direct(Opcode row) {
+  return {.kind = Kind::Direct, .rows = {row, kNoRow, kNoRow}};
+}
+constexpr IntrinsicRow bySize(Opcode half, Opcode single, Opcode twice = kNoRow) {
+  return {.kind = Kind::Direct, .rows = {half, single, twice}, .isBySize = true};
+}
+constexpr IntrinsicRow dot(std::string_view letters, Opcode row, Opcode mixed = kNoRow) {
+  return {Kind::Dot, letters, VectorOnly, {row, mixed, kNoRow}};
+}
+constexpr IntrinsicRow wmma(std::string_view inputs, Opcode rdna3, Opcode rdna4) {
+  return {Kind::Matrix, inputs, AlwaysDivergent, {rdna3, rdna4, kNoRow}};
+}
+constexpr IntrinsicRow mfma(Opcode row) { return wmma("ABCiii", row, kNoRow); }
+constexpr IntrinsicRow buffer(std::string_view letters, Opcode access) {
+  return {.kind = Kind::Buffer,
+          .letters = letters,
+          .uniformity = access == G_LOAD ? VectorOnly : AlwaysDivergent,
+          .access = access};
+}
+constexpr IntrinsicRow update(Opcode access) { return buffer("*=*xwwi", access); }
 
 constexpr auto kRows = std::to_array<IntrinsicRow>({
-#define SPECIAL(id, name, letters, uniformity) {letters, InstUniformity::uniformity},
-#define DIRECT(id, name, single, twice) {.ofSingle = (single), .ofDouble = (twice)},
+#define INTRINSIC(id, name, ...) __VA_ARGS__,
 #include "isel/amdgpu/intrinsics.def"
-#undef SPECIAL
-#undef DIRECT
+#undef INTRINSIC
 });
 
 constexpr auto kNames = std::to_array<std::string_view>({
-#define SPECIAL(id, name, ...) "llvm.amdgcn." name,
-#define DIRECT(id, name, ...) "llvm.amdgcn." name,
+#define INTRINSIC(id, name, ...) name,
 #include "isel/amdgpu/intrinsics.def"
-#undef SPECIAL
-#undef DIRECT
+#undef INTRINSIC
 });
 
-const IntrinsicRow& rowFor(Intrinsic intrinsic) { return kRows[static_cast<size_t>(intrinsic)]; }
+using Operands = std::span<const Operand>;
 
 bool fitsLetter(const Function& function, Operand operand, char letter) {
   const Type type = function.typeOf(operand.value());
-  if (type.isVector()) return false;
   if (letter == '*') return true;
-  if (letter == 'i') return type == s32 && function.constantOf(operand.value());
+  if (type.isVector()) return false;
+  if (letter == 'i') return type.bits() <= 32 && function.constantOf(operand.value());
   if (type.isPointer() && letter != 'q') return false;
-  return type.bits() == (letter == 'm' ? 1 : 32 * unitsOf(letter, gpuOf(function)));
+  return type.bits() == (letter == 'm'   ? 1
+                         : letter == 'h' ? 16
+                                         : 32 * unitsOf(letter, gpuOf(function)));
 }
 
-[[noreturn]] void refuse(const Function& function, Inst inst) {
-  fail("cannot compile '", print(function, inst), "': the intrinsic does not take these types");
-}
-
-Value buildCompareBallot(Builder& builder, Inst inst) {
-  using enum Predicate;
-  // LLVM's integer predicates, which it numbers from 32.
-  constexpr std::array kPredicates = {Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle};
-  const auto index = static_cast<uint64_t>(*builder.function().constantOf(inst.use(3))) - 32;
-  if (index >= kPredicates.size() || builder.typeOf(inst.use(1)) != builder.typeOf(inst.use(2))) {
-    refuse(builder.function(), inst);
+/// Takes the operands for one letter off the front of `rest`. Empty if they do not fit it.
+Operands take(const Function& function, const Encoding& row, char letter, Operands& rest) {
+  size_t count = 1;
+  if (letter >= 'A' && letter <= 'C') {
+    const char size = letter == 'C' ? row.results[0] : row.inputs[letter - 'A'];
+    count = std::max(unitsOf(size, gpuOf(function)) / 4, 1U);
+    letter = count > 1 ? 'x' : size;
   }
-  return buildBallot(builder, builder.compare(kPredicates[index], inst.use(1), inst.use(2)));
+  const auto fits = [&](Operand each) { return fitsLetter(function, each, letter); };
+  if (count > rest.size() || !std::ranges::all_of(rest.first(count), fits)) return {};
+  return std::exchange(rest, rest.subspan(count)).first(count);
 }
 
-Value buildApertureTest(Builder& builder, Inst inst, Intrinsic base) {
-  if (builder.typeOf(inst.use(1)) != p0) refuse(builder.function(), inst);
-  std::array<Value, 2> halves;
-  builder.unmerge(builder.cast(G_PTRTOINT, s64, inst.use(1)), halves);
-  return builder.compare(Predicate::Eq, halves[1],
-                         builder.emit(G_INTRINSIC, s32, {operandFor(base)}));
-}
-
-/// Whether a `readlane` or `readfirstlane` is sound but for the width of its value.
-bool readsOtherWidth(const Function& function, Inst inst) {
-  const size_t inputs = intrinsicOf(inst) == Intrinsic::ReadLane ? 3 : 2;
-  if (inst.defCount != 1 || inst.inputs().size() != inputs) return false;
-  const Type type = function.typeOf(inst.def());
-  return type != s32 && type.bits() <= kMaxIntegerBits && type == function.typeOf(inst.use(1)) &&
-         (inputs == 2 || function.typeOf(inst.use(2)) == s32);
+/// The letters of the results, and those of the inputs.
+std::pair<std::string_view, std::string_view> lettersOf(const IntrinsicRow& row,
+                                                        const Encoding& encoding) {
+  if (row.kind == Kind::Direct) return {encoding.results, encoding.inputs};
+  if (row.kind == Kind::Matrix) return {"C", row.letters};
+  const size_t sign = row.letters.find('=');
+  return {row.letters.substr(0, sign), row.letters.substr(sign + 1)};
 }
 
 }  // namespace
 
 std::span<const std::string_view> intrinsicNames() { return kNames; }
 
-InstUniformity uniformityOf(Intrinsic intrinsic) { return rowFor(intrinsic).uniformity; }
+const IntrinsicRow& rowFor(Intrinsic intrinsic) { return kRows[static_cast<size_t>(intrinsic)]; }
 
-std::optional<Opcode> directRowOf(const Function& function, Inst inst) {
+Opcode instructionFor(const Function& function, Inst inst) {
   const IntrinsicRow& row = rowFor(intrinsicOf(inst));
-  if (!row.letters.empty()) return std::nullopt;
-  const bool isDouble = inst.inputs().size() > 1 && function.typeOf(inst.use(1)).bits() == 64;
-  return isDouble ? row.ofDouble : row.ofSingle;
+  std::span<const Opcode> candidates = row.rows;
+  if (row.isBySize && inst.inputs().size() > 1) {
+    const unsigned bits = function.typeOf(inst.use(1)).bits();
+    candidates = candidates.subspan(bits <= 16 ? 0 : bits <= 32 ? 1 : 2, 1);
+  }
+  for (const Opcode candidate : candidates) {
+    if (hasRow(gpuOf(function), candidate)) return candidate;
+  }
+  return kNoRow;
+}
+
+void refuseOperands(const Function& function, Inst inst) {
+  fail("cannot compile '", print(function, inst), "': the intrinsic does not take these types");
 }
 
 void checkIntrinsic(const Function& function, Inst inst) {
-  const std::string_view letters = rowFor(intrinsicOf(inst)).letters;
-  std::string_view results = letters.substr(0, letters.find('='));
-  std::string_view inputs = letters.substr(letters.find('=') + 1);
-  if (const std::optional<Opcode> direct = directRowOf(function, inst)) {
-    results = encodingOf(*direct).results;
-    inputs = encodingOf(*direct).inputs;
+  const IntrinsicRow& row = rowFor(intrinsicOf(inst));
+  const Opcode instruction = instructionFor(function, inst);
+  if (instruction == kNoRow && row.rows != IntrinsicRow().rows) {
+    fail("cannot compile '", print(function, inst), "': ", nameOf(function.machine().arch),
+         " has no instruction for it");
   }
-  const auto fits = [&](Operand operand, char letter) {
-    return fitsLetter(function, operand, letter);
+  const Encoding& encoding = encodingOf(instruction == kNoRow ? s_nop : instruction);
+  const auto fit = [&](Operands rest, std::string_view letters) {
+    return std::ranges::none_of(
+               letters,
+               [&](char letter) { return take(function, encoding, letter, rest).empty(); }) &&
+           rest.empty();
   };
-  const bool losesEffect = results.empty() && inst.opcode == G_INTRINSIC;
-  if (losesEffect || !std::ranges::equal(inst.defs(), results, fits) ||
-      !std::ranges::equal(inst.inputs().subspan(1), inputs, fits)) {
-    refuse(function, inst);
-  }
+  const auto [results, inputs] = lettersOf(row, encoding);
+  const bool losesEffect =
+      (results.empty() || row.kind == Kind::Buffer) && inst.opcode == G_INTRINSIC;
+  if (losesEffect || !fit(inst.defs(), results) || !fit(inst.inputs().subspan(1), inputs))
+    refuseOperands(function, inst);
 }
 
-Value rewriteIntrinsic(Builder& builder, Inst inst) {
-  const Function& function = builder.function();
-  const Intrinsic intrinsic = intrinsicOf(inst);
-  const bool readsLane = intrinsic == Intrinsic::FirstLane || intrinsic == Intrinsic::ReadLane;
-  if (readsLane && readsOtherWidth(function, inst)) {
-    return buildReadLane(builder, inst.use(1), inst.inputs().size() > 2 ? inst.use(2) : Value());
+ProductInputs productInputsOf(const Function& function, Inst inst) {
+  const Encoding& encoding = encodingOf(instructionFor(function, inst));
+  ProductInputs inputs;
+  auto* part = inputs.parts.begin();
+  auto* setting = inputs.settings.begin();
+  Operands rest = inst.inputs().subspan(1);
+  for (const char letter : lettersOf(rowFor(intrinsicOf(inst)), encoding).second) {
+    const Operands taken = take(function, encoding, letter, rest);
+    if (letter != 'i') {
+      *part++ = taken;
+      continue;
+    }
+    const Value constant = taken[0].value();
+    *setting++ = *function.constantOf(constant) & lowBits(function.typeOf(constant).bits());
   }
-  checkIntrinsic(function, inst);
-  const auto resized = [&](Value mask) {
-    if (!builder.typeOf(inst.def()).isScalar()) refuse(function, inst);
-    return builder.resize(G_ZEXT, builder.typeOf(inst.def()), mask);
-  };
-  switch (intrinsic) {
-    case Intrinsic::Ballot: return resized(buildBallot(builder, inst.use(1)));
-    case Intrinsic::CompareBallot: return resized(buildCompareBallot(builder, inst));
-    case Intrinsic::WaveSize: return builder.constant(s32, function.machine().laneCount);
-    case Intrinsic::IsShared: return buildApertureTest(builder, inst, Intrinsic::SharedBase);
-    case Intrinsic::IsPrivate: return buildApertureTest(builder, inst, Intrinsic::PrivateBase);
-    default: return {};
+  return inputs;
+}
+
+GpuInputs inputsWantedBy(const Function& function, Inst call) {
+  if (!isHandedInputs(function.signatureOf(call.input(0).signature()).convention)) return {};
+  GpuInputs inputs = kGpuRegisterInputs - GpuInputs{GpuInput::Arguments};
+  if (function.values[call.use(1)].opcode == G_GLOBAL_VALUE) {
+    const Inst address = function.defOf(call.use(1));
+    if (address.input(1).imm() == 0)
+      inputs &= function.symbolOf(address.input(0).symbol()).gpuInputs;
   }
+  const Gpu& gpu = gpuOf(function);
+  if (!gpu.has(GpuTrait::ApertureRegisters) && abiOf(function) == GpuAbi::Hsa)
+    inputs.insert(GpuInput::HiddenArguments);
+  if (gpu.has(GpuTrait::GroupIdsInTrapRegisters))
+    inputs -= GpuInputs::range(GpuInput::GroupX, GpuInput::GroupZ);
+  return inputs;
+}
+
+GpuInputs inputsReadBy(const Function& function) {
+  GpuInputs inputs;
+  for (const Block& block : function.blocks) {
+    for (const InstId id : block.insts) {
+      const Inst inst = function.insts[id];
+      if (inst.opcode == G_CALL && isKernel(function)) inputs |= inputsWantedBy(function, inst);
+      if (infoOf(inst.opcode).shape != Shape::Intrinsic) continue;
+      if (const std::optional<GpuInput> input = asInput(intrinsicOf(inst))) inputs.insert(*input);
+    }
+  }
+  if (gpuOf(function).has(GpuTrait::GroupIdsInTrapRegisters))
+    inputs -= GpuInputs::range(GpuInput::GroupX, GpuInput::GroupZ);
+  return inputs;
+}
+
+std::vector<Value> buildWords(Builder& builder, Value value) {
+  const unsigned bits = builder.typeOf(value).bits();
+  std::vector<Value> words((bits + 31) / 32);
+  if (bits % 32 != 0) {
+    value = builder.resize(G_ANYEXT, Type::scalar(32 * words.size()),
+                           builder.castBits(Type::scalar(bits), value));
+  }
+  builder.unmerge(builder.castBits(Type::scalar(32 * words.size()), value), words);
+  return words;
+}
+
+Value buildFromWords(Builder& builder, Type type, std::span<const Value> words) {
+  const Value padded = builder.merge(Type::scalar(32 * words.size()), words);
+  return builder.castBits(type, builder.resize(G_ANYEXT, Type::scalar(type.bits()), padded));
 }
 
 Value buildBallot(Builder& builder, Value flag) {
@@ -141,22 +206,12 @@ Value buildBallot(Builder& builder, Value flag) {
 }
 
 Value buildReadLane(Builder& builder, Value value, Value lane) {
-  const Type type = builder.typeOf(value);
-  const bool isPointer = type.element().isPointer();
-  const Type integers = type.withElement(Type::scalar(type.elementBits()));
-  const Type bits = Type::scalar(type.bits());
-  std::vector<Value> words((type.bits() + 31) / 32);
-  const Type padded = Type::scalar(32 * words.size());
-
-  if (isPointer) value = builder.cast(G_PTRTOINT, integers, value);
-  builder.unmerge(builder.resize(G_ANYEXT, padded, builder.cast(G_BITCAST, bits, value)), words);
+  std::vector<Value> words = buildWords(builder, value);
   for (Value& word : words) {
     word = lane ? builder.emit(G_INTRINSIC, s32, {operandFor(Intrinsic::ReadLane), word, lane})
                 : builder.emit(G_INTRINSIC, s32, {operandFor(Intrinsic::FirstLane), word});
   }
-  value = builder.cast(G_BITCAST, integers,
-                       builder.resize(G_ANYEXT, bits, builder.merge(padded, words)));
-  return isPointer ? builder.cast(G_INTTOPTR, type, value) : value;
+  return buildFromWords(builder, builder.typeOf(value), words);
 }
 
 }  // namespace lathe::amdgpu

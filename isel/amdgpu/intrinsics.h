@@ -1,22 +1,46 @@
-// The intrinsics of AMD's GPUs: their rows, the check of their operands, and the rewriting of those
-// that the selector does not take as they come.
+// The intrinsics of AMD's GPUs: their rows, and the check of their operands.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
+#include "isel/amdgpu/machine.h"
 #include "mir/build/builder.h"
 #include "regbank/lanes/uniformity.h"
 
 namespace lathe::amdgpu {
 
 enum class Intrinsic : uint8_t {
-#define SPECIAL(id, ...) id,
-#define DIRECT(id, ...) id,
+#define INTRINSIC(id, ...) id,
 #include "isel/amdgpu/intrinsics.def"
-#undef SPECIAL
-#undef DIRECT
+#undef INTRINSIC
+};
+
+struct IntrinsicRow {
+  enum class Kind : uint8_t {
+    /// It has code of its own.
+    Special,
+    /// One vector instruction, with the same operands.
+    Direct,
+    /// One Sopp, with the constant as its number.
+    Control,
+    Dot,
+    Matrix,
+    Buffer,
+  };
+
+  Kind kind = Kind::Special;
+  /// Empty if they are those of its instruction.
+  std::string_view letters;
+  regbank::InstUniformity uniformity = regbank::InstUniformity::VectorOnly;
+  /// The instructions that can do it, of which a GPU must have one. If `isBySize`, they are for a
+  /// first input of 16, 32 and 64 bits.
+  std::array<mir::Opcode, 3> rows = {kNoRow, kNoRow, kNoRow};
+  bool isBySize = false;
+  /// What a buffer intrinsic does to memory.
+  mir::Opcode access = kNoRow;
 };
 
 constexpr mir::Operand operandFor(Intrinsic intrinsic) {
@@ -36,14 +60,33 @@ constexpr std::optional<GpuInput> asInput(Intrinsic intrinsic) {
 }
 
 std::span<const std::string_view> intrinsicNames();
-regbank::InstUniformity uniformityOf(Intrinsic intrinsic);
-/// The one instruction that does it, if there is one.
-std::optional<mir::Opcode> directRowOf(const mir::Function& function, mir::Inst inst);
+const IntrinsicRow& rowFor(Intrinsic intrinsic);
+/// The instruction that does it on the function's GPU, or `kNoRow`.
+mir::Opcode instructionFor(const mir::Function& function, mir::Inst inst);
 /// Fails unless the selector can take the instruction.
 void checkIntrinsic(const mir::Function& function, mir::Inst inst);
-/// Builds what stands for an intrinsic that the selector cannot take, or else gives no value.
-mir::Value rewriteIntrinsic(mir::Builder& builder, mir::Inst inst);
+[[noreturn]] void refuseOperands(const mir::Function& function, mir::Inst inst);
 
+/// The inputs of a matrix or dot product that `checkIntrinsic` accepts.
+struct ProductInputs {
+  /// The two factors, and what is added.
+  std::array<std::span<const mir::Operand>, 3> parts;
+  /// Its constants, in order.
+  std::array<uint32_t, 3> settings{};
+};
+ProductInputs productInputsOf(const mir::Function& function, mir::Inst inst);
+
+/// Where the descriptor is among the inputs of a buffer intrinsic. The two offsets follow it.
+inline size_t descriptorIndexOf(mir::Inst inst) { return inst.inputs().size() - 4; }
+
+/// What the function's own instructions read, and for a kernel what it hands to its callees.
+GpuInputs inputsReadBy(const mir::Function& function);
+/// What the callee of a G_CALL may read.
+GpuInputs inputsWantedBy(const mir::Function& function, mir::Inst call);
+
+/// A value of any type as words, of which the last is padded; and back.
+std::vector<mir::Value> buildWords(mir::Builder& builder, mir::Value value);
+mir::Value buildFromWords(mir::Builder& builder, mir::Type type, std::span<const mir::Value> words);
 /// The active lanes for which `flag` is set, as a number of the wave's size.
 mir::Value buildBallot(mir::Builder& builder, mir::Value flag);
 /// What `lane` holds of a value of any type, or with no `lane` the first active one.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <vector>
 
 #include "isel/amdgpu/intrinsics.h"
 
@@ -11,23 +12,24 @@ namespace {
 
 using namespace mir;
 
-constexpr uint16_t kAbsent = Encoding::kAbsent;
-
-constexpr Encoding encoding(Format format, std::string_view letters, uint16_t gfx9,
-                            uint16_t gfx11) {
+constexpr Encoding encoding(Format format, std::string_view letters,
+                            std::array<uint16_t, kGpuIsaCount> numbers) {
   const size_t sign = letters.find('=');
-  return {format, letters.substr(0, sign), letters.substr(sign + 1), gfx9, gfx11};
+  return {format, letters.substr(0, sign), letters.substr(sign + 1), numbers};
 }
 
+#define _ Encoding::kAbsent  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 constexpr auto kEncodings = std::to_array<Encoding>({
-#define INSTRUCTION(name, format, letters, gfx9, gfx11, traits) \
-  encoding(Format::format, letters, gfx9, gfx11),
+#define INSTRUCTION(name, format, letters, gcn3, cdna2, cdna3, cdna4, rdna2, rdna3, rdna4, traits) \
+  encoding(Format::format, letters, {gcn3, cdna2, cdna3, cdna4, rdna2, rdna3, rdna4}),
 #include "isel/amdgpu/instructions.def"
 #undef INSTRUCTION
 });
+#undef _
 
 constexpr auto kInstructions = std::to_array<OpcodeInfo>({
-#define INSTRUCTION(name, format, letters, gfx9, gfx11, traits) {#name, Shape::Selected, traits},
+#define INSTRUCTION(name, format, letters, gcn3, cdna2, cdna3, cdna4, rdna2, rdna3, rdna4, traits) \
+  {#name, Shape::Selected, traits},
 #include "isel/amdgpu/instructions.def"
 #undef INSTRUCTION
 });
@@ -54,6 +56,9 @@ constexpr auto kRegisterNames = [] {
   names[numberOf(vcc + 1)] = "vcc_hi";
   names[numberOf(sharedBase)] = "src_shared_base";
   names[numberOf(privateBase)] = "src_private_base";
+  names[numberOf(groupIdX)] = "ttmp9";
+  names[numberOf(groupIdsYZ)] = "ttmp7";
+  names[numberOf(m0)] = "m0";
   names[numberOf(exec)] = "exec";
   return names;
 }();
@@ -80,11 +85,10 @@ constexpr RegSet kScalars = RegSet::range(sgpr(0), sgpr(kScalarCount - 1)) -
 constexpr RegSet kVectors = RegSet::range(vgpr(0), vgpr(kVectorCount - 1));
 constexpr std::array kClobberSets = {ClobberSet{"amdgpu", (kScalars | kVectors) - kCalleeSaved}};
 
-Machine describe(Arch arch) {
-  const Gpu& gpu = *gpuOf(arch);
+Machine describe(const Gpu& gpu) {
   const RegSet descriptor = RegSet::range(scratchDescriptor, scratchDescriptor + 3);
-  const RegSet scalars = gpu.hasScratchBuffer ? kScalars - descriptor : kScalars;
-  return {.arch = arch,
+  const RegSet scalars = gpu.hasScratchBuffer() ? kScalars - descriptor : kScalars;
+  return {.arch = gpu.arch,
           .registerNames = kRegisterNames,
           .banks = {BankInfo{}, BankInfo{scalars, 32, 4}, BankInfo{kVectors, 32, 2}},
           .calleeSaved = kCalleeSaved,
@@ -107,7 +111,7 @@ unsigned inlineCodeOf(char letter, int32_t bits) {
   constexpr unsigned kZero = 128;
   constexpr unsigned kHalf = 240;
   if (bits == 0) return kZero;
-  if (letter == 'h') return 0;
+  if (letter == 'h' || letter == 'p' || letter == 'g') return 0;
   if (letter != 'd' && bits >= -16 && bits <= 64) return kZero + (bits > 0 ? bits : 64 - bits);
   if (letter != 'd' && letter != 'f' && letter != 'w') return 0;
 
@@ -130,9 +134,12 @@ const MaskRows& maskRowsOf(const Gpu& gpu) {
 }
 
 const Machine& machine(Arch arch) {
-  static const std::array kMachines = {describe(Arch::Gfx90a), describe(Arch::Gfx942),
-                                       describe(Arch::Gfx1100)};
-  return *std::ranges::find(kMachines, arch, &Machine::arch);
+  static const std::vector<Machine> kMachines = [] {
+    std::vector<Machine> machines;
+    std::ranges::transform(allGpus(), std::back_inserter(machines), describe);
+    return machines;
+  }();
+  return kMachines[gpuOf(arch) - allGpus().data()];
 }
 
 }  // namespace lathe::amdgpu

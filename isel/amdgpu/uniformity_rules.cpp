@@ -15,7 +15,8 @@ InstUniformity uniformityOfLoad(const Function& function, Inst load, bool isMemo
   const Type pointer = function.typeOf(load.use(0));
   // A flat address may be a private one, where each lane has memory of its own.
   if (pointer == p0 || pointer == p5) return InstUniformity::AlwaysDivergent;
-  const bool isUnchanged = pointer == p4 || (pointer == p1 && isMemoryUnclobbered);
+  const bool isUnchanged =
+      pointer == p4 || (pointer == p1 && (isMemoryUnclobbered || load.has(kUnclobbered)));
   const bool readsWords =
       function.typeOf(load.def()).bits() >= 32 && load.access().align >= Align(4);
   return isUnchanged && readsWords && load.access().isPlain() ? InstUniformity::FollowsInputs
@@ -27,7 +28,7 @@ InstUniformity uniformityOfInst(const Function& function, Inst inst, bool isMemo
   switch (inst.opcode) {
     case G_LOAD: return uniformityOfLoad(function, inst, isMemoryUnclobbered);
     case G_INTRINSIC:
-    case G_INTRINSIC_W_SIDE_EFFECTS: return uniformityOf(intrinsicOf(inst));
+    case G_INTRINSIC_W_SIDE_EFFECTS: return rowFor(intrinsicOf(inst)).uniformity;
     case G_PARAMETERS:
     case G_CALL:
     case G_ATOMIC_CMPXCHG_WITH_SUCCESS: return InstUniformity::AlwaysDivergent;
@@ -36,6 +37,10 @@ InstUniformity uniformityOfInst(const Function& function, Inst inst, bool isMemo
     case G_FPTOSI:
     case G_FPTOUI:
     case G_BSWAP: return InstUniformity::ReturnsToScalar;
+    case G_UMULH:
+    case G_SMULH:
+      return hasRow(gpuOf(function), s_mul_hi_u32) ? InstUniformity::FollowsInputs
+                                                   : InstUniformity::ReturnsToScalar;
     case G_FNEG:
     case G_FABS: return InstUniformity::FollowsInputs;
     default: break;
@@ -51,7 +56,12 @@ bool mayChangeMemory(const Function& function, Inst inst) {
       return function.typeOf(inst.use(1)).bits() == 64 ||
              inst.access().ordering > Ordering::Monotonic;
     case Shape::Load: return inst.access().ordering != Ordering::NotAtomic;
-    case Shape::Intrinsic: return intrinsicOf(inst) == Intrinsic::Barrier;
+    case Shape::Intrinsic: {
+      const Intrinsic intrinsic = intrinsicOf(inst);
+      const Opcode access = rowFor(intrinsic).access;
+      return intrinsic == Intrinsic::Barrier || intrinsic == Intrinsic::AwaitBarrier ||
+             (access != kNoRow && access != G_LOAD);
+    }
     case Shape::AtomicUpdate:
     case Shape::CompareExchange:
     case Shape::Fence:

@@ -37,7 +37,7 @@ uint64_t grow(Section& section, Align align, uint64_t size, uint8_t filler = 0) 
 void ObjectBuilder::begin(mir::Module& module, const ObjectOptions& options) {
   module_ = &module;
   options_ = options;
-  object_ = {.arch = module.machine().arch};
+  object_ = {.arch = module.machine().arch, .gpuAbi = module.gpuAbi};
   pool_ = {};
   text_ = {};
   constants_.clear();

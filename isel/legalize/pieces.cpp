@@ -244,6 +244,9 @@ Value Rewriter::bitField(std::span<const Value> scalars, size_t first, Type type
     const Value low = bitField(scalars, first, half);
     return truncate(type, join(low, bitField(scalars, first + half.bits(), half)));
   }
+  if (rules_->joinHalves != nullptr && width == 16 && type == s32 &&
+      first / width + 1 < scalars.size())
+    return rules_->joinHalves(*this, scalars[first / width], scalars[first / width + 1]);
   const size_t end = std::min(scalars.size(), (first + type.bits() + width - 1) / width);
   Value field;
   for (size_t at = first / width; at < end; ++at) {

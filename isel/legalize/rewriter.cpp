@@ -122,7 +122,8 @@ Decision Rewriter::decide(Inst inst) const {
   // What is in two halves already is better moved in halves than put together first.
   const auto isInHalves = [&](size_t at) { return isArtifact(inst.use(at), G_MERGE_VALUES); };
   if (inst.opcode == G_SELECT && (isInHalves(1) || isInHalves(2))) return {Action::Split};
-  if (inst.opcode == G_STORE && isInHalves(0) && inst.access().isPlain()) return {Action::Split};
+  if (inst.opcode == G_STORE && isInHalves(0) && inst.access().isPlain() && !rules_->storesTuples)
+    return {Action::Split};
   if (inst.opcode == G_UNMERGE_VALUES && isInHalves(0)) return {Action::Lower};
 
   return rules_->isPlainlyLegal(*function_, inst) ? Decision() : rules_->decide(*function_, inst);
@@ -181,7 +182,10 @@ Outcome Rewriter::withOverflow(Opcode opcode, Value lhs, Value rhs, Value carry)
 
 Value Rewriter::load(Type type, Value base, Access access, uint64_t offset) {
   const Value pointer = pointerAdd(base, static_cast<int64_t>(offset));
-  return settled(editor_.load(type, pointer, access.atOffset(offset)));
+  const Value result = editor_.load(type, pointer, access.atOffset(offset));
+  // What is known of a load's memory holds for its pieces.
+  if (original_.opcode == G_LOAD) editor_.latest().addFlags(original_.flags());
+  return settled(result);
 }
 
 void Rewriter::store(Value value, Value base, Access access, uint64_t offset) {
@@ -194,7 +198,12 @@ Value Rewriter::scratchSlot() {
   return scratchSlot_;
 }
 
-Outcome Rewriter::build(Opcode opcode, Type type, std::span<const Operand> inputs) {
+Outcome Rewriter::build(Opcode opcode, Type type, std::span<const Operand> inputs, unsigned flags) {
+  if (flags != 0 && flagKindOf(opcode) == FlagKind::Float) {
+    const Value result = editor_.emit(opcode, type, inputs);
+    editor_.latest().addFlags(flags);
+    return settled(result);
+  }
   const auto use = [&](size_t at) { return inputs[at].value(); };
   if (opcode == G_ZEXT || opcode == G_SEXT || opcode == G_ANYEXT || opcode == G_TRUNC) {
     return resize(opcode, type, use(0));

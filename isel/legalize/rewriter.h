@@ -144,7 +144,9 @@ class Rewriter {
   /// The address of 16 aligned bytes, which no lowering needs for longer than its own code.
   Value scratchSlot();
   /// Any opcode that works lane by lane. A phi gets no inputs; the walk gives it them at its end.
-  Outcome build(mir::Opcode opcode, Type type, std::span<const mir::Operand> inputs);
+  /// Of `flags`, only those of floats are kept.
+  Outcome build(mir::Opcode opcode, Type type, std::span<const mir::Operand> inputs,
+                unsigned flags = 0);
   /// Appends an instruction for the rules to judge. The first `defCount` operands are its results.
   void emit(mir::Opcode opcode, size_t defCount, std::span<const mir::Operand> operands);
   /// The same for one that is known to be legal.

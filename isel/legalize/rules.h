@@ -188,6 +188,10 @@ class LegalityRules {
   /// Gets what no clause covers, and refuses that unless it is of a type that all opcodes treat
   /// alike: an x86_fp80, say.
   CustomLowering otherwise = nullptr;
+  /// A value is stored whole though it is in halves, since those can be computed side by side.
+  bool storesTuples = false;
+  /// Makes an s32 of two s16, if the target has a better way than shifts.
+  mir::Value (*joinHalves)(Rewriter&, mir::Value low, mir::Value high) = nullptr;
 
  private:
   /// Types that every rule treats alike share a class. A power of two up to 128 bits is a class,

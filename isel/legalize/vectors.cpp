@@ -97,7 +97,7 @@ Outcome scalarize(Rewriter& r, Inst inst) {
     for (size_t at = 0; at < inputCount; ++at) {
       if (!inputLanes[at].empty()) inputs[at] = inputLanes[at][lane];
     }
-    const Outcome outcome = r.build(inst.opcode, type.element(), inputs);
+    const Outcome outcome = r.build(inst.opcode, type.element(), inputs, inst.flags());
     values[lane] = outcome.value;
     flags[lane] = outcome.flag;
   }

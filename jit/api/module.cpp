@@ -26,12 +26,14 @@ Module::~Module() {
 
 void Module::create(std::shared_ptr<Context> context, std::string_view target) {
   adopt(std::move(context), {std::make_unique<mir::Module>(machineNamed(target))});
+  program_.module->gpuAbi = parseGpuAbi(target).value_or(GpuAbi::Hsa);
 }
 
 void Module::parse(std::shared_ptr<Context> context, std::string_view text,
                    std::string_view target) {
   const std::string named = target.empty() ? mir::targetNamedIn(text) : std::string(target);
   adopt(std::move(context), mir::parse(text, machineNamed(named)));
+  program_.module->gpuAbi = parseGpuAbi(target).value_or(program_.module->gpuAbi);
   for (const std::unique_ptr<mir::Function>& function : program_.functions) {
     infoOf(function->symbol).parsedSignature = function->signature;
   }

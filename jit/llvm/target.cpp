@@ -27,7 +27,8 @@ Arch targetOf(const llvm::Module& module) {
 }
 
 std::string tripleOf(Arch arch) {
-  return std::string(isGpu(arch) ? "amdgcn-amd-amdhsa" : kCpuTriples[static_cast<size_t>(arch)]);
+  return std::string(isGpu(arch) ? lathe::tripleOf(GpuAbi::Hsa)
+                                 : kCpuTriples[static_cast<size_t>(arch)]);
 }
 
 std::string dataLayoutOf(Arch arch) {

@@ -62,7 +62,7 @@ bool BuiltFunctions::listUsers(size_t index, std::vector<uint32_t>& users) {
        std::ranges::equal_range(*uses_, function.symbol, {}, [](auto use) { return use.first; }))
     users.push_back(user);
   return function.stage == Stage::Translate && function.deadLabels.empty() &&
-         function.ownSignature().convention != CallingConvention::Kernel &&
+         !isEntryPoint(function.ownSignature().convention) &&
          std::ranges::none_of(function.blocks,
                               [](const Block& block) { return static_cast<bool>(block.label); });
 }

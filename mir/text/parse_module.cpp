@@ -54,7 +54,9 @@ class ModuleParser {
       : lexer_(text), module_(module), scope_(module, lexer_) {}
 
   std::vector<std::unique_ptr<Function>> parse() {
-    scope_.version = parsePreamble(lexer_).version;
+    const Preamble preamble = parsePreamble(lexer_);
+    scope_.version = preamble.version;
+    module_.gpuAbi = parseGpuAbi(preamble.target).value_or(GpuAbi::Hsa);
     while (!lexer_.at(End)) {
       parseItem();
       lexer_.expectLineEnd();
@@ -120,6 +122,10 @@ class ModuleParser {
   bool acceptSetting() {
     if (lexer_.accept("program")) {
       module_.isProgram = true;
+    } else if (lexer_.accept("abi")) {
+      const std::optional<GpuAbi> abi = lexer_.acceptOneOf(kGpuAbis);
+      if (!abi) lexer_.failExpecting("amdhsa, amdpal, mesa3d or none");
+      module_.gpuAbi = *abi;
     } else if (lexer_.accept("protection")) {
       const std::optional<Protection> protection = lexer_.acceptOneOf(kProtections);
       if (!protection) lexer_.failExpecting("branch_targets, signed_returns or shadow_stack");
@@ -294,6 +300,11 @@ class ModuleParser {
       outline.attributes.stackAlign = parseAlignment(lexer_);
     } else if (lexer_.accept("groupsize")) {
       outline.attributes.largestGroup = parseInteger(lexer_, 1, kLargestWorkGroup);
+    } else if (lexer_.accept("groupshape")) {
+      for (uint16_t& size : outline.attributes.requiredGroup)
+        size = parseInteger(lexer_, 1, kLargestWorkGroup);
+    } else if (lexer_.accept("pal_table_high")) {
+      outline.attributes.palTableHigh = parseInteger(lexer_, 0, UINT32_MAX);
     } else if (lexer_.accept("features")) {
       const Token list = lexer_.expect(String, R"(a list such as "+bmi2,+popcnt")");
       outline.attributes.features =

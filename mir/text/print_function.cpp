@@ -69,6 +69,10 @@ class FunctionPrinter {
     if (function_.attributes.largestGroup != kLargestWorkGroup) {
       text_ += concat(" groupsize ", function_.attributes.largestGroup);
     }
+    if (const auto [x, y, z] = function_.attributes.requiredGroup; x != 0)
+      text_ += concat(" groupshape ", x, ' ', y, ' ', z);
+    if (const std::optional<uint32_t> high = function_.attributes.palTableHigh)
+      text_ += concat(" pal_table_high ", *high);
     std::string features;
     function_.attributes.features.forEach([&](Feature feature) {
       features += concat(features.empty() ? "+" : ",+", lathe::nameOf(feature));

@@ -127,6 +127,7 @@ std::string printInitializers(const Module& module, std::string_view word,
 
 std::string printSettings(const Module& module) {
   std::string text = module.isProgram ? "program\n" : "";
+  if (module.gpuAbi != GpuAbi::Hsa) text += concat("abi ", kGpuAbis[module.gpuAbi], '\n');
   module.protections.forEach(
       [&](Protection each) { text += concat("protection ", kProtections[each], '\n'); });
   if (const std::optional<StackGuard>& guard = module.stackGuard) {

@@ -35,13 +35,16 @@ struct Words {
 inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
 inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
 inline constexpr Words<ThreadModel, 4> kThreadModels = {{"", "", "initialexec", "localexec"}};
-inline constexpr Words<CallingConvention, 7> kConventions = {
-    {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc", "anyregcc"}};
+inline constexpr Words<CallingConvention, 9> kConventions = {
+    {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc", "anyregcc",
+     "amdgpu_cs", "amdgpu_gfx"}};
 inline constexpr Words<CallKind, 5> kCallKinds = {{"", "tail", "musttail", "invoke", "patchable"}};
 inline constexpr Words<CLibrary, 4> kLibraries = {{"gnu", "android", "bsd", "other"}};
+inline constexpr Words<GpuAbi, 4> kGpuAbis = {{"amdhsa", "amdpal", "mesa3d", "none"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
-inline constexpr Words<Parameter::Role, 10> kRoles = {
-    {"", "byval", "sret", "pair", "joined", "joined16", "nest", "stacked", "sole", "promoted"}};
+inline constexpr Words<Parameter::Role, 11> kRoles = {{"", "byval", "sret", "pair", "joined",
+                                                       "joined16", "nest", "stacked", "sole",
+                                                       "promoted", "inreg"}};
 inline constexpr Words<Bank, 4> kBanks = {{"_", "gpr", "fpr"}};
 inline constexpr Words<Bank, 4> kGpuBanks = {{"_", "sgpr", "vgpr", "vcc"}};
 inline const Words<Bank, 4>& banksOf(const Machine& machine) {
@@ -144,6 +147,13 @@ inline constexpr auto kFlagWords = std::to_array<FlagWord>({
     {"nobuiltin", FlagKind::Call, kNoBuiltin},
     {"nounwind", FlagKind::Call, kNoUnwind},
     {"noduplicate", FlagKind::Call, kNoDuplicate},
+    {"inbounds", FlagKind::Pointer, kInBounds},
+    {"noclobber", FlagKind::Memory, kUnclobbered},
+    {"noremote", FlagKind::Memory, kNotRemote},
+    {"nofinegrained", FlagKind::Memory, kNotFineGrained},
+    {"noprivate", FlagKind::Memory, kNotPrivate},
+    {"mayflush", FlagKind::Memory, kMayFlush},
+    {"halves", FlagKind::Memory, kOnHalves},
     {"nusw"},
     {"disjoint"},
     {"nneg"},

@@ -314,8 +314,7 @@ class GenericCheck {
       case G_CALL: {
         const Signature& signature = function.signatureOf(inst_.input(0).signature());
         checkSignature(site_, signature);
-        site_.require(signature.convention != CallingConvention::Kernel,
-                      "a kernel cannot be called");
+        site_.require(!isEntryPoint(signature.convention), "a kernel cannot be called");
         site_.require(signature.convention != CallingConvention::AnyRegister ||
                           inst_.callKind() == CallKind::Patchable,
                       "only a patchable call can be anyregcc");
@@ -386,7 +385,13 @@ void checkGeneric(const Site& site) { GenericCheck(site).run(); }
 void checkSignature(const Site& site, const Signature& signature) {
   site.require(signature.fixedCount.value_or(0) <= signature.parameters.size(),
                "a signature has more fixed parameters than parameters");
-  if (signature.convention == CallingConvention::Kernel) {
+  const bool isForShaders = signature.convention == CallingConvention::Shader ||
+                            signature.convention == CallingConvention::ShaderCallee;
+  site.require(!isForShaders || site.function.machine().isGpu(), "only a GPU has shaders");
+  site.require(isForShaders || std::ranges::count(signature.parameters, Parameter::Role::Uniform,
+                                                  &Parameter::role) == 0,
+               "only shaders and their callees have inreg parameters");
+  if (isEntryPoint(signature.convention)) {
     site.require(site.function.machine().isGpu(), "only a GPU has kernels");
     site.require(signature.results.empty() && !signature.isVariadic(),
                  "a kernel has no result and no '...'");

@@ -6,7 +6,7 @@
 namespace lathe::mir::verifier {
 namespace {
 
-constexpr unsigned kLargestTuple = 16;
+constexpr unsigned kLargestTuple = 32;
 
 bool exists(const Function& function, Operand operand) {
   const Machine& machine = function.machine();
@@ -98,6 +98,24 @@ void checkTie(const Site& site, size_t at) {
                  "only one result can be tied");
 }
 
+/// The results lie where they were within the only input, in order.
+void checkSplit(const Site& site, size_t at) {
+  const Inst inst = site.inst();
+  site.requireAt(
+      at,
+      inst.inputs().size() == 1 && inst.input(0).isValue() &&
+          inst.input(0).constraint() == Constraint::Register &&
+          site.valueAt(inst.defCount).bank == site.valueAt(at).bank &&
+          std::ranges::count(inst.defs(), Constraint::Part, &Operand::constraint) == inst.defCount,
+      "only a tuple's parts can be results like this");
+  const unsigned first = inst.first[at].firstUnit();
+  const unsigned units = unitsAt(site, at);
+  const unsigned end =
+      at + 1 < inst.defCount ? inst.first[at + 1].firstUnit() : unitsAt(site, inst.defCount);
+  const unsigned alignment = site.function.machine().bank(site.valueAt(at).bank).alignmentOf(units);
+  site.requireAt(at, first + units <= end && first % alignment == 0, "the tuple has no such part");
+}
+
 void checkConstraint(const Site& site, size_t at) {
   const Inst inst = site.inst();
   const Operand operand = inst.first[at];
@@ -106,8 +124,9 @@ void checkConstraint(const Site& site, size_t at) {
     case Constraint::Register: return;
     case Constraint::Fixed: return checkFixed(site, at);
     case Constraint::Part:
-      site.requireAt(at, operand.firstUnit() < unitsAt(site, at), "the value has no such part");
-      [[fallthrough]];
+      if (isResult) return checkSplit(site, at);
+      return site.requireAt(at, operand.firstUnit() < unitsAt(site, at),
+                            "the value has no such part");
     case Constraint::RegisterOrSlot:
       return site.requireAt(at, !isResult, "this constraint is for inputs");
     case Constraint::Tied:

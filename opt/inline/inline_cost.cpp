@@ -86,7 +86,7 @@ bool passAlike(const Signature& call, const Signature& callee) {
 
 CalleeSummary::CalleeSummary(const Function& function) {
   const Signature& signature = function.ownSignature();
-  isInlinable = !signature.isVariadic() && signature.convention != CallingConvention::Kernel &&
+  isInlinable = !signature.isVariadic() && !isEntryPoint(signature.convention) &&
                 !function.attributes.callsReturnsTwice && function.deadLabels.empty();
   for (const StackSlot& slot : function.slots)
     frameBytes += std::min<uint64_t>(slot.size, UINT32_MAX);

@@ -22,10 +22,14 @@ uint64_t upTo(uint64_t limit, unsigned zeros = 0) {
 void KnownBits::learn(Inst inst) {
   const Type type = function_->typeOf(inst.def());
   if (!isWord(type) || type == s1) return;
-  const uint64_t zeros = ~possibleInResult(inst, type.bits()) & lowBits(type.bits());
+  assume(inst.def(), possibleInResult(inst, type.bits()));
+}
+
+void KnownBits::assume(Value value, uint64_t possible) {
+  const uint64_t zeros = ~possible & lowBits(function_->typeOf(value).bits());
   if (zeros == 0) return;
-  if (!zeros_.contains(inst.def())) zeros_.resize(function_->values.size());
-  zeros_[inst.def()] = zeros;
+  if (!zeros_.contains(value)) zeros_.resize(function_->values.size());
+  zeros_[value] = zeros;
 }
 
 uint64_t KnownBits::possibleInResult(Inst inst, unsigned bits) const {

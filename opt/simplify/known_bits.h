@@ -14,6 +14,8 @@ class KnownBits {
   }
   /// An instruction with one result, once its inputs are final.
   void learn(mir::Inst inst);
+  /// What a target knows of an instruction of its own.
+  void assume(mir::Value value, uint64_t possible);
 
   uint64_t possibleIn(mir::Value value) const {
     const uint64_t mask = lowBits(function_->typeOf(value).bits());

@@ -19,6 +19,11 @@ ValueUniformity resultOf(InstUniformity uniformity, ValueUniformity inputs) {
   }
 }
 
+bool isUniformParameter(const Function& function, Inst parameters, const Operand& def) {
+  return function.ownSignature().parameters[&def - parameters.first].role ==
+         Parameter::Role::Uniform;
+}
+
 bool changesMemory(const Function& function, const Loop& loop, const LaneRules& rules) {
   for (const BlockId block : IndexRange<BlockId>(loop.header.index(), loop.last.index() + 1)) {
     for (const InstId id : function.blocks[block].insts) {
@@ -50,7 +55,7 @@ void UniformityAnalysis::classify(const LaneRules& rules) {
   values_.assign(function.values.size());
   insts_.resize(function.insts.size());
   order_.clear();
-  bool isMemoryUnclobbered = function.ownSignature().convention == CallingConvention::Kernel;
+  bool isMemoryUnclobbered = isEntryPoint(function.ownSignature().convention);
   for (const BlockId block : function.blocks.ids()) {
     order_.push_back(block);
     if (const LoopId id = function.blocks[block].loop; id && isMemoryUnclobbered) {
@@ -91,10 +96,11 @@ bool UniformityAnalysis::sweep() {
         schedule_.markDivergent(block);
         hasLearnt = true;
       }
-      for (const Operand def : inst.defs()) {
+      for (const Operand& def : inst.defs()) {
         // Whichever unit makes an s1, it lands in a scalar register.
         const bool isScalarFlag =
             uniformity == ValueUniformity::Uniform && function_->typeOf(def.value()) == s1;
+        if (inst.opcode == G_PARAMETERS && isUniformParameter(*function_, inst, def)) continue;
         ValueUniformity& known = values_[def.value()].uniformity;
         if (isScalarFlag || uniformity <= known) continue;
         known = uniformity;

@@ -18,6 +18,8 @@ constexpr auto kRelocations = std::to_array<RelocationInfo>({
     {4, false, Via::Symbol},                          // Absolute32
     {4, true, Via::Symbol},                           // Relative32
     {8, true, Via::Symbol},                           // Relative64
+    {4, true, Via::Symbol},                           // RelativeLow
+    {4, true, Via::Symbol},                           // RelativeHigh
     {4, true, Via::Stub},                             // X86Call
     {4, true, Via::GotEntry},                         // X86GotLoad
     {4, true, Via::Stub, Field::Branch},              // A64Call

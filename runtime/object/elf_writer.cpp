@@ -8,6 +8,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/gpu/code_object/relocatable.h"
 #include "runtime/gpu/code_object/writer.h"
 #include "runtime/object/architecture.h"
 #include "runtime/object/elf_header.h"
@@ -68,8 +69,8 @@ constexpr Align kFileAlign{8};
 /// one string table.
 class ElfWriter {
  public:
-  explicit ElfWriter(const Object& object)
-      : object_(object), arch_(infoOf(object.arch)), unwind_(encodeUnwindTable(object)) {}
+  ElfWriter(const Object& object, const ElfFlavor& flavor)
+      : object_(object), flavor_(flavor), unwind_(encodeUnwindTable(object)) {}
 
   std::string write() && {
     numberSymbols();
@@ -165,15 +166,17 @@ class ElfWriter {
   }
 
   uint32_t addRelocations(std::string_view name, uint32_t target, size_t count) {
+    const bool isShort = flavor_.hasImplicitAddends;
+    const size_t rowBytes = isShort ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
     return addSection(name,
-                      {.sh_type = SHT_RELA,
+                      {.sh_type = static_cast<Elf64_Word>(isShort ? SHT_REL : SHT_RELA),
                        .sh_flags = SHF_INFO_LINK,
-                       .sh_size = count * sizeof(Elf64_Rela),
+                       .sh_size = count * rowBytes,
                        .sh_link = symbolTable_,
                        .sh_info = target,
                        .sh_addralign = alignof(Elf64_Rela),
-                       .sh_entsize = sizeof(Elf64_Rela)},
-                      ".rela");
+                       .sh_entsize = rowBytes},
+                      isShort ? ".rel" : ".rela");
   }
 
   void planContents() {
@@ -226,10 +229,11 @@ class ElfWriter {
       join(section.group, relocationTables_[id]);
     }
     if (!unwind_.bytes.empty()) {
-      unwindSection_ = addSection(".eh_frame", {.sh_type = arch_.elfUnwindSectionType,
-                                                .sh_flags = SHF_ALLOC,
-                                                .sh_size = unwind_.bytes.size(),
-                                                .sh_addralign = UnwindTable::kAlign.bytes()});
+      unwindSection_ =
+          addSection(".eh_frame", {.sh_type = infoOf(object_.arch).elfUnwindSectionType,
+                                   .sh_flags = SHF_ALLOC,
+                                   .sh_size = unwind_.bytes.size(),
+                                   .sh_addralign = UnwindTable::kAlign.bytes()});
       unwindRelocations_ = addRelocations(".eh_frame", unwindSection_, unwind_.fields.size());
     }
     comment_ = addSection(".comment", {.sh_type = SHT_PROGBITS,
@@ -256,16 +260,11 @@ class ElfWriter {
   }
 
   void writeFileHeader() {
-    const bool extendsElf = std::ranges::any_of(object_.symbols, &Symbol::isIndirect) ||
-                            std::ranges::any_of(object_.sections, &Section::isRetained);
-    const uint8_t abi = extendsElf ? ELFOSABI_GNU : ELFOSABI_NONE;
-    const Elf64_Ehdr header =
-        ElfHeader{.machine = arch_.elfMachine,
-                  .osAbi = abi,
-                  .sectionsOffset = headersOffset_,
-                  .sectionCount = headers_[0].sh_size == 0 ? headers_.size() : 0,
-                  .sectionOfNames = shortIndex(stringTable_)}
-            .encode();
+    ElfHeader fields = flavor_.header;
+    fields.sectionsOffset = headersOffset_;
+    fields.sectionCount = headers_[0].sh_size == 0 ? headers_.size() : 0;
+    fields.sectionOfNames = shortIndex(stringTable_);
+    const Elf64_Ehdr header = fields.encode();
     put(0, std::span(&header, 1));
   }
 
@@ -284,11 +283,19 @@ class ElfWriter {
       for (const Relocation& relocation : section.relocations) {
         const Symbol& symbol = object_.symbols[relocation.symbol];
         const uint32_t entry = entries_[relocation.symbol];
-        setRow(relocationTables_[id], row++,
-               entry != STN_UNDEF
-                   ? encode(relocation.offset, relocation.kind, entry, relocation.addend)
-                   : encode(relocation.offset, relocation.kind, entryOf(symbol.section),
-                            relocation.addend + symbol.offset));
+        const Elf64_Rela encoded =
+            entry != STN_UNDEF
+                ? encode(relocation.offset, relocation.kind, entry, relocation.addend)
+                : encode(relocation.offset, relocation.kind, entryOf(symbol.section),
+                         relocation.addend + symbol.offset);
+        if (!flavor_.hasImplicitAddends) {
+          setRow(relocationTables_[id], row++, encoded);
+          continue;
+        }
+        setRow(relocationTables_[id], row++, Elf64_Rel{encoded.r_offset, encoded.r_info});
+        put(headers_[indexOf(id)].sh_offset + relocation.offset,
+            std::as_bytes(std::span(&encoded.r_addend, 1))
+                .first(infoOf(relocation.kind).fieldBytes));
       }
     }
   }
@@ -303,7 +310,7 @@ class ElfWriter {
   }
 
   Elf64_Rela encode(uint64_t offset, RelocationKind kind, uint32_t entry, int64_t addend) const {
-    return {offset, ELF64_R_INFO(entry, arch_.elfRelocationTypes[static_cast<size_t>(kind)]),
+    return {offset, ELF64_R_INFO(entry, flavor_.relocationTypes[static_cast<size_t>(kind)]),
             addend};
   }
 
@@ -365,7 +372,7 @@ class ElfWriter {
   }
 
   const Object& object_;
-  const ArchInfo& arch_;
+  const ElfFlavor& flavor_;
   const UnwindTable unwind_;
 
   /// Each symbol's row in the symbol table, if it has one.
@@ -394,8 +401,19 @@ class ElfWriter {
 
 }  // namespace
 
+std::string writeRelocatable(const Object& object, const ElfFlavor& flavor) {
+  return ElfWriter(object, flavor).write();
+}
+
 std::string writeElf(const Object& object) {
-  return isGpu(object.arch) ? writeCodeObject(object) : ElfWriter(object).write();
+  if (isGpu(object.arch))
+    return object.gpuAbi == GpuAbi::Hsa ? writeCodeObject(object) : writeDriverObject(object);
+  const ArchInfo& arch = infoOf(object.arch);
+  const bool extendsElf = std::ranges::any_of(object.symbols, &Symbol::isIndirect) ||
+                          std::ranges::any_of(object.sections, &Section::isRetained);
+  const uint8_t abi = extendsElf ? ELFOSABI_GNU : ELFOSABI_NONE;
+  return writeRelocatable(object, {.header = {.machine = arch.elfMachine, .osAbi = abi},
+                                   .relocationTypes = arch.elfRelocationTypes});
 }
 
 }  // namespace lathe::runtime

@@ -2,6 +2,7 @@
 // module's, since a kernel must be given the registers, stack and LDS of all that it calls.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -17,6 +18,7 @@ struct GpuReference {
   enum class Kind : uint8_t {
     DistanceLow,    ///< The low 32 bits of S + A - P
     DistanceHigh,   ///< Its high 32 bits
+    AddressLow,     ///< The low 32 bits of S + A
     SharedAddress,  ///< S + A in LDS, in 32 bits
     SharedOffset,   ///< The same in 16
   };
@@ -30,6 +32,9 @@ struct GpuReference {
   Align align;
 
   bool isShared() const { return kind >= Kind::SharedAddress; }
+  uint32_t partOf(uint64_t distance) const {
+    return kind == Kind::DistanceHigh ? distance >> 32 : distance;
+  }
 };
 
 struct KernelArgument {
@@ -40,7 +45,12 @@ struct KernelArgument {
   Kind kind = Kind::Bytes;
 };
 
+/// Under Mesa's ABI, a kernel's code starts with room for its description.
+inline constexpr uint32_t kMesaKernelHeaderBytes = 256;
+
+/// Of a kernel or a shader.
 struct GpuKernel {
+  bool isShader = false;
   std::vector<KernelArgument> arguments;
   uint32_t argumentBytes = 0;
   uint32_t hiddenOffset = 0;
@@ -52,6 +62,8 @@ struct GpuKernel {
   bool setsUpFlatScratch = false;
   bool usesScratch = false;
   uint16_t largestGroup = kLargestWorkGroup;
+  /// All zero if any will do.
+  std::array<uint16_t, 3> requiredGroup{};
 };
 
 struct GpuFunction {
@@ -64,6 +76,9 @@ struct GpuFunction {
   uint32_t outgoingBytes = 0;
   bool hasDynamicFrame = false;
   bool callsIndirectly = false;
+  /// Whether its own code reads a GpuInput, and whether it has none to hand to its callees.
+  bool readsInputs = false;
+  bool lacksInputs = false;
   std::vector<GpuReference> references;
   std::optional<GpuKernel> kernel;
 };

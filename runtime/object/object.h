@@ -45,10 +45,12 @@ enum class SectionKind : uint8_t {
 
 /// With S the symbol's address, A the addend and P the address of the field.
 enum class RelocationKind : uint8_t {
-  Absolute64,  ///< S + A
-  Absolute32,  ///< S + A, which must fit
-  Relative32,  ///< S + A - P
-  Relative64,  ///< S + A - P
+  Absolute64,   ///< S + A
+  Absolute32,   ///< S + A, which must fit
+  Relative32,   ///< S + A - P
+  Relative64,   ///< S + A - P
+  RelativeLow,  ///< The halves of that, in a GPU's code
+  RelativeHigh,
   X86Call,     ///< As Relative32, but S may be a stub that jumps to the symbol
   X86GotLoad,  ///< As Relative32 to a GOT entry that holds S, in a `mov` with a REX prefix
   A64Call,     ///< As X86Call, in a `bl`
@@ -178,6 +180,7 @@ struct UnwindEntry {
 
 struct Object {
   Arch arch = Arch::X86_64;
+  GpuAbi gpuAbi = GpuAbi::Hsa;
   Table<SectionId, Section> sections;
   Table<SymbolId, Symbol> symbols;
   std::vector<UnwindEntry> unwindEntries;

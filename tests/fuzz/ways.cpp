@@ -20,7 +20,8 @@ std::vector<Family> families() {
   if (__builtin_cpu_supports("avx")) x86.push_back({Arch::X86_64, "sandybridge"});
   if (__builtin_cpu_supports("avx2")) x86.push_back({Arch::X86_64, "x86-64-v3"});
   Family gpus;
-  for (const Arch arch : {Arch::Gfx90a, Arch::Gfx942, Arch::Gfx1100}) {
+  for (const Arch arch : {Arch::Gfx803, Arch::Gfx90a, Arch::Gfx942, Arch::Gfx950, Arch::Gfx1030,
+                          Arch::Gfx1100, Arch::Gfx1201}) {
     gpus.insert(gpus.end(), {{arch, "", Caller::Lanes}, {arch, "", Caller::Groups}});
   }
   if (!hasEmulator()) return {x86, gpus};

@@ -34,7 +34,7 @@ void requireBanksAt(std::string_view stop, Arch arch) {
 }
 
 std::string outputOf(const Command& command, Times* times, BankReport* banks) {
-  Input input(command.inputs.front(), command.target);
+  Input input(command.inputs.front(), command.target, parseGpuAbi(command.triple));
   if (input.ir() != nullptr && !command.triple.empty()) {
     input.ir()->setTargetTriple(jit::TripleArgument(command.triple));
   }

@@ -9,6 +9,7 @@
 #include "tools/common/diagnostic.h"
 #include "tools/common/files.h"
 #include "tools/common/process.h"
+#include "tools/simulator/driver_object.h"
 #include "tools/simulator/simulator.h"
 
 namespace lathe::tools::gpu {
@@ -19,7 +20,7 @@ namespace hsa = runtime::hsa;
 std::string compileFile(const std::string& path, const LaunchOptions& options) {
   Command command = {.action = Action::Compile, .level = options.level, .verify = options.verify};
   if (!options.target.empty()) command.target = parseTarget(options.target);
-  Input input(path, command.target);
+  Input input(path, command.target, parseGpuAbi(options.target));
   if (!isGpu(input.arch())) {
     fail("the target is ", nameOf(input.arch()), ", which is no GPU; choose one with '--target'");
   }
@@ -44,13 +45,13 @@ std::string counted(uint64_t count, std::string_view noun) {
 
 void run(const LaunchOptions& options) {
   const std::string bytes = codeObjectFor(options);
-  const hsa::CodeObject object = hsa::readCodeObject(bytes);
+  const hsa::CodeObject object = readGpuObject(bytes);
   const std::string& target = options.target;
   if (!target.empty() && target != object.gpu && !target.starts_with("amdgcn")) {
     fail("the code object is for ", object.gpu, ", not for ", target);
   }
   std::string reason;
-  if (!options.simulates) {
+  if (!options.simulates && object.abi == GpuAbi::Hsa) {
     const Result<hsa::Device> device = guarded([&] { return hsa::Device(object.gpu); });
     if (device) return device->launch(object, options.kernel, options.dispatch);
     reason = concat(" (", device.error().message(), ')');

@@ -26,7 +26,7 @@ Options:
   --kernel NAME        The kernel to run
   --grid X[,Y,Z]       The number of work-items, not of groups
   --block X[,Y,Z]      The size of a work-group
-  --target T           The GPU to compile for: gfx1100, gfx942 or gfx90a (default: the module's)
+  --target T           The GPU to compile for, such as gfx1100 (default: the module's)
   -O0 to -O2, --verify As for 'lathe compile'
   --simulate           Use the simulator even if there is a GPU
   --lds BYTES          Dynamic LDS for each group (default: 0)

@@ -94,18 +94,18 @@ Source readSource(const std::string& path) {
   return {std::move(contents), format};
 }
 
-Input::Input(const Source& source, std::optional<Arch> target) {
+Input::Input(const Source& source, std::optional<Arch> target, std::optional<GpuAbi> abi) {
   const auto& [contents, format] = source;
   if (format == InputFormat::LlvmMir) {
     readLlvmMir(contents, target);
-    return;
-  }
-  if (format != InputFormat::Mir) {
+  } else if (format != InputFormat::Mir) {
     readIr(contents, format == InputFormat::Bitcode, target);
-    return;
+  } else {
+    arch_ = chooseTarget(target, mir::targetNamedIn(contents));
+    mir_ = mir::parse(contents, jit::machineFor(arch_));
   }
-  arch_ = chooseTarget(target, mir::targetNamedIn(contents));
-  mir_ = mir::parse(contents, jit::machineFor(arch_));
+  if (abi && ir_) ir_->setTargetTriple(jit::TripleArgument(std::string(tripleOf(*abi))));
+  if (abi && mir_.module) mir_.module->gpuAbi = *abi;
 }
 
 Input::~Input() = default;

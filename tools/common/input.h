@@ -27,8 +27,10 @@ Source readSource(const std::string& path);
 class Input {
  public:
   /// Without a `target`, takes the one that the file names, and then this machine's.
-  Input(const Source& source, std::optional<Arch> target);
-  Input(const std::string& path, std::optional<Arch> target) : Input(readSource(path), target) {}
+  /// Likewise for a GPU's `abi`, and then HSA's.
+  Input(const Source& source, std::optional<Arch> target, std::optional<GpuAbi> abi = {});
+  Input(const std::string& path, std::optional<Arch> target, std::optional<GpuAbi> abi = {})
+      : Input(readSource(path), target, abi) {}
   ~Input();
 
   Arch arch() const { return arch_; }

@@ -14,6 +14,9 @@ using Action = std::function<void(Wave&)>;
 
 Action controlAction(Statement& statement, const Model& model);
 Action scalarAction(Statement& statement, const Model& model);
+/// The vector unit's rows for floats, as the scalar unit runs them.
+Action scalarFloatAction(Statement& statement, const Model& model);
+Action matrixAction(Statement& statement, const Model& model);
 Action vectorAction(Statement& statement, const Model& model);
 /// For the two halves of a dual-issue instruction.
 Action dualAction(Statement& first, Statement& second, const Model& model);

@@ -40,8 +40,8 @@ constexpr Row kRows[] = {
     {"inc", BITS(a.u >= b.u ? 0 : a.u + 1)},
     {"dec", BITS(a.u == 0 || a.u > b.u ? b.u : a.u - 1)},
     {"wrap", BITS(a.u >= b.u ? a.u - b.u : a.u + c.u)},
-    {"{,s,u}min", BITS(extreme(true, a, b, lane))},
-    {"{,s,u}max", BITS(extreme(false, a, b, lane))},
+    {"{,s,u,f}min", BITS(extreme(true, a, b, lane))},
+    {"{,s,u,f}max", BITS(extreme(false, a, b, lane))},
     {"and", BITS(a.u & b.u)},
     {"or", BITS(a.u | b.u)},
     {"xor", BITS(a.u ^ b.u)},
@@ -64,7 +64,7 @@ struct Atomic {
     Lanes values[2];
     wave.read(data[0], values[0]);
     wave.read(data[1], values[1]);
-    wave.scoreboard.issue(addressing.counting, result);
+    wave.scoreboard.issue(locator.counting(), result);
     Lanes before = {};
     Lane context = {type, type};
     for (const unsigned lane : LanesIn(exec)) {
@@ -104,6 +104,7 @@ Spelling spellingOf(std::span<const std::string_view> words) {
     }
   }
   if (isOneOf(spelling.operation, "smin smax")) spelling.type.kind = Type::Signed;
+  if (isOneOf(spelling.operation, "fmin fmax")) spelling.type.kind = Type::Float;
   return spelling;
 }
 
@@ -118,7 +119,8 @@ Action atomicAction(Statement& statement, const Model& model) {
       kRows, [&](const Row& row) { return isOneOf(spelling.operation, row.names); });
   if (row == std::end(kRows)) return {};
 
-  const bool returns = spelling.returns || statement.takeFlag("glc") || statement.takeFlag("sc0");
+  const bool returns = spelling.returns || statement.takeFlag("glc") || statement.takeFlag("sc0") ||
+                       statement.take("th").value_or("").ends_with("RETURN");
   Atomic atomic = {Addressing::takeFrom(statement, *space, returns, model), row->rule.integer,
                    spelling.type};
   const uint8_t count = spelling.type.bits / 32;

@@ -12,9 +12,16 @@ namespace {
 constexpr std::string_view kWithoutEffect =
     "{s,v,ds}_nop s_{sleep,wakeup,setprio,clause,delay_alu,version,sendmsg,wait_event} "
     "s_waitcnt_{depctr,expcnt,vscnt} s_set_inst_prefetch_distance s_{inc,dec}perflevel "
-    "s_{icache,dcache,gl1}_inv s_dcache_{inv_vol,wb,wb_vol} buffer_gl{0,1}_inv v_pipeflush";
+    "s_{icache,dcache,gl1}_inv s_dcache_{inv_vol,wb,wb_vol} buffer_gl{0,1}_inv v_pipeflush "
+    "s_wait_{alu,storecnt,expcnt,samplecnt,bvhcnt} s_inst_prefetch s_barrier_signal global_wb";
 
-enum HardwareRegister : uint8_t { ModeRegister = 1, ShaderCycles = 29 };
+enum HardwareRegister : uint8_t {
+  ModeRegister = 1,
+  FlatScratchLow = 20,
+  FlatScratchHigh = 21,
+  ShaderCycles = 29,
+  ShaderCyclesHigh = 30
+};
 enum Message : uint8_t { GetRealTime = 131 };
 constexpr uint16_t kDebugTrap = 3;
 
@@ -57,23 +64,30 @@ Action jumpAction(const Statement& statement) {
 
 Action waitAction(Statement& statement) {
   const std::string& name = statement.mnemonic;
-  std::optional<int64_t> vm;
-  std::optional<int64_t> lgkm;
+  const uint16_t field = statement.immediate();
+  std::array<std::optional<int64_t>, kCounters.size()> counts;
   if (name == "s_waitcnt") {
-    vm = statement.takeNumber("vmcnt");
-    lgkm = statement.takeNumber("lgkmcnt");
+    counts = {statement.takeNumber("vmcnt"), statement.takeNumber("lgkmcnt")};
     statement.take("expcnt");
   } else if (name == "s_wait_idle") {
-    vm = lgkm = 0;
+    counts.fill(0);
   } else if (isOneOf(name, "s_waitcnt_{vm,lgkm}cnt") &&
              statement.operand(0).kind == Operand::Absent) {
-    (name == "s_waitcnt_vmcnt" ? vm : lgkm) = statement.immediate();
+    counts[name == "s_waitcnt_vmcnt" ? VmCount : LgkmCount] = field;
+  } else if (isOneOf(name, "s_wait_{load,ds,km}cnt")) {
+    counts[name == "s_wait_loadcnt" ? VmCount
+           : name == "s_wait_dscnt" ? LgkmCount
+                                    : KmCount] = field;
+  } else if (isOneOf(name, "s_wait_{load,store}cnt_dscnt")) {
+    counts[LgkmCount] = field & 63;
+    if (name == "s_wait_loadcnt_dscnt") counts[VmCount] = field >> 8 & 63;
   } else {
     return {};
   }
   return [=](Wave& wave) {
-    if (vm) wave.scoreboard.wait(VmCount, *vm);
-    if (lgkm) wave.scoreboard.wait(LgkmCount, *lgkm);
+    for (const Counter counter : kCounters) {
+      if (counts[counter]) wave.scoreboard.wait(counter, *counts[counter]);
+    }
   };
 }
 
@@ -86,7 +100,7 @@ uint64_t readClock(Wave& wave) {
 Action clockAction(const Operand& result) {
   return [=](Wave& wave) {
     wave.write(result, readClock(wave));
-    wave.scoreboard.issue(kScalarMemory, result);
+    wave.scoreboard.issueScalar(result);
   };
 }
 
@@ -97,20 +111,26 @@ Action setMode(const Operand& source, unsigned shift, unsigned width) {
   };
 }
 
-Action hardwareRegisterAction(Statement& statement) {
+Action hardwareRegisterAction(Statement& statement, const Model& model) {
   const unsigned which = statement.immediate() & 63;
   const unsigned shift = statement.immediate() >> 6 & 31;
   const unsigned width = (statement.immediate() >> 11) + 1;
   const bool reads = statement.mnemonic == "s_getreg_b32";
-  if (which != ModeRegister && (!reads || which != ShaderCycles)) {
-    fail("the simulator does not have this hardware register");
-  }
   statement.take("hwreg");
   const Operand operand = statement.operand(0).as(kU32);
+  if (!reads && width == 32 && model.series == Series::Gfx10 &&
+      (which == FlatScratchLow || which == FlatScratchHigh)) {
+    return
+        [=](Wave& wave) { wave.scalar(FlatScratch + which - FlatScratchLow) = wave.read(operand); };
+  }
+  if (which != ModeRegister && (!reads || (which != ShaderCycles && which != ShaderCyclesHigh))) {
+    fail("the simulator does not have this hardware register");
+  }
   if (!reads) return setMode(operand, shift, width);
   return [=](Wave& wave) {
-    wave.write(operand, (which == ModeRegister ? wave.mode.bits : readClock(wave)) >> shift &
-                            lowBits(width));
+    const uint64_t bits =
+        which == ModeRegister ? wave.mode.bits : readClock(wave) >> 32 * (which - ShaderCycles);
+    wave.write(operand, bits >> shift & lowBits(width));
   };
 }
 
@@ -130,15 +150,17 @@ Action indexingAction(Statement& statement) {
 
 }  // namespace
 
-Action controlAction(Statement& statement, const Model& /*model*/) {
+Action controlAction(Statement& statement, const Model& model) {
   const std::string& name = statement.mnemonic;
   if (Action action = jumpAction(statement)) return action;
   if (Action action = waitAction(statement)) return action;
   if (name == "s_endpgm") return [](Wave& wave) { wave.state = Wave::State::Ended; };
-  if (name == "s_barrier") return [](Wave& wave) { wave.state = Wave::State::AtBarrier; };
+  if (name == "s_barrier" || name == "s_barrier_wait")
+    return [](Wave& wave) { wave.state = Wave::State::AtBarrier; };
   if (name == "s_round_mode") return setMode(statement.operand(0), 0, 4);
   if (name == "s_denorm_mode") return setMode(statement.operand(0), 4, 4);
-  if (isOneOf(name, "s_{getreg,setreg,setreg_imm32}_b32")) return hardwareRegisterAction(statement);
+  if (isOneOf(name, "s_{getreg,setreg,setreg_imm32}_b32"))
+    return hardwareRegisterAction(statement, model);
   if (isOneOf(name, "s_set_gpr_idx_{on,off,idx}")) return indexingAction(statement);
   if (isOneOf(name, "s_mem{,real}time") ||
       (name.starts_with("s_sendmsg_rtn") && (statement.immediate() & 255) == GetRealTime)) {
@@ -147,7 +169,7 @@ Action controlAction(Statement& statement, const Model& /*model*/) {
   }
   if (name == "s_code_end") fail("the wave has run past the end of the code");
   if (name == "s_trap" && statement.immediate() != kDebugTrap) fail("the kernel trapped");
-  if (isOneOf(name, "buffer_{inv,invl2,wbl2,wbinvl1,wbinvl1_vol}")) {
+  if (isOneOf(name, "buffer_{inv,invl2,wbl2,wbinvl1,wbinvl1_vol} global_inv")) {
     statement.ignoreModifiers();
     return [](Wave& wave) { wave.scoreboard.issue(kVectorMemory); };
   }

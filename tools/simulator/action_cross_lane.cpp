@@ -57,6 +57,23 @@ Action swapHalvesAction(const Statement& statement) {
   };
 }
 
+/// The odd rows of the first register change places with the even rows of the second.
+Action swapRowsAction(Statement& statement) {
+  const unsigned row = statement.mnemonic == "v_permlane16_swap_b32" ? 16 : 32;
+  statement.take("fi");
+  statement.take("bound_ctrl");
+  return [=, first = statement.operand(0), second = statement.operand(1)](Wave& wave) {
+    Lanes firsts;
+    Lanes seconds;
+    wave.read(first, firsts);
+    wave.read(second, seconds);
+    for (const unsigned lane : LanesIn(wave.exec())) {
+      const bool isOdd = lane & row;
+      wave.vector((isOdd ? first : second).index)[lane] = (isOdd ? seconds : firsts)[lane ^ row];
+    }
+  };
+}
+
 unsigned swizzled(unsigned lane, unsigned pattern) {
   if (pattern >= 0xe000) {
     const unsigned mask = pattern & 31;
@@ -81,7 +98,7 @@ Action crossbarAction(Statement& statement, const Model& model) {
   const Operand source = statement.operands.back();
   const unsigned offset = statement.immediate();
   // RDNA permutes each half of a wave of 64 on its own.
-  const unsigned reach = model.family == Family::Rdna ? 31 : 63;
+  const unsigned reach = model.isRdna() ? 31 : 63;
   statement.take("offset");
   return [=](Wave& wave) {
     const uint64_t exec = wave.exec();
@@ -105,6 +122,7 @@ Action crossLaneAction(Statement& statement, const Model& model) {
   const std::string& name = statement.mnemonic;
   if (isOneOf(name, "v_{read,readfirst,write}lane_b32")) return singleLaneAction(statement);
   if (isOneOf(name, "v_permlane{,x}16_b32")) return permuteRowsAction(statement);
+  if (isOneOf(name, "v_permlane{16,32}_swap_b32")) return swapRowsAction(statement);
   if (name == "v_permlane64_b32") return swapHalvesAction(statement);
   if (isOneOf(name, "ds_{permute,bpermute,swizzle}_b32")) return crossbarAction(statement, model);
   return {};

@@ -68,7 +68,7 @@ struct Transfer {
     const Locator locator(addressing, wave);
     const uint64_t exec = wave.exec();
     const unsigned count = shape.words();
-    wave.scoreboard.issue(addressing.counting, result);
+    wave.scoreboard.issue(locator.counting(), result);
     for (const Piece& piece : pieces) {
       uint32_t* registers[kMostWords] = {};
       for (unsigned word = 0; word < count; ++word)
@@ -103,7 +103,7 @@ struct Transfer {
         if (place) wave.memory.store(place, words, shape.bytes);
       }
     }
-    wave.scoreboard.issue(addressing.counting);
+    wave.scoreboard.issue(locator.counting());
   }
 };
 
@@ -133,20 +133,26 @@ Action vectorTransfer(Statement& statement, Space space, Shape shape, bool loads
   return [=](Wave& wave) { transfer.store(wave); };
 }
 
-Action scalarLoad(Statement& statement, unsigned bytes) {
+Action scalarLoad(Statement& statement, const Shape& shape) {
+  const unsigned bytes = shape.bytes;
   const Operand result = statement.operand(0);
   const Operand base = statement.operand(1);
   const Operand offset = statement.operand(2);
   const int64_t displacement = statement.takeNumber("offset").value_or(0);
   if (result.kind != Operand::Scalar) fail("the result must go to a scalar register");
-  for (const std::string_view cachePolicy : {"glc", "dlc"}) statement.take(cachePolicy);
+  for (const std::string_view cachePolicy : {"glc", "dlc", "th", "scope"})
+    statement.take(cachePolicy);
   return [=](Wave& wave) {
     const uint64_t address = wave.read(base) + wave.read(offset) + displacement;
-    if (address % 4 != 0) fail("the scalar load at ", hex(address), " is misaligned");
+    if (address % std::min(bytes, 4U) != 0)
+      fail("the scalar load at ", hex(address), " is misaligned");
     const char* place = wave.memory.at(address, bytes, Access::ScalarRead);
-    for (unsigned word = 0; word < bytes / 4; ++word)
-      std::memcpy(&wave.scalar(result.index + word), place + 4 * word, 4);
-    wave.scoreboard.issue(kScalarMemory, result);
+    for (unsigned word = 0; word < shape.words(); ++word) {
+      uint32_t value = 0;
+      std::memcpy(&value, place + 4 * word, std::min(bytes, 4U));
+      wave.scalar(result.index + word) = shape.isSigned ? signExtend(value, 8 * bytes) : value;
+    }
+    wave.scoreboard.issueScalar(result);
   };
 }
 
@@ -160,7 +166,7 @@ Action transferAction(Statement& statement, const Model& model) {
   if (!loads && verb != "store" && !verb.starts_with("write")) return {};
   std::optional<Shape> shape = shapeOf(std::span(words).subspan(2));
   if (!shape) return {};
-  if (words[0] == "s" && loads) return scalarLoad(statement, shape->bytes);
+  if (words[0] == "s" && loads) return scalarLoad(statement, *shape);
   const std::optional<Space> space = spaceNamed(words[0]);
   if (!space) return {};
   if (verb.ends_with('2') || verb.ends_with("2st64"))

@@ -40,21 +40,21 @@ void checkScalarBus(std::span<const Operand> inputs, const Operation& operation,
     if (input.kind == Operand::Literal) values.insert(RegisterCount);
   }
   const bool isWideShift = operation.sources[0].bits == 32 && operation.sources[1].bits == 64;
-  const size_t limit = model.family == Family::Rdna && !isWideShift ? 2 : 1;
+  const size_t limit = model.isRdna() && !isWideShift ? 2 : 1;
   if (values.size() > limit)
     fail("it reads ", values.size(), " scalar values, and the GPU allows ", limit);
 }
 
 /// Gives each of the statement's operands its role.
 VectorInstruction assign(const Statement& statement, const Operation& operation, const Model& model,
-                         bool hasResult = true) {
+                         bool hasResult = true, bool checksBus = true) {
   VectorInstruction instruction = {operation, operation.sources[0]};
   size_t next = 0;
   size_t end = statement.operands.size();
   if (hasResult && !operation.has(Compares)) instruction.result = statement.operand(next++);
   if (hasResult && operation.traits & (Compares | WritesFlag))
     instruction.flagsOut = statement.operand(next++);
-  checkScalarBus(std::span(statement.operands).subspan(next), operation, model);
+  if (checksBus) checkScalarBus(std::span(statement.operands).subspan(next), operation, model);
   if (operation.has(ReadsFlag)) instruction.flagsIn = statement.operand(--end);
   const auto add = [&](const Operand& source) {
     const unsigned index = instruction.sourceCount++;
@@ -103,7 +103,7 @@ std::optional<VectorInstruction> readPlain(Statement& statement, const Model& mo
   if (writesExec) name.erase(name.find('x'), 1);
   const std::optional<Operation> operation = operationNamed(name);
   if (!operation) return {};
-  const bool isRdna = model.family == Family::Rdna;
+  const bool isRdna = model.isRdna();
   VectorInstruction instruction = assign(statement, *operation, model, !(writesExec && isRdna));
   instruction.writesExec = writesExec;
   if (isRdna || operation->has(KeepsOtherHalf)) instruction.rest = Rest::Kept;
@@ -113,7 +113,8 @@ std::optional<VectorInstruction> readPlain(Statement& statement, const Model& mo
   instruction.outputScale = static_cast<double>(statement.takeNumber("mul").value_or(1)) /
                             static_cast<double>(statement.takeNumber("div").value_or(1));
   if (name.find("_iu") != std::string::npos)
-    instruction.signedSources = statement.takeBits("neg_lo").value_or(0);
+    instruction.option = statement.takeBits("neg_lo").value_or(0);
+  if (name.starts_with("v_bitop3")) instruction.option = statement.takeNumber("bitop3").value_or(0);
   return instruction;
 }
 
@@ -198,6 +199,26 @@ Action vectorAction(Statement& statement, const Model& model) {
   VectorInstruction move = readMove(statement, model);
   move.indexedOperands = (name != "v_movreld_b32" ? 1 : 0) | (name != "v_movrels_b32" ? 8 : 0);
   return alone(move);
+}
+
+Action scalarFloatAction(Statement& statement, const Model& model) {
+  std::string& name = statement.mnemonic;
+  const bool isFloat =
+      name.ends_with("_f32") || name.ends_with("_f16") || name.starts_with("s_cvt_");
+  if (!isFloat || !(name.starts_with("s_") || name.starts_with("v_s_"))) return {};
+  const bool readsHighHalf = name == "s_cvt_hi_f32_f16";
+  name = readsHighHalf ? "v_cvt_f32_f16" : "v_" + name.substr(name.find("s_") + 2);
+  if (name.starts_with("v_cmp_")) statement.operands.insert(statement.operands.begin(), Operand{});
+  const std::optional<Operation> operation = operationNamed(name);
+  if (!operation) return {};
+  VectorInstruction instruction = assign(statement, *operation, model, true, /*checksBus=*/false);
+  if (readsHighHalf) instruction.sources[0].shift = 16;
+  return [=](Wave& wave) {
+    VectorInstruction::Outcome outcome;
+    instruction.compute(wave, /*lanes=*/1, outcome);
+    if (instruction.operation.has(Compares)) wave.scc = outcome.flags;
+    wave.write(instruction.result, outcome.values[0]);
+  };
 }
 
 Action dualAction(Statement& first, Statement& second, const Model& model) {

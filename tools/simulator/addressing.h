@@ -11,9 +11,9 @@ namespace lathe::tools::gpu {
 
 enum class Space : uint8_t { Lds, Flat, Global, Scratch, Buffer };
 
-/// What the flat scratch set-up gives gfx90a as the upper half of its buffer descriptor.
-inline constexpr std::array<uint32_t, 2> kScratchDescriptorTail = {UINT32_MAX, 0x00ea4fac};
 inline constexpr uint64_t kDescriptorIsSwizzled = uint64_t{1} << 63;
+/// As a driver makes it: it adds the lane's number, and interleaves the words of so many lanes.
+std::array<uint32_t, 4> scratchDescriptorFor(unsigned lanes);
 
 /// By the first word of a mnemonic.
 std::optional<Space> spaceNamed(std::string_view word);
@@ -39,12 +39,15 @@ class Locator {
  public:
   Locator(const Addressing& addressing, Wave& wave);
 
+  /// How the access shows in the wave's counters.
+  Counting counting() const;
   /// Null beyond the range of a buffer descriptor, where reads give zero and writes are dropped.
   char* at(unsigned lane, uint64_t displacement, uint64_t size, Access access) const;
-  /// The same, for an access that must also be aligned and outside scratch.
+  /// The same, for an access that must also be aligned and outside scratch if it is wide.
   char* atomicAt(unsigned lane, uint64_t size) const;
 
  private:
+  char* ldsAt(uint32_t address, uint64_t size) const;
   char* flatAt(unsigned lane, uint64_t address, uint64_t size, Access access) const;
   char* bufferAt(unsigned lane, uint64_t offset, uint64_t size, Access access) const;
 

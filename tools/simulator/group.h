@@ -14,8 +14,13 @@ struct Launch {
   Model model;
   runtime::hsa::Descriptor descriptor;
   runtime::hsa::Packet packet;
-  uint64_t packetAddress = 0;
-  uint64_t queueAddress = 0;
+  std::vector<uint32_t> userSgprs;
+
+  unsigned userSgprCount() const { return descriptor.rsrc2 >> 1 & 31; }
+  unsigned preloadCount() const { return descriptor.preloadedArguments & 127; }
+  bool usesScratch() const { return descriptor.rsrc2 & 1; }
+  /// For each lane.
+  uint32_t scratchBytes() const { return usesScratch() ? (packet.scratchBytes + 3) & ~3U : 0; }
 };
 
 /// Fails if the descriptor is not valid for the GPU.

@@ -17,6 +17,11 @@ namespace lathe::tools::gpu {
 inline constexpr uint64_t kLdsAperture = uint64_t{1} << 48;
 inline constexpr uint64_t kScratchAperture = uint64_t{2} << 48;
 
+/// Of the first wave's scratch: just below a multiple of 4 GiB, so that adding an offset carries.
+inline constexpr uint64_t kScratchAddress = (uint64_t{0x7fff} << 32) - 256;
+/// How far that is from a base that gfx8 keeps to itself.
+inline constexpr uint32_t kGfx8ScratchOffset = 0x12'3400;
+
 enum class Access : uint8_t {
   Read,
   /// Compilers widen these up to their alignment, so an aligned one may pass the end of a region.

@@ -61,6 +61,7 @@ std::optional<Operation> operationNamed(std::string_view mnemonic) {
   for (const std::string_view word : wordsOf(mnemonic, '_')) {
     if (const std::optional<Type> type = typeNamed(word)) named.push_back(*type);
   }
+  if (named.empty()) named.push_back(kU32);
   Operation operation = {
       row.rule, row.traits, named.front(), {named.back(), named.back(), named.back()}};
   const std::vector<std::string_view> overrides = wordsOf(row.types, ' ');

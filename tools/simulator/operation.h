@@ -32,8 +32,8 @@ struct Lane {
   /// The lane's bit of a carry or condition mask, or SCC. A row may change it.
   bool flag = false;
   bool isIeee = true;
-  /// For a dot product of mixed signedness, a bit for each source that is signed.
-  unsigned signedSources = 0;
+  /// From a modifier: the signed sources of a dot product, or the truth table of `v_bitop3`.
+  unsigned option = 0;
 };
 
 enum Trait : uint16_t {
@@ -46,7 +46,7 @@ enum Trait : uint16_t {
   /// Denormals are flushed whatever the mode says, if the type is f32.
   FlushesF32 = 16,
   KeepsDenormalInputs = 32,
-  /// On CDNA a 16-bit result otherwise clears the rest of its register.
+  /// Before RDNA a 16-bit result otherwise clears the rest of its register.
   KeepsOtherHalf = 64,
   /// The flag is the only result.
   Compares = 128,

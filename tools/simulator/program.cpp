@@ -9,6 +9,8 @@
 #include <llvm-c/Target.h>
 
 #include "support/error.h"
+#include "tools/simulator/addressing.h"
+#include "tools/simulator/mnemonics.h"
 
 namespace lathe::tools::gpu {
 namespace {
@@ -40,7 +42,10 @@ uint64_t load(const CodeObject& object, Memory& memory) {
   for (const Segment& segment : object.segments)
     memory.load(address + segment.address, segment.contents);
   for (const AddressField& field : object.addressFields) {
-    const uint64_t value = (address + field.target) >> field.shift;
+    // In the order of AddressField::Origin.
+    const std::array<uint64_t, 3> origins = {address, 0, kScratchAddress | kDescriptorIsSwizzled};
+    const uint64_t value =
+        (origins[static_cast<size_t>(field.origin)] + field.target) >> field.shift;
     memory.load(address + field.address, {reinterpret_cast<const char*>(&value), field.bytes});
   }
   return address;
@@ -52,7 +57,10 @@ Program::Program(const CodeObject& object, const Model& model, unsigned lanes, M
     : model_(model), lanes_(lanes), address_(load(object, memory)) {
   for (const Segment& segment : object.segments) {
     if (!segment.isExecutable) continue;
-    Code& code = code_.emplace_back(Code{address_ + segment.address, segment.contents});
+    // As it is in memory, with its relocations applied.
+    const uint64_t start = address_ + segment.address;
+    const size_t size = segment.contents.size();
+    Code& code = code_.emplace_back(Code{start, {memory.at(start, size, Access::Read), size}});
     code.instructions.resize(segment.contents.size() / 4);
   }
 }
@@ -120,15 +128,17 @@ Action Program::actionFor(const Listing& listing) const {
   const std::string_view text = listing.text;
   const size_t join = text.find("::");
   Statement statement(text.substr(0, join), listing.firstWord);
+  useCommonName(statement.mnemonic, model_);
   if (join != std::string_view::npos) {
     Statement second(text.substr(join + 2), listing.firstWord);
+    useCommonName(second.mnemonic, model_);
     Action action = dualAction(statement, second, model_);
     statement.finish();
     second.finish();
     return action;
   }
-  for (const auto family :
-       {vectorAction, scalarAction, transferAction, crossLaneAction, controlAction, atomicAction}) {
+  for (const auto family : {vectorAction, scalarAction, scalarFloatAction, matrixAction,
+                            transferAction, crossLaneAction, controlAction, atomicAction}) {
     if (Action action = family(statement, model_)) {
       statement.finish();
       return action;

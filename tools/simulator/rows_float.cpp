@@ -70,6 +70,17 @@ double dotOfHalves(const Input& a, const Input& b) {
          toReal(a.u >> 16, kF16) * toReal(b.u >> 16, kF16);
 }
 
+double dotOfBfloats(const Input& a, const Input& b) {
+  return bfloatToReal(a.u & 0xffff) * bfloatToReal(b.u & 0xffff) +
+         bfloatToReal(a.u >> 16) * bfloatToReal(b.u >> 16);
+}
+
+/// IEEE 754's `minimum` and `maximum`, which pass a NaN on.
+double strictExtreme(bool wantsLess, double a, double b) {
+  if (std::isunordered(a, b)) return a + b;
+  return (a == b ? std::signbit(a) : a < b) == wantsLess ? a : b;
+}
+
 double nearestEven(double real) {
   return std::isfinite(real) ? std::copysign(real - std::remainder(real, 1), real) : real;
 }
@@ -211,7 +222,19 @@ constexpr Row kRows[] = {
     {"v_dot2_f32_f16", REAL(dotOfHalves(a, b) + c.f), FlushesF32, "- u32 u32 f32"},
     {"v_dot2{c,acc}_f32_f16", REAL(dotOfHalves(a, b) + c.f), FlushesF32 | Accumulates,
      "- u32 u32 f32"},
+    {"v_dot2_f16_f16", REAL(dotOfHalves(a, b) + c.f), 0, "- u32 u32 f16"},
+    {"v_dot2_f32_bf16", REAL(dotOfBfloats(a, b) + c.f), FlushesF32, "- u32 u32 f32"},
+    {"v_dot2{c,acc}_f32_bf16", REAL(dotOfBfloats(a, b) + c.f), FlushesF32 | Accumulates,
+     "- u32 u32 f32"},
+    {"v_dot2_bf16_bf16", BITS(toBfloat(dotOfBfloats(a, b) + bfloatToReal(c.u))), 0,
+     "u16 u32 u32 u16"},
 
+    {"v_minimum_f{16,32,64}", REAL(strictExtreme(true, a.f, b.f))},
+    {"v_maximum_f{16,32,64}", REAL(strictExtreme(false, a.f, b.f))},
+    {"v_minimum3_f{16,32}", REAL(strictExtreme(true, strictExtreme(true, a.f, b.f), c.f))},
+    {"v_maximum3_f{16,32}", REAL(strictExtreme(false, strictExtreme(false, a.f, b.f), c.f))},
+    {"v_minimummaximum_f{16,32}", REAL(strictExtreme(false, strictExtreme(true, a.f, b.f), c.f))},
+    {"v_maximumminimum_f{16,32}", REAL(strictExtreme(true, strictExtreme(false, a.f, b.f), c.f))},
     {"v_min_f{16,32,64}", REAL(minimum(a, b, lane))},
     {"v_max_f{16,32,64}", REAL(maximum(a, b, lane))},
     {"v_min3_f{16,32}", REAL(minimum(then(minimum(a, b, lane), lane), c, lane)), KeepsOtherHalf},
@@ -257,6 +280,9 @@ constexpr Row kRows[] = {
     {"v_cvt_f32_ubyte3", REAL(a.u >> 24), 0, "- u32"},
     {"v_cvt_off_f32_i4", REAL(a.i / 16.0)},
     {"v_cvt_norm_{i,u}16_f16", BITS(normalized(a.f, lane.resultType.kind))},
+    {"v_cvt_f32_bf16", REAL(bfloatToReal(a.u)), 0, "- u16"},
+    {"v_cvt_pk_f16_f32", BITS(pair(toBits(a.f, kF16), toBits(b.f, kF16))), 0, "u32"},
+    {"v_cvt_pk_bf16_f32", BITS(pair(toBfloat(a.f), toBfloat(b.f))), 0, "u32"},
     {"v_pack_b32_f16", BITS(pair(a.u, b.u))},
     {"v_cvt_pk{,_}rtz_f16_f32", BITS(truncatedHalves(a.f, b.f)), 0, "u32"},
     {"v_cvt_pk{,_}norm_i16_f{16,32}",

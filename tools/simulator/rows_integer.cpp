@@ -65,6 +65,15 @@ int64_t dot(const Input& a, const Input& b, uint8_t bits, unsigned signedSources
   });
 }
 
+uint64_t byTruthTable(const Input& a, const Input& b, const Input& c, unsigned table) {
+  uint64_t result = 0;
+  for (unsigned row = 0; row < 8; ++row) {
+    if (table >> row & 1)
+      result |= (row & 4 ? a.u : ~a.u) & (row & 2 ? b.u : ~b.u) & (row & 1 ? c.u : ~c.u);
+  }
+  return result;
+}
+
 uint64_t packSaturated(int64_t low, int64_t high, Type type) {
   return (saturated(low, type) & lowBits(type.bits)) | saturated(high, type) << type.bits;
 }
@@ -121,6 +130,7 @@ constexpr Row kRows[] = {
     {"v_xor3_b32", BITS(a.u ^ b.u ^ c.u)},
     {"v_and_or_b32", BITS((a.u & b.u) | c.u)},
     {"v_lshl_or_b32", BITS(a.u << (b.u & 31) | c.u)},
+    {"v_bitop3_b{16,32}", BITS(byTruthTable(a, b, c, lane.option))},
     {"v_bfi_b32", BITS((a.u & b.u) | (~a.u & c.u))},
 
     {"v_lshlrev_b{16,32}", BITS(b.u << shiftCount(a, lane))},
@@ -148,11 +158,11 @@ constexpr Row kRows[] = {
     {"v_dot4_u32_u8", BITS(dot(a, b, 8, 0) + c.i), 0, "- u32 u32 u32"},
     {"v_dot4_i32_i8", BITS(dot(a, b, 8, 3) + c.i), 0, "- i32 i32 i32"},
     {"v_dot4c_i32_i8", BITS(dot(a, b, 8, 3) + c.i), Accumulates, "- i32 i32 i32"},
-    {"v_dot4_i32_iu8", BITS(dot(a, b, 8, lane.signedSources) + c.i)},
+    {"v_dot4_i32_iu8", BITS(dot(a, b, 8, lane.option) + c.i)},
     {"v_dot8_u32_u4", BITS(dot(a, b, 4, 0) + c.i), 0, "- u32 u32 u32"},
     {"v_dot8_i32_i4", BITS(dot(a, b, 4, 3) + c.i), 0, "- i32 i32 i32"},
     {"v_dot8c_i32_i4", BITS(dot(a, b, 4, 3) + c.i), Accumulates, "- i32 i32 i32"},
-    {"v_dot8_i32_iu4", BITS(dot(a, b, 4, lane.signedSources) + c.i)},
+    {"v_dot8_i32_iu4", BITS(dot(a, b, 4, lane.option) + c.i)},
     {"v_sad_u8", BITS(distance(a, b, 8) + c.i), 0, "u32 u32 u32 u32"},
     {"v_sad_hi_u8", BITS((distance(a, b, 8) << 16) + c.i), 0, "u32 u32 u32 u32"},
     {"v_msad_u8", BITS(distance(a, b, 8, true) + c.i), 0, "u32 u32 u32 u32"},
@@ -161,6 +171,12 @@ constexpr Row kRows[] = {
     {"v_lerp_u8", BITS(averagedBytes(a, b, c)), 0, "u32 u32 u32 u32"},
     {"v_cvt_pk_u16_u32", BITS(packSaturated(a.i, b.i, kU16)), 0, "u32"},
     {"v_cvt_pk_i16_i32", BITS(packSaturated(a.i, b.i, {Type::Signed, 16})), 0, "u32"},
+    {"v_ashr_pk_i8_i32",
+     BITS(packSaturated(a.i >> (c.u & 31), b.i >> (c.u & 31), {Type::Signed, 8})), KeepsOtherHalf,
+     "u16"},
+    {"v_ashr_pk_u8_i32",
+     BITS(packSaturated(a.i >> (c.u & 31), b.i >> (c.u & 31), {Type::Unsigned, 8})), KeepsOtherHalf,
+     "u16"},
     {"v_sat_pk_u8_i16", BITS(packSaturated(signExtend(a.u, 16), a.i >> 16, {Type::Unsigned, 8})), 0,
      "u16 i32"},
 };

@@ -13,7 +13,7 @@ constexpr uint64_t kCounterLimit = 63;
 }  // namespace
 
 void Scoreboard::issue(Counting counting, const Operand& result) {
-  for (const Counter counter : {VmCount, LgkmCount}) {
+  for (const Counter counter : kCounters) {
     if (counting.in[counter] != Counting::InOrder) continue;
     ++issued_[counter];
     if (pending_.size() > kCounterLimit) wait(counter, kCounterLimit);
@@ -24,6 +24,12 @@ void Scoreboard::issue(Counting counting, const Operand& result) {
     ++writers_[index];
   }
   pending_.push_back({result.index, result.count, counting, issued_});
+}
+
+void Scoreboard::issueScalar(const Operand& result) {
+  Counting counting;
+  counting.in[hasSplitCounters_ ? KmCount : LgkmCount] = Counting::OutOfOrder;
+  issue(counting, result);
 }
 
 bool Scoreboard::followsWritersOf(unsigned index, Counting counting) const {
@@ -52,13 +58,15 @@ void Scoreboard::wait(Counter counter, uint64_t mostOutstanding) {
 void Scoreboard::refuse(unsigned index) const {
   const auto writer =
       std::ranges::find_if(pending_, [&](const Pending& entry) { return entry.writes(index); });
-  std::string wait = "s_waitcnt";
-  for (const Counter counter : {VmCount, LgkmCount}) {
+  constexpr std::array kSplitWaits = {"s_wait_loadcnt ", "s_wait_dscnt ", "s_wait_kmcnt "};
+  std::string wait = hasSplitCounters_ ? "" : "s_waitcnt";
+  for (const Counter counter : kCounters) {
     const Counting::Order order = writer->counting.in[counter];
     if (order == Counting::Uncounted) continue;
-    wait +=
-        concat(counter == VmCount ? " vmcnt(" : " lgkmcnt(",
-               order == Counting::InOrder ? issued_[counter] - writer->ticket[counter] : 0, ')');
+    const uint64_t count =
+        order == Counting::InOrder ? issued_[counter] - writer->ticket[counter] : 0;
+    wait += hasSplitCounters_ ? concat(wait.empty() ? "" : "; ", kSplitWaits[counter], count)
+                              : concat(counter == VmCount ? " vmcnt(" : " lgkmcnt(", count, ')');
   }
   fail(registerName(index), " is used before its load has been waited for, which takes '", wait,
        "'");

@@ -10,20 +10,24 @@
 
 namespace lathe::tools::gpu {
 
-enum Counter : uint8_t { VmCount, LgkmCount };
+/// Only gfx12 counts scalar loads apart from LDS.
+enum Counter : uint8_t { VmCount, LgkmCount, KmCount };
+inline constexpr std::array kCounters = {VmCount, LgkmCount, KmCount};
 
 /// How one instruction shows in each counter.
 struct Counting {
   enum Order : uint8_t { Uncounted, InOrder, OutOfOrder };
-  std::array<Order, 2> in{};
+  std::array<Order, 3> in{};
 };
 
 inline constexpr Counting kVectorMemory = {{Counting::InOrder, Counting::Uncounted}};
 inline constexpr Counting kLdsAccess = {{Counting::Uncounted, Counting::InOrder}};
-inline constexpr Counting kScalarMemory = {{Counting::Uncounted, Counting::OutOfOrder}};
 
 class Scoreboard {
  public:
+  explicit Scoreboard(bool hasSplitCounters) : hasSplitCounters_(hasSplitCounters) {}
+
+  void issueScalar(const Operand& result);
   /// Records an instruction and the registers that it will write, if `result` names any. Fails if
   /// it might overtake an earlier write to them.
   void issue(Counting counting, const Operand& result = {});
@@ -40,7 +44,7 @@ class Scoreboard {
     unsigned count;
     /// A counter that has been waited for becomes `Uncounted`.
     Counting counting;
-    std::array<uint64_t, 2> ticket;
+    std::array<uint64_t, 3> ticket;
 
     bool writes(unsigned index) const { return index - first < count; }
   };
@@ -48,9 +52,10 @@ class Scoreboard {
   [[noreturn]] void refuse(unsigned index) const;
   bool followsWritersOf(unsigned index, Counting counting) const;
 
+  bool hasSplitCounters_;
   std::vector<Pending> pending_;
   /// How many in-order instructions each counter has seen.
-  std::array<uint64_t, 2> issued_{};
+  std::array<uint64_t, 3> issued_{};
   uint16_t writers_[RegisterCount] = {};
 };
 

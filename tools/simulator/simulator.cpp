@@ -6,7 +6,7 @@
 #include <list>
 
 #include "support/error.h"
-#include "tools/simulator/group.h"
+#include "tools/simulator/driver.h"
 #include "tools/simulator/program.h"
 
 namespace lathe::tools::gpu {
@@ -17,8 +17,6 @@ namespace hsa = runtime::hsa;
 /// Long, so that a wave which lacks a barrier gets well ahead of the others.
 constexpr unsigned kInstructionsPerTurn = 2048;
 constexpr size_t kMostResidentGroups = 64;
-/// Only the part that is used costs anything here.
-constexpr uint32_t kDefaultStackBytes = 128 << 10;
 
 constexpr std::string_view kStopped = "the simulator stopped: ";
 
@@ -35,14 +33,6 @@ Model modelOf(const hsa::CodeObject& object) {
     return model;
   }
   fail("unknown GPU '", object.gpu, "': the simulator has ", known);
-}
-
-/// The runtime's `amd_queue_t`, in which code objects before v5 look for the apertures.
-std::string queueContents() {
-  std::array<uint32_t, 64> words{};
-  words[16] = kLdsAperture >> 32;
-  words[17] = kScratchAperture >> 32;
-  return hsa::valueOf(words).bytes;
 }
 
 /// Notices when a state recurs, by Brent's method.
@@ -151,30 +141,15 @@ class Scheduler {
   Statistics statistics_;
 };
 
-Launch launchOf(const hsa::CodeObject& object, const hsa::Kernel& kernel,
-                const hsa::Dispatch& dispatch) {
-  const Model model = modelOf(object);
-  checkDescriptor(kernel.descriptor, model);
-  return {model, kernel.descriptor, hsa::packetFor(kernel, dispatch, kDefaultStackBytes)};
-}
-
 /// The GPU's memory, with all in it that the kernel starts from.
 class Simulation {
  public:
   Simulation(const hsa::CodeObject& object, const hsa::Kernel& kernel,
              const hsa::Dispatch& dispatch)
-      : launch_(launchOf(object, kernel, dispatch)),
-        program_(object, launch_.model, kernel.descriptor.waveSize(), memory_) {
-    constexpr uint64_t kReadOnly = UINT64_MAX;
-    launch_.queueAddress = memory_.add("the queue", queueContents(), kReadOnly);
-    const std::string arguments =
-        hsa::layOutArguments(kernel, dispatch, launch_.queueAddress,
-                             [&](const hsa::Buffer& buffer) { return place(buffer); });
-    launch_.packet.arguments = memory_.add("the kernel's arguments", arguments, kReadOnly);
-    launch_.packet.descriptor = program_.address() + kernel.descriptorAddress;
-    launch_.packetAddress =
-        memory_.add("the dispatch packet", hsa::valueOf(launch_.packet).bytes, kReadOnly);
-  }
+      : model_(modelOf(object)),
+        program_(object, model_, kernel.descriptor.waveSize(), memory_),
+        launch_(prepareLaunch(object, kernel, dispatch, model_, program_.address(), memory_,
+                              [&](const hsa::Buffer& buffer) { return place(buffer); })) {}
 
   void setUpFirstGroup() { const Group first(launch_, {}, memory_); }
 
@@ -195,10 +170,11 @@ class Simulation {
     return address;
   }
 
-  Launch launch_;
+  const Model model_;
   Memory memory_;
   Program program_;
   std::vector<std::pair<hsa::Buffer, uint64_t>> buffers_;
+  const Launch launch_;
 };
 
 }  // namespace

@@ -19,6 +19,10 @@ enum Register : uint16_t {
   FlatScratch = 108,
   Exec = 110,
   M0 = 112,
+  /// Those of the trap handler's in which gfx12 has a wave's ids.
+  Ttmp7 = 113,
+  Ttmp8 = 114,
+  Ttmp9 = 115,
   FirstVgpr = 128,
   FirstAgpr = FirstVgpr + 256,
   RegisterCount = FirstAgpr + 256,

@@ -52,9 +52,9 @@ uint64_t VectorInstruction::finish(double real, const Mode& mode) const {
   return flushes ? flushed(bits, format) : bits;
 }
 
-void VectorInstruction::compute(Wave& wave, Outcome& outcome) const {
+void VectorInstruction::compute(Wave& wave, uint64_t lanes, Outcome& outcome) const {
   const Mode mode = wave.mode;
-  outcome.written = wave.exec();
+  outcome.written = lanes;
   Lanes values[3];
   for (unsigned index = 0; index < sourceCount; ++index) {
     const Type format = operation.sources[index];
@@ -70,7 +70,7 @@ void VectorInstruction::compute(Wave& wave, Outcome& outcome) const {
   const uint64_t flags = wave.read(operation.has(ReadsVcc) ? wave.mask(Vcc) : flagsIn);
   const Rounding rounding(mode.rounding(operation.result));
   const bool compares = operation.has(Compares);
-  Lane lane = {type, operation.result, 0, false, mode.isIeee(), signedSources};
+  Lane lane = {type, operation.result, 0, false, mode.isIeee(), option};
   Input in[3];
   for (const unsigned index : LanesIn(outcome.written)) {
     lane.index = index;

@@ -32,13 +32,15 @@ struct VectorInstruction {
   bool writesExec = false;
   bool clamps = false;
   double outputScale = 1;
-  unsigned signedSources = 0;
+  /// As `Lane::option`.
+  unsigned option = 0;
   /// As `Wave::indexedOperands`.
   unsigned indexedOperands = 0;
   std::optional<LanePattern> pattern;
 
   /// The two steps are apart so that a pair of instructions can both read before either writes.
-  void compute(Wave& wave, Outcome& outcome) const;
+  void compute(Wave& wave, Outcome& outcome) const { compute(wave, wave.exec(), outcome); }
+  void compute(Wave& wave, uint64_t lanes, Outcome& outcome) const;
   void commit(Wave& wave, Outcome& outcome) const;
 
  private:

@@ -10,6 +10,7 @@ Wave::Wave(const Model& model, const Allocation& allocation, Memory& memory, std
            uint64_t scratchAddress)
     : model(model),
       memory(memory),
+      scoreboard(model.series == Series::Gfx12),
       allocation_(allocation),
       lds_(lds),
       scratchAddress_(scratchAddress),
@@ -17,7 +18,9 @@ Wave::Wave(const Model& model, const Allocation& allocation, Memory& memory, std
       vectors_((allocation.vgprs + allocation.agprs) * allocation.lanes) {
   fillWithJunk(std::as_writable_bytes(std::span(scalars_)));
   fillWithJunk(std::as_writable_bytes(std::span(vectors_)));
-  if (model.setsUpScratch) {
+  // Junk would allow all of LDS.
+  if (model.series == Series::Gfx8) scalars_[M0] = 0;
+  if (model.setsUpScratch()) {
     scalars_[FlatScratch] = scratchAddress;
     scalars_[FlatScratch + 1] = scratchAddress >> 32;
   }
@@ -32,10 +35,10 @@ void Wave::checkAllocated(unsigned index) {
     if (index - FirstAgpr >= allocation_.agprs) refuse(allocation_.agprs, " AGPRs");
   } else if (index >= FirstVgpr) {
     if (index - FirstVgpr >= allocation_.vgprs) refuse(allocation_.vgprs, " VGPRs");
-  } else if (model.family == Family::Cdna && index < Exec) {
+  } else if (!model.isRdna() && index < Exec) {
     if (index < Vcc) {
       if (index >= sgprsUsed_) sgprsUsed_ = index + 1;
-    } else if (index < FlatScratch || !model.setsUpScratch) {
+    } else if (index < FlatScratch || !model.setsUpScratch()) {
       sgprsReserved_ = std::max(sgprsReserved_, index < FlatScratch ? 2U : 6U);
     }
     if (sgprsUsed_ + sgprsReserved_ <= allocation_.sgprs) return;
@@ -47,7 +50,7 @@ void Wave::checkAllocated(unsigned index) {
 }
 
 uint32_t& Wave::scalar(unsigned index) {
-  if (index > M0) fail("there is no such scalar register");
+  if (index > Ttmp9) fail("there is no such scalar register");
   checkAllocated(index);
   scoreboard.check(index);
   return scalars_[index];
@@ -107,6 +110,13 @@ void Wave::write(const Operand& operand, const Lanes& values, uint64_t laneMask)
     uint32_t* target = vector(operand.index + word);
     for (const unsigned lane : LanesIn(laneMask)) target[lane] = values[lane] >> 32 * word;
   }
+}
+
+uint64_t Wave::flatScratch() {
+  if (model.series != Series::Gfx8) return read(Operand::scalar(FlatScratch, 2));
+  if (scalar(FlatScratch) != allocation_.scratchBytes)
+    fail("flat_scratch_lo is not the size of a work-item's scratch");
+  return kScratchAddress - kGfx8ScratchOffset + (uint64_t{scalar(FlatScratch + 1)} << 8);
 }
 
 char* Wave::ldsAt(uint64_t offset, uint64_t size) {

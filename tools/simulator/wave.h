@@ -69,6 +69,8 @@ class Wave {
   uint64_t exec() { return read(mask(Exec)); }
 
   uint32_t& scalar(unsigned index);
+  /// For the launch, which fills registers whether or not the kernel has allocated them.
+  uint32_t& initial(unsigned index) { return scalars_[index]; }
   /// The register's value in each lane.
   uint32_t* vector(unsigned index);
   /// For a load, whose result the scoreboard has taken charge of.
@@ -80,6 +82,8 @@ class Wave {
   void read(const Operand& operand, Lanes& values);
   void write(const Operand& operand, const Lanes& values, uint64_t laneMask);
 
+  /// Where the FLAT_SCRATCH registers say that the scratch is.
+  uint64_t flatScratch();
   char* ldsAt(uint64_t offset, uint64_t size);
   /// `base` is what the program takes for the wave's scratch address, plus any offset for the wave.
   char* scratchAt(uint64_t base, unsigned lane, uint64_t offset, uint64_t size);
@@ -110,7 +114,7 @@ class Wave {
   uint32_t scalars_[FirstVgpr];
   /// The VGPRs, then the AGPRs.
   std::vector<uint32_t> vectors_;
-  /// On CDNA, VCC and FLAT_SCRATCH take the top of the SGPR allocation once they are used.
+  /// Before RDNA, VCC and FLAT_SCRATCH take the top of the SGPR allocation once they are used.
   unsigned sgprsUsed_ = 0;
   unsigned sgprsReserved_ = 0;
 };

@@ -66,8 +66,9 @@ std::vector<fs::path> benchmarkSources() { return sourcesIn(LATHE_KERNELS); }
 
 std::string irOf(const fs::path& source, std::string_view gpu, std::string_view level) {
   return runClang({"--target=amdgcn-amd-amdhsa", concat("-mcpu=", gpu), "-nogpulib",
-                   "-ffreestanding", std::string(level), "-Xclang", "-disable-O0-optnone", "-S",
-                   "-emit-llvm", source, "-o", "-"});
+                   "-ffreestanding", std::string(level), "-Xclang", "-disable-O0-optnone",
+                   "-Xclang", "-fdenormal-fp-math-f32=ieee", "-S", "-emit-llvm", source, "-o",
+                   "-"});
 }
 
 std::string compileWithLlvm(std::string_view ir, std::string_view gpu, std::string_view level) {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isel/amdgpu/emit/hazards.h"
-#include "isel/amdgpu/emit/prologue.h"
+#include "isel/amdgpu/emit/dependencies.h"
+#include "isel/amdgpu/emit/entry_point.h"
+#include "isel/amdgpu/emit/wait_states.h"
 #include "isel/amdgpu/emit/waits.h"
 #include "support/error.h"
 
@@ -12,7 +13,16 @@ namespace lathe::amdgpu {
 
 using namespace mir;
 
-void Emitter::list(const Function& function) {
+namespace {
+
+size_t codeOffsetOf(const Function& function) {
+  return isKernel(function) && abiOf(function) == GpuAbi::Mesa ? runtime::kMesaKernelHeaderBytes
+                                                               : 0;
+}
+
+}  // namespace
+
+void Emitter::list(Function& function) {
   const auto hasLabel = [](const Block& block) { return static_cast<bool>(block.label); };
   if (!function.deadLabels.empty() || std::ranges::any_of(function.blocks, hasLabel)) {
     fail("on a GPU, a block has no address");
@@ -25,23 +35,28 @@ void Emitter::placeWaits(const Function& function) {
 }
 
 void Emitter::avoidHazards(const Function& function) {
-  amdgpu::avoidHazards(gpuOf(function), listing_);
+  placeWaitStates(gpuOf(function), listing_);
+  awaitDependencies(gpuOf(function), isEntryPoint(function), listing_);
 }
 
 void Emitter::emit(const Function& function, isel::CompiledFunction& output) {
   encoder_.run(gpuOf(function), listing_);
-  output.align = Align(isKernel(function) ? 256 : 4);
-  output.size = encoder_.words().size_bytes();
-  output.code.resize(output.size);
-  std::memcpy(output.code.data(), encoder_.words().data(), output.size);
+  const size_t start = codeOffsetOf(function);
+  output.align = Align(isEntryPoint(function) ? 256 : 4);
+  output.size = start + encoder_.words().size_bytes();
+  output.code.assign(output.size, 0);
+  std::memcpy(output.code.data() + start, encoder_.words().data(), output.size - start);
   output.adoptLibrarySymbols(function);
   output.gpu = describe(function);
 }
 
 runtime::GpuFunction Emitter::describe(const Function& function) const {
-  runtime::GpuFunction described = {.symbol = function.symbol,
-                                    .frameBytes = frame_.size(),
-                                    .hasDynamicFrame = frame_.hasDynamicSize()};
+  runtime::GpuFunction described = {
+      .symbol = function.symbol,
+      .frameBytes = frame_.size(),
+      .hasDynamicFrame = frame_.hasDynamicSize(),
+      .readsInputs = !function.gpuInputsRead.empty(),
+      .lacksInputs = !isHandedInputs(function.ownSignature().convention)};
   for (const StackSlot& slot : function.slots) {
     if (slot.kind == StackSlot::Kind::Outgoing) described.outgoingBytes = slot.size;
   }
@@ -55,6 +70,10 @@ runtime::GpuFunction Emitter::describe(const Function& function) const {
     for (const Op& op : block.ops) {
       op.forEachRead(gpu, count);
       op.forEachWritten(gpu, count);
+      const bool shiftsPair = op.opcode >= v_lshlrev_b64 && op.opcode <= v_ashrrev_i64;
+      if (shiftsPair && gpu.has(GpuTrait::ShiftReadsNextRegister) &&
+          op.inputs[0].is(OperandKind::Reg))
+        count({op.inputs[0].reg(), op.inputs[0].reg() < vgpr(kVectorCount - 1) ? 2U : 1U});
       described.callsIndirectly |= op.opcode == s_swappc_b64 && op.inputs[0] != Operand(vcc);
     }
   }
@@ -66,29 +85,43 @@ runtime::GpuFunction Emitter::describe(const Function& function) const {
            '"');
     }
     reference.align = symbol.align;
+    reference.offset += codeOffsetOf(function);
     described.references.push_back(reference);
   }
-  if (isKernel(function)) {
+  if (isEntryPoint(function)) {
+    const EntryState entry = entryStateOf(function);
     described.kernel = describeKernel(function);
-    count({sgpr(0), indexOf(entryStateOf(function).waveOffset()) + 1});
+    count({sgpr(0), entry.scalarCount()});
+    // The hardware fills these, whether or not they are read.
     count({vgpr(0), 1});
+    for (const GpuInput id : {GpuInput::ItemY, GpuInput::ItemZ}) {
+      if (entry.inputs().contains(id)) count({entry.placeOf(id), 1});
+    }
+    const std::vector<Parameter>& parameters = function.ownSignature().parameters;
+    if (!isKernel(function))
+      count({vgpr(0), static_cast<unsigned>(std::ranges::count(parameters, Parameter::Role::Plain,
+                                                               &Parameter::role))});
   }
   return described;
 }
 
 runtime::GpuKernel Emitter::describeKernel(const Function& function) const {
   const EntryState entry = entryStateOf(function);
-  ArgumentLayout layout(function.ownSignature());
-  const GpuInputs services = function.symbolOf(function.symbol).gpuInputs - kGpuRegisterInputs;
-  return {.arguments = std::move(layout.arguments),
-          .argumentBytes = layout.size,
-          .hiddenOffset = layout.hiddenOffset(),
-          .argumentAlign = layout.align,
-          .inputs = entry.inputs() | services,
-          .userScalars = static_cast<uint8_t>(entry.userScalars()),
-          .setsUpFlatScratch = entry.setsUpFlatScratch(),
-          .usesScratch = usesScratch(frame_),
-          .largestGroup = function.attributes.largestGroup};
+  runtime::GpuKernel kernel = {.isShader = !isKernel(function),
+                               .inputs = entry.inputs(),
+                               .userScalars = static_cast<uint8_t>(entry.userScalars()),
+                               .setsUpFlatScratch = entry.setsUpFlatScratch(),
+                               .usesScratch = usesScratch(frame_),
+                               .largestGroup = function.attributes.largestGroup,
+                               .requiredGroup = function.attributes.requiredGroup};
+  if (kernel.isShader) return kernel;
+  ArgumentLayout layout(function);
+  kernel.arguments = std::move(layout.arguments);
+  kernel.argumentBytes = layout.size;
+  kernel.hiddenOffset = layout.hiddenOffset;
+  kernel.argumentAlign = layout.align;
+  kernel.inputs |= function.symbolOf(function.symbol).gpuInputs - kGpuRegisterInputs;
+  return kernel;
 }
 
 }  // namespace lathe::amdgpu

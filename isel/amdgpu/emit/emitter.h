@@ -12,7 +12,7 @@ class Emitter {
  public:
   // The passes, in this order.
   void layOutFrame(const mir::Function& function) { frame_.layOut(function); }
-  void list(const mir::Function& function);
+  void list(mir::Function& function);
   void placeWaits(const mir::Function& function);
   void avoidHazards(const mir::Function& function);
   void emit(const mir::Function& function, isel::CompiledFunction& output);

@@ -1,11 +1,12 @@
-// Encodes a Listing, in the formats of the "Microcode Formats" chapters of AMD's CDNA and RDNA 3
-// manuals. Each instruction takes its shortest form. Branch relaxation is all or nothing: if one
-// branch does not reach, the function is encoded again with long ones.
+// Encodes a Listing, with the fields where its generation has them. Each instruction takes its
+// shortest form. Branch relaxation is all or nothing: if one branch does not reach, the function is
+// encoded again with long ones.
 #pragma once
 
 #include <span>
 
 #include "isel/amdgpu/emit/listing.h"
+#include "isel/amdgpu/generation.h"
 #include "support/vector.h"
 
 namespace lathe::amdgpu {
@@ -22,6 +23,8 @@ class Encoder {
   struct Branch {
     /// Of the word that holds the distance.
     uint32_t word = 0;
+    /// What the distance counts from.
+    uint32_t origin = 0;
     LabelId target;
   };
 
@@ -32,12 +35,17 @@ class Encoder {
   void encodeScalar(const Op& op, uint32_t opcode);
   void encodeVector(const Op& op, uint32_t opcode);
   void encodeLongVector(const Op& op, uint32_t opcode);
-  void encodeFlat(const Op& op, uint32_t opcode);
-  void encodeBuffer(const Op& op, uint32_t opcode);
+  void encodeScalarLoad(const Op& op, uint32_t opcode);
+  void encodeAccess(const Op& op, uint32_t opcode);
+  void encodeFarJump(LabelId target);
+  uint32_t field(mir::Operand operand) const;
   uint32_t sourceCode(const Op& op, size_t input);
   void refer(const Op& op, int32_t addend);
 
   const Gpu* gpu_ = nullptr;
+  const EncodingFields* fields_ = nullptr;
+  /// The word whose address the latest `s_getpc` gives.
+  uint32_t pcRead_ = 0;
   /// Some branch does not reach, so all take the long way.
   bool isFar_ = false;
   Vector<uint32_t> words_;

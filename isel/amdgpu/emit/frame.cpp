@@ -9,9 +9,21 @@ namespace lathe::amdgpu {
 using namespace mir;
 using Kind = StackSlot::Kind;
 
+namespace {
+
+/// No operand takes more registers than this. Allocated code names only the first of each.
+unsigned widestOperandOf(Inst inst) {
+  constexpr unsigned kUsualTuple = 4;
+  constexpr unsigned kLargestMatrix = 32;
+  if (inst.opcode == COPY) return 1;
+  return isMatrixProduct(encodingOf(inst.opcode).format) ? kLargestMatrix : kUsualTuple;
+}
+
+}  // namespace
+
 unsigned vectorLimitOf(const Function& function) {
-  return gpuOf(function).vectorRegisterLimit(isKernel(function) ? function.attributes.largestGroup
-                                                                : kLargestWorkGroup);
+  return gpuOf(function).vectorRegisterLimit(
+      isEntryPoint(function) ? function.attributes.largestGroup : kLargestWorkGroup);
 }
 
 bool makesCalls(const Function& function) {
@@ -19,7 +31,7 @@ bool makesCalls(const Function& function) {
 }
 
 void Frame::layOut(const Function& function) {
-  isKernel_ = isKernel(function);
+  isEntryPoint_ = isEntryPoint(function);
   waveSize_ = gpuOf(function).waveSize;
   slots_.assign(function.slots.size());
   align_ = kStackAlign;
@@ -39,17 +51,40 @@ void Frame::layOut(const Function& function) {
 void Frame::listSaved(const Function& function) {
   savedScalars_.clear();
   savedVectors_.clear();
-  if (!isKernel_) {
+  if (!isEntryPoint_) {
     function.savedRegisters.forEach(
         [&](Reg reg) { (isVector(reg) ? savedVectors_ : savedScalars_).push_back(reg); });
+    if (function.ownSignature().convention == CallingConvention::ShaderCallee)
+      listSavedForShader(function);
     if (movesStackPointer_) savedScalars_.push_back(framePointer);
     if (isRealigned()) savedScalars_.push_back(basePointer);
   }
   laneCount_ = savedScalars_.size();
 }
 
+/// Such a callee also keeps s4 to s29, and all from s64 on.
+void Frame::listSavedForShader(const Function& function) {
+  constexpr uint32_t kNearFrame = 3072;
+  // Those of its own saves that are any farther would need `farOffset` before that is saved.
+  if (saveOffset_ > kNearFrame)
+    fail("a shader's callee takes at most ", kNearFrame, " bytes of arguments on the stack");
+  const RegSet kept =
+      (RegSet::range(sgpr(4), farOffset) | RegSet::range(sgpr(64), sgpr(kScalarCount - 1))) -
+      function.machine().calleeSaved;
+  RegSet written = makesCalls(function) ? kept : RegSet{farOffset};
+  for (const Block& block : function.blocks) {
+    for (const InstId id : block.insts) {
+      for (const Operand def : function.insts[id].defs()) {
+        if (def.is(OperandKind::Reg) && !isVector(def.reg()))
+          written |=
+              RegSet::range(def.reg(), def.reg() + (widestOperandOf(function.insts[id]) - 1));
+      }
+    }
+  }
+  (written & kept).forEach([&](Reg reg) { savedScalars_.push_back(reg); });
+}
+
 void Frame::scanCode(const Function& function) {
-  constexpr unsigned kWidestTuple = 4;
   firstFreeVector_ = 1;
   hasDynamicSize_ = false;
   for (const Block& block : function.blocks) {
@@ -60,7 +95,8 @@ void Frame::scanCode(const Function& function) {
         if (!operand.is(OperandKind::Reg)) continue;
         hasScalar |= !isVector(operand.reg());
         if (isVector(operand.reg()))
-          firstFreeVector_ = std::max(firstFreeVector_, indexOf(operand.reg()) + kWidestTuple);
+          firstFreeVector_ =
+              std::max(firstFreeVector_, indexOf(operand.reg()) + widestOperandOf(inst));
       }
       hasDynamicSize_ |= inst.defCount > 0 && inst.first[0] == Operand(stackPointer);
       if (inst.opcode != COPY || !hasScalar) continue;
@@ -90,7 +126,7 @@ void Frame::chooseHolders(const Function& function) {
 
 void Frame::placeSlots(const Function& function) {
   const uint32_t limit = gpuOf(function).privateBytesPerLane;
-  const Reg ownBase = isKernel_ ? Reg::None : movesStackPointer_ ? framePointer : stackPointer;
+  const Reg ownBase = isEntryPoint_ ? Reg::None : movesStackPointer_ ? framePointer : stackPointer;
   uint64_t end = isRealigned() ? 0 : headSize();
   for (const Kind kind : {Kind::Spill, Kind::Local}) {
     for (const SlotId id : function.slots.ids()) {

@@ -20,7 +20,7 @@ bool makesCalls(const mir::Function& function);
 class Frame {
  public:
   struct Location {
-    /// None in a kernel, whose frame starts at address 0.
+    /// None in an entry point, whose frame starts at address 0.
     mir::Reg base = mir::Reg::None;
     uint32_t offset = 0;
   };
@@ -39,10 +39,10 @@ class Frame {
   Lane laneOf(mir::SlotId slot) const { return laneAt(slots_[slot].lane); }
 
   /// The prologue saves the scalars in lanes, in this order, and the two kinds of vector register
-  /// one after the other from `saveOffset`. A kernel saves nothing.
+  /// one after the other from `saveOffset`. An entry point saves nothing.
   std::span<const mir::Reg> savedScalars() const { return savedScalars_; }
   std::span<const mir::Reg> savedHolders() const {
-    return std::span(holders_).first(isKernel_ ? 0 : holders_.size());
+    return std::span(holders_).first(isEntryPoint_ ? 0 : holders_.size());
   }
   std::span<const mir::Reg> savedVectors() const { return savedVectors_; }
   Lane laneAt(uint32_t index) const {
@@ -53,7 +53,7 @@ class Frame {
   /// Whether the stack pointer is moved past the frame.
   bool movesStackPointer() const { return movesStackPointer_; }
   /// If so, the frame pointer is rounded up to `align`, at least `headSize` past the base pointer.
-  bool isRealigned() const { return !isKernel_ && align_ > kStackAlign; }
+  bool isRealigned() const { return !isEntryPoint_ && align_ > kStackAlign; }
   Align align() const { return align_; }
   uint32_t headSize() const {
     return saveOffset_ + 4 * (savedHolders().size() + savedVectors_.size());
@@ -70,11 +70,12 @@ class Frame {
   };
 
   void listSaved(const mir::Function& function);
+  void listSavedForShader(const mir::Function& function);
   void scanCode(const mir::Function& function);
   void chooseHolders(const mir::Function& function);
   void placeSlots(const mir::Function& function);
 
-  bool isKernel_ = false;
+  bool isEntryPoint_ = false;
   unsigned waveSize_ = 0;
   Table<mir::SlotId, Slot> slots_;
   Vector<mir::Reg> savedScalars_;

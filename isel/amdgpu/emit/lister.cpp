@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isel/amdgpu/emit/entry_point.h"
 #include "isel/amdgpu/emit/prologue.h"
 #include "mir/text/text.h"
 #include "support/error.h"
@@ -23,6 +24,12 @@ void listOnHalves(OpWriter& out, Inst inst) {
   }
 }
 
+bool accessesLds(const Function& function) {
+  return std::ranges::any_of(function.insts, [](Inst inst) {
+    return !isGeneric(inst.opcode) && encodingOf(inst.opcode).format == Format::Ds;
+  });
+}
+
 void listCall(OpWriter& out, Operand callee) {
   if (callee.is(OperandKind::Symbol)) out.addressOf(vcc, std::exchange(callee, vcc).symbol(), 0);
   out.add(s_swappc_b64, {returnAddress}, {callee});
@@ -30,16 +37,7 @@ void listCall(OpWriter& out, Operand callee) {
 
 }  // namespace
 
-EntryState entryStateOf(const Function& kernel) {
-  for (const InstId id : kernel.blocks[Function::kEntry].insts) {
-    const Inst inst = kernel.insts[id];
-    if (inst.opcode == Parameters && inst.inputs().size() == 1)
-      return EntryState::unpacked(gpuOf(kernel), inst.input(0).imm());
-  }
-  fail("a kernel must start with Parameters");
-}
-
-void Lister::run(const Function& function, const Frame& frame, Listing& listing) {
+void Lister::run(Function& function, const Frame& frame, Listing& listing) {
   function_ = &function;
   frame_ = &frame;
   layout_.compute(function, function.attributes.optimize ? isel::BlockLayout::Order::ByFrequency
@@ -54,8 +52,8 @@ void Lister::run(const Function& function, const Frame& frame, Listing& listing)
   for (const BlockId block : layout_.order()) {
     OpWriter out(gpuOf(function), listing[labels_[block]]);
     if (block == Function::kEntry) {
-      isKernel(function) ? writeKernelEntry(out, frame, entryStateOf(function))
-                         : writePrologue(out, frame);
+      isEntryPoint(function) ? writeEntry(out, function, frame) : writePrologue(out, frame);
+      if (out.gpu().has(GpuTrait::LimitsLdsByM0) && accessesLds(function)) out.move(m0, imm(-1));
     }
     const std::span<const InstId> insts = function.blocks[block].insts.span();
     for (const InstId id : insts.first(insts.size() - 1)) list(out, function.insts[id]);
@@ -64,7 +62,7 @@ void Lister::run(const Function& function, const Frame& frame, Listing& listing)
 }
 
 void Lister::list(OpWriter& out, Inst inst) const {
-  if (inst.opcode == COPY || inst.opcode == s_mov_b32)
+  if (inst.opcode == COPY || inst.opcode == s_mov_b32 || inst.opcode == v_mov_b32)
     return listCopy(out, inst.first[0], inst.input(0));
   if (encodingOf(inst.opcode).format != Format::Pseudo) return listPlain(out, inst);
   switch (rowOf(inst.opcode)) {
@@ -84,7 +82,8 @@ void Lister::list(OpWriter& out, Inst inst) const {
     }
     case Row::Release: return out.release(static_cast<Scope>(inst.input(0).imm()));
     case Row::Acquire: return out.acquire(static_cast<Scope>(inst.input(0).imm()));
-    case Row::WaitForAll: out.add(WaitForAll); return;
+    case Row::WaitForAll: return out.await(static_cast<Awaited>(inst.modifiers() & 3));
+    case Row::Trap: return out.trap(inst.inputs().empty() ? Operand() : inst.input(0));
     case Row::Call: return listCall(out, inst.input(0));
     default: return;
   }
@@ -99,16 +98,21 @@ void Lister::listPlain(OpWriter& out, Inst inst) const {
     op.index = inputs[2];
     inputs = inputs.subspan(3);
   }
-  // What follows the inputs that the row names is a condition or a number.
-  if (inputs.size() > encodingOf(op.opcode).inputs.size()) {
+  if (op.isIn(Segment::Buffer)) {
+    op.descriptor = inputs.back().reg();
+    inputs = inputs.first(inputs.size() - 1);
+  }
+  // What follows the inputs that the row names is the result's old value, and a condition or a
+  // number.
+  const size_t named = encodingOf(op.opcode).inputs.size();
+  if (inputs.size() > named + (op.readsResult() ? 1 : 0)) {
     op.number = inputs.back().is(OperandKind::Keyword)
                     ? static_cast<int32_t>(inputs.back().keyword())
                     : inputs.back().imm();
-    inputs = inputs.first(inputs.size() - 1);
   }
-  if (inst.defCount > op.results.size() || inputs.size() != encodingOf(op.opcode).inputs.size()) {
+  if (inst.defCount > op.results.size() || inputs.size() < named)
     fail("cannot encode '", print(*function_, inst), "'");
-  }
+  inputs = inputs.first(named);
   std::ranges::copy(inst.defs(), op.results.begin());
   std::ranges::copy(inputs, op.inputs.begin());
 

@@ -2,18 +2,14 @@
 // spells out copies, frame accesses and pseudo-instructions.
 #pragma once
 
-#include "isel/amdgpu/abi.h"
 #include "isel/amdgpu/emit/op_writer.h"
 #include "isel/emit/block_layout.h"
 
 namespace lathe::amdgpu {
 
-/// Of a kernel that has been selected.
-EntryState entryStateOf(const mir::Function& kernel);
-
 class Lister {
  public:
-  void run(const mir::Function& function, const Frame& frame, Listing& listing);
+  void run(mir::Function& function, const Frame& frame, Listing& listing);
 
  private:
   void list(OpWriter& out, mir::Inst inst) const;

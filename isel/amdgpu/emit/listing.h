@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "isel/amdgpu/machine.h"
 #include "runtime/object/gpu_function.h"
@@ -31,7 +32,8 @@ struct Op {
   /// An address: its scalar part and its vector part.
   mir::Operand base;
   mir::Operand index;
-  /// Its offset, a compare's condition, or the number in a Sopp.
+  mir::Reg descriptor = scratchDescriptor;
+  /// Its offset, a compare's condition, or the number that follows its inputs.
   int32_t number = 0;
   LabelId target;
   /// The literal, or in LDS the offset, is the addend of a reference to this.
@@ -43,20 +45,40 @@ struct Op {
     return format() == Format::Memory && segmentOf(variant) == segment;
   }
 
+  bool isInBuffer(const Gpu& gpu) const {
+    return isIn(Segment::Buffer) || (isIn(Segment::Private) && gpu.hasScratchBuffer());
+  }
+  bool readsResult() const {
+    return encodingOf(opcode).readsResult() && (variant & kStartsAtZero) == 0;
+  }
+  bool finishesDivision() const { return opcode == v_div_fmas_f32 || opcode == v_div_fmas_f64; }
+  bool leavesFunction() const { return opcode == s_setpc_b64 || opcode == s_swappc_b64; }
+
   void forEachWritten(const Gpu& gpu, auto visit) const {
     visitRuns(gpu, results, encodingOf(opcode).results, visit);
   }
   /// Without EXEC and SCC.
   void forEachRead(const Gpu& gpu, auto visit) const {
     visitRuns(gpu, inputs, encodingOf(opcode).inputs, visit);
-    if (opcode == v_div_fmas_f32 || opcode == v_div_fmas_f64)
-      visit(RegisterRun{vcc, unitsOf('m', gpu)});
+    if (readsResult()) forEachWritten(gpu, visit);
+    if (finishesDivision()) visit(RegisterRun{vcc, unitsOf('m', gpu)});
+    if (!hasAddress(format())) return;
     const bool hasBase = base.is(mir::OperandKind::Reg);
-    const bool isPrivate = isIn(Segment::Private);
-    if (hasBase) visit(RegisterRun{base.reg(), isPrivate ? 1U : 2U});
-    if (isPrivate && gpu.hasScratchBuffer) visit(RegisterRun{scratchDescriptor, 4});
+    const bool isOffset = isIn(Segment::Private) || isIn(Segment::Buffer);
+    if (hasBase) visit(RegisterRun{base.reg(), isOffset ? 1U : 2U});
+    if (isInBuffer(gpu)) visit(RegisterRun{descriptor, 4});
     if (!index.is(mir::OperandKind::Reg)) return;
-    visit(RegisterRun{index.reg(), format() == Format::Memory && !isPrivate && !hasBase ? 2U : 1U});
+    visit(RegisterRun{index.reg(), format() == Format::Memory && !isOffset && !hasBase ? 2U : 1U});
+  }
+  bool reads(const Gpu& gpu, RegisterRun run) const {
+    bool found = false;
+    forEachRead(gpu, [&](RegisterRun read) { found |= read.overlaps(run); });
+    return found;
+  }
+  bool writes(const Gpu& gpu, RegisterRun run) const {
+    bool found = false;
+    forEachWritten(gpu, [&](RegisterRun written) { found |= written.overlaps(run); });
+    return found;
   }
 
  private:
@@ -69,9 +91,9 @@ struct Op {
   }
 };
 
-/// The variants of a `WaitForAll` that leave a function's stores under way.
-inline constexpr uint8_t kAtEntry = 1;
-inline constexpr uint8_t kAtReturn = 2;
+inline Op waitFor(Awaited awaited) {
+  return {.opcode = WaitForAll, .variant = static_cast<uint8_t>(awaited)};
+}
 
 /// A basic block: the instructions from one label to the next. Only the last two may be branches.
 struct ListingBlock {
@@ -80,5 +102,29 @@ struct ListingBlock {
 };
 
 using Listing = Table<LabelId, ListingBlock>;
+
+/// A forward data-flow analysis. `visit(label, state)` gives the state after a block, and its last
+/// call for each block has the final state before it. `State::merge` tells whether it gained any.
+template <typename State, typename Visit>
+void flowForward(const Listing& listing, State first, Visit visit) {
+  struct States {
+    State entry;
+    std::optional<State> exit;
+  };
+  Table<LabelId, States> states;
+  states.resize(listing.size());
+  states[LabelId(0)].entry = std::move(first);
+  for (bool hasChanged = true; std::exchange(hasChanged, false);) {
+    for (const LabelId label : listing.ids()) {
+      States& own = states[label];
+      bool isStale = !own.exit;
+      for (const LabelId before : listing[label].predecessors) {
+        if (states[before].exit) isStale |= own.entry.merge(*states[before].exit);
+      }
+      if (isStale) own.exit = visit(label, own.entry);
+      hasChanged |= isStale;
+    }
+  }
+}
 
 }  // namespace lathe::amdgpu

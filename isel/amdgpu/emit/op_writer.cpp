@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/error.h"
-
 namespace lathe::amdgpu {
 
 using namespace mir;
@@ -23,10 +21,6 @@ std::optional<Operand> asPair(Reg lowResult, Operand low, Reg highResult, Operan
   return fits ? std::optional(low) : std::nullopt;
 }
 
-uint8_t cacheBitsFor(Scope scope) {
-  return kSecondCacheBit | (scope == Scope::System ? kFirstCacheBit : 0);
-}
-
 }  // namespace
 
 Op& OpWriter::add(Opcode opcode, std::initializer_list<Operand> results,
@@ -38,17 +32,19 @@ Op& OpWriter::add(Opcode opcode, std::initializer_list<Operand> results,
 }
 
 void OpWriter::move(Reg to, Operand from) {
-  if (!isVector(to) && !ops_.empty() && ops_.back().opcode == s_mov_b32 && !ops_.back().symbol) {
+  const Opcode single = isVector(to) ? v_mov_b32 : s_mov_b32;
+  const Opcode pair = isVector(to) ? v_mov_b64 : s_mov_b64;
+  if (hasRow(gpu_, pair) && !ops_.empty() && ops_.back().opcode == single && !ops_.back().symbol) {
     Op& last = ops_.back();
     const Reg other = last.results[0].reg();
     const auto both = other < to ? asPair(other, last.inputs[0], to, from)
                                  : asPair(to, from, other, last.inputs[0]);
     if (both) {
-      last = {s_mov_b64, {std::min(to, other)}, {*both}};
+      last = {pair, {std::min(to, other)}, {*both}};
       return;
     }
   }
-  add(isVector(to) ? v_mov_b32 : s_mov_b32, {to}, {from});
+  add(single, {to}, {from});
 }
 
 void OpWriter::accessFrame(Op op, Frame::Location location) {
@@ -59,7 +55,7 @@ void OpWriter::accessFrame(Op op, Frame::Location location) {
   }
   op.base = location.base == Reg::None ? Operand() : location.base;
   op.number = static_cast<int32_t>(location.offset);
-  op.variant |= static_cast<uint8_t>(Segment::Private);
+  op.variant |= accessVariant(Segment::Private);
   ops_.push_back(op);
 }
 
@@ -76,40 +72,48 @@ void OpWriter::advance(Reg to, Reg from, uint32_t bytes) {
   from == Reg::None ? add(s_mov_b32, {to}, {distance}) : add(s_add_u32, {to}, {from, distance});
 }
 
-// `s_getpc` gives the address after itself, which lies 4 and 12 bytes before the two literals.
 void OpWriter::addressOf(Reg pair, SymbolId symbol, int32_t offset) {
-  if (!fitsInt32(int64_t{offset} + 12))
-    fail("an offset of ", offset, " from a symbol is too large");
   add(s_getpc_b64, {pair});
-  add(s_add_u32, {pair}, {pair, imm(int64_t{offset} + 4)}).symbol = symbol;
-  Op& high = add(s_addc_u32, {pair + 1}, {pair + 1, imm(int64_t{offset} + 12)});
+  if (gpu_.has(GpuTrait::ZeroExtendsPc)) add(s_sext_i32_i16, {pair + 1}, {pair + 1});
+  add(s_add_u32, {pair}, {pair, imm(offset)}).symbol = symbol;
+  Op& high = add(s_addc_u32, {pair + 1}, {pair + 1, imm(offset)});
   high.symbol = symbol;
   high.reference = GpuReference::Kind::DistanceHigh;
 }
 
+void OpWriter::control(CacheControl control) {
+  if (control.row != kNoRow) add(control.row).variant = accessVariant({}, control.policy);
+}
+
 void OpWriter::release(Scope scope) {
-  if (gpu_.caches == Gpu::Caches::Gfx90a && scope == Scope::System) add(buffer_wbl2);
-  if (gpu_.caches == Gpu::Caches::Gfx942 && scope >= Scope::Agent)
-    add(buffer_wbl2).variant = cacheBitsFor(scope);
-  add(WaitForAll);
+  const ScopeRules rules = generationOf(gpu_).memory.rulesFor(scope);
+  // Where stores have a counter of their own, a write-back may pass the loads before it.
+  if (rules.writeBack.row != kNoRow && generationOf(gpu_).counters.countsStores)
+    await(Awaited::All);
+  control(rules.writeBack);
+  await(rules.awaited);
 }
 
 void OpWriter::acquire(Scope scope) {
-  add(WaitForAll);
-  switch (gpu_.caches) {
-    case Gpu::Caches::Gfx90a:
-      if (scope == Scope::System) add(buffer_invl2);
-      if (scope >= Scope::Agent) add(buffer_wbinvl1_vol);
-      return;
-    case Gpu::Caches::Gfx942:
-      if (scope >= Scope::Agent) add(buffer_inv).variant = cacheBitsFor(scope);
-      return;
-    case Gpu::Caches::Gfx11:
-      // A work-group may be spread over two compute units, each with a first-level cache.
-      if (scope >= Scope::Agent) add(buffer_gl1_inv);
-      add(buffer_gl0_inv);
-      return;
-  }
+  const ScopeRules rules = generationOf(gpu_).memory.rulesFor(scope);
+  await(rules.awaited);
+  for (const CacheControl each : rules.invalidate) control(each);
+}
+
+// If the trap is ignored, the wave asks the queue's doorbell for an abort, and halts for good.
+void OpWriter::trap(Operand queue) {
+  constexpr int32_t kAbortTrap = 2;
+  constexpr int32_t kGetDoorbell = 128, kDoorbellMask = 0x3ff, kAbortsQueue = 0x400;
+  constexpr int32_t kInterrupt = 1, kFatalHalt = 5;
+  if (queue.is(OperandKind::Reg)) add(s_mov_b64, {sgpr(0)}, {queue});
+  add(s_trap).number = kAbortTrap;
+  if (!gpu_.has(GpuTrait::IgnoresTraps)) return;
+  add(s_sendmsg_rtn_b32, {vcc}).number = kGetDoorbell;
+  add(s_and_b32, {vcc}, {vcc, imm(kDoorbellMask)});
+  add(s_or_b32, {m0}, {vcc, imm(kAbortsQueue)});
+  add(s_sendmsg).number = kInterrupt;
+  add(s_sethalt).number = kFatalHalt;
+  add(s_branch).number = -2;
 }
 
 }  // namespace lathe::amdgpu

@@ -5,6 +5,7 @@
 
 #include "isel/amdgpu/emit/frame.h"
 #include "isel/amdgpu/emit/listing.h"
+#include "isel/amdgpu/generation.h"
 
 namespace lathe::amdgpu {
 
@@ -17,7 +18,7 @@ class OpWriter {
   /// The reference is good until the next one is added.
   Op& add(mir::Opcode opcode, std::initializer_list<mir::Operand> results = {},
           std::initializer_list<mir::Operand> inputs = {});
-  /// Two moves that fill a scalar pair become one.
+  /// Two moves that fill a pair become one, where there is an instruction for that.
   void move(mir::Reg to, mir::Operand from);
   /// Adds a Memory instruction, given all but its address. It may change SCC.
   void accessFrame(Op op, Frame::Location location);
@@ -36,8 +37,13 @@ class OpWriter {
   /// one needs done to see theirs.
   void release(mir::Scope scope);
   void acquire(mir::Scope scope);
+  void await(Awaited awaited) { ops_.push_back(waitFor(awaited)); }
+  /// `queue` is none if the GPU's trap handler finds it by itself.
+  void trap(mir::Operand queue);
 
  private:
+  void control(CacheControl control);
+
   const Gpu& gpu_;
   std::vector<Op>& ops_;
 };

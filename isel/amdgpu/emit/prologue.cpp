@@ -34,24 +34,11 @@ void transferCalleeSaved(OpWriter& out, const Frame& frame, Direction direction)
   for (const Reg reg : frame.savedScalars()) transfer(out, direction, reg, frame.laneAt(lane++));
 }
 
-void addWaveOffset(OpWriter& out, Reg to, Reg from, const EntryState& entry) {
-  out.add(s_add_u32, {to}, {from, entry.waveOffset()});
-  out.add(s_addc_u32, {to + 1}, {from + 1, imm(0)});
-}
-
 }  // namespace
-
-void writeKernelEntry(OpWriter& out, const Frame& frame, const EntryState& entry) {
-  if (out.gpu().hasScratchBuffer && usesScratch(frame)) {
-    if (entry.setsUpFlatScratch()) addWaveOffset(out, flatScratch, entry.flatScratchBase(), entry);
-    addWaveOffset(out, scratchDescriptor, scratchDescriptor, entry);
-  }
-  if (frame.movesStackPointer()) out.advance(stackPointer, Reg::None, frame.size());
-}
 
 void writePrologue(OpWriter& out, const Frame& frame) {
   // The caller need not have waited for the arguments.
-  out.add(WaitForAll).variant = kAtEntry;
+  out.await(Awaited::AtEntry);
   transferHolders(out, frame, Direction::Save);
   transferCalleeSaved(out, frame, Direction::Save);
   if (!frame.movesStackPointer()) return;
@@ -72,7 +59,7 @@ void writeEpilogue(OpWriter& out, const Frame& frame) {
     out.move(stackPointer, frame.isRealigned() ? basePointer : framePointer);
   transferCalleeSaved(out, frame, Direction::Restore);
   transferHolders(out, frame, Direction::Restore);
-  out.add(WaitForAll).variant = kAtReturn;
+  out.await(Awaited::AtReturn);
   out.add(s_setpc_b64, {}, {returnAddress});
 }
 

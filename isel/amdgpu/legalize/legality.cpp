@@ -39,11 +39,37 @@ bool movesWholeWords(const Function& function, Inst access) {
          type.bits() <= isel::kMaxPackedBits;
 }
 
-/// A scratch buffer interleaves the lanes word by word, and no access may cross a word.
-bool crossesScratchWords(const Function& function, Inst access) {
+/// A scratch buffer interleaves the lanes word by word, and no access may cross a word. Only HSA
+/// promises that the hardware takes unaligned accesses.
+bool mustBeSplit(const Function& function, Inst access) {
   const Type type = movedBy(function, access);
-  return gpuOf(function).hasScratchBuffer && pointerOf(function, access) == p5 &&
-         !type.isVector() && (type.bits() == 64 || type.bits() == 128);
+  const Type pointer = pointerOf(function, access);
+  const Gpu& gpu = gpuOf(function);
+  if (type.isVector() || !std::has_single_bit(type.bits()) || type.bits() > 128) return false;
+  if (pointer == p5 && type.bits() > 32 && gpu.hasScratchBuffer()) return true;
+  const bool takesAny = abiOf(function) == GpuAbi::Hsa &&
+                        (gpu.has(GpuTrait::UnalignedAccesses) || pointer == p1 || pointer == p4);
+  return !takesAny && access.access().align.bytes() <
+                          (pointer == p3 ? type.bytes() : std::min(type.bytes(), 4U));
+}
+
+bool hasConstantCount(const Function& function, Inst funnel) {
+  return function.isConstant(funnel.inputs().back().value());
+}
+
+bool allowsApproximation(const Function& /*function*/, Inst inst) {
+  return inst.has(kAllowsApproximation);
+}
+
+/// Of a bitwise operation, or a select of whole vectors.
+bool fillsWordsWithHalves(const Function& function, Inst inst) {
+  const Type type = function.typeOf(inst.def());
+  return type.element() == s16 && type.lanes() % 2 == 0 &&
+         (inst.opcode != G_SELECT || function.typeOf(inst.use(0)) == s1);
+}
+
+bool updatesHalves(const Function& function, Inst update) {
+  return function.typeOf(update.def()) == Type::vector(2, s16);
 }
 
 Value splitAccess(Rewriter& r, Inst access) {
@@ -56,21 +82,27 @@ Value splitShift(Rewriter& r, Inst shift) { return isel::split(r, shift).value; 
 // clang-format off
 
 void addIntegerRules(LegalityRules& rules) {
-  rules.on(G_ADD, G_SUB).legal(s32, s64).widenTo(s32).splitTo(s64).scalarize();
+  rules.on(G_ADD, G_SUB).legal(s32, s64).widenTo(s32).splitTo(s64)
+      .customIf(isPacked, lowerPacked).scalarize();
   rules.on(G_SHL, G_LSHR, G_ASHR).customIf(shiftsByAHalf, splitShift, s64)
-      .legal(s32, s64).widenTo(s32).splitTo(s64).scalarize();
+      .legal(s32, s64).widenTo(s32).splitTo(s64).customIf(isPacked, lowerPacked).scalarize();
   rules.on(G_MUL, G_UMULH, G_UADDO, G_USUBO, G_UADDE, G_USUBE, G_BSWAP, G_BITREVERSE, G_CTPOP,
            G_CTLZ_ZERO_UNDEF, G_CTTZ_ZERO_UNDEF)
-      .legal(s32).widenTo(s32).splitTo(s32).scalarize();
-  rules.on(G_AND, G_OR, G_XOR).legal(s1, s32).widenTo(s32).splitTo(s32).scalarize();
-  rules.on(G_ICMP).legal(s32, s64, p0, p1, p3, p4, p5).widenTo(s32).splitTo(s64).scalarize();
+      .legal(s32).widenTo(s32).splitTo(s32).customIf(isPacked, lowerPacked).scalarize();
+  rules.on(G_AND, G_OR, G_XOR).legal(s1, s32).widenTo(s32).splitTo(s32)
+      .customIf(fillsWordsWithHalves, lowerOnWords).scalarize();
+  rules.on(G_ICMP).legal(s32, s64, p0, p1, p3, p4, p5).custom(lowerAsBits, p8)
+      .widenTo(s32).splitTo(s64).scalarize();
   rules.on(G_SDIV, G_UDIV, G_SREM, G_UREM)
       .lowerIf(isel::hasConstantDivisor).custom(lowerDivision, s32, s64).widenTo(s32).scalarize();
-  rules.on(G_SMULH, G_SMIN, G_SMAX, G_UMIN, G_UMAX).legal(s32).widenTo(s32).scalarize().lower();
+  rules.on(G_SMULH, G_SMIN, G_SMAX, G_UMIN, G_UMAX).legal(s32).widenTo(s32)
+      .customIf(isPacked, lowerPacked).scalarize().lower();
   rules.on(G_SADDO, G_SSUBO, G_SADDE, G_SSUBE).widenTo(s32).scalarize().custom(lowerSignedOverflow);
   rules.on(G_SMULO, G_UMULO).widenTo(s32).scalarize().lower();
-  rules.on(G_ROTR, G_FSHR).legal(s32).scalarize().lower();
-  rules.on(G_ROTL, G_FSHL).custom(lowerLeftFunnel, s32).scalarize().lower();
+  rules.on(G_ROTR, G_FSHR).legal(s32).customIf(hasConstantCount, lowerLongFunnel, s64)
+      .scalarize().lower();
+  rules.on(G_ROTL, G_FSHL).custom(lowerLeftFunnel, s32)
+      .customIf(hasConstantCount, lowerLongFunnel, s64).scalarize().lower();
   rules.on(G_CTLZ, G_CTTZ).lower(s32).widenTo(s32).splitTo(s32).scalarize();
   rules.on(G_ABS, G_SCMP, G_UCMP, G_SADDSAT, G_UADDSAT, G_SSUBSAT, G_USUBSAT, G_SSHLSAT, G_USHLSAT)
       .scalarize().lower();
@@ -78,18 +110,28 @@ void addIntegerRules(LegalityRules& rules) {
 
 void addFloatRules(LegalityRules& rules) {
   rules.on(G_FADD, G_FSUB, G_FMUL, G_FMA, G_FNEG, G_FABS, G_FMINNUM, G_FMAXNUM)
-      .legal(s16, s32, s64).scalarize();
+      .legal(s16, s32, s64).customIf(isPacked, lowerPacked).scalarize();
   rules.on(G_FCMP).lowerIf(isel::hasConstantOutcome).legal(s16, s32, s64).scalarize();
-  rules.on(G_FDIV, G_FFLOOR, G_FCEIL, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUNDEVEN)
+  rules.on(G_FDIV).customIf(allowsApproximation, lowerApproximately, s16, s32)
       .legal(s32, s64).widen(s16, s32).scalarize();
+  rules.on(G_FFLOOR, G_FCEIL, G_FRINT, G_FNEARBYINT, G_INTRINSIC_TRUNC, G_INTRINSIC_ROUNDEVEN)
+      .legal(s16, s32, s64).scalarize();
   rules.on(G_FLDEXP).legal(s32, s64).widen(s16, s32).scalarize().second().legal(s32).scalarize();
-  rules.on(G_IS_FPCLASS).legal(s32, s64).lower(s16).scalarize();
+  rules.on(G_IS_FPCLASS).legal(s16, s32, s64).scalarize();
   rules.on(G_FCOPYSIGN, G_FMINIMUM, G_FMAXIMUM, G_FMINIMUMNUM, G_FMAXIMUMNUM)
       .lower(s16, s32, s64).scalarize();
-  rules.on(G_FSQRT).custom(lowerSquareRoot, s32, s64).widen(s16, s32).scalarize();
+  rules.on(G_FSQRT).customIf(allowsApproximation, lowerApproximately, s16, s32)
+      .custom(lowerSquareRoot, s32, s64).widen(s16, s32).scalarize();
   rules.on(G_INTRINSIC_ROUND).custom(lowerRound, s32, s64).widen(s16, s32).scalarize();
-  rules.on(G_FEXP, G_FEXP2, G_FEXP10).custom(lowerExponential, s32).widen(s16, s32).scalarize();
-  rules.on(G_FLOG, G_FLOG2, G_FLOG10).custom(lowerLogarithm, s32).widen(s16, s32).scalarize();
+  rules.on(G_FEXP, G_FEXP10).customIf(allowsApproximation, lowerApproximately, s32)
+      .custom(lowerExponential, s32).widen(s16, s32).scalarize();
+  rules.on(G_FLOG, G_FLOG10).custom(lowerLogarithm, s32).widen(s16, s32).scalarize();
+  // For halves, the hardware's own are as good as the format.
+  rules.on(G_FEXP2).custom(lowerApproximately, s16).customIf(allowsApproximation, lowerApproximately, s32)
+      .custom(lowerExponential, s32).scalarize();
+  rules.on(G_FLOG2).custom(lowerApproximately, s16).custom(lowerLogarithm, s32).scalarize();
+  rules.on(G_FPOW).custom(lowerPower, s16, s32).scalarize();
+  rules.on(G_FPOWI).custom(lowerIntegerPower, s16, s32).scalarize();
   rules.on(G_FSIN, G_FCOS).custom(lowerSineOrCosine, s32).widen(s16, s32).scalarize();
 }
 
@@ -99,8 +141,9 @@ void addConversionRules(LegalityRules& rules) {
       .legal(s8, s16, s32).scalarize().lower().second().legal(s1, s8, s16).lower();
   rules.on(G_TRUNC).customIf(readsWord, lowerTruncationToFlag, s1)
       .legal(s8, s16).scalarize().lower().second().legal(s8, s16, s32).lower();
-  rules.on(G_PTRTOINT).legal(s32, s64).scalarize().second().legal(p0, p1, p3, p4, p5).scalarize();
-  rules.on(G_INTTOPTR).legal(p0, p1, p3, p4, p5).scalarize();
+  rules.on(G_PTRTOINT).legal(s32, s64, s128).scalarize()
+      .second().legal(p0, p1, p3, p4, p5, p8).scalarize();
+  rules.on(G_INTTOPTR).legal(p0, p1, p3, p4, p5, p8).scalarize();
   rules.on(G_ADDRSPACE_CAST).custom(lowerSpaceCast, p0, p1, p3, p4, p5).scalarize();
   rules.on(G_BITCAST, G_BUILD_VECTOR).lower();
 
@@ -116,10 +159,10 @@ void addConversionRules(LegalityRules& rules) {
 }
 
 void addMoveRules(LegalityRules& rules) {
-  rules.on(G_PHI, G_FREEZE).legal(s1, s8, s16, s32, s64, s128, p0, p1, p3, p4, p5)
+  rules.on(G_PHI, G_FREEZE).legal(s1, s8, s16, s32, s64, s128, p0, p1, p3, p4, p5, p8)
       .widenTo(s32).splitTo(s128).scalarize();
-  rules.on(G_SELECT).legal(s1, s8, s16, s32, s64, p0, p1, p3, p4, p5)
-      .widenTo(s32).splitTo(s64).scalarize();
+  rules.on(G_SELECT).legal(s1, s8, s16, s32, s64, p0, p1, p3, p4, p5).custom(lowerAsBits, p8)
+      .widenTo(s32).splitTo(s64).customIf(fillsWordsWithHalves, lowerOnWords).scalarize();
   // The only copies that stay are those that `regbank` adds.
   rules.on(COPY).inBank(Bank::Scalar).legal().inBank(Bank::Vector).legal()
       .inBank(Bank::None).lower();
@@ -135,14 +178,18 @@ void addMoveRules(LegalityRules& rules) {
 void addMemoryRules(LegalityRules& rules) {
   rules.on(G_PTR_ADD).legal(p0, p1, p3, p4, p5).scalarize();
   rules.on(G_PTRMASK).custom(lowerPointerMask, p0, p1, p3, p4, p5).scalarize();
-  rules.on(G_LOAD, G_STORE).customIf(crossesScratchWords, splitAccess)
+  rules.on(G_LOAD, G_STORE).customIf(mustBeSplit, splitAccess)
       .legal(s8, s16, s32, s64, p0, p1, p3, p4, p5).refuseIf(isel::isAtomic)
-      .customIf(movesWholeWords, lowerAccessAsBits).legal(s128).widenTo(s8).splitTo(s128).scalarize()
+      .custom(lowerAccessAsBits, p8).customIf(movesWholeWords, lowerAccessAsBits)
+      .legal(s128).widenTo(s8).splitTo(s128).scalarize()
       .second().legal(p0, p1, p3, p4, p5);
   rules.on(G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD, G_ATOMICRMW_AND, G_ATOMICRMW_OR, G_ATOMICRMW_XOR,
            G_ATOMICRMW_MIN, G_ATOMICRMW_UMIN, G_ATOMICRMW_MAX, G_ATOMICRMW_UMAX,
+           G_ATOMICRMW_UINC_WRAP, G_ATOMICRMW_UDEC_WRAP, G_ATOMICRMW_FMIN, G_ATOMICRMW_FMAX,
            G_ATOMIC_CMPXCHG_WITH_SUCCESS)
       .legal(s32, s64, p0, p1, p3, p4, p5).second().legal(p0, p1, p3);
+  rules.on(G_ATOMICRMW_FADD).legal(s32, s64).customIf(updatesHalves, lowerUpdateOfHalves)
+      .second().legal(p0, p1, p3);
   rules.on(G_MEMCPY, G_MEMMOVE, G_MEMSET).lower(p0, p1, p3, p5);
   rules.bulkMemory = {.widestPiece = s128, .maxCopyPieces = kLongestInlineCopy,
                       .maxFillPieces = kLongestInlineCopy};
@@ -166,6 +213,8 @@ LegalityRules legalityRules() {
           G_INTRINSIC_W_SIDE_EFFECTS)
       .legal();
   rules.calls = callRules();
+  rules.storesTuples = true;
+  rules.joinHalves = joinHalves;
   return rules;
 }
 

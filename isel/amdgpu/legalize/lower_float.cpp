@@ -78,6 +78,25 @@ Value realConstant(Rewriter& r, Type type, double number) {
   return Builder(r.function(), Function::kEntry).floatConstant(type, number);
 }
 
+Value lowerApproximately(Rewriter& r, Inst inst) {
+  const Value input = inst.use(0);
+  switch (inst.opcode) {
+    case G_FSQRT: return buildIntrinsic(r, Intrinsic::Root, input);
+    case G_FDIV: {
+      const Value inverse = buildIntrinsic(r, Intrinsic::Reciprocal, inst.use(1));
+      const int64_t one = r.typeOf(input) == s16 ? 0x3c00 : std::bit_cast<int32_t>(1.0F);
+      return r.function().constantOf(input) == one ? inverse : r.binary(G_FMUL, input, inverse);
+    }
+    case G_FEXP2: return buildIntrinsic(r, Intrinsic::Exp2, input);
+    case G_FLOG2: return buildIntrinsic(r, Intrinsic::Log2, input);
+    default: {
+      const double logarithm = inst.opcode == G_FEXP ? 1 : std::numbers::ln10;
+      const Value factor = realConstant(r, s32, logarithm * std::numbers::log2e);
+      return buildIntrinsic(r, Intrinsic::Exp2, r.binary(G_FMUL, input, factor));
+    }
+  }
+}
+
 Value lowerSquareRoot(Rewriter& r, Inst inst) {
   constexpr int kZerosAndPlusInfinity = 0x260;
   const bool isFloat = r.typeOf(inst.def()) == s32;
@@ -104,18 +123,22 @@ Value lowerRound(Rewriter& r, Inst inst) {
 Value lowerExponential(Rewriter& r, Inst inst) {
   constexpr double kBeyondRange = 200;
   const Value input = inst.use(0);
+  if (inst.opcode == G_FEXP2) {
+    constexpr int kShift = 64;
+    const Value isTiny = isBelow(r, input, -126);
+    const Value raised = r.binary(
+        G_FADD, input, r.select(isTiny, realConstant(r, s32, kShift), realConstant(r, s32, 0)));
+    return scaledIf(r, isTiny, buildIntrinsic(r, Intrinsic::Exp2, raised), -kShift);
+  }
   const Value most = realConstant(r, s32, kBeyondRange);
   const Value least = realConstant(r, s32, -kBeyondRange);
-  Value power = r.select(r.compare(Predicate::FOgt, input, most), most, input);
-  power = r.select(isBelow(r, power, -kBeyondRange), least, power);
-  Value tail;
-  if (inst.opcode != G_FEXP2) {
-    const double logarithm = inst.opcode == G_FEXP ? 1 : std::numbers::ln10;
-    std::tie(power, tail) = longProduct(r, power, logarithm * std::numbers::log2e);
-  }
+  const Value capped = r.select(r.compare(Predicate::FOgt, input, most), most, input);
+  const double logarithm = inst.opcode == G_FEXP ? 1 : std::numbers::ln10;
+  const auto [power, tail] =
+      longProduct(r, r.select(isBelow(r, capped, -kBeyondRange), least, capped),
+                  logarithm * std::numbers::log2e);
   const Value whole = r.unary(G_INTRINSIC_ROUNDEVEN, power);
-  Value fraction = r.binary(G_FSUB, power, whole);
-  if (tail) fraction = r.binary(G_FADD, fraction, tail);
+  const Value fraction = r.binary(G_FADD, r.binary(G_FSUB, power, whole), tail);
   const Value factor = buildIntrinsic(r, Intrinsic::Exp2, fraction);
   return scaled(r, factor, r.cast(G_FPTOSI, s32, whole));
 }
@@ -130,13 +153,16 @@ Value lowerLogarithm(Rewriter& r, Inst inst) {
   const Value binary = r.binary(G_FSUB, shifted, excess);
   if (inst.opcode == G_FLOG2) return binary;
   const double factor = std::numbers::ln2 * (inst.opcode == G_FLOG ? 1 : std::numbers::log10e);
+  if (inst.has(kAllowsApproximation)) return r.binary(G_FMUL, binary, realConstant(r, s32, factor));
   const auto [product, tail] = longProduct(r, binary, factor);
   const Value sum = r.binary(G_FADD, product, tail);
   return r.select(hasClass(r, binary, kFinite), sum, binary);
 }
 
 Value lowerSineOrCosine(Rewriter& r, Inst inst) {
-  const Value turns = r.binary(G_FMUL, inst.use(0), realConstant(r, s32, std::numbers::inv_pi / 2));
+  Value turns = r.binary(G_FMUL, inst.use(0), realConstant(r, s32, std::numbers::inv_pi / 2));
+  if (gpuOf(r.function()).has(GpuTrait::NarrowSineRange))
+    turns = buildIntrinsic(r, Intrinsic::Fraction, turns);
   return buildIntrinsic(r, inst.opcode == G_FSIN ? Intrinsic::SinOfTurns : Intrinsic::CosOfTurns,
                         turns);
 }

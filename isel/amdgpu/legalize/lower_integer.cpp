@@ -106,6 +106,22 @@ Value lowerLeftFunnel(Rewriter& r, Inst inst) {
   return r.ternary(G_FSHR, high, inst.use(1), r.constant(s32, -*count & 31));
 }
 
+Value lowerLongFunnel(Rewriter& r, Inst inst) {
+  const bool rotates = inst.opcode == G_ROTL || inst.opcode == G_ROTR;
+  const bool goesLeft = inst.opcode == G_ROTL || inst.opcode == G_FSHL;
+  const uint64_t count = *r.function().constantOf(inst.inputs().back().value()) & 63;
+  const isel::Halves high = r.halvesOf(inst.use(0));
+  const isel::Halves low = rotates ? high : r.halvesOf(inst.use(1));
+  const std::array words = {low.low, low.high, high.low, high.high};
+  const uint64_t first = goesLeft ? 64 - count : count;
+  const auto wordAt = [&](uint64_t bit) {
+    if (bit % 32 == 0) return words[bit / 32];
+    return r.ternary(G_FSHR, words[bit / 32 + 1], words[bit / 32], r.constant(s32, bit % 32));
+  };
+  const Value lower = wordAt(first);
+  return r.join(lower, wordAt(first + 32));
+}
+
 Value lowerFlagExtension(Rewriter& r, Inst inst) {
   const Type type = r.typeOf(inst.def());
   const Value ifSet = r.constant(type, inst.opcode == G_SEXT ? -1 : 1);
@@ -149,6 +165,14 @@ Value lowerAccessAsBits(Rewriter& r, Inst inst) {
     return r.reinterpret(r.typeOf(value), r.load(bits, inst.use(0), inst.access()));
   r.store(r.reinterpret(bits, value), inst.use(1), inst.access());
   return {};
+}
+
+Value lowerAsBits(Rewriter& r, Inst inst) {
+  const Type type = r.typeOf(inst.use(1));
+  const Value first = r.reinterpret(Type::scalar(type.bits()), inst.use(1));
+  const Value second = r.reinterpret(Type::scalar(type.bits()), inst.use(2));
+  if (inst.opcode == G_ICMP) return r.compare(inst.input(0).predicate(), first, second);
+  return r.reinterpret(type, r.select(inst.use(0), first, second));
 }
 
 }  // namespace lathe::amdgpu

@@ -23,15 +23,37 @@ mir::Value lowerDivision(Rewriter& r, mir::Inst inst);
 mir::Value lowerSignedOverflow(Rewriter& r, mir::Inst inst);
 /// Rotates and funnel shifts go right only.
 mir::Value lowerLeftFunnel(Rewriter& r, mir::Inst inst);
+/// The same of 64 bits, by a constant.
+mir::Value lowerLongFunnel(Rewriter& r, mir::Inst inst);
 mir::Value lowerFlagExtension(Rewriter& r, mir::Inst inst);
 mir::Value lowerTruncationToFlag(Rewriter& r, mir::Inst inst);
 mir::Value lowerSpaceCast(Rewriter& r, mir::Inst inst);
 mir::Value lowerPointerMask(Rewriter& r, mir::Inst inst);
 /// Loads or stores a vector, or a pointer, as one integer.
 mir::Value lowerAccessAsBits(Rewriter& r, mir::Inst inst);
+/// Selects or compares what no instruction can as it is, as one integer.
+mir::Value lowerAsBits(Rewriter& r, mir::Inst inst);
+
+// lower_packed.cpp
+
+/// Whether instructions can do two of its lanes at once.
+bool isPacked(const mir::Function& function, mir::Inst inst);
+mir::Value lowerPacked(Rewriter& r, mir::Inst inst);
+/// A bitwise operation on narrow lanes, a word at a time.
+mir::Value lowerOnWords(Rewriter& r, mir::Inst inst);
+mir::Value lowerUpdateOfHalves(Rewriter& r, mir::Inst inst);
+/// For `LegalityRules::joinHalves`.
+mir::Value joinHalves(Rewriter& r, mir::Value low, mir::Value high);
+
+// lower_power.cpp
+
+mir::Value lowerPower(Rewriter& r, mir::Inst inst);
+mir::Value lowerIntegerPower(Rewriter& r, mir::Inst inst);
 
 // lower_float.cpp
 
+/// For an instruction that allows approximation: the hardware's, with no correction.
+mir::Value lowerApproximately(Rewriter& r, mir::Inst inst);
 mir::Value lowerSquareRoot(Rewriter& r, mir::Inst inst);
 mir::Value lowerRound(Rewriter& r, mir::Inst inst);
 mir::Value lowerExponential(Rewriter& r, mir::Inst inst);

@@ -6,6 +6,9 @@
 
 #include "isel/amdgpu/abi.h"
 #include "isel/amdgpu/intrinsics.h"
+#include "isel/amdgpu/legalize/rewrite_intrinsic.h"
+#include "isel/amdgpu/uniformity_rules.h"
+#include "opt/dead_code.h"
 #include "support/error.h"
 
 namespace lathe::amdgpu {
@@ -13,6 +16,8 @@ namespace lathe::amdgpu {
 using namespace mir;
 
 void Preparer::run(Function& function) {
+  lowerBufferPointers(function, editor_);
+  if (function.attributes.optimize) packVectorPhis(function, editor_);
   editor_.begin(function);
   for (const BlockId block : function.blocks.ids()) {
     editor_.rewrite(block, [&](InstId id) {
@@ -25,6 +30,7 @@ void Preparer::run(Function& function) {
   }
   editor_.finish();
   mergeReturns();
+  serveDivergentBuffers();
 }
 
 /// False if the instruction stays.
@@ -32,44 +38,50 @@ bool Preparer::rewrite(Inst inst) {
   switch (inst.opcode) {
     case G_LOAD: return widenLoad(inst);
     case G_INTRINSIC:
-    case G_INTRINSIC_W_SIDE_EFFECTS: {
-      const Value result = rewriteIntrinsic(editor_, inst);
-      if (result) editor_.replace(inst.def(), result);
-      return static_cast<bool>(result);
-    }
+    case G_INTRINSIC_W_SIDE_EFFECTS: return rewriteIntrinsic(editor_, inst);
+    case G_FREM:
+      if (editor_.typeOf(inst.def()).elementBits() > 64) return false;
+      editor_.replace(inst.def(), buildRemainder(editor_, inst.use(0), inst.use(1)));
+      return true;
     case G_CALL:
       if (inst.callKind() == CallKind::MustTail) fail("a GPU has no musttail calls");
       if (editor_.typeOf(inst.use(1)).bits() != 64)
         fail("there is no code in LDS or private memory");
       if (function().values[inst.use(1)].isRematerializable) return false;
-      callEachCallee(inst);
+      buildWaterfall(editor_, inst, {1});
       return true;
     case G_DYN_STACKALLOC: allocate(inst); return true;
     default: return false;
   }
 }
 
-/// A waterfall loop: calls each of the functions that the lanes point to, with the lanes that point
-/// to it. The call must stay inside the loop: after it, the lanes have come together again.
-void Preparer::callEachCallee(Inst call) {
-  std::vector<Variable> kept;
-  for (const Operand def : call.defs())
-    kept.push_back(editor_.startWith(editor_.undefined(editor_.typeOf(def.value()))));
-  std::vector<Value> arguments;
-  for (const Operand argument : call.inputs().subspan(2)) arguments.push_back(argument.value());
-
-  const BlockId header = editor_.enterNewBlock();
-  const Value callee = buildReadLane(editor_, call.use(1));
-  const Value isServed = editor_.compare(Predicate::Eq, call.use(1), callee);
-  const BlockId latch = editor_.goOnIf(isServed);
-  std::vector<Value> results(kept.size());
-  editor_.call(call.input(0).signature(), callee, arguments, results);
-  for (size_t at = 0; at < kept.size(); ++at) editor_.write(kept[at], results[at]);
-  editor_.jump(latch);
-
-  editor_.setBlock(latch);
-  editor_.repeatUntil(isServed, header);
-  for (size_t at = 0; at < kept.size(); ++at) editor_.replace(call.def(at), editor_.read(kept[at]));
+/// A buffer's descriptor and one of its offsets are read from scalar registers.
+void Preparer::serveDivergentBuffers() {
+  const auto isBufferAccess = [](Inst inst) {
+    return inst.opcode == G_INTRINSIC_W_SIDE_EFFECTS &&
+           rowFor(intrinsicOf(inst)).kind == IntrinsicRow::Kind::Buffer;
+  };
+  if (std::ranges::none_of(function().insts, isBufferAccess)) return;
+  opt::removeDeadCode(function());
+  uniformity_.analyze(function(), laneRules());
+  editor_.begin(function());
+  for (const BlockId block : function().blocks.ids()) {
+    editor_.rewrite(block, [&](InstId id) {
+      const Inst inst = function().insts[id];
+      const auto differs = [&](size_t at) {
+        return uniformity_.uniformityOf(inst.use(at)) == regbank::ValueUniformity::Divergent ||
+               uniformity_.isTemporallyDivergent(inst.use(at), block);
+      };
+      const size_t descriptor = descriptorIndexOf(inst);
+      if (!isBufferAccess(inst) || (!differs(descriptor) && !differs(descriptor + 2)))
+        return editor_.keep(id);
+      editor_.forwardInputs(inst);
+      buildWaterfall(editor_, inst, {descriptor, descriptor + 2});
+      editor_.erase(id);
+    });
+  }
+  editor_.finish();
+  mergeReturns();
 }
 
 /// The greatest that any active lane has of an unsigned s32.
@@ -89,7 +101,7 @@ Value Preparer::waveMaximumOf(Value value) {
 /// The signature stays, for the kernel's metadata, and nothing uses the instruction's results.
 void Preparer::loadArguments(Inst parameters) {
   const Signature& signature = function().ownSignature();
-  const ArgumentLayout layout(signature);
+  const ArgumentLayout layout(function());
   const Value base = editor_.emit(G_INTRINSIC, p4, {operandFor(Intrinsic::Arguments)});
   for (size_t at = 0; at < parameters.defCount; ++at) {
     const Value argument = parameters.def(at);

@@ -18,6 +18,9 @@ struct Address {
 
 /// For a vector instruction, in the pointer's own address space.
 Address addressOf(Selector& s, mir::Value pointer);
+/// Of a buffer intrinsic.
+Address bufferAddressOf(Selector& s, mir::Inst inst);
+Segment segmentFor(const Selector& s, mir::Type pointer);
 Address scalarAddressOf(Selector& s, mir::Value whole);
 
 }  // namespace lathe::amdgpu

@@ -1,6 +1,7 @@
 // Compares, selects and branches. An s1 in a register is a lane mask whose inactive lanes are
 // unspecified, uniform or not. A scalar compare is emitted again before each scalar consumer.
 
+#include "isel/amdgpu/abi.h"
 #include "isel/amdgpu/select/select.h"
 
 namespace lathe::amdgpu {
@@ -118,10 +119,19 @@ void selectAsIs(Selector& s, Inst /*inst*/) {
   s.emit(kOpcode, 0, {}, {});
 }
 
-/// The numbers that the HSA ABI gives its trap handler.
-template <int kTrap>
+/// Only HSA has a trap handler. Elsewhere a trap ends the wave, and one for a debugger does
+/// nothing.
 void selectTrap(Selector& s, Inst /*inst*/) {
-  s.emit(s_trap, 0, {}, {imm(kTrap)});
+  if (abiOf(s.function()) != GpuAbi::Hsa) return s.emit(s_endpgm, 0, {}, {});
+  if (gpuOf(s).has(GpuTrait::ApertureRegisters)) return s.emit(Trap, 0, {}, {});
+  const Value queue = temporaryFor(s, Bank::Scalar, 2);
+  emitHiddenArgument(s, queue, kHiddenQueue);
+  s.emit(Trap, 0, {}, {queue});
+}
+
+void selectDebugTrap(Selector& s, Inst /*inst*/) {
+  constexpr int kDebugTrap = 3;
+  if (abiOf(s.function()) == GpuAbi::Hsa) s.emit(s_trap, 0, {}, {imm(kDebugTrap)});
 }
 
 }  // namespace
@@ -152,8 +162,8 @@ void addConditionRules(isel::SelectionRules& rules) {
   rules.on({G_BRCOND}, selectBranch);
   rules.on({G_BR}, selectAsIs<Jump>);
   rules.on({G_UNREACHABLE}, selectAsIs<EndProgram>);
-  rules.on({G_TRAP}, selectTrap<2>);
-  rules.on({G_DEBUGTRAP}, selectTrap<3>);
+  rules.on({G_TRAP}, selectTrap);
+  rules.on({G_DEBUGTRAP}, selectDebugTrap);
 }
 
 }  // namespace lathe::amdgpu

@@ -37,6 +37,17 @@ void selectFromInteger(Selector& s, Inst inst) {
   emitOnInputs(s, s.typeOf(inst.def()) == s32 ? kSingle : kDouble, inst.def(), inst.inputs());
 }
 
+template <Opcode kSingle, Opcode kDouble, Opcode kHalf, Opcode kOfThree>
+void selectExtreme(Selector& s, Inst inst) {
+  for (const size_t side : {0, 1}) {
+    const std::optional<Inst> inner = s.matchSole(inst.use(side), inst.opcode);
+    if (!inner || s.typeOf(inst.def()) != s32) continue;
+    return emitOnInputs(s, kOfThree, inst.def(),
+                        std::array{inner->input(0), inner->input(1), inst.input(1 - side)});
+  }
+  selectRow<kSingle, kDouble, kHalf>(s, inst);
+}
+
 void selectSubtract(Selector& s, Inst inst) {
   if (s.typeOf(inst.def()) != s64) return selectRow<v_sub_f32, v_sub_f32, v_sub_f16>(s, inst);
   emit(s, v_add_f64, {inst.def()},
@@ -97,17 +108,18 @@ void addFloatRules(isel::SelectionRules& rules) {
   rules.on({G_FADD}, selectRow<v_add_f32, v_add_f64, v_add_f16>);
   rules.on({G_FMUL}, selectRow<v_mul_f32, v_mul_f64, v_mul_f16>);
   rules.on({G_FMA}, selectRow<v_fma_f32, v_fma_f64, v_fma_f16>);
-  rules.on({G_FMINNUM}, selectRow<v_min_f32, v_min_f64, v_min_f16>);
-  rules.on({G_FMAXNUM}, selectRow<v_max_f32, v_max_f64, v_max_f16>);
+  rules.on({G_FMINNUM}, selectExtreme<v_min_f32, v_min_f64, v_min_f16, v_min3_f32>);
+  rules.on({G_FMAXNUM}, selectExtreme<v_max_f32, v_max_f64, v_max_f16, v_max3_f32>);
   rules.on({G_FSUB}, selectSubtract);
   rules.on({G_FDIV}, selectDivide);
   rules.on({G_FNEG, G_FABS}, selectSignChange);
   rules.on({G_FLDEXP}, selectRow<v_ldexp_f32, v_ldexp_f64>);
-  rules.on({G_IS_FPCLASS}, selectRow<v_cmp_class_f32, v_cmp_class_f64>);
-  rules.on({G_FFLOOR}, selectRow<v_floor_f32, v_floor_f64>);
-  rules.on({G_FCEIL}, selectRow<v_ceil_f32, v_ceil_f64>);
-  rules.on({G_INTRINSIC_TRUNC}, selectRow<v_trunc_f32, v_trunc_f64>);
-  rules.on({G_FRINT, G_FNEARBYINT, G_INTRINSIC_ROUNDEVEN}, selectRow<v_rndne_f32, v_rndne_f64>);
+  rules.on({G_IS_FPCLASS}, selectRow<v_cmp_class_f32, v_cmp_class_f64, v_cmp_class_f16>);
+  rules.on({G_FFLOOR}, selectRow<v_floor_f32, v_floor_f64, v_floor_f16>);
+  rules.on({G_FCEIL}, selectRow<v_ceil_f32, v_ceil_f64, v_ceil_f16>);
+  rules.on({G_INTRINSIC_TRUNC}, selectRow<v_trunc_f32, v_trunc_f64, v_trunc_f16>);
+  rules.on({G_FRINT, G_FNEARBYINT, G_INTRINSIC_ROUNDEVEN},
+           selectRow<v_rndne_f32, v_rndne_f64, v_rndne_f16>);
   rules.on({G_FPEXT}, selectRow<v_cvt_f64_f32, v_cvt_f64_f32, v_cvt_f32_f16>);
   rules.on({G_FPTRUNC}, selectRow<v_cvt_f16_f32, v_cvt_f32_f64>);
   rules.on({G_FPTOSI}, selectRow<v_cvt_i32_f32, v_cvt_i32_f64>);

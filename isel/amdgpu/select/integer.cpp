@@ -51,6 +51,11 @@ constexpr auto kFusions = std::to_array<Fusion>({
     {G_OR, G_SHL, v_lshl_or_b32},
     {G_OR, G_AND, v_and_or_b32},
     {G_OR, G_OR, v_or3_b32},
+    {G_XOR, G_XOR, v_xor3_b32},
+    {G_SMIN, G_SMIN, v_min3_i32},
+    {G_SMAX, G_SMAX, v_max3_i32},
+    {G_UMIN, G_UMIN, v_min3_u32},
+    {G_UMAX, G_UMAX, v_max3_u32},
 });
 
 /// The 24-bit multiplier is four times as fast as the full one.
@@ -60,10 +65,10 @@ bool hasShortFactors(const Selector& s, Inst product) {
 
 bool selectFused(Selector& s, Opcode outer, Inst inst) {
   for (const Fusion& fusion : kFusions) {
-    if (fusion.outer != outer) continue;
+    if (fusion.outer != outer || !hasRow(gpuOf(s), fusion.fused)) continue;
     for (size_t side = 0; side < (outer == G_SHL ? 1 : 2); ++side) {
       const std::optional<Inst> inner = s.matchSole(inst.use(side), fusion.inner);
-      if (!inner || !isVector(s, inner->def())) continue;
+      if (!inner || !isVector(s, inner->def()) || s.typeOf(inner->def()) != s32) continue;
       if (fusion.inner == G_MUL && !hasShortFactors(s, *inner)) continue;
       emit(s, fusion.fused, {inst.def()},
            {sourceOf(s, inner->use(0)), sourceOf(s, inner->use(1)),
@@ -74,10 +79,51 @@ bool selectFused(Selector& s, Opcode outer, Inst inst) {
   return false;
 }
 
+/// The other input of a commutative instruction, if `known` is one.
+Value partnerOf(Inst inst, Value known) {
+  return inst.use(0) == known ? inst.use(1) : inst.use(1) == known ? inst.use(0) : Value();
+}
+
+/// `((a ^ b) & mask) ^ b`, which takes each bit from `a` or `b`.
+bool selectBitInsert(Selector& s, Inst outer) {
+  for (const size_t side : {0, 1}) {
+    const std::optional<Inst> masked = s.matchSole(outer.use(side), G_AND);
+    const Value otherwise = outer.use(1 - side);
+    for (size_t at = 0; masked && at < 2; ++at) {
+      const std::optional<Inst> difference = open(s, masked->use(at), G_XOR);
+      const Value chosen = difference ? partnerOf(*difference, otherwise) : Value();
+      if (!chosen) continue;
+      emit(s, v_bfi_b32, {outer.def()},
+           {sourceOf(s, masked->use(1 - at)), sourceOf(s, chosen), sourceOf(s, otherwise)});
+      return true;
+    }
+  }
+  return false;
+}
+
+/// A half that is moved to the top of a word needs no zeros above it, nor to come down first.
+bool selectHalfShift(Selector& s, Inst shift) {
+  const std::optional<Inst> extension = open(s, shift.use(0), G_ZEXT);
+  if (!extension || s.constantOf(shift.use(1)) != 16 || s.typeOf(extension->use(0)) != s16)
+    return false;
+  const HalfSource half = halfSourceOf(s, extension->use(0));
+  const Source word = sourceOf(s, half.word);
+  half.isUpper ? emitBinary(s, G_AND, shift.def(), word, Source::constant(0xffff'0000))
+               : emitBinary(s, G_SHL, shift.def(), word, Source::constant(16));
+  return true;
+}
+
 bool selectBitField(Selector& s, Inst masking) {
   const auto mask = static_cast<uint32_t>(s.constantOf(masking.use(1)).value_or(0));
   const std::optional<Inst> shift = s.matchSole(masking.use(0), G_LSHR);
   if (!shift || mask == 0 || !std::has_single_bit(mask + 1)) return false;
+  if (!isVector(s, masking.def())) {
+    const int64_t first = s.constantOf(shift->use(1)).value_or(-1);
+    if (first < 0 || first > 31) return false;
+    emit(s, s_bfe_u32, {masking.def()},
+         {sourceOf(s, shift->use(0)), Source::constant(std::popcount(mask) << 16 | first)});
+    return true;
+  }
   emit(s, v_bfe_u32, {masking.def()},
        {sourceOf(s, shift->use(0)), sourceOf(s, shift->use(1)),
         Source::constant(std::popcount(mask))});
@@ -91,7 +137,7 @@ bool selectCheapProduct(Selector& s, Inst product) {
     return true;
   }
   const auto lessOne = static_cast<uint32_t>(s.constantOf(product.use(1)).value_or(1) - 1);
-  if (!std::has_single_bit(lessOne)) return false;
+  if (!std::has_single_bit(lessOne) || !hasRow(gpuOf(s), v_lshl_add_u32)) return false;
   const Source factor = sourceOf(s, product.use(0));
   emit(s, v_lshl_add_u32, {product.def()},
        {factor, Source::constant(std::countr_zero(lessOne)), factor});
@@ -100,9 +146,11 @@ bool selectCheapProduct(Selector& s, Inst product) {
 
 void selectWord(Selector& s, Inst inst) {
   const Opcode opcode = inst.opcode == G_PTR_ADD ? G_ADD : inst.opcode;
+  if (opcode == G_SHL && selectHalfShift(s, inst)) return;
+  if (opcode == G_AND && selectBitField(s, inst)) return;
   if (isVector(s, inst.def())) {
+    if (opcode == G_XOR && selectBitInsert(s, inst)) return;
     if (selectFused(s, opcode, inst)) return;
-    if (opcode == G_AND && selectBitField(s, inst)) return;
     if (opcode == G_MUL && selectCheapProduct(s, inst)) return;
   }
   const Source lhs = sourceOf(s, inst.use(0));
@@ -124,7 +172,7 @@ void selectFunnelShift(Selector& s, Inst inst) {
   emitSequence(s, pair, low, high);
   count = count.isConstant() ? Source::constant(count.bits & 31)
                              : compute(s, s_and_b32, {count, Source::constant(31)});
-  emitCopy(s, inst.def(), halfOf(compute(s, s_lshr_b64, {sourceOf(s, pair), count}), 0));
+  emitCopy(s, inst.def(), halfOf(s, compute(s, s_lshr_b64, {sourceOf(s, pair), count}), 0));
 }
 
 template <Opcode kScalar, Opcode kVector>
@@ -179,15 +227,22 @@ void selectSignExtension(Selector& s, Inst inst) {
 
 void selectCopy(Selector& s, Inst inst) { emitCopy(s, inst.def(), sourceOf(s, inst.use(0))); }
 
-bool predictsZerosAbove(const Selector& s, Value value) { return s.opcodeOf(value) == G_LOAD; }
+bool predictsZerosAbove(const Selector& s, Value value) {
+  if (s.opcodeOf(value) != G_TRUNC) return s.opcodeOf(value) == G_LOAD;
+  // A zero extension of it stands for the same register, so the other bits must be known by now.
+  const std::optional<Inst> shift = s.match(s.function().defOf(value).use(0), G_LSHR);
+  return shift && s.constantOf(shift->use(1)) == 32 - s.typeOf(value).bits();
+}
 
 }  // namespace
 
 void emitBinary(Selector& s, Opcode generic, Value result, Source lhs, Source rhs) {
   const BinaryRow& row = *std::ranges::find(kBinaryRows, generic, &BinaryRow::generic);
-  if (!isVector(s, result)) return emit(s, row.scalar, {result}, {lhs, rhs});
+  if (!isVector(s, result) && hasRow(gpuOf(s), row.scalar))
+    return emit(s, row.scalar, {result}, {lhs, rhs});
   // The short encoding has a vector register as its second input.
-  if (generic == G_SUB && !rhs.isVector) return emit(s, v_subrev_u32, {result}, {rhs, lhs});
+  if (generic == G_SUB && !rhs.isVector && hasRow(gpuOf(s), v_subrev_u32))
+    return emit(s, v_subrev_u32, {result}, {rhs, lhs});
   if (generic == G_SHL || generic == G_LSHR || generic == G_ASHR) std::swap(lhs, rhs);
   emit(s, row.vector, {result}, {lhs, rhs});
 }

@@ -1,9 +1,9 @@
-// Loads, stores, atomics, fences and the stack pointer. The cache bits and the order of waits and
-// cache operations are those of the memory model in LLVM's "User Guide for AMDGPU Backend".
+// Loads, stores and the stack pointer.
 
 #include <algorithm>
 #include <bit>
 
+#include "isel/amdgpu/generation.h"
 #include "isel/amdgpu/select/addresses.h"
 #include "isel/amdgpu/select/select.h"
 #include "support/error.h"
@@ -23,53 +23,33 @@ constexpr RowsBySize kSharedLoads = {ds_read_u8, ds_read_u16, ds_read_b32, ds_re
 constexpr RowsBySize kSharedStores = {ds_write_b8, ds_write_b16, ds_write_b32, ds_write_b64,
                                       ds_write_b128};
 
-/// In the order of their rows, in each of the four groups.
-constexpr std::array kUpdates = {G_ATOMICRMW_XCHG, G_ATOMICRMW_ADD,
-                                 G_ATOMICRMW_AND,  G_ATOMICRMW_OR,
-                                 G_ATOMICRMW_XOR,  G_ATOMICRMW_MIN,
-                                 G_ATOMICRMW_UMIN, G_ATOMICRMW_MAX,
-                                 G_ATOMICRMW_UMAX, G_ATOMIC_CMPXCHG_WITH_SUCCESS};
-
 size_t sizeIndexOf(const Selector& s, Value value) {
   return std::countr_zero(s.typeOf(value).bytes());
 }
 
-uint8_t segmentFor(Type pointer) {
-  return static_cast<uint8_t>(pointer == p0   ? Segment::Flat
-                              : pointer == p5 ? Segment::Private
-                                              : Segment::Global);
-}
+constexpr uint8_t kInFrame = accessVariant(Segment::Private);
 
-/// The variant of a load or store. A volatile one goes past all caches.
+/// The variant of a load or store.
 uint8_t variantFor(const Selector& s, Type pointer, Access access, bool loads) {
-  if (pointer == p3) return 0;
-  Scope scope = access.ordering == Ordering::NotAtomic ? Scope::SingleThread : access.scope;
-  if (access.isVolatile) scope = Scope::System;
-  const auto bitIf = [](bool isSet, uint8_t bit) { return isSet ? bit : 0; };
-  const uint8_t segment = segmentFor(pointer);
-  switch (gpuOf(s).caches) {
-    case Gpu::Caches::Gfx90a:
-      return segment | bitIf(loads && scope >= Scope::Agent, kFirstCacheBit);
-    case Gpu::Caches::Gfx942:
-      return segment | bitIf(scope == Scope::Workgroup || scope == Scope::System, kFirstCacheBit) |
-             bitIf(scope >= Scope::Agent, kSecondCacheBit);
-    default:
-      return segment | bitIf(loads && scope >= Scope::Workgroup, kFirstCacheBit) |
-             bitIf(access.isVolatile, kSecondCacheBit);
-  }
+  const uint8_t ordered = access.isPlain() ? 0 : kOrdered;
+  if (pointer == p3) return ordered;
+  return accessVariant(segmentFor(s, pointer),
+                       generationOf(gpuOf(s)).memory.policyFor(access, loads)) |
+         ordered;
 }
 
-/// Within a wave, memory instructions keep their order by themselves.
-void emitOrdering(Selector& s, Opcode pseudo, Access access) {
-  const Ordering oneWay = pseudo == Release ? Ordering::Release : Ordering::Acquire;
-  if (access.scope < Scope::Workgroup ||
-      (access.ordering != oneWay && access.ordering < Ordering::AcqRel))
-    return;
-  s.emit(pseudo, 0, {}, {imm(static_cast<int>(access.scope))});
+void emitWait(Selector& s, Awaited awaited = Awaited::All) {
+  s.emit(WaitForAll, static_cast<unsigned>(awaited), {}, {});
 }
 
-void finishVolatile(Selector& s, Type pointer, Access access) {
-  if (access.isVolatile && pointer != p3) s.emit(WaitForAll, 0, {}, {});
+/// An access to LDS concerns no wave outside the group.
+Access orderOf(Type pointer, Access access) {
+  if (pointer == p3) access.scope = std::min(access.scope, Scope::Workgroup);
+  return access;
+}
+
+bool isVolatileInMemory(Type pointer, Access access) {
+  return access.isVolatile && access.ordering == Ordering::NotAtomic && pointer != p3;
 }
 
 void selectScalarLoad(Selector& s, Inst inst) {
@@ -77,7 +57,7 @@ void selectScalarLoad(Selector& s, Inst inst) {
   if (s.typeOf(inst.def()).bits() < 32) fail("the scalar unit loads only whole words");
   const size_t size = sizeIndexOf(s, inst.def()) - 2;
   // A load that is run again after a fault may have written some of its words already.
-  const bool isEarly = size > 0 && gpuOf(s).replaysFaults;
+  const bool isEarly = size > 0 && gpuOf(s).has(GpuTrait::ReplaysFaults);
   const Operand def =
       Operand::constrained(inst.def(), isEarly ? Constraint::Early : Constraint::Register);
   s.emit(kRows[size], 0, {def}, {scalarAddressOf(s, inst.use(0))});
@@ -87,72 +67,26 @@ void selectLoad(Selector& s, Inst inst) {
   if (!isVector(s, inst.def())) return selectScalarLoad(s, inst);
   const Type pointer = s.typeOf(inst.use(0));
   const Address address = addressOf(s, inst.use(0));
-  if (inst.access().ordering == Ordering::SeqCst) s.emit(WaitForAll, 0, {}, {});
+  const Access access = orderOf(pointer, inst.access());
+  if (access.ordering == Ordering::SeqCst && access.scope >= Scope::Workgroup)
+    emitWait(s, generationOf(gpuOf(s)).memory.rulesFor(access.scope).awaited);
   s.emit((pointer == p3 ? kSharedLoads : kLoads)[sizeIndexOf(s, inst.def())],
-         variantFor(s, pointer, inst.access(), true), {inst.def()}, {address});
-  finishVolatile(s, pointer, inst.access());
-  emitOrdering(s, Acquire, inst.access());
+         variantFor(s, pointer, access, true), {inst.def()}, {address});
+  if (isVolatileInMemory(pointer, access)) emitWait(s);
+  emitOrdering(s, Acquire, access);
 }
 
 void selectStore(Selector& s, Inst inst) {
   const Type pointer = s.typeOf(inst.use(1));
   const Address address = addressOf(s, inst.use(1));
   const Operand data = inBank(s, Bank::Vector, sourceOf(s, inst.use(0)));
-  emitOrdering(s, Release, inst.access());
+  const Access access = orderOf(pointer, inst.access());
+  const bool isVolatile = isVolatileInMemory(pointer, access);
+  emitOrdering(s, Release, access);
+  if (isVolatile && gpuOf(s).has(GpuTrait::SystemStoresOvertake)) emitWait(s);
   s.emit((pointer == p3 ? kSharedStores : kStores)[sizeIndexOf(s, inst.use(0))],
-         variantFor(s, pointer, inst.access(), false), {}, {address, data});
-  finishVolatile(s, pointer, inst.access());
-}
-
-/// `old` is none if nothing needs it. The rows for LDS give it anyway.
-void emitUpdate(Selector& s, Inst inst, Value old, std::initializer_list<Source> data) {
-  const Type pointer = s.typeOf(inst.use(0));
-  const bool isPair = unitsOf(s, inst.def()) == 2;
-  const Opcode first = pointer == p3 ? (isPair ? ds_wrxchg_rtn_b64 : ds_wrxchg_rtn_b32)
-                                     : (isPair ? atomic_swap_x2 : atomic_swap);
-  const auto row =
-      static_cast<Opcode>(first + (std::ranges::find(kUpdates, inst.opcode) - kUpdates.begin()));
-  if (pointer == p3 && !old) old = inst.def();
-  const bool reachesHost =
-      gpuOf(s).caches == Gpu::Caches::Gfx942 && inst.access().scope == Scope::System;
-  const unsigned variant = pointer == p3 ? 0
-                                         : segmentFor(pointer) | (old ? kFirstCacheBit : 0) |
-                                               (reachesHost ? kSecondCacheBit : 0);
-
-  std::array<Operand, 6> operands = {old};
-  const isel::Operands address = addressOf(s, inst.use(0));
-  auto* end = std::ranges::copy(address.items(), operands.begin() + (old ? 1 : 0)).out;
-  for (const Source& each : data) *end++ = inBank(s, Bank::Vector, each);
-  emitOrdering(s, Release, inst.access());
-  s.emit(row, variant, old ? 1 : 0, {operands.begin(), end});
-  emitOrdering(s, Acquire, inst.access());
-}
-
-void selectUpdate(Selector& s, Inst inst) {
-  emitUpdate(s, inst, s.isDemanded(inst.def()) ? inst.def() : Value(), {sourceOf(s, inst.use(1))});
-}
-
-void selectCompareExchange(Selector& s, Inst inst) {
-  const Source expected = sourceOf(s, inst.use(1));
-  const Source replacement = sourceOf(s, inst.use(2));
-  if (s.typeOf(inst.use(0)) != p3) {
-    const Value both = temporaryFor(s, Bank::Vector, 2 * size_t{expected.units});
-    emitSequence(s, both, replacement, expected);
-    emitUpdate(s, inst, inst.def(), {sourceOf(s, both)});
-  } else if (gpuOf(s).isGfx11()) {
-    emitUpdate(s, inst, inst.def(), {replacement, expected});
-  } else {
-    emitUpdate(s, inst, inst.def(), {expected, replacement});
-  }
-  if (!s.isDemanded(inst.def(1))) return;
-  constexpr unsigned kEqual = 2;
-  emit(s, expected.units == 2 ? v_cmp_u64 : v_cmp_u32, {inst.def(1)},
-       std::array{sourceOf(s, inst.def()), expected}, Operand::ofKeyword(kEqual));
-}
-
-void selectFence(Selector& s, Inst inst) {
-  emitOrdering(s, Release, inst.access());
-  emitOrdering(s, Acquire, inst.access());
+         variantFor(s, pointer, access, false), {}, {address, data});
+  if (isVolatile) emitWait(s);
 }
 
 /// A prefetch is a hint that these GPUs have no way to take.
@@ -195,6 +129,30 @@ Address inFrame(SlotId slot, uint32_t offset) { return {slot, {}, static_cast<in
 
 }  // namespace
 
+void selectBufferTransfer(Selector& s, Inst inst) {
+  const bool loads = inst.defCount != 0;
+  const Value data = loads ? inst.def() : inst.use(1);
+  const unsigned bits = s.typeOf(data).bits();
+  if (!s.typeOf(data).isScalar() || bits < 8 || !std::has_single_bit(bits))
+    refuseOperands(s.function(), inst);
+  // The highest bit of the policy says that the access is volatile.
+  const int64_t given = *s.constantOf(inst.inputs().back().value());
+  const CachePolicy policy =
+      (given & 31) | generationOf(gpuOf(s)).memory.policyFor({.isVolatile = given < 0}, loads);
+  const uint8_t variant = accessVariant(Segment::Buffer, policy) | (given < 0 ? kOrdered : 0);
+  const Address address = bufferAddressOf(s, inst);
+  const Operand descriptor =
+      inBank(s, Bank::Scalar, sourceOf(s, inst.use(descriptorIndexOf(inst))));
+  if (loads) {
+    s.emit(kLoads[sizeIndexOf(s, data)], variant, {data}, {address, descriptor});
+  } else {
+    const Operand stored = inBank(s, Bank::Vector, sourceOf(s, data));
+    if (given < 0 && gpuOf(s).has(GpuTrait::SystemStoresOvertake)) emitWait(s);
+    s.emit(kStores[sizeIndexOf(s, data)], variant, {}, {address, stored, descriptor});
+  }
+  if (given < 0) emitWait(s);
+}
+
 bool selectSignedLoad(Selector& s, Value result, Value narrow) {
   const std::optional<Inst> load = s.matchLoad(narrow);
   if (!load) return false;
@@ -207,11 +165,11 @@ bool selectSignedLoad(Selector& s, Value result, Value narrow) {
 }
 
 void emitFrameLoad(Selector& s, Value result, SlotId slot, uint32_t offset) {
-  s.emit(load_dword, segmentFor(p5), {result}, {inFrame(slot, offset)});
+  s.emit(load_dword, kInFrame, {result}, {inFrame(slot, offset)});
 }
 
 void emitFrameStore(Selector& s, const Source& word, SlotId slot, uint32_t offset) {
-  s.emit(store_dword, segmentFor(p5), {}, {inFrame(slot, offset), inBank(s, Bank::Vector, word)});
+  s.emit(store_dword, kInFrame, {}, {inFrame(slot, offset), inBank(s, Bank::Vector, word)});
 }
 
 void emitCopyToFrame(Selector& s, Value from, uint32_t size, SlotId slot, uint32_t offset) {
@@ -225,9 +183,9 @@ void emitCopyToFrame(Selector& s, Value from, uint32_t size, SlotId slot, uint32
     }
     const size_t sizeIndex = std::bit_width(std::min(size - done, 4U)) - 1;
     const Value piece = temporaryFor(s, Bank::Vector);
-    s.emit(kLoads[sizeIndex], segmentFor(p5), {piece},
+    s.emit(kLoads[sizeIndex], kInFrame, {piece},
            {Address{{}, base, static_cast<int32_t>(done % kReach)}});
-    s.emit(kStores[sizeIndex], segmentFor(p5), {}, {inFrame(slot, offset + done), piece});
+    s.emit(kStores[sizeIndex], kInFrame, {}, {inFrame(slot, offset + done), piece});
     done += 1 << sizeIndex;
   }
 }
@@ -235,9 +193,6 @@ void emitCopyToFrame(Selector& s, Value from, uint32_t size, SlotId slot, uint32
 void addMemoryRules(isel::SelectionRules& rules) {
   rules.on({G_LOAD}, selectLoad);
   rules.on({G_STORE}, selectStore);
-  for (const Opcode update : kUpdates) rules.on({update}, selectUpdate);
-  rules.on({G_ATOMIC_CMPXCHG_WITH_SUCCESS}, selectCompareExchange);
-  rules.on({G_FENCE}, selectFence);
   rules.on({G_PREFETCH}, selectPrefetch);
   rules.on({G_BARRIER}, selectBarrier);
   rules.on({G_DYN_STACKALLOC}, selectStackAllocate);

@@ -12,6 +12,7 @@ void addWideRules(isel::SelectionRules& rules);
 void addConditionRules(isel::SelectionRules& rules);
 void addFloatRules(isel::SelectionRules& rules);
 void addMemoryRules(isel::SelectionRules& rules);
+void addAtomicRules(isel::SelectionRules& rules);
 void addCallRules(isel::SelectionRules& rules);
 void addIntrinsicRules(isel::SelectionRules& rules);
 
@@ -21,8 +22,22 @@ void emitBinary(Selector& s, mir::Opcode generic, mir::Value result, Source lhs,
 /// A sum, difference or shift of 64 bits.
 void selectWide(Selector& s, mir::Inst inst);
 void selectDirectIntrinsic(Selector& s, mir::Inst inst, mir::Opcode row);
+void selectPacked(Selector& s, mir::Inst inst, mir::Opcode row);
+void selectJoinOfHalves(Selector& s, mir::Inst inst);
+void selectDotProduct(Selector& s, mir::Inst inst, mir::Opcode row);
+void selectMatrixProduct(Selector& s, mir::Inst inst, mir::Opcode row);
+/// Of a buffer intrinsic.
+void selectBufferTransfer(Selector& s, mir::Inst inst);
+void selectBufferUpdate(Selector& s, mir::Inst inst);
 /// G_AND, G_OR or G_XOR of an s1.
 void selectMaskLogic(Selector& s, mir::Inst inst);
+
+/// Where an s16 is: in a half of this word, or at the bottom of its own register.
+struct HalfSource {
+  mir::Value word;
+  bool isUpper = false;
+};
+HalfSource halfSourceOf(const Selector& s, mir::Value half);
 
 /// The two halves of a 64-bit operand.
 using Halves = std::array<Source, 2>;
@@ -46,6 +61,8 @@ void emitScc(Selector& s, mir::Value condition);
 /// Defines a uniform s1 from SCC.
 void emitFlagFromScc(Selector& s, mir::Value result);
 
+/// `Release` or `Acquire`, if the access has that ordering.
+void emitOrdering(Selector& s, mir::Opcode pseudo, mir::Access access);
 /// A load that sign-extends, if `narrow` is a load that can be one.
 bool selectSignedLoad(Selector& s, mir::Value result, mir::Value narrow);
 void emitFrameLoad(Selector& s, mir::Value result, mir::SlotId slot, uint32_t offset);
@@ -61,7 +78,8 @@ mir::Value implicitInput(Selector& s, GpuInput input);
 bool isHandedAsIs(const Selector& s, Intrinsic intrinsic);
 /// How far past its `implicitInput` the hidden arguments lie.
 uint32_t hiddenOffsetOf(const Selector& s);
-/// Defines `result` as an input other than a work-item id.
 void emitInput(Selector& s, mir::Value result, GpuInput input);
+/// Loads one of the HSA ABI's hidden arguments.
+void emitHiddenArgument(Selector& s, mir::Value result, int32_t offset);
 
 }  // namespace lathe::amdgpu

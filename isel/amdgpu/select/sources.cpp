@@ -14,32 +14,32 @@ using namespace mir;
 
 namespace {
 
-unsigned activeBitsOf(const Selector& s, Value value, int depth) {
+uint64_t possibleIn(const Selector& s, Value value, int depth) {
   value = s.sameBits(value);
   const unsigned width = s.typeOf(value).bits();
-  if (const std::optional<int64_t> number = s.constantOf(value)) {
-    return std::min<unsigned>(std::bit_width(static_cast<uint64_t>(*number)), width);
-  }
-  if (depth == 0 || !isGeneric(s.opcodeOf(value)) || !s.function().values[value].def) return width;
+  const uint64_t all = lowBits(std::min(width, 64U));
+  if (const std::optional<int64_t> number = s.constantOf(value)) return *number & all;
+  if (depth == 0 || !isGeneric(s.opcodeOf(value)) || !s.function().values[value].def) return all;
   const Inst def = s.function().defOf(value);
-  const auto input = [&](size_t at) { return activeBitsOf(s, def.use(at), depth - 1); };
+  const auto input = [&](size_t at) { return possibleIn(s, def.use(at), depth - 1); };
   const auto count = [&] { return static_cast<uint64_t>(s.constantOf(def.use(1)).value_or(-1)); };
+  const auto upTo = [&](uint64_t most) { return lowBits(std::bit_width(most)) & all; };
   switch (def.opcode) {
     case G_ZEXT: return input(0);
-    case G_AND:
-    case G_UMIN: return std::min(input(0), input(1));
+    case G_AND: return input(0) & input(1);
+    case G_UMIN: return upTo(std::min(input(0), input(1)));
     case G_OR:
-    case G_XOR: return std::max(input(0), input(1));
-    case G_SELECT: return std::max(input(1), input(2));
-    case G_ADD: return std::min(std::max(input(0), input(1)) + 1, width);
-    case G_MUL: return std::min(input(0) + input(1), width);
-    case G_SHL: return count() < width ? std::min<unsigned>(input(0) + count(), width) : width;
-    case G_LSHR: return count() < width ? std::max<unsigned>(input(0), count()) - count() : width;
+    case G_XOR: return input(0) | input(1);
+    case G_SELECT: return input(1) | input(2);
+    case G_ADD: return width <= 32 ? upTo(input(0) + input(1)) : all;
+    case G_MUL: return width <= 32 ? upTo(input(0) * input(1)) : all;
+    case G_SHL: return count() < width ? input(0) << count() & all : all;
+    case G_LSHR: return count() < width ? input(0) >> count() : all;
     case G_INTRINSIC: {
       const std::optional<GpuInput> handed = asInput(intrinsicOf(def));
-      return handed && isItemId(*handed) ? kItemIdBits : width;
+      return handed && isItemId(*handed) ? possibleInItemId(s.function(), *handed) : all;
     }
-    default: return width;
+    default: return all;
   }
 }
 
@@ -98,7 +98,7 @@ Source halfOf(Selector& s, Value value, unsigned half, int depth) {
       merge && s.isInCurrentLoop(merge->def())) {
     return sourceOf(s, merge->use(half), depth);
   }
-  return amdgpu::halfOf(sourceOf(s, value, depth), half);
+  return amdgpu::halfOf(s, sourceOf(s, value, depth), half);
 }
 
 Value rematerializableWord(Selector& s, Bank bank, uint64_t bits) {
@@ -112,7 +112,7 @@ class ConstantBus {
  public:
   ConstantBus(const Gpu& gpu, Opcode opcode) {
     const bool shiftsPair = opcode >= v_lshlrev_b64 && opcode <= v_ashrrev_i64;
-    room_ = gpu.isGfx11() && !shiftsPair ? 2 : 1;
+    room_ = gpu.has(GpuTrait::WideConstantBus) && !shiftsPair ? 2 : 1;
   }
 
   bool admits(Operand operand) {
@@ -143,10 +143,10 @@ std::optional<int32_t> encodableBitsOf(const Source& source, char letter) {
   return bits;
 }
 
-/// On gfx9 only the short encodings have room for a literal, and only as their first input.
+/// Before gfx10, only the short encodings have room for a literal, and only as their first input.
 bool hasRoomForLiteral(const Selector& s, Opcode opcode, std::span<const Source> sources,
                        size_t at) {
-  if (gpuOf(s).isGfx11()) return true;
+  if (gpuOf(s).has(GpuTrait::WideConstantBus)) return true;
   const Format format = encodingOf(opcode).format;
   if (std::ranges::any_of(sources, &Source::modifiers)) return false;
   if (format == Format::Vop1 || format == Format::Transcendental) return true;
@@ -213,7 +213,7 @@ std::optional<Inst> open(const Selector& s, Value value, Opcode opcode) {
   return s.function().defOf(value);
 }
 
-unsigned activeBitsOf(const Selector& s, Value value) { return activeBitsOf(s, value, 6); }
+uint64_t possibleIn(const Selector& s, Value value) { return possibleIn(s, value, 6); }
 
 Source sourceOf(Selector& s, Value value) { return sourceOf(s, value, kMostUnmerges); }
 
@@ -236,14 +236,21 @@ Source halfOf(Selector& s, Value value, unsigned half) {
   return halfOf(s, value, half, kMostUnmerges);
 }
 
-Source halfOf(const Source& whole, unsigned half) {
+Source halfOf(Selector& s, const Source& whole, unsigned half) {
   if (whole.isConstant()) return Source::constant(whole.bits >> (32 * half));
   Source part = whole;
   part.units = whole.units / 2;
-  const unsigned first = whole.place.constraint() == Constraint::Part ? whole.place.firstUnit() : 0;
-  part.place =
-      Operand::constrained(whole.place.value(), Constraint::Part, first + half * part.units);
+  if (part.units == 1) {
+    part.place = Operand::constrained(whole.place.value(), Constraint::Part, half);
+  } else {
+    part.place = temporaryFor(s, whole.isVector ? Bank::Vector : Bank::Scalar, part.units);
+    emitPart(s, part.place.value(), whole.place.value(), half * part.units);
+  }
   return part;
+}
+
+void emitPart(Selector& s, Value result, Value tuple, unsigned first) {
+  s.emit(EXTRACT_SUBREG, 0, {result}, {tuple, imm(first)});
 }
 
 Value temporaryFor(Selector& s, Bank bank, unsigned units) {
@@ -264,7 +271,7 @@ Value wholeInBank(Selector& s, Bank bank, const Source& source) {
   const Operand operand = inBank(s, bank, source);
   if (operand.constraint() != Constraint::Part) return operand.value();
   const Value part = temporaryFor(s, bank, source.units);
-  s.emit(EXTRACT_SUBREG, 0, {part}, {operand.value(), imm(operand.firstUnit())});
+  emitPart(s, part, operand.value(), operand.firstUnit());
   return part;
 }
 
@@ -273,9 +280,12 @@ void emitCopy(Selector& s, Value result, const Source& source) {
   if (source.isConstant() || source.isVector == isVector(s, result)) {
     const Operand operand = inBank(s, bank, source);
     if (operand.constraint() != Constraint::Part) return s.emit(COPY, 0, {result}, {operand});
-    return s.emit(EXTRACT_SUBREG, 0, {result}, {operand.value(), imm(operand.firstUnit())});
+    return emitPart(s, result, operand.value(), operand.firstUnit());
   }
-  if (source.units > 1) return emitSequence(s, result, halfOf(source, 0), halfOf(source, 1));
+  if (source.units > 1) {
+    const Source low = halfOf(s, source, 0);
+    return emitSequence(s, result, low, halfOf(s, source, 1));
+  }
   s.emit(bank == Bank::Vector ? v_mov_b32 : v_readfirstlane_b32, 0, {result}, {source.place});
 }
 
@@ -291,17 +301,36 @@ Inputs inputsFor(Selector& s, Opcode opcode, std::span<const Source> sources) {
                                       : scalarInputs(s, encoding.inputs, sources);
 }
 
+/// A sum that stays in its register needs no move at the end of a loop.
+static bool accumulates(const Selector& s, Opcode opcode, Operand result, Operand addend) {
+  const bool isSum = opcode == v_fma_f16 || opcode == v_fma_f32 || opcode == v_fma_f64 ||
+                     opcode == v_pk_fma_f16 || opcode == v_pk_fma_f32 ||
+                     encodingOf(opcode).format == Format::Dot;
+  return isSum && addend.isValue() && addend.constraint() == Constraint::Register &&
+         isVector(s, addend.value()) && unitsOf(s, addend.value()) == unitsOf(s, result.value());
+}
+
 void emit(Selector& s, Opcode opcode, std::initializer_list<Operand> defs,
           std::span<const Source> sources, std::optional<Operand> extra) {
+  if (!hasRow(gpuOf(s), opcode) && (opcode == v_add_u32 || opcode == v_sub_u32))
+    return emit(s, opcode == v_add_u32 ? v_add_co_u32 : v_sub_co_u32, {*defs.begin(), vcc},
+                sources);
   const Encoding& encoding = encodingOf(opcode);
-  const Inputs inputs = inputsFor(s, opcode, sources);
-  std::array<Operand, 6> operands;
+  const Inputs inputs = inputsFor(s, opcode, sources.first(encoding.inputs.size()));
+  std::array<Operand, 7> operands;
   auto* end = std::ranges::copy(inputs.items(), std::ranges::copy(defs, operands.begin()).out).out;
+  if (encoding.readsResult()) {
+    operands[0] =
+        Operand::constrained(operands[0].value(), Constraint::Tied, end - operands.begin());
+    *end++ = wholeInBank(s, Bank::Vector, sources.back());
+  }
   if (extra) *end++ = *extra;
 
   const bool writesVector =
       isVectorAlu(encoding.format) && encoding.results[0] != 'm' && encoding.results[0] != 's';
   if (!writesVector || isVector(s, operands[0].value())) {
+    if (writesVector && accumulates(s, opcode, operands[0], operands[3]))
+      operands[0] = Operand::constrained(operands[0].value(), Constraint::Hinted, 3);
     return s.emit(opcode, inputs.variant, defs.size(), {operands.begin(), end});
   }
   const Value result = operands[0].value();

@@ -12,7 +12,7 @@ namespace lathe::amdgpu {
 
 using isel::Selector;
 
-/// What an instruction reads: a value, a part of a tuple, a named register or a constant.
+/// What an instruction reads: a value, one word of a pair, a named register or a constant.
 struct Source {
   /// None for a constant.
   mir::Operand place;
@@ -47,8 +47,12 @@ unsigned unitsOf(const Selector& s, mir::Value value);
 /// The value's definition, if it has this opcode and its inputs are still what it read. They are
 /// not once the lanes have left its loop, where other lanes may have gone round again.
 std::optional<mir::Inst> open(const Selector& s, mir::Value value, mir::Opcode opcode);
+/// The bits that may be set in an integer of up to 64.
+uint64_t possibleIn(const Selector& s, mir::Value value);
 /// No bit from this one up is set.
-unsigned activeBitsOf(const Selector& s, mir::Value value);
+inline unsigned activeBitsOf(const Selector& s, mir::Value value) {
+  return std::bit_width(possibleIn(s, value));
+}
 
 /// Emits the instructions for an address, so ask before setting SCC.
 Source sourceOf(Selector& s, mir::Value value);
@@ -56,7 +60,7 @@ Source sourceOf(Selector& s, mir::Value value);
 Source floatSourceOf(Selector& s, mir::Value value);
 /// The lower (0) or upper (1) half of 64 or 128 bits.
 Source halfOf(Selector& s, mir::Value value, unsigned half);
-Source halfOf(const Source& whole, unsigned half);
+Source halfOf(Selector& s, const Source& whole, unsigned half);
 
 /// A value or part of one in that bank. Only the first active lane gets from Vector to Scalar.
 mir::Operand inBank(Selector& s, mir::Bank bank, const Source& source);
@@ -65,6 +69,8 @@ mir::Value wholeInBank(Selector& s, mir::Bank bank, const Source& source);
 /// Defines `result`, in its own bank, as a copy.
 void emitCopy(Selector& s, mir::Value result, const Source& source);
 void emitSequence(Selector& s, mir::Value result, const Source& low, const Source& high);
+/// Defines `result` as the registers of a tuple from `first` on.
+void emitPart(Selector& s, mir::Value result, mir::Value tuple, unsigned first);
 
 mir::Value temporaryFor(Selector& s, mir::Bank bank, unsigned units = 1);
 
@@ -79,7 +85,8 @@ struct Inputs {
 
 Inputs inputsFor(Selector& s, mir::Opcode opcode, std::span<const Source> sources);
 /// A scalar or vector ALU instruction. A vector one may have a scalar result, which is then read
-/// from its first lane. `extra` follows the inputs.
+/// from its first lane. If the row reads its result, the last source is the old value. `extra`
+/// follows the inputs.
 void emit(Selector& s, mir::Opcode opcode, std::initializer_list<mir::Operand> defs,
           std::span<const Source> sources, std::optional<mir::Operand> extra = std::nullopt);
 inline void emit(Selector& s, mir::Opcode opcode, std::initializer_list<mir::Operand> defs,

@@ -22,8 +22,9 @@ std::optional<Product> asExtended(const Selector& s, Value value) {
 }
 
 void emitMultiplyAdd(Selector& s, Value result, const Product& product, const Source& addend) {
-  // On gfx11 the instruction reads its factors again after it has written the low half.
-  const Operand def = gpuOf(s).isGfx11() ? Operand::constrained(result, Constraint::Early) : result;
+  const Operand def = gpuOf(s).has(GpuTrait::RereadsFactors)
+                          ? Operand::constrained(result, Constraint::Early)
+                          : result;
   const Source factor = sourceOf(s, product.factor);
   const Source other = product.other ? sourceOf(s, product.other) : Source::constant(product.scale);
   emit(s, product.isSigned ? v_mad_i64_i32 : v_mad_u64_u32, {def, vcc}, {factor, other, addend});
@@ -42,6 +43,19 @@ bool selectMultiplyAdd(Selector& s, Inst sum) {
     return true;
   }
   return false;
+}
+
+void selectShiftedSum(Selector& s, Inst sum) {
+  constexpr int64_t kLongestShift = 4;
+  Value term = sum.use(1);
+  int64_t count = 0;
+  if (const std::optional<Inst> shift = s.matchSole(term, G_SHL)) {
+    count = s.constantOf(shift->use(1)).value_or(0);
+    if (count < 0 || count > kLongestShift) count = 0;
+    if (count != 0) term = shift->use(0);
+  }
+  emit(s, v_lshl_add_u64, {sum.def()},
+       {sourceOf(s, term), Source::constant(count), sourceOf(s, sum.use(0))});
 }
 
 void selectShift(Selector& s, Inst inst) {
@@ -72,7 +86,7 @@ Halves halvesOf(Selector& s, Value value) {
   if (s.opcodeOf(s.sameBits(value)) == G_MERGE_VALUES)
     return {halfOf(s, value, 0), halfOf(s, value, 1)};
   const Source whole = sourceOf(s, value);
-  return {halfOf(whole, 0), halfOf(whole, 1)};
+  return {halfOf(s, whole, 0), halfOf(s, whole, 1)};
 }
 
 std::optional<Product> asProduct(const Selector& s, Value value) {
@@ -122,6 +136,7 @@ void selectWide(Selector& s, Inst inst) {
   const bool subtracts = inst.opcode == G_SUB;
   const bool onVectors = isVector(s, inst.def());
   if (onVectors && !subtracts && selectMultiplyAdd(s, inst)) return;
+  if (onVectors && !subtracts && hasRow(gpuOf(s), v_lshl_add_u64)) return selectShiftedSum(s, inst);
   const Opcode add = onVectors ? VectorAdd64 : ScalarAdd64;
   const Opcode subtract = onVectors ? VectorSub64 : ScalarSub64;
   const Halves lhs = halvesOf(s, inst.use(0));

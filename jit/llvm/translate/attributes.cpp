@@ -3,6 +3,7 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Module.h>
 
+#include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/module_settings.h"
 #include "jit/llvm/translate/refusals.h"
 #include "support/error.h"
@@ -58,6 +59,7 @@ FunctionSettings AttributeReader::settingsOf(const llvm::Function& function) {
   const llvm::AttributeSet set = function.getAttributes().getFnAttrs();
   FunctionSettings settings =
       settings_.findOrMake(std::bit_cast<const void*>(set), [&] { return read(set); });
+  if (isGpu(arch_)) describeEntryPoint(function, settings.attributes);
   // On AArch64 a linker may turn any call into a jump through a register.
   if (settings.attributes.marksBranchTargets && arch_ == Arch::X86_64) {
     settings.attributes.hasUnmarkedEntry =
@@ -124,8 +126,8 @@ void AttributeReader::readString(llvm::Attribute attribute, FunctionSettings& se
   if (name.starts_with("no-builtin")) {
     settings.allowsBuiltins = false;
   } else if (isOff(attribute)) {
-    // Every kernel runs in these modes.
-    if (isGpu(arch_) && (name == "amdgpu-ieee" || name == "amdgpu-dx10-clamp")) refuse(attribute);
+    // Every kernel runs in this mode.
+    if (isGpu(arch_) && name == "amdgpu-dx10-clamp") refuse(attribute);
   } else if (name == "frame-pointer") {
     // On AArch64 every function that calls has a frame record anyway.
     attributes.keepsFramePointer = value == "all" || !isArm(arch_);

@@ -5,7 +5,9 @@
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
+#include <llvm/IR/Module.h>
 
+#include "jit/llvm/translate/refusals.h"
 #include "support/error.h"
 
 namespace lathe::jit::translate {
@@ -39,7 +41,58 @@ void describeVariable(const llvm::GlobalVariable& variable, mir::Symbol& symbol)
   if (variable.hasInitializer() && !llvm::isa<llvm::UndefValue>(variable.getInitializer())) {
     refuse("is in LDS, which cannot be initialised");
   }
-  if (symbol.isDefined) symbol.section = kSharedSection;
+  if (!symbol.isDefined) return;
+  symbol.section = kSharedSection;
+  // Wide accesses to LDS need their natural alignment.
+  const uint64_t size =
+      variable.getParent()->getDataLayout().getTypeAllocSize(variable.getValueType());
+  symbol.align = std::max(symbol.align, Align(std::bit_floor(std::clamp<uint64_t>(size, 1, 16))));
+}
+
+/// A runtime passes these as objects of its own, which the metadata would have to describe.
+void refuseOpaqueArguments(const llvm::Function& kernel) {
+  for (const char* kind : {"kernel_arg_base_type", "kernel_arg_type", "kernel_arg_type_qual"}) {
+    const llvm::MDNode* const list = kernel.getMetadata(kind);
+    for (unsigned at = 0; list != nullptr && at < list->getNumOperands(); ++at) {
+      const auto* const text = llvm::dyn_cast_or_null<llvm::MDString>(list->getOperand(at));
+      const llvm::StringRef name = text != nullptr ? text->getString() : "";
+      const bool isImage =
+          name.ends_with("_t") && (name.starts_with("image1d") || name.starts_with("image2d") ||
+                                   name.starts_with("image3d"));
+      if (isImage || name == "sampler_t" || name == "queue_t" || name == "pipe")
+        fail("a kernel's argument of type ", name.str(), " is not supported");
+    }
+  }
+}
+
+void readRequiredGroup(const llvm::MDNode& sizes, mir::FunctionAttributes& attributes) {
+  uint64_t items = 1;
+  for (unsigned axis = 0; axis < attributes.requiredGroup.size(); ++axis) {
+    const auto* const size =
+        sizes.getNumOperands() == attributes.requiredGroup.size()
+            ? llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(sizes.getOperand(axis))
+            : nullptr;
+    attributes.requiredGroup[axis] =
+        size != nullptr ? size->getLimitedValue(kLargestWorkGroup + 1) : 0;
+    items *= attributes.requiredGroup[axis];
+  }
+  if (items == 0 || items > kLargestWorkGroup)
+    fail("!reqd_work_group_size must be three sizes, of 1 to ", kLargestWorkGroup,
+         " work-items in all");
+  attributes.largestGroup = items;
+}
+
+/// Its operands are the bounds of ranges of address spaces.
+bool excludesPrivate(const llvm::MDNode& ranges) {
+  const auto bound = [&](unsigned at) {
+    const auto* const number =
+        llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(ranges.getOperand(at));
+    return number != nullptr ? number->getLimitedValue() : 0;
+  };
+  for (unsigned at = 0; at + 1 < ranges.getNumOperands(); at += 2) {
+    if (bound(at) <= mir::p5.addressSpace() && mir::p5.addressSpace() < bound(at + 1)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -53,6 +106,37 @@ void describeForGpu(const llvm::GlobalValue& global, mir::Symbol& symbol) {
                                        : symbol.gpuInputs.insert(input);
     }
   }
+}
+
+void describeEntryPoint(const llvm::Function& function, mir::FunctionAttributes& attributes) {
+  const bool isShader = function.getCallingConv() == llvm::CallingConv::AMDGPU_CS;
+  // Kernels run in IEEE mode and shaders do not, and a callee runs in its caller's.
+  const llvm::Attribute mode = function.getFnAttribute("amdgpu-ieee");
+  const bool isKernel = function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
+  if (mode.isValid() && (isKernel || isShader) && isOff(mode) == isKernel) refuse(mode);
+  if (const llvm::Attribute high = function.getFnAttribute("amdgpu-git-ptr-high"); high.isValid()) {
+    uint32_t bits = 0;
+    if (high.getValueAsString().getAsInteger(0, bits)) refuse(high);
+    if (bits != UINT32_MAX) attributes.palTableHigh = bits;
+  }
+  if (!isKernel || !function.hasMetadata()) return;
+  refuseOpaqueArguments(function);
+  if (const llvm::MDNode* sizes = function.getMetadata("reqd_work_group_size"))
+    readRequiredGroup(*sizes, attributes);
+}
+
+uint8_t memoryFlagsOf(const llvm::Instruction& access) {
+  if (!access.hasMetadataOtherThanDebugLoc()) return 0;
+  if (llvm::isa<llvm::LoadInst>(access))
+    return access.hasMetadata("amdgpu.noclobber") ? mir::kUnclobbered : 0;
+  uint8_t flags = 0;
+  for (const auto [name, flag] : {std::pair("amdgpu.no.remote.memory", mir::kNotRemote),
+                                  {"amdgpu.no.fine.grained.memory", mir::kNotFineGrained},
+                                  {"amdgpu.ignore.denormal.mode", mir::kMayFlush}}) {
+    if (access.hasMetadata(name)) flags |= flag;
+  }
+  const llvm::MDNode* const ranges = access.getMetadata("noalias.addrspace");
+  return flags | (ranges != nullptr && excludesPrivate(*ranges) ? mir::kNotPrivate : 0);
 }
 
 mir::Scope scopeOf(llvm::LLVMContext& context, uint8_t syncScope) {
@@ -78,15 +162,22 @@ bool translateTargetIntrinsic(Context& context, const llvm::CallInst& call) {
 
   llvm::SmallVector<mir::Operand> operands;
   if (!call.getType()->isVoidTy()) {
-    operands.push_back(function.addValue(context.layouts.typeOf(call.getType())));
-    context.bind(&call, operands[0].value());
+    const std::span<const Leaf> leaves =
+        context.layouts.leavesOf(context.layouts.of(call.getType()));
+    const std::span<Value> results = context.allocate(leaves.size());
+    std::ranges::transform(leaves, results.begin(),
+                           [&](const Leaf& leaf) { return function.addValue(leaf.type); });
+    operands.assign(results.begin(), results.end());
+    context.bindLeaves(&call, results);
   }
   const size_t defCount = operands.size();
   operands.push_back(intrinsic);
   for (const llvm::Value* argument : call.args()) {
     for (const Value leaf : context.leavesOf(argument)) operands.push_back(leaf);
   }
-  context.builder.emitInst(defCount == 0 ? G_INTRINSIC_W_SIDE_EFFECTS : G_INTRINSIC, defCount,
+  const bool hasEffects = defCount == 0 || (function.machine().isGpu() &&
+                                            !call.getCalledFunction()->doesNotAccessMemory());
+  context.builder.emitInst(hasEffects ? G_INTRINSIC_W_SIDE_EFFECTS : G_INTRINSIC, defCount,
                            operands);
   return true;
 }

@@ -9,6 +9,7 @@ namespace llvm {
 class CallInst;
 class Function;
 class GlobalValue;
+class Instruction;
 class LLVMContext;
 }  // namespace llvm
 
@@ -16,6 +17,10 @@ namespace lathe::jit::translate {
 
 /// Adds what a GPU needs to know of a function or variable to its symbol.
 void describeForGpu(const llvm::GlobalValue& global, mir::Symbol& symbol);
+/// Adds what a kernel or a shader says of its launch. Fails for what no launch of Lathe's has.
+void describeEntryPoint(const llvm::Function& function, mir::FunctionAttributes& attributes);
+/// The `MemoryFlag`s of a load or an atomic instruction.
+uint8_t memoryFlagsOf(const llvm::Instruction& access);
 /// Fails for a scope that has no meaning here.
 mir::Scope scopeOf(llvm::LLVMContext& context, uint8_t syncScope);
 /// A call of one of `Machine::intrinsics`. False if the machine has no such one.

@@ -97,7 +97,8 @@ void checkCodeObjectVersion(const llvm::Module& source) {
   const uint64_t version = numberOfFlag(source, "amdhsa_code_object_version");
   const llvm::Function* reader = source.getFunction("llvm.amdgcn.implicitarg.ptr");
   if (version != 0 && version < kOldest && reader != nullptr && !reader->use_empty())
-    fail("the hidden arguments of amdhsa_code_object_version ", version, " are not supported");
+    fail("the layout of hidden arguments in amdhsa_code_object_version ", version,
+         " is not supported");
 }
 
 }  // namespace

@@ -28,6 +28,12 @@ mir::CallingConvention conventionOf(llvm::CallingConv::ID convention, const mir:
     case llvm::CallingConv::X86_64_SysV: return mir::CallingConvention::C;
     case llvm::CallingConv::Fast: return mir::CallingConvention::Fast;
     case llvm::CallingConv::AMDGPU_KERNEL: return mir::CallingConvention::Kernel;
+    case llvm::CallingConv::AMDGPU_CS:
+      if (!machine.isGpu()) break;
+      return mir::CallingConvention::Shader;
+    case llvm::CallingConv::AMDGPU_Gfx:
+      if (!machine.isGpu()) break;
+      return mir::CallingConvention::ShaderCallee;
     case llvm::CallingConv::Cold:
       return machine.isGpu() ? mir::CallingConvention::C : mir::CallingConvention::Cold;
     case llvm::CallingConv::PreserveMost:
@@ -119,6 +125,9 @@ mir::SignatureId Signatures::of(const llvm::Function& definition) {
       !module_->machine().isGpu()) {
     fail("only a GPU has kernels");
   }
+  if (definition.getCallingConv() == llvm::CallingConv::AMDGPU_CS &&
+      !definition.getReturnType()->isVoidTy())
+    fail("a compute shader has no result");
   Attributes attributes;
   if (summaryOf(definition).shapesAbi) attributes.ofCallee = definition.getAttributes();
   mir::CallingConvention convention = conventionOf(definition.getCallingConv(), module_->machine());
@@ -229,10 +238,19 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
   const bool isNarrow = type->isIntegerTy() && layout.type.bits() < 64 && layout.type != mir::s32;
   attributes.forEach(index, [&](llvm::Attribute attribute, Kind kind) {
     if (kind == Kind::StackAlignment && followsAapcs && type->isArrayTy()) return;
+    if (kind == Kind::InReg && module_->machine().isGpu()) {
+      // On a kernel's argument it only asks for preloading.
+      if (isKernel) return;
+      const bool isForShaders = scratch_.convention == mir::CallingConvention::Shader ||
+                                scratch_.convention == mir::CallingConvention::ShaderCallee;
+      if (!isForShaders || index == llvm::AttributeList::ReturnIndex) refuse(attribute);
+      for (mir::Parameter& leaf : std::span(described).subspan(first))
+        leaf.role = mir::Parameter::Role::Uniform;
+      return;
+    }
     // On a CPU, `inreg` only says that an sret pointer is passed as Windows does.
-    const bool isForeign = kind == Kind::InReg &&
-                           (module_->machine().isGpu() ||
-                            (followsAapcs && attributes.find(index, Kind::StructRet).isValid()));
+    const bool isForeign =
+        kind == Kind::InReg && followsAapcs && attributes.find(index, Kind::StructRet).isValid();
     if (isForeign || kind == Kind::StackAlignment) refuse(attribute);
     if (kind == Kind::ZExt && isNarrow) described[first].extension = mir::Extension::Zero;
     if (kind == Kind::SExt && isNarrow) described[first].extension = mir::Extension::Sign;

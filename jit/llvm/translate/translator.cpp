@@ -1,6 +1,7 @@
 #include "jit/llvm/translate/translator.h"
 
 #include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include "jit/llvm/translate/body.h"
 #include "jit/llvm/translate/data.h"
@@ -99,6 +100,7 @@ void Translator::begin(const llvm::Module& source, const TranslateOptions& optio
   if (!llvm::StringRef(source.getModuleInlineAsm()).trim().empty())
     module.assembly = source.getModuleInlineAsm();
   module.library = translate::libraryOf(source);
+  module.gpuAbi = parseGpuAbi(llvm::Triple(source.getTargetTriple()).str()).value_or(GpuAbi::Hsa);
   translate::Context& context = state_->context;
   context.layouts.begin(source.getDataLayout());
   context.symbols.begin(source, module);
@@ -125,7 +127,8 @@ bool Translator::listUsers(size_t index, std::vector<uint32_t>& users) {
       state.indices.insert(state.sources[at], at);
   }
   const llvm::Function& function = *state.sources[index];
-  bool isOnlyInCode = function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL;
+  bool isOnlyInCode = function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL &&
+                      function.getCallingConv() != llvm::CallingConv::AMDGPU_CS;
   for (const llvm::User* const user : function.users()) {
     const auto* const instruction = llvm::dyn_cast<llvm::Instruction>(user);
     isOnlyInCode &= instruction != nullptr;

@@ -1,9 +1,9 @@
 #include "runtime/gpu/code_object/kernel_records.h"
 
-#include <elf.h>
-
 #include <algorithm>
 
+#include "runtime/gpu/code_object/launch_registers.h"
+#include "runtime/gpu/code_object/metadata_note.h"
 #include "support/error.h"
 
 namespace lathe::runtime {
@@ -20,53 +20,6 @@ uint32_t argumentBytesOf(const GpuKernel& kernel) {
                                     : Align(4).roundUp(kernel.argumentBytes);
 }
 
-/// On gfx9, vcc and the registers for flat scratch and page faults come out of the same budget.
-uint32_t scalarCountOf(const Gpu& gpu, const KernelNeeds& needs) {
-  return needs.scalarRegisters + (gpu.isGfx11() ? 2 : 6);
-}
-
-/// Packs flags into a word, from bit `first` up.
-uint32_t flags(unsigned first, std::initializer_list<bool> bits) {
-  uint32_t word = 0;
-  for (const bool bit : bits) word |= (bit ? 1U : 0U) << first++;
-  return word;
-}
-
-/// Writes the few kinds of MessagePack value that metadata has. It runs once for a module, so its
-/// time goes into fetching its code.
-class MessageWriter {
- public:
-  MessageWriter() { bytes_.reserve(2048); }
-
-  void number(uint64_t value) { value < 0x80 ? head(value, 0, 0) : head(0xce, value, 4); }
-  void boolean(bool value) { head(value ? 0xc3 : 0xc2, 0, 0); }
-  [[gnu::noinline]] void text(std::string_view value) {
-    value.size() < 32 ? head(0xa0 | value.size(), 0, 0) : head(0xdb, value.size(), 4);
-    bytes_ += value;
-  }
-  void array(size_t count) { count < 16 ? head(0x90 | count, 0, 0) : head(0xdd, count, 4); }
-  void map(size_t count) { count < 16 ? head(0x80 | count, 0, 0) : head(0xdf, count, 4); }
-
-  void entry(std::string_view key, uint64_t value) {
-    text(key);
-    number(value);
-  }
-  void entry(std::string_view key, std::string_view value) {
-    text(key);
-    text(value);
-  }
-
-  const std::string& bytes() const { return bytes_; }
-
- private:
-  [[gnu::noinline]] void head(unsigned tag, uint64_t value, unsigned valueBytes) {
-    bytes_ += static_cast<char>(tag);
-    while (valueBytes-- > 0) bytes_ += static_cast<char>(value >> (8 * valueBytes));
-  }
-
-  std::string bytes_;
-};
-
 struct HiddenArgument {
   std::string_view kind;
   uint8_t offset;
@@ -75,6 +28,9 @@ struct HiddenArgument {
 };
 
 constexpr HiddenArgument kDynamicSharedSize = {"hidden_dynamic_lds_size", 120, 4};
+constexpr HiddenArgument kPrivateBase = {"hidden_private_base", 192, 4};
+constexpr HiddenArgument kSharedBase = {"hidden_shared_base", 196, 4};
+constexpr HiddenArgument kQueue = {"hidden_queue_ptr", 200, 8};
 constexpr auto kHiddenArguments = std::to_array<HiddenArgument>({
     {"hidden_block_count_x", 0, 4},
     {"hidden_block_count_y", 4, 4},
@@ -95,10 +51,12 @@ constexpr auto kHiddenArguments = std::to_array<HiddenArgument>({
     {"hidden_default_queue", 104, 8, DefaultQueue},
     {"hidden_completion_action", 112, 8, CompletionAction},
     kDynamicSharedSize,
-    {"hidden_queue_ptr", 200, 8, Queue},
+    kPrivateBase,
+    kSharedBase,
+    kQueue,
 });
 
-void writeArgument(MessageWriter& out, const KernelArgument& argument) {
+void writeArgument(MetadataNote& out, const KernelArgument& argument) {
   using Kind = KernelArgument::Kind;
   constexpr std::array<std::string_view, 5> kSpaces = {"", "global", "constant", "generic",
                                                        "local"};
@@ -115,11 +73,14 @@ void writeArgument(MessageWriter& out, const KernelArgument& argument) {
                                        : "by_value");
 }
 
-void writeArguments(MessageWriter& out, const KernelNeeds& needs) {
+void writeArguments(MetadataNote& out, const Gpu& gpu, const KernelNeeds& needs) {
   const GpuKernel& kernel = *needs.function->kernel;
   const auto isWanted = [&](const HiddenArgument& hidden) {
-    return hasHiddenArguments(kernel) && kernel.inputs.contains(hidden.input) &&
-           (needs.hasDynamicShared || hidden.offset != kDynamicSharedSize.offset);
+    if (!hasHiddenArguments(kernel)) return false;
+    if (hidden.offset == kDynamicSharedSize.offset) return needs.hasDynamicShared;
+    if (hidden.offset < kPrivateBase.offset) return kernel.inputs.contains(hidden.input);
+    return !gpu.has(GpuTrait::ApertureRegisters) ||
+           (hidden.offset == kQueue.offset && kernel.inputs.contains(Queue));
   };
   out.array(kernel.arguments.size() + std::ranges::count_if(kHiddenArguments, isWanted));
   for (const KernelArgument& argument : kernel.arguments) writeArgument(out, argument);
@@ -132,65 +93,54 @@ void writeArguments(MessageWriter& out, const KernelNeeds& needs) {
   }
 }
 
-void writeKernel(MessageWriter& out, const Gpu& gpu, const std::string& name,
+void writeKernel(MetadataNote& out, const Gpu& gpu, const std::string& name,
                  const KernelNeeds& needs) {
   const GpuKernel& kernel = *needs.function->kernel;
-  out.map(gpu.isGfx11() ? 13 : 12);
+  const bool isRdna = gpu.has(GpuTrait::WorkgroupProcessors);
+  const bool fixesGroup = kernel.requiredGroup[0] != 0;
+  out.map(12 + (isRdna ? 1 : 0) + (fixesGroup ? 1 : 0));
   out.text(".args");
-  writeArguments(out, needs);
+  writeArguments(out, gpu, needs);
   out.entry(".group_segment_fixed_size", needs.sharedBytes);
   out.entry(".kernarg_segment_align", std::max(kernel.argumentAlign, Align(8)).bytes());
   out.entry(".kernarg_segment_size", argumentBytesOf(kernel));
   out.entry(".max_flat_workgroup_size", kernel.largestGroup);
   out.entry(".name", name);
   out.entry(".private_segment_fixed_size", needs.privateBytes);
-  out.entry(".sgpr_count", scalarCountOf(gpu, needs));
+  if (fixesGroup) {
+    out.text(".reqd_workgroup_size");
+    out.array(kernel.requiredGroup.size());
+    for (const uint16_t size : kernel.requiredGroup) out.number(size);
+  }
+  out.entry(".sgpr_count", LaunchRegisters(gpu, needs).scalarCount);
   out.entry(".symbol", concat(name, kDescriptorSuffix));
   out.text(".uses_dynamic_stack");
   out.boolean(needs.hasDynamicStack);
   out.entry(".vgpr_count", needs.vectorRegisters);
   out.entry(".wavefront_size", gpu.waveSize);
-  if (gpu.isGfx11()) out.entry(".workgroup_processor_mode", 1);
+  if (isRdna) out.entry(".workgroup_processor_mode", 1);
 }
 
 }  // namespace
 
 KernelDescriptor descriptorOf(const Gpu& gpu, const KernelNeeds& needs, int64_t entry) {
-  // Subnormal numbers in every format, and the IEEE and DX10 treatments of NaN.
-  constexpr uint32_t kFloatModes = 0x00af'0000;
-  const GpuKernel& kernel = *needs.function->kernel;
-  const auto has = [&](GpuInput input) { return kernel.inputs.contains(input); };
-  const auto blocksOf = [](uint32_t count, uint32_t block) {
-    return (count + block - 1) / block - 1;
-  };
-  const bool isNew = gpu.isGfx11();
-  const uint32_t lastItemId = has(ItemZ) ? 2 : has(ItemY) ? 1 : 0;
-
+  const LaunchRegisters registers(gpu, needs);
   KernelDescriptor words{};
   words[0] = needs.sharedBytes;
   words[1] = needs.privateBytes;
-  words[2] = argumentBytesOf(kernel);
+  words[2] = argumentBytesOf(*needs.function->kernel);
   words[4] = static_cast<uint32_t>(entry);
   words[5] = static_cast<uint32_t>(entry >> 32);
-  // Where the accumulation registers would start.
-  words[11] = isNew ? 0 : blocksOf(needs.vectorRegisters, 4);
-  // On gfx11: work-group-processor mode, loads that return in order, and forward progress.
-  words[12] = blocksOf(needs.vectorRegisters, 8) |
-              (isNew ? 0 : blocksOf(scalarCountOf(gpu, needs), 8) << 6) | kFloatModes |
-              flags(29, {isNew, isNew, isNew});
-  words[13] = flags(0, {kernel.usesScratch}) | kernel.userScalars << 1 |
-              flags(7, {has(GroupX), has(GroupY), has(GroupZ)}) | lastItemId << 11;
-  words[14] = flags(0, {gpu.hasScratchBuffer, has(DispatchPacket), has(Queue), has(Arguments),
-                        has(DispatchId), kernel.setsUpFlatScratch}) |
-              flags(10, {gpu.waveSize == 32, needs.hasDynamicStack});
+  words[11] = registers.rsrc3;
+  words[12] = registers.rsrc1;
+  words[13] = registers.rsrc2;
+  words[14] = registers.properties;
   return words;
 }
 
 std::string metadataNoteOf(const Gpu& gpu, const Object& object,
                            std::span<const KernelNeeds> kernels) {
-  constexpr uint32_t kMetadataType = 32;
-  constexpr std::string_view kOwner("AMDGPU\0\0", 8);
-  MessageWriter out;
+  MetadataNote out;
   out.map(3);
   out.text("amdhsa.kernels");
   out.array(kernels.size());
@@ -201,12 +151,7 @@ std::string metadataNoteOf(const Gpu& gpu, const Object& object,
   out.array(2);
   out.number(1);
   out.number(2);
-
-  const Elf64_Nhdr header = {7, static_cast<uint32_t>(out.bytes().size()), kMetadataType};
-  std::string note(reinterpret_cast<const char*>(&header), sizeof header);
-  note.append(kOwner).append(out.bytes());
-  note.resize(Align(4).roundUp(note.size()));
-  return note;
+  return out.finish();
 }
 
 }  // namespace lathe::runtime

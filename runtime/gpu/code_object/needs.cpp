@@ -23,6 +23,13 @@ ModuleNeeds::ModuleNeeds(const Object& object, const Gpu& gpu) : object_(object)
   for (size_t at = 0; at < object.gpuFunctions.size(); ++at) {
     if (object.gpuFunctions[at].kernel) addKernel(FunctionId(at));
   }
+  for (size_t at = 0; at < object.gpuFunctions.size(); ++at) {
+    const GpuFunction& function = object.gpuFunctions[at];
+    if (function.lacksInputs && nodes_[FunctionId(at)].totals.readsInputs) {
+      fail("'", object.symbols[function.symbol].name,
+           "' calls a function that reads a kernel's inputs, which a shader does not have");
+    }
+  }
   placeDynamicShared();
   for (const KernelNeeds& needs : kernels_) checkLimits(needs);
 }
@@ -45,13 +52,15 @@ void ModuleNeeds::Totals::include(const Totals& callee) {
   hasDynamicStack |= callee.hasDynamicStack;
   hasDynamicShared |= callee.hasDynamicShared;
   sharesDynamic |= callee.sharesDynamic;
+  readsInputs |= callee.readsInputs;
 }
 
 ModuleNeeds::Totals ModuleNeeds::ownTotalsOf(const GpuFunction& function) const {
   Totals totals = {.vectorRegisters = function.vectorRegisters,
                    .scalarRegisters = function.scalarRegisters,
                    .stackBytes = function.outgoingBytes,
-                   .hasDynamicStack = function.hasDynamicFrame};
+                   .hasDynamicStack = function.hasDynamicFrame,
+                   .readsInputs = function.readsInputs && !function.lacksInputs};
   for (const GpuReference& reference : function.references) {
     if (!reference.isShared()) continue;
     totals.hasDynamicShared |= isDynamic(reference.symbol);

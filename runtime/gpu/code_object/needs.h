@@ -52,6 +52,7 @@ class ModuleNeeds {
     bool hasDynamicShared = false;
     /// It is not only the kernel's own code that uses dynamic LDS.
     bool sharesDynamic = false;
+    bool readsInputs = false;
 
     void include(const Totals& callee);
   };

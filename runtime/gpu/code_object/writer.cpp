@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "runtime/gpu/code_object/contents.h"
 #include "runtime/gpu/code_object/kernel_records.h"
 #include "runtime/gpu/code_object/shared_object.h"
 #include "support/error.h"
@@ -16,7 +17,6 @@ using Place = SharedObject::Place;
 constexpr uint8_t kHsaAbi = 64;
 constexpr uint8_t kVersion5 = 3;
 constexpr uint32_t kRelative64 = 13;
-constexpr Align kLargestAlign(4096);
 
 class CodeObjectWriter {
  public:
@@ -30,8 +30,8 @@ class CodeObjectWriter {
       descriptors_.push_back(
           file_.reserve(SharedObject::kConstants, sizeof(KernelDescriptor), Align(64)));
     }
-    for (const Section& section : object_.sections) places_.add(addSection(section));
-    padCode();
+    for (const SectionId id : object_.sections.ids()) places_.add(addSection(id));
+    append(SharedObject::kCode, codeTrailer(gpu_), Align(4));
     addSymbols();
     addPointers();
 
@@ -48,44 +48,21 @@ class CodeObjectWriter {
   }
 
  private:
-  /// None for LDS, which is not in the file.
-  std::optional<Place> addSection(const Section& section) {
-    if (section.name == kSharedSection) {
-      const auto isSet = [](uint8_t byte) { return byte != 0; };
-      if (!section.relocations.empty() || std::ranges::any_of(section.bytes, isSet))
-        fail("LDS cannot be initialised");
-      return std::nullopt;
-    }
-    if (section.align > kLargestAlign)
-      fail("a code object cannot be aligned beyond ", kLargestAlign.bytes(), " bytes");
-    const std::string_view bytes(reinterpret_cast<const char*>(section.bytes.data()),
-                                 section.bytes.size());
-    switch (section.kind) {
-      case SectionKind::Code: return file_.append(SharedObject::kCode, bytes, section.align);
-      case SectionKind::ReadOnly:
-        return file_.append(SharedObject::kConstants, bytes, section.align);
-      case SectionKind::Zeroed:
-        return file_.reserve(SharedObject::kZeroed, section.size(), section.align);
-      case SectionKind::Constructors:
-      case SectionKind::Destructors:
-        fail("constructors and destructors are not supported on a GPU");
-      default: return file_.append(SharedObject::kData, bytes, section.align);
-    }
+  Place append(SharedObject::Part part, const std::vector<uint8_t>& bytes, Align align) {
+    return file_.append(part, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, align);
   }
 
-  /// The hardware fetches instructions well ahead. It finds `s_code_end` there, or `s_nop`.
-  void padCode() {
-    const uint32_t filler = gpu_.isGfx11() ? 0xbf9f'0000 : 0xbf80'0000;
-    const size_t bytes = gpu_.isGfx11() ? 512 : 1088;
-    const Place end = file_.reserve(SharedObject::kCode, bytes, Align(4));
-    for (size_t at = 0; at < bytes; at += sizeof filler) put({end.part, end.offset + at}, filler);
-    for (size_t at = 1; at < object_.gpuFunctions.size(); ++at) {
-      const Symbol& before = object_.symbols[object_.gpuFunctions[at - 1].symbol];
-      const Symbol& after = object_.symbols[object_.gpuFunctions[at].symbol];
-      if (before.section != after.section) continue;
-      for (uint64_t gap = before.offset + before.size; gap < after.offset; gap += sizeof filler) {
-        put(placeOf(before.section, gap), uint32_t{0xbf80'0000});
-      }
+  std::optional<Place> addSection(SectionId id) {
+    const Section& section = object_.sections[id];
+    if (!belongsInFile(section)) return std::nullopt;
+    switch (section.kind) {
+      case SectionKind::Code:
+        return append(SharedObject::kCode, finishedCode(object_, id, needs_), section.align);
+      case SectionKind::ReadOnly:
+        return append(SharedObject::kConstants, section.bytes, section.align);
+      case SectionKind::Zeroed:
+        return file_.reserve(SharedObject::kZeroed, section.size(), section.align);
+      default: return append(SharedObject::kData, section.bytes, section.align);
     }
   }
 
@@ -132,8 +109,6 @@ class CodeObjectWriter {
 
   void addPointers() {
     forEachRelocation([&](Place field, const Relocation& relocation) {
-      if (relocation.kind == RelocationKind::Absolute32)
-        fail("a global cannot hold a 32-bit address on a GPU");
       if (relocation.kind != RelocationKind::Absolute64) return;
       Place target = placeOf(relocation.symbol);
       target.offset += relocation.addend;
@@ -155,21 +130,11 @@ class CodeObjectWriter {
   }
 
   void resolveCode(const GpuFunction& function) {
-    using enum GpuReference::Kind;
     const Symbol& owner = object_.symbols[function.symbol];
     for (const GpuReference& reference : function.references) {
+      if (reference.isShared()) continue;
       const Place field = placeOf(owner.section, owner.offset + reference.offset);
-      const uint64_t value =
-          reference.addend + (reference.isShared()
-                                  ? uint64_t{needs_.sharedAddressOf(function, reference.symbol)}
-                                  : distance(field, reference.symbol));
-      if (reference.kind != SharedOffset) {
-        put(field, static_cast<int32_t>(reference.kind == DistanceHigh ? value >> 32 : value));
-      } else if (value <= UINT16_MAX) {
-        put(field, static_cast<uint16_t>(value));
-      } else {
-        fail("function '", owner.name, "' reaches past the end of LDS");
-      }
+      put(field, reference.partOf(reference.addend + distance(field, reference.symbol)));
     }
   }
 
@@ -178,11 +143,8 @@ class CodeObjectWriter {
   }
 
   Place placeOf(SymbolId id) const {
+    requireInFile(object_, id);
     const Symbol& symbol = object_.symbols[id];
-    if (!symbol.section)
-      fail("unresolved symbol '", symbol.name, "': a GPU's module must define all that it uses");
-    if (!places_[symbol.section])
-      fail("'", symbol.name, "' is in LDS, and has no address in global memory");
     return placeOf(symbol.section, symbol.offset);
   }
 

@@ -6,8 +6,10 @@
 #include <map>
 
 #include "runtime/gpu/hsa/message_pack.h"
+#include "runtime/gpu/hsa/records.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/gpu.h"
 
 namespace lathe::runtime::hsa {
 namespace {
@@ -18,7 +20,6 @@ constexpr uint8_t kHsaAbi = 64;
 /// The ELF ABI versions of code objects v4 to v6.
 constexpr uint8_t kOldestAbiVersion = 2;
 constexpr uint8_t kNewestAbiVersion = 4;
-constexpr uint32_t kMetadataNote = 32;
 constexpr uint64_t kLargestImage = uint64_t{1} << 32;
 constexpr size_t kMostSegments = 64;
 constexpr uint32_t kMostArgumentBytes = 1 << 20;
@@ -32,29 +33,6 @@ enum RelocationType : uint8_t {
   Absolute32 = 6,
   Relative64 = 13
 };
-
-std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) {
-    fail("the code object is truncated or damaged");
-  }
-  return bytes.substr(offset, size);
-}
-
-template <typename Record>
-Record recordAt(std::string_view bytes, uint64_t offset) {
-  Record record;
-  slice(bytes, offset, sizeof record).copy(reinterpret_cast<char*>(&record), sizeof record);
-  return record;
-}
-
-template <typename Record>
-std::vector<Record> recordsIn(std::string_view bytes) {
-  std::vector<Record> records;
-  for (size_t at = 0; at < bytes.size(); at += sizeof(Record)) {
-    records.push_back(recordAt<Record>(bytes, at));
-  }
-  return records;
-}
 
 uint32_t numberIn(const Packed& value, std::string_view key) {
   if (value.kind != Kind::Number || value.number > UINT32_MAX)
@@ -164,8 +142,7 @@ class Reader {
   }
 
   std::string_view nameOf(const Elf64_Sym& symbol, const Elf64_Shdr& table) const {
-    const std::string_view names = contentsOf(linkOf(table));
-    return slice(names, symbol.st_name, names.find('\0', symbol.st_name) - symbol.st_name);
+    return nameAt(contentsOf(linkOf(table)), symbol.st_name);
   }
 
   const Segment& segmentHolding(uint64_t address, uint64_t size, std::string_view what) const {
@@ -213,16 +190,7 @@ class Reader {
   }
 
   void readNotes(std::string_view notes) {
-    constexpr Align kPadding(4);
-    for (uint64_t at = 0; at < notes.size();) {
-      const auto note = recordAt<Elf64_Nhdr>(notes, at);
-      const std::string_view owner = slice(notes, at + sizeof note, note.n_namesz);
-      at += sizeof note + kPadding.roundUp(note.n_namesz);
-      if (note.n_type == kMetadataNote && owner.starts_with("AMDGPU")) {
-        readMetadata(unpack(slice(notes, at, note.n_descsz)));
-      }
-      at += kPadding.roundUp(note.n_descsz);
-    }
+    for (const std::string_view document : metadataIn(notes)) readMetadata(unpack(document));
   }
 
   void readMetadata(const Packed& metadata) {
@@ -250,6 +218,11 @@ class Reader {
       }
     }
     readDescriptor(kernel);
+    for (const Gpu& gpu : allGpus()) {
+      if (lathe::nameOf(gpu.arch) != object_.gpu) continue;
+      kernel.mostLdsBytes = gpu.sharedBytes;
+      kernel.mostScratchBytes = std::max(kernel.mostScratchBytes, gpu.privateBytesPerLane);
+    }
     return kernel;
   }
 

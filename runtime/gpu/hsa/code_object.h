@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/target.h"
+
 namespace lathe::runtime::hsa {
 
 /// A kernel descriptor, as it lies in memory.
@@ -60,6 +62,11 @@ struct Kernel {
   /// The registers in use, which the descriptor rounds up. Accumulation registers count as VGPRs.
   uint32_t vgprs = 0;
   uint32_t sgprs = 0;
+  /// What its GPU can give a group, and a work-item.
+  uint32_t mostLdsBytes = 64 << 10;
+  uint32_t mostScratchBytes = 256 << 10;
+  /// Its arguments arrive in scalar registers.
+  bool isShader = false;
 };
 
 struct Segment {
@@ -77,6 +84,9 @@ struct AddressField {
   uint64_t target = 0;
   unsigned shift = 0;
   unsigned bytes = 8;
+  /// What `target` counts from.
+  enum class Origin : uint8_t { Image, Nothing, ScratchDescriptor };
+  Origin origin = Origin::Image;
 };
 
 struct CodeObject {
@@ -84,6 +94,7 @@ struct CodeObject {
   std::string_view bytes;
   /// Such as "gfx1100", from the metadata.
   std::string gpu;
+  GpuAbi abi = GpuAbi::Hsa;
   /// From the ELF header: the GPU's number in the low byte, and its modes above.
   uint32_t flags = 0;
   /// They ascend, and there is at least one.

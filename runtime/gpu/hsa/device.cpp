@@ -59,7 +59,9 @@ class Session {
     cleanup_.add(hsa.destroyQueue, queue_);
   }
 
-  uint64_t queueAddress() const { return reinterpret_cast<uintptr_t>(queue_); }
+  QueueView queue() const {
+    return {reinterpret_cast<uintptr_t>(queue_), reinterpret_cast<const uint32_t*>(queue_)};
+  }
 
   /// Returns the address of the kernel's descriptor.
   uint64_t load(const CodeObject& object, const Kernel& kernel) {
@@ -170,7 +172,7 @@ void Device::launch(const CodeObject& object, std::string_view kernelName,
   packet.descriptor = session.load(object, kernel);
   std::vector<std::pair<Buffer, void*>> buffers;
   const std::string arguments =
-      layOutArguments(kernel, dispatch, session.queueAddress(), [&](const Buffer& buffer) {
+      layOutArguments(kernel, dispatch, session.queue(), [&](const Buffer& buffer) {
         buffers.emplace_back(buffer, session.place(buffer.contents, kRegionIsCoarseGrained));
         return reinterpret_cast<uintptr_t>(buffers.back().second);
       });

@@ -10,8 +10,6 @@
 namespace lathe::runtime::hsa {
 namespace {
 
-constexpr uint64_t kMostLdsBytes = 64 << 10;
-constexpr uint64_t kMostScratchBytes = 256 << 10;
 /// A kernel dispatch that acquires and releases at system scope.
 constexpr uint16_t kPacketHeader = 2 | 2 << 9 | 2 << 11;
 
@@ -90,10 +88,12 @@ uint16_t dimensionsOf(const Dispatch& dispatch) {
 }
 
 /// The services that a language's runtime would offer, such as printf's buffer, are null.
-uint64_t hiddenValue(std::string_view kind, const Dispatch& dispatch, uint64_t queueAddress) {
+uint64_t hiddenValue(std::string_view kind, const Dispatch& dispatch, const QueueView& queue) {
   if (kind == "hidden_grid_dims") return dimensionsOf(dispatch);
   if (kind == "hidden_dynamic_lds_size") return dispatch.dynamicLdsBytes;
-  if (kind == "hidden_queue_ptr") return queueAddress;
+  if (kind == "hidden_queue_ptr") return queue.address;
+  if (kind == "hidden_shared_base") return queue.words[QueueView::kSharedAperture];
+  if (kind == "hidden_private_base") return queue.words[QueueView::kPrivateAperture];
   const size_t axis = kind.back() - 'x';
   if (axis >= 3) return 0;
   kind.remove_suffix(1);
@@ -116,17 +116,18 @@ Packet packetFor(const Kernel& kernel, const Dispatch& dispatch, uint32_t defaul
   const uint64_t stack = kernel.descriptor.hasDynamicStack()
                              ? dispatch.dynamicStackBytes.value_or(defaultStackBytes)
                              : 0;
-  Packet packet = {.header = kPacketHeader,
-                   .dimensions = dimensionsOf(dispatch),
-                   .grid = dispatch.grid,
-                   .scratchBytes = within(kernel.descriptor.scratchBytes + stack, kMostScratchBytes,
-                                          "scratch for each work-item"),
-                   .ldsBytes = within(layOutLds(kernel, dispatch).back(), kMostLdsBytes, "LDS")};
+  Packet packet = {
+      .header = kPacketHeader,
+      .dimensions = dimensionsOf(dispatch),
+      .grid = dispatch.grid,
+      .scratchBytes = within(kernel.descriptor.scratchBytes + stack, kernel.mostScratchBytes,
+                             "scratch for each work-item"),
+      .ldsBytes = within(layOutLds(kernel, dispatch).back(), kernel.mostLdsBytes, "LDS")};
   std::ranges::copy(dispatch.group, packet.group.begin());
   return packet;
 }
 
-std::string layOutArguments(const Kernel& kernel, const Dispatch& dispatch, uint64_t queueAddress,
+std::string layOutArguments(const Kernel& kernel, const Dispatch& dispatch, const QueueView& queue,
                             const std::function<uint64_t(const Buffer&)>& place) {
   // Compilers count on being able to read up to the block's alignment.
   std::string block(Align(16).roundUp(kernel.argumentBytes), 0);
@@ -139,9 +140,8 @@ std::string layOutArguments(const Kernel& kernel, const Dispatch& dispatch, uint
   };
   auto argument = dispatch.arguments.begin();
   for (const Parameter& parameter : kernel.parameters) {
-    const Value value = parameter.isHidden()
-                            ? valueOf(hiddenValue(parameter.kind, dispatch, queueAddress))
-                            : valueFor(*argument++);
+    const Value value = parameter.isHidden() ? valueOf(hiddenValue(parameter.kind, dispatch, queue))
+                                             : valueFor(*argument++);
     value.bytes.copy(&block[parameter.offset], parameter.size);
   }
   return block;

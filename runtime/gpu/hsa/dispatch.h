@@ -70,9 +70,18 @@ static_assert(sizeof(Packet) == 64);
 /// caller.
 Packet packetFor(const Kernel& kernel, const Dispatch& dispatch, uint32_t defaultStackBytes);
 
+/// The runtime's `amd_queue_t`, as the GPU and the host see it.
+struct QueueView {
+  /// The words that hold the upper halves of the flat addresses of LDS and of scratch.
+  static constexpr size_t kSharedAperture = 16, kPrivateAperture = 17;
+
+  uint64_t address = 0;
+  const uint32_t* words = nullptr;
+};
+
 /// The argument block of a dispatch that `packetFor` accepts. `place` copies a buffer to the GPU
 /// and returns its address there.
-std::string layOutArguments(const Kernel& kernel, const Dispatch& dispatch, uint64_t queueAddress,
+std::string layOutArguments(const Kernel& kernel, const Dispatch& dispatch, const QueueView& queue,
                             const std::function<uint64_t(const Buffer&)>& place);
 
 }  // namespace lathe::runtime::hsa

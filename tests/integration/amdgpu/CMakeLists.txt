@@ -1,5 +1,7 @@
-add_executable(amdgpu-tests bench_test.cpp encoding_test.cpp kernel_test.cpp llvm_mir.cpp
-                            mir_test.cpp random_code_test.cpp review.cpp samples.cpp spelling.cpp)
+add_executable(
+  amdgpu-tests abi_test.cpp bench_test.cpp building.cpp encoding_test.cpp intrinsic_test.cpp
+  kernel_test.cpp llvm_mir.cpp memory_model_test.cpp mir_test.cpp random_code_test.cpp review.cpp
+  samples.cpp spelling.cpp)
 lathe_configure_target(amdgpu-tests)
 set_target_properties(amdgpu-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(amdgpu-tests PRIVATE lathe_tools lathe_kernel_harness lathe_test_paths

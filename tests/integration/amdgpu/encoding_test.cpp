@@ -87,9 +87,11 @@ TEST_P(Encodings, OfBranchesAreShortAsFarAsTheyReach) {
 }
 
 TEST_P(Encodings, OfBranchesGoThroughARegisterBeyondThat) {
-  const auto jump = [](std::string_view label, std::string_view upperHalf) {
-    return concat("s_getpc_b64 vcc\nto_", label, ": s_add_u32 vcc_lo, vcc_lo, ", label, " - to_",
-                  label, "\ns_addc_u32 vcc_hi, vcc_hi, lit(", upperHalf, ")\ns_setpc_b64 vcc");
+  const char* const wait = GetParam() == Arch::Gfx1201 ? "s_wait_alu 0xff9e\n" : "";
+  const auto jump = [&](std::string_view label, std::string_view upperHalf) {
+    return concat("s_getpc_b64 vcc\nto_", label, ": ", wait, "s_add_u32 vcc_lo, vcc_lo, ", label,
+                  " - to_", label, '\n', wait, "s_addc_u32 vcc_hi, vcc_hi, lit(", upperHalf, ")\n",
+                  wait, "s_setpc_b64 vcc");
   };
   expectBranches(GetParam(), kMostNopsInReach + 1, "s_cbranch_execnz nops\n" + jump("end", "0"),
                  jump("start", "-1"));

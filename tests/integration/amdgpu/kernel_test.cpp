@@ -6,13 +6,10 @@
 #include <gmock/gmock.h>
 
 #include "bench/kernels/harness/harness.h"
-#include "jit/llvm/module_compiler.h"
 #include "support/error.h"
+#include "tests/integration/amdgpu/building.h"
 #include "tests/integration/amdgpu/review.h"
 #include "tests/integration/amdgpu/samples.h"
-#include "tools/common/files.h"
-#include "tools/common/input.h"
-#include "tools/common/process.h"
 
 namespace lathe::amdgpu {
 namespace {
@@ -20,15 +17,6 @@ namespace {
 namespace kernels = bench::kernels;
 using Source = std::filesystem::path;
 using testing::HasSubstr;
-
-std::string compile(std::string_view ir, Arch gpu) {
-  const tools::ScratchFolder folder;
-  tools::writeFile(folder.pathOf("kernel.ll"), ir);
-  const tools::Input input(folder.pathOf("kernel.ll"), gpu);
-  return jit::toElf(
-      jit::ModuleCompiler(gpu).compile(*input.ir(), {.pipeline = {.verify = true}}).object,
-      nullptr);
-}
 
 class Kernel : public testing::TestWithParam<Source> {};
 
@@ -40,7 +28,7 @@ TEST_P(Kernel, MatchesItsHostBuildAndLacksNoWaitOrNop) {
     std::vector<LlvmFunction> functions;
     for (const std::string_view level : {"-O0", "-O2"}) {
       const Result<std::string> difference = guarded([&] {
-        const std::string code = compile(kernels::irOf(GetParam(), nameOf(gpu), level), gpu);
+        const std::string code = buildWithLathe(kernels::irOf(GetParam(), nameOf(gpu), level), gpu);
         for (LlvmFunction& function : llvmMirOf(code, gpu))
           functions.emplace_back(std::move(function)).name += concat(" from ", level);
         return kernels::differenceOf(kernels::runOnSimulator(code).words, expected);
@@ -55,8 +43,6 @@ TEST_P(Kernel, MatchesItsHostBuildAndLacksNoWaitOrNop) {
 std::vector<Source> coverageSources() {
   std::vector<Source> sources =
       kernels::sourcesIn(LATHE_SOURCE_DIR "/tests/integration/simulator/kernels");
-  // That one needs DPP intrinsics, which Lathe does not have.
-  std::erase_if(sources, [](const Source& source) { return source.stem() == "lanes"; });
   sources.emplace_back(LATHE_SOURCE_DIR "/tests/integration/amdgpu/kernels/shuffles.c");
   return sources;
 }
@@ -79,7 +65,7 @@ std::string additionsAfterDamage(Arch gpu, std::string_view opcode, const char* 
       store float %sum, ptr addrspace(1) %place
       ret void
     })";
-  std::vector<LlvmFunction> functions = llvmMirOf(compile(kIr, gpu), gpu);
+  std::vector<LlvmFunction> functions = llvmMirOf(buildWithLathe(kIr, gpu), gpu);
   EXPECT_EQ(whatLlvmAddsTo(functions, gpu), "");
   std::ranges::replace_if(
       functions.at(0).lines,

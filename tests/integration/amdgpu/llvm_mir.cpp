@@ -37,6 +37,17 @@ constexpr std::pair<std::string_view, std::string_view> kRenamings[] = {
     {"S_LOAD_B64", "S_LOAD_DWORDX2"},
     {"S_LOAD_B128", "S_LOAD_DWORDX4"},
     {"_VE_", "_"},
+    {"_dpp8", "_e32"},
+    {"FMIN_X2", "MIN_F64"},
+    {"FMAX_X2", "MAX_F64"},
+    {"V_CLS_I32", "V_FFBH_I32"},
+    {"_PK_RTZ_", "_PKRTZ_"},
+    {"V_MAD_CO_", "V_MAD_"},
+    {"_NUM_", "_"},
+    {"twoaddr", "threeaddr"},
+    {"_vcd", "_vgprcd_e64"},
+    {"_gfx90a_vgprcd", "_vgprcd"},
+    {"_gfx940_vgprcd", "_vgprcd"},
     {"_vi_gfx9", "_vi"}};
 
 /// Drops the name of the GPU's generation from the end of an opcode's or a register's.
@@ -57,7 +68,8 @@ const llvm::Target& targetFor(const llvm::Triple& triple) {
 
 class Lifter {
  public:
-  explicit Lifter(Arch gpu) : subtarget_(target_.createMCSubtargetInfo(triple_, nameOf(gpu), "")) {}
+  explicit Lifter(Arch gpu)
+      : gpu_(gpu), subtarget_(target_.createMCSubtargetInfo(triple_, nameOf(gpu), "")) {}
 
   std::vector<std::string> linesOf(llvm::ArrayRef<uint8_t> code) const;
 
@@ -82,6 +94,7 @@ class Lifter {
   }
   const llvm::MCInstrDesc& rowOf(const Instruction& each) const { return rows_->get(each.opcode); }
 
+  Arch gpu_;
   llvm::Triple triple_{"amdgcn-amd-amdhsa"};
   const llvm::Target& target_ = targetFor(triple_);
   std::unique_ptr<llvm::MCSubtargetInfo> subtarget_;
@@ -115,10 +128,13 @@ unsigned Lifter::opcodeFor(const llvm::MCInst& real) const {
       name.replace(at, from.size(), to);
   }
   name = withoutGeneration(name).str();
+  if (gpu_ == Arch::Gfx803 && (name.starts_with("V_ADD_U32") || name.starts_with("V_SUB_U32")))
+    name.insert(name.find("_U32"), "_CO");
   if (name == "S_SETPC_B64") {
     if (textOf(real.getOperand(0)) != "$sgpr30_sgpr31") fail("a jump through a register");
     name += "_return";
   }
+  if (name.starts_with("V_DIV_FIXUP_F16V")) name.erase(0, name.find("16V") + 2);
   for (const char* suffix : {"", "_e64"}) {
     if (const unsigned opcode = opcodeNamed(name + suffix)) return opcode;
   }
@@ -152,8 +168,16 @@ std::string Lifter::textOf(const Instruction& instruction, std::string_view targ
   std::vector<std::string> inputs;
   for (const llvm::MCOperand& operand : instruction.real)
     (results.size() < row.getNumDefs() ? results : inputs).push_back(textOf(operand));
+  // It is read as a plain move, without the old value.
+  if (rows_->getName(instruction.real.getOpcode()).contains("dpp8")) inputs.erase(inputs.begin());
   // The disassembler is loose about trailing flags that are clear.
   inputs.resize(row.getNumOperands() - row.getNumDefs(), "0");
+  for (unsigned at = row.getNumDefs(); at < row.getNumOperands(); ++at) {
+    const int tied = row.getOperandConstraint(at, llvm::MCOI::TIED_TO);
+    if (tied >= 0) inputs[at - row.getNumDefs()] = results[tied];
+  }
+  if (rows_->getName(instruction.opcode) == "S_SETREG_B32")
+    inputs[1] = concat(static_cast<int16_t>(instruction.real.getOperand(1).getImm()));
   if (row.isBranch()) inputs = {std::string(target)};
   for (const llvm::MCRegister reg : row.implicit_defs())
     inputs.push_back("implicit-def " + textOf(reg));

@@ -99,7 +99,7 @@ TEST(Refusals, OfIntrinsicsWithOtherTypes) {
 }
 
 TEST(Refusals, OfAddressesThatWouldBeWrong) {
-  expectRefusal(kernel("%x:p3 = G_ADDRSPACE_CAST %out"), "only flat addresses");
+  expectRefusal(kernel("%x:p3 = G_ADDRSPACE_CAST %out\nG_STORE %me, %x"), "only flat addresses");
   expectRefusal("@g = global zero 4" + kernel("G_STORE p1 @g + 2147483647, %out"), "too large");
   const std::string store = kernel("G_STORE %me, p3 @x");
   expectRefusal("@x = global zero 4" + store, "'x' is used as LDS");

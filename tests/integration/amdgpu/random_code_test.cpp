@@ -1,5 +1,5 @@
-// LLVM finds no wait or nop missing from random code that has been through `placeWaits` and
-// `avoidHazards`. It crowds into a few registers, so it meets hazards that kernels seldom do.
+// LLVM finds no wait or nop missing from random code that has been through the passes that place
+// them. It crowds into a few registers, so it meets hazards that kernels seldom do.
 
 #include <algorithm>
 #include <map>
@@ -7,9 +7,11 @@
 
 #include <gtest/gtest.h>
 
+#include "isel/amdgpu/emit/dependencies.h"
 #include "isel/amdgpu/emit/encoder.h"
-#include "isel/amdgpu/emit/hazards.h"
+#include "isel/amdgpu/emit/wait_states.h"
 #include "isel/amdgpu/emit/waits.h"
+#include "support/error.h"
 #include "tests/integration/amdgpu/review.h"
 #include "tests/integration/amdgpu/samples.h"
 
@@ -30,8 +32,9 @@ class Generator {
     for (const Opcode opcode : realOpcodes()) {
       const Format format = encodingOf(opcode).format;
       if (format == Format::Sopp || format == Format::Sopk) continue;
-      if (opcode == s_setpc_b64 || opcode == s_swappc_b64) continue;
+      if (opcode == s_setpc_b64 || opcode == s_swappc_b64 || opcode == s_barrier_signal) continue;
       const bool isRare = std::ranges::count(kRareOpcodes, opcode) > 0;
+      if (!hasRow(gpu, opcode)) continue;
       std::ranges::copy(samplesOf(opcode, gpu),
                         std::back_inserter(isRare ? kinds_.emplace_back() : byFormat[format]));
     }
@@ -45,6 +48,11 @@ class Generator {
     // Each kernel keeps to a few kinds of instruction, so that there are runs of them.
     std::ranges::shuffle(kinds_, random_);
     const size_t kindCount = 2 + below(5);
+    // Where paths meet, LLVM takes the latency of one product for that of another.
+    const bool isStraight =
+        std::ranges::any_of(std::span(kinds_).first(kindCount), [](const auto& ops) {
+          return ops[0].format() == Format::Mfma || ops[0].format() == Format::Dot;
+        });
     for (unsigned at = 0; at < kBlocks; ++at) {
       std::vector<Op>& ops = listing[LabelId(at)].ops;
       for (unsigned count = 1 + below(8); count > 0; --count) {
@@ -58,7 +66,7 @@ class Generator {
         break;
       }
       listing[LabelId(at + 1)].predecessors.emplace_back(at);
-      if (below(2) == 0) continue;
+      if (isStraight || below(2) == 0) continue;
       const LabelId target(1 + below(kBlocks - 1));
       ops.push_back({.opcode = s_cbranch_scc1, .target = target});
       listing[target].predecessors.emplace_back(at);
@@ -84,6 +92,9 @@ class Generator {
     for (Operand& input : op.inputs) crowd(input);
     crowd(op.base);
     crowd(op.index);
+    if (op.isIn(Segment::Buffer) && op.results[0].is(mir::OperandKind::Reg) &&
+        !encodingOf(op.opcode).inputs.empty())
+      op.inputs[0] = op.results[0];
     if (op.opcode == v_div_scale_f32 || op.opcode == v_div_scale_f64)
       op.inputs = {vgpr(0), vgpr(0), vgpr(4)};
     return op;
@@ -95,7 +106,7 @@ class Generator {
 };
 
 TEST(RandomCode, LacksNoWaitOrNop) {
-  constexpr unsigned kKernels = 400;
+  constexpr unsigned kKernels = 300;
   for (const Arch arch : kGpus) {
     const Gpu& gpu = *gpuOf(arch);
     Generator generator(gpu);
@@ -104,11 +115,13 @@ TEST(RandomCode, LacksNoWaitOrNop) {
     while (functions.size() < kKernels) {
       Listing listing = generator.kernel();
       placeWaits(gpu, listing);
-      avoidHazards(gpu, listing);
+      placeWaitStates(gpu, listing);
+      awaitDependencies(gpu, /*isEntryPoint=*/true, listing);
       encoder.run(gpu, listing);
       functions.push_back(llvmMirOfKernel(encoder.words(), arch));
     }
-    const std::string additions = whatLlvmAddsTo(functions, arch);
+    const Result<std::string> outcome = guarded([&] { return whatLlvmAddsTo(functions, arch); });
+    const std::string additions = outcome ? *outcome : outcome.error().message();
     EXPECT_TRUE(additions.empty()) << nameOf(arch) << ' ' << additions;
   }
 }

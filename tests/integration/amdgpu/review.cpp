@@ -40,7 +40,7 @@ std::vector<std::vector<std::string_view>> bodiesIn(std::string_view module) {
   return bodies;
 }
 
-bool isWait(std::string_view line) { return line.starts_with("S_WAITCNT"); }
+bool isWait(std::string_view line) { return line.starts_with("S_WAIT"); }
 
 /// LLVM prints operands in its own way, and changes only those of waits and nops.
 std::string_view essenceOf(std::string_view line) {

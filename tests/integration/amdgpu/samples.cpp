@@ -1,6 +1,9 @@
 #include "tests/integration/amdgpu/samples.h"
 
+#include <algorithm>
 #include <bit>
+
+#include "isel/amdgpu/generation.h"
 
 namespace lathe::amdgpu {
 namespace {
@@ -11,15 +14,8 @@ using mir::Reg;
 
 bool isFloat(char letter) { return letter == 'h' || letter == 'f' || letter == 'd'; }
 
-/// The two gfx9 GPUs differ in these, which the table does not tell.
-bool isForOtherCaches(Opcode opcode, const Gpu& gpu) {
-  if (opcode == buffer_inv) return gpu.caches != Gpu::Caches::Gfx942;
-  return (opcode == buffer_invl2 || opcode == buffer_wbinvl1_vol) &&
-         gpu.caches != Gpu::Caches::Gfx90a;
-}
-
 std::vector<Operand> inlineConstantsFor(char letter) {
-  if (letter == 'h') return {imm(0)};
+  if (letter == 'h' || letter == 'p' || letter == 'g') return {imm(0)};
   if (letter == 'd') return {imm(0), imm(0x3fe0'0000), imm(0xc010'0000)};
   std::vector<Operand> constants = {imm(0), imm(64), imm(-1), imm(-16)};
   if (letter == 'f' || letter == 'w') {
@@ -31,6 +27,7 @@ std::vector<Operand> inlineConstantsFor(char letter) {
 
 std::vector<Operand> literalsFor(char letter) {
   if (letter == 'h') return {imm(0x4248)};
+  if (letter == 'p') return {imm(0x4248'1234)};
   if (letter == 'd') return {imm(0x4009'21fb)};
   return {imm(65), imm(letter == 'q' ? 0x1234'5678 : -17)};
 }
@@ -42,7 +39,7 @@ class Sampler {
   std::vector<Op> run() && {
     for (const bool isHigh : {false, true}) {
       nextScalar_ = sgpr(isHigh ? 76 : 4);
-      nextVector_ = vgpr(isHigh ? 232 : 0);
+      nextVector_ = vgpr(isHigh ? 200 : 0);
       sample(inRegisters());
     }
     return std::move(samples_);
@@ -51,14 +48,34 @@ class Sampler {
  private:
   void sample(Op op) {
     switch (row_.format) {
-      case Format::Sopk: return addWithNumbers(op, {0, 63});
+      case Format::Sopk:
+        if (opcode_ == s_setreg_b32) op.inputs[0] = scalar();
+        return addWithNumbers(op, {1, 0xf801});
       case Format::Sopp:
         if (opcode_ == s_endpgm || opcode_ == s_barrier) return add(op);
         return addWithNumbers(op, {0, 3, 0x0f9f});
+      case Format::Sop1:
+        if (opcode_ == s_barrier_signal) return add(op, [](Op& next) { next.inputs[0] = imm(-1); });
+        if (row_.inputs.empty() && opcode_ != s_getpc_b64) return addWithNumbers(op, {128, 131});
+        return sampleArithmetic(op);
+      case Format::Clock: return add(op);
+      case Format::Dpp: return addWithNumbers(op, {0xff'01'11, 0x5a'09'41, 0xf3'00'1b});
+      case Format::Mfma:
+      case Format::Wmma:
+        if (row_.format == Format::Wmma) op.number = kLanesInOrder;
+        add(op, [](Op& next) { next.variant = kStartsAtZero; });
+        return add(op);
+      case Format::Dot:
+      case Format::Packed:
+        op.number = kLanesInOrder;
+        add(op, [](Op& next) { next.number |= kSaturates; });
+        if (row_.format == Format::Packed)
+          addWithNumbers(op, {laneChoices(1, 6), laneChoices(2, 5)});
+        return sampleArithmetic(op);
       case Format::Smem: op.base = scalar(); return addWithNumbers(op, {0, 4, 0xf'fffc});
       case Format::Ds: op.index = vector(); return addWithNumbers(op, {0, 0x123, 0xffff});
       case Format::Cache:
-        return gpu_.caches == Gpu::Caches::Gfx942 ? addWithCacheBits(op) : add(op);
+        return gpu_.isa == GpuIsa::Cdna2 || !hasScopes() ? add(op) : addWithScopes(op);
       case Format::Memory: return sampleMemory(op);
       case Format::Vopc: return sampleCompare(op);
       default: return sampleArithmetic(op);
@@ -67,12 +84,17 @@ class Sampler {
 
   /// Runs of four suit every width and alignment.
   Reg scalar() { return std::exchange(nextScalar_, nextScalar_ + 4); }
-  Reg vector() { return std::exchange(nextVector_, nextVector_ + 4); }
+  Reg vector(unsigned units = 4) {
+    return std::exchange(nextVector_, nextVector_ + std::max(units, 4U));
+  }
+  bool hasScopes() const { return generationOf(gpu_).memory.system.store != 0; }
+  bool hasWideBus() const { return gpu_.has(GpuTrait::WideConstantBus); }
 
   Op inRegisters() {
-    const bool isScalar = row_.format < Format::Vop1 || row_.format == Format::Smem;
+    const bool isScalar =
+        row_.format < Format::Vop1 || row_.format == Format::Smem || row_.format == Format::Clock;
     const auto regFor = [&](char letter) {
-      return isScalar || letter == 's' || letter == 'm' ? scalar() : vector();
+      return isScalar || letter == 's' || letter == 'm' ? scalar() : vector(unitsOf(letter, gpu_));
     };
     Op op = {opcode_};
     for (size_t at = 0; at < row_.results.size(); ++at) op.results[at] = regFor(row_.results[at]);
@@ -83,7 +105,7 @@ class Sampler {
   }
 
   void sampleCompare(Op op) {
-    if (opcode_ == v_cmp_class_f32 || opcode_ == v_cmp_class_f64) return sampleArithmetic(op);
+    if (opcode_ >= v_cmp_class_f16) return sampleArithmetic(op);
     const int last = isFloat(row_.inputs[0]) ? 14 : 6;
     for (op.number = 1; op.number < last; ++op.number) add(op);
     sampleArithmetic(op);
@@ -93,7 +115,7 @@ class Sampler {
     add(op);
     for (size_t at = 0; at < row_.inputs.size(); ++at) {
       for (const Operand input : othersFor(at)) add(op, [&](Op& next) { next.inputs[at] = input; });
-      if (!isFloat(row_.inputs[at])) continue;
+      if (!isFloat(row_.inputs[at]) || opcode_ == v_dot2_bf16_bf16) continue;
       add(op, [&](Op& next) { next.variant = kNegated << at; });
       // A second result takes the place of these bits.
       if (row_.results.size() == 1) add(op, [&](Op& next) { next.variant = kAbsolute << at; });
@@ -104,9 +126,12 @@ class Sampler {
       if (isSingle) add(op, [&](Op& next) { next.results[at] = reg + 3; });
       if (!isVector(reg)) add(op, [&](Op& next) { next.results[at] = vcc; });
     }
-    if (opcode_ == s_mov_b64) add(op, [](Op& next) { next.inputs[0] = sharedBase; });
-    if (opcode_ == s_mov_b64) add(op, [](Op& next) { next.inputs[0] = privateBase; });
-    if (opcode_ == s_add_u32 && gpu_.hasScratchBuffer)
+    if (opcode_ == s_mov_b64 && gpu_.has(GpuTrait::ApertureRegisters)) {
+      for (const Reg base : {sharedBase, privateBase})
+        add(op, [&](Op& next) { next.inputs[0] = base; });
+    }
+    if (opcode_ == s_mov_b32) add(op, [](Op& next) { next.results[0] = m0; });
+    if (opcode_ == s_add_u32 && gpu_.flatScratch <= FlatScratch::Registers)
       add(op, [](Op& next) { next.results[0] = flatScratch; });
   }
 
@@ -118,10 +143,12 @@ class Sampler {
     // The assembler takes the distance of these for 16 bits wide.
     if (input == 2 && (opcode_ == v_alignbit_b32 || opcode_ == v_alignbyte_b32))
       return {imm(0), imm(31), sgpr(101)};
+    if (input == 1 && opcode_ == v_cmp_class_f16) return {imm(3), sgpr(101)};
     std::vector<Operand> others = inlineConstantsFor(letter);
     const bool readsMask =
         row_.inputs.ends_with('m') || opcode_ == v_div_fmas_f32 || opcode_ == v_div_fmas_f64;
-    if (readsMask && !gpu_.isGfx11()) return others;
+    if (readsMask && !hasWideBus()) return others;
+    if (letter == 'g') return {imm(0), sgpr(100)};
     others.insert(others.end(), {sgpr(unitsOf(letter, gpu_) == 1 ? 101 : 100), vcc, exec});
     if (!takesLiteral(input)) return others;
     for (const Operand literal : literalsFor(letter)) others.push_back(literal);
@@ -130,45 +157,53 @@ class Sampler {
 
   bool takesLiteral(size_t input) const {
     if (row_.inputs[input] == 's') return false;
-    if (!isVectorAlu(row_.format) || gpu_.isGfx11()) return true;
+    if (!isVectorAlu(row_.format) || hasWideBus()) return true;
     return row_.format < Format::Vopc &&
            (input == 0 || machine(gpu_.arch).info(opcode_).has(mir::kCommutative));
   }
 
   void sampleMemory(const Op& op) {
+    const Generation& generation = generationOf(gpu_);
     const Operand base = scalar();
     const Operand index = vector();
     const bool isAtomic = !row_.results.empty() && !row_.inputs.empty();
-    const auto addIn = [&](Segment segment, Operand scalarPart, Operand vectorPart) {
+    const auto addIn = [&](Segment segment, Operand scalarPart, Operand vectorPart,
+                           OffsetRange reach) {
       Op access = op;
-      access.variant = static_cast<uint8_t>(segment);
+      access.variant = accessVariant(segment, isAtomic ? kReturnsOldValue : 0);
       access.base = scalarPart;
       access.index = vectorPart;
-      addWithCacheBits(access);
-      if (isAtomic) access.variant |= kFirstCacheBit;
-      addWithNumbers(access, {4, 4095});
-      if (segment == Segment::Global) addWithNumbers(access, {-4, -4096});
+      if (segment == Segment::Buffer) access.descriptor = sgpr(12);
+      if (segment == Segment::Buffer && isAtomic) access.results[0] = access.inputs[0];
+      addWithScopes(access);
+      addWithNumbers(access, {reach.least, reach.most});
+      access.variant = accessVariant(segment);
+      if (isAtomic) add(access, [](Op& next) { next.results[0] = {}; });
     };
-    addIn(Segment::Flat, {}, index);
-    addIn(Segment::Global, {}, index);
-    addIn(Segment::Global, base, index);
-    if (isAtomic) return;
+    const bool lacksFlatForm = gpu_.has(GpuTrait::EarlyFloatAtomics) &&
+                               (opcode_ == atomic_add_f32 || opcode_ == atomic_pk_add_f16);
+    if (!lacksFlatForm) addIn(Segment::Flat, {}, index, generation.flatOffsets);
     for (const Operand scalarPart : {Operand(), base}) {
-      for (const Operand vectorPart : {Operand(), index})
-        addIn(Segment::Private, scalarPart, vectorPart);
+      if (gpu_.has(GpuTrait::GlobalAccesses))
+        addIn(Segment::Global, scalarPart, index, generation.globalOffsets);
+      for (const Operand vectorPart : {Operand(), index}) {
+        addIn(Segment::Buffer, scalarPart, vectorPart, kBufferOffsets);
+        if (!isAtomic) addIn(Segment::Private, scalarPart, vectorPart, kBufferOffsets);
+      }
     }
   }
 
-  void addWithCacheBits(const Op& op) {
-    for (const uint8_t second : {uint8_t{0}, kSecondCacheBit}) {
-      if (second != 0 && gpu_.caches == Gpu::Caches::Gfx90a) continue;
-      add(op, [&](Op& next) { next.variant |= second | kFirstCacheBit; });
-      add(op, [&](Op& next) {
-        next.variant |= second;
-        // Without the first bit, an atomic update has no result.
-        if (!row_.inputs.empty()) next.results[0] = {};
-      });
-    }
+  /// With each policy that the memory model has for such an instruction.
+  void addWithScopes(const Op& op) {
+    const MemoryModel& model = generationOf(gpu_).memory;
+    const bool loads = row_.inputs.empty();
+    const bool stores = !loads && row_.results.empty();
+    const auto addWith = [&](CachePolicy policy) {
+      add(op, [&](Op& next) { next.variant |= accessVariant({}, policy); });
+    };
+    for (const ScopeRules& rules : {model.workgroup, model.agent, model.system})
+      addWith(loads ? rules.load : stores ? rules.store : rules.update);
+    if (loads || stores) addWith(loads ? model.volatileLoad : model.volatileStore);
   }
 
   void addWithNumbers(const Op& op, std::initializer_list<int32_t> numbers) {
@@ -199,8 +234,7 @@ std::vector<Opcode> realOpcodes() {
 }
 
 std::vector<Op> samplesOf(Opcode opcode, const Gpu& gpu) {
-  if (encodingOf(opcode).numberOn(gpu) == Encoding::kAbsent || isForOtherCaches(opcode, gpu))
-    return {};
+  if (!hasRow(gpu, opcode)) return {};
   return Sampler(opcode, gpu).run();
 }
 

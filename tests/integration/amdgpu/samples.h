@@ -8,7 +8,9 @@
 
 namespace lathe::amdgpu {
 
-inline constexpr std::array kGpus = {Arch::Gfx1100, Arch::Gfx942, Arch::Gfx90a};
+/// One of each generation.
+inline constexpr std::array kGpus = {Arch::Gfx803,  Arch::Gfx90a,  Arch::Gfx942, Arch::Gfx950,
+                                     Arch::Gfx1030, Arch::Gfx1100, Arch::Gfx1201};
 
 /// All but the pseudo-instructions.
 std::vector<mir::Opcode> realOpcodes();

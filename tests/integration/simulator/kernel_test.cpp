@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "bench/kernels/harness/harness.h"
-#include "tools/simulator/model.h"
 
 namespace lathe::bench::kernels {
 namespace {
@@ -14,15 +13,19 @@ class LlvmKernel : public testing::TestWithParam<Source> {};
 
 TEST_P(LlvmKernel, MatchesItsHostBuild) {
   const std::vector<uint32_t> expected = runOnHost(GetParam());
+  std::vector<std::string_view> gpus = {"gfx90a",  "gfx942",  "gfx950", "gfx1030",
+                                        "gfx1100", "gfx1151", "gfx1201"};
   // Code that is not optimised is long and slow, so each kernel tries it on one GPU.
-  const size_t unoptimised = GetParam().stem().native().size() % tools::gpu::kModels.size();
+  const size_t unoptimised = GetParam().stem().native().size() % gpus.size();
+  // Outside a kernel, LLVM 22 looks for gfx803's apertures at an address near zero.
+  if (GetParam().stem() != "frames" && GetParam().stem() != "calls") gpus.emplace_back("gfx803");
   const auto check = [&](std::string_view gpu, std::string_view level) {
     const kernels::Run run =
         runOnSimulator(compileWithLlvm(irOf(GetParam(), gpu, level), gpu, level));
     EXPECT_EQ(differenceOf(run.words, expected), "") << gpu << ' ' << level;
   };
-  for (const tools::gpu::Model& model : tools::gpu::kModels) check(model.name, "-O2");
-  check(tools::gpu::kModels[unoptimised].name, "-O0");
+  for (const std::string_view gpu : gpus) check(gpu, "-O2");
+  check(gpus[unoptimised], "-O0");
 }
 
 std::string nameOf(const testing::TestParamInfo<Source>& info) { return info.param.stem(); }

@@ -133,9 +133,8 @@ TEST_F(Launch, RefusesBadOptions) {
 TEST_F(Launch, RefusesFilesThatItCannotRun) {
   code = file("cut", readFile(code).substr(0, 1000));
   expectError({"--arg", "i8:0"}, "cut: error: the code object is truncated or damaged");
-  code = file("other", codeObjectOf(kAdd, "gfx1030"));
-  expectError({"--arg", "i8:0"},
-              "unknown GPU 'gfx1030': the simulator has gfx1100, gfx942, gfx90a");
+  code = file("other", codeObjectOf(kAdd, "gfx908"));
+  expectError({"--arg", "i8:0"}, "unknown GPU 'gfx908': the simulator has gfx803, gfx90a, gfx942");
   code = LATHE_MOCK_HSA "/libhsa-runtime64.so.1";
   expectError({}, "this ELF file is not for an AMD GPU");
   code = file("hello.ll", kHello);

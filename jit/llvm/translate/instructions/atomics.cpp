@@ -36,7 +36,8 @@ class Cell {
         pointer_(context.valueOf(inst.getPointerOperand())),
         type_(context.layouts.typeOf(held)),
         access_{Align(inst.getAlign().value()), inst.isVolatile(), orderingOf(ordering),
-                scopeOf(inst.getContext(), inst.getSyncScopeID())} {
+                scopeOf(inst.getContext(), inst.getSyncScopeID())},
+        flags_(context.function().machine().isGpu() ? memoryFlagsOf(inst) : 0) {
     if (type_.bits() > mir::kMaxIntegerBits)
       fail("an atomic access has more than ", mir::kMaxIntegerBits, " bits");
     if (type_.isVector()) type_ = Type::scalar(type_.bits());
@@ -66,7 +67,9 @@ class Cell {
   }
 
   Value update(mir::Opcode opcode, Value operand) {
-    return builder_.emit(opcode, builder_.typeOf(operand), {pointer_, operand, access_});
+    const Value old = builder_.emit(opcode, builder_.typeOf(operand), {pointer_, operand, access_});
+    builder_.latest().addFlags(flags_);
+    return old;
   }
 
   mir::Flagged compareExchange(Value expected, Value replacement) {
@@ -77,7 +80,10 @@ class Cell {
                       {size(), pointer_, found, inTemporary(replacement), order(), order()});
       return {builder_.load(type_, found, kInTemporary), flag};
     }
-    return buildCompareExchange(builder_, pointer_, expected, replacement, access_);
+    const mir::Flagged found =
+        buildCompareExchange(builder_, pointer_, expected, replacement, access_);
+    builder_.latest().addFlags(flags_);
+    return found;
   }
 
  private:
@@ -97,6 +103,7 @@ class Cell {
   Value pointer_;
   Type type_;
   mir::Access access_;
+  uint8_t flags_;
 };
 
 /// A subtraction is an addition of the negated operand.

@@ -353,7 +353,7 @@ class IntrinsicCall {
   }
 
   Value multiplyAdd() {
-    if (fusesProducts(context_, resultType())) return compute(G_FMA);
+    if (fusesProducts(context_, resultType()) && !isBfloat(call_)) return compute(G_FMA);
     const Value factor = number(0);
     Value product = builder_.binary(G_FMUL, factor, number(1));
     if (isBfloat(call_)) product = widenBfloat(builder_, rounded(product));
@@ -432,7 +432,8 @@ bool fusesProducts(const Context& context, Type type) {
   const bool hasInstruction =
       isArm(function.machine().arch) || function.attributes.features.contains(Feature::Fma);
   return context.mayFuseMultiplyAdd && hasInstruction &&
-         (type.element() == mir::s32 || type.element() == mir::s64);
+         (type.element() == mir::s32 || type.element() == mir::s64 ||
+          (type.element() == mir::s16 && function.machine().isGpu()));
 }
 
 void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic) {

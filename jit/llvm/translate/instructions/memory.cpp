@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
+#include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions/instructions.h"
 
 namespace lathe::jit::translate {
@@ -56,6 +57,12 @@ bool isOnlyAccessed(const llvm::Value& address, int depth = 0) {
   });
 }
 
+/// Unless the sum was folded with an earlier one, which may not be in bounds.
+void markInBounds(mir::Function& function, Value sum, Value base) {
+  mir::Inst& inst = function.insts[function.values[sum].def];
+  if (inst.opcode == G_PTR_ADD && inst.use(0) == base) inst.addFlags(mir::kInBounds);
+}
+
 /// LLVM's own is a call.
 bool isAtomic(const auto& loadOrStore) {
   return loadOrStore.getOrdering() != llvm::AtomicOrdering::NotAtomic;
@@ -91,7 +98,13 @@ Value translateAddress(Context& context, const llvm::User& getElementPtr) {
     }
     layout = member.layout;
   }
-  return builder.pointerAdd(pointer, static_cast<int64_t>(offset));
+  const Value result = builder.pointerAdd(pointer, static_cast<int64_t>(offset));
+  // Only a GPU's flat accesses have a use for it.
+  if (context.function().machine().isGpu() && address.isInBounds() && result != pointer &&
+      pointer == context.valueOf(getElementPtr.getOperand(0))) {
+    markInBounds(context.function(), result, pointer);
+  }
+  return result;
 }
 
 void translateAlloca(Context& context, const llvm::AllocaInst& alloca) {
@@ -128,7 +141,11 @@ void translateLoad(Context& context, const llvm::LoadInst& load) {
   const Value place = context.valueOf(load.getPointerOperand());
   const Layout& layout = context.layouts.of(load.getType());
   const mir::Access access = accessOf(load);
-  if (layout.type) return context.bind(&load, builder.load(layout.type, place, access));
+  if (layout.type) {
+    context.bind(&load, builder.load(layout.type, place, access));
+    if (builder.typeOf(place) == mir::p1) builder.latest().addFlags(memoryFlagsOf(load));
+    return;
+  }
 
   const std::span<const Leaf> leaves = context.layouts.leavesOf(layout);
   const std::span<Value> results = context.allocate(leaves.size());
