@@ -10,6 +10,7 @@
 
 #include "jit/llvm/module_compiler.h"
 #include "jit/llvm/target.h"
+#include "jit/llvm/versions.h"
 #include "support/error.h"
 
 namespace lathe::bench {

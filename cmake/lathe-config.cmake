@@ -1,5 +1,5 @@
 # find_package(lathe) gives lathe::lathe and lathe::c, which need no LLVM. If Lathe was built with
-# LLVM, it also gives lathe::orc, which brings LLVM's headers and library with it.
+# LLVM, it also gives lathe::orc, which brings LLVM's headers and library with it, and lathe::ir.
 
 include(CMakeFindDependencyMacro)
 find_dependency(asmjit)

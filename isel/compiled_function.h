@@ -79,6 +79,7 @@ struct CompiledFunction {
 
   std::vector<runtime::UnwindStep> unwindSteps;
   bool signsWithBKey = false;
+  bool needsExecutableStack = false;
   std::optional<Handlers> handlers;
   std::vector<runtime::StackMap> stackMaps;
   std::optional<Debug> debug;

@@ -134,6 +134,8 @@ struct FunctionAttributes {
   bool isPatchable = false;
   /// Nothing may be kept below the stack pointer.
   bool noRedZone = false;
+  /// It writes a trampoline, which may lie on the stack.
+  bool needsExecutableStack = false;
   /// If above 1, callers may leave the stack less aligned than this, or than the ABI asks.
   Align stackAlign;
 

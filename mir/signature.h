@@ -27,7 +27,21 @@ enum class CallingConvention : uint8_t {
   Shader,
   /// What a shader calls. It is handed nothing but its arguments, and keeps more scalar registers.
   ShaderCallee,
+  /// As C, but x86-64 has more registers for results, and another for sret.
+  Swift,
+  /// As C, but the callee pops its stack arguments, so that any tail call can be a jump.
+  Tail,
+  /// These two keep next to nothing, and pass values in the registers that C would keep.
+  PreserveNone,
+  Ghc,
 };
+
+constexpr bool isOnlyForCpus(CallingConvention convention) {
+  return convention >= CallingConvention::Swift;
+}
+constexpr bool keepsNoRegisters(CallingConvention convention) {
+  return convention == CallingConvention::PreserveNone || convention == CallingConvention::Ghc;
+}
 
 constexpr bool isEntryPoint(CallingConvention convention) {
   return convention == CallingConvention::Kernel || convention == CallingConvention::Shader;
@@ -61,6 +75,10 @@ struct Parameter {
     Promoted,
     /// It is the same in all of a GPU's lanes, and travels in scalar registers.
     Uniform,
+    /// These two have registers of their own, which C would keep. An error also comes back in its
+    /// register, as the last result.
+    SwiftSelf,
+    SwiftError,
   };
 
   Type type;
@@ -95,6 +113,9 @@ struct Signature {
   CallingConvention convention = CallingConvention::C;
 
   bool isVariadic() const { return fixedCount.has_value(); }
+  bool returnsSwiftError() const {
+    return !results.empty() && results.back().role == Parameter::Role::SwiftError;
+  }
   bool operator==(const Signature&) const = default;
 };
 

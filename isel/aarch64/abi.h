@@ -1,5 +1,5 @@
 // Where AAPCS64 (section 6.8) and Apple's variant of it put each parameter and result of a legal
-// signature.
+// signature, and where LLVM's own conventions depart from them.
 #pragma once
 
 #include <cstdint>
@@ -45,6 +45,8 @@ class ArgumentPlacer {
   uint32_t stackBytes() const { return stack_.bytes(); }
 
  private:
+  isel::ArgumentPlace placeForGhc(const mir::Parameter& parameter);
+  isel::ArgumentPlace placeKeepingNone(const mir::Parameter& parameter);
   unsigned registersForArrayAt(size_t first) const;
   isel::ArgumentPlace placeOnStack(const mir::Parameter& parameter, bool isAppleExtra);
 
@@ -56,6 +58,9 @@ class ArgumentPlacer {
   isel::ArgumentStack stack_;
   isel::ReservedRegister structReturn_;
   isel::ReservedRegister nest_;
+  isel::ReservedRegister self_;
+  isel::ReservedRegister error_;
+  mir::RegSet taken_;
   /// The last parameter was part of an array on the stack, and so is the next.
   bool continuesArray_ = false;
 };
@@ -68,5 +73,8 @@ class ResultPlacer {
   unsigned gprs_ = 0;
   unsigned vectors_ = 0;
 };
+
+/// What a callee keeps in AAPCS64, and one with this signature does not.
+mir::RegSet unpreservedBy(const mir::Signature& signature);
 
 }  // namespace lathe::aarch64

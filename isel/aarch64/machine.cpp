@@ -55,10 +55,11 @@ bool fitsRow(Inst inst) {
 constexpr auto kIntrinsics = std::to_array<std::string_view>({
 #define INTRINSIC(name, ...) name,
 #include "isel/aarch64/intrinsics.def"
-#undef INTRINSIC
 #define VECTOR(name, ...) "aarch64." #name,
 #include "isel/aarch64/vector_instructions.def"
 #undef VECTOR
+#include "isel/aarch64/vector_intrinsics.def"
+#undef INTRINSIC
 });
 
 /// x18 belongs to the platform, and x29 and x30 to the chain of frames.
@@ -66,7 +67,8 @@ constexpr RegSet kGprs = RegSet::range(x0, x15) | RegSet::range(x19, x28);
 constexpr RegSet kVectors = RegSet::range(v0, v31);
 constexpr RegSet kCalleeSaved = RegSet::range(x19, x28) | RegSet::range(v8, v15);
 constexpr std::array kClobberSets = {ClobberSet{"aapcs", (kGprs | kVectors) - kCalleeSaved},
-                                     ClobberSet{"aapcs_wide", (kGprs - kCalleeSaved) | kVectors}};
+                                     ClobberSet{"aapcs_wide", (kGprs - kCalleeSaved) | kVectors},
+                                     ClobberSet{"all", kGprs | kVectors}};
 
 constexpr Machine machineFor(Arch arch) {
   return {

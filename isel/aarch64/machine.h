@@ -74,6 +74,10 @@ constexpr Row rowOf(mir::Opcode opcode) { return isel::rowOfOpcode<Row>(opcode);
 inline constexpr mir::Operand kCallClobbers = mir::Operand::ofClobbers(0);
 /// The same with all vector registers, since a callee saves only the low halves of v8 to v15.
 inline constexpr mir::Operand kWideCallClobbers = mir::Operand::ofClobbers(1);
+inline constexpr mir::Operand kAllClobbers = mir::Operand::ofClobbers(2);
+
+/// The variant of a call whose callee may not even keep x29.
+inline constexpr unsigned kLosesFramePointer = 16;
 
 const mir::Machine& machine();
 /// The same registers and instructions, for Apple's variant of the calling convention.

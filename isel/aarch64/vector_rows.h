@@ -11,8 +11,8 @@
 namespace lathe::aarch64 {
 
 /// Sets of lane sizes; each size in bytes is its own bit.
-inline constexpr uint8_t kBytes = 1, kUpToHalves = 3, kWords = 4, kUpToWords = 7, kFloatLanes = 12,
-                         kAnyLanes = 15;
+inline constexpr uint8_t kBytes = 1, kUpToHalves = 3, kWords = 4, kHalvesAndWords = 6,
+                         kUpToWords = 7, kFloatLanes = 12, kAnyLanes = 15;
 
 struct VectorRow {
   /// One for the result and for each input: `i` is an immediate, `-` a result that replaces the

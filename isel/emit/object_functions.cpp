@@ -60,6 +60,8 @@ Place ObjectBuilder::addCode(const CompiledFunction& function) {
     fail("the module's code is 2 GiB or larger");
   bytes.insert(bytes.end(), function.code.begin(), function.code.end());
 
+  object_.needsExecutableStack |= function.needsExecutableStack;
+
   const auto firstRelocation = std::ssize(object_.sections[id].relocations);
   for (const Relocation& each : function.relocations) {
     const auto [symbol, offset] = resolve(each.symbol);

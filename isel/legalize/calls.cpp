@@ -25,6 +25,9 @@ void makePlan(Rewriter& r, const Signature& signature, SignaturePlan& plan) {
       guarded([&] { r.rules().calls.plan(signature, r.rules().features(), plan); });
   if (!planned) r.refuse(planned.error().message());
 
+  if (plan.returnsInMemory && signature.returnsSwiftError())
+    r.refuse("the results beside a swifterror must fit in registers");
+
   plan.legal.convention = signature.convention;
   plan.legal.fixedCount = std::nullopt;
   if (!signature.isVariadic()) return;

@@ -120,6 +120,7 @@ Decision LegalityRules::decide(const Function& function, Inst inst) const {
     case G_IS_CONSTANT:
     case G_LIFETIME_START:
     case G_LIFETIME_END: return {Action::Lower};
+    case G_INTRINSIC:
     case G_INTRINSIC_W_SIDE_EFFECTS:
       // The selector checks the operands of those that have no vectors.
       if (inst.input(0).intrinsic().index() < vectors.firstIntrinsic) return {};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -38,6 +39,23 @@ class ReservedRegister {
  private:
   bool isTaken_ = false;
 };
+
+/// The first of `candidates` that is not yet `taken`, which it then is. None if all are.
+inline mir::Reg takeFirstFree(std::span<const mir::Reg> candidates, mir::RegSet& taken) {
+  for (const mir::Reg reg : candidates) {
+    if (taken.contains(reg)) continue;
+    taken.insert(reg);
+    return reg;
+  }
+  return mir::Reg::None;
+}
+
+/// LLVM's rules for the conventions that keep no registers give no thought to anything else.
+inline void requireSimple(const mir::Parameter& parameter) {
+  using Role = mir::Parameter::Role;
+  if (parameter.role != Role::Plain && parameter.role != Role::StructReturn)
+    fail("preserve_nonecc and ghccc take only plain arguments of one register each");
+}
 
 class ArgumentStack {
  public:

@@ -83,8 +83,12 @@ inline const mir::Parameter* structReturnOf(const mir::Signature& signature) {
 ///   placerFor(s, signature)   something whose `place` takes each parameter in turn
 ///   ResultPlacer              a type whose `place` gives each result's register in turn
 ///   kParameters, kCall, kTailCall, kReturn, kAddressOf, kSetCanary, kCheckCanary    opcodes
-///   kClobbers, tailCallee(s)  what a call overwrites, and a register that survives the epilogue
-///   kArgumentRegisters        all that may hold something for a variadic callee
+///   clobbersOf(convention)    what a call overwrites
+///   tailCallee(s, convention) a register that passes nothing and survives the epilogue
+///   unpreservedBy(signature)  what a callee would keep in C, and here does not
+///   poppedBytes(stackBytes)   what a tailcc callee pops
+///   noteConvention(s, convention)   for the function's own and each callee's; gives a call's
+///   variant kArgumentRegisters        all that may hold something for a variadic callee
 ///   alsoPreservedBy(convention)   what a callee keeps beyond what it does in C; null if nothing
 ///   calleeOperand(value)      how an indirect call reads its target
 ///   extended(s, parameter, value)                 the value as the receiver expects it
@@ -116,11 +120,22 @@ class CallSelector {
   using Reg = mir::Reg;
   using Value = mir::Value;
 
+  static int32_t poppedBy(const Selector& s, const mir::Signature& signature) {
+    if (signature.convention != mir::CallingConvention::Tail) return 0;
+    return static_cast<int32_t>(Convention::poppedBytes(placeAll(s, signature).stackBytes()));
+  }
+
+  /// See callee_pops.h.
+  static void addStackChange(int32_t bytes, RegisterOperands& operands) {
+    if (bytes != 0) operands.add(Operand::ofImm(bytes));
+  }
+
   static void selectParameters(Selector& s, mir::Inst inst) {
     const mir::Signature& signature = ownSignature(s);
     mir::FunctionAttributes& attributes = s.function().attributes;
     if (signature.convention == mir::CallingConvention::AnyRegister)
       fail("no function can be anyregcc");
+    Convention::noteConvention(s, signature.convention);
     if (attributes.stackAlign != Align()) attributes.keepsFramePointer = true;
     if (s.registerSaveSlot) Convention::saveVarargs(s, placeAll(s, signature));
 
@@ -179,9 +194,9 @@ class CallSelector {
     }
   }
 
-  static void storeArgument(Selector& s, mir::SlotId slot, ArgumentPlace place,
+  static void storeArgument(Selector& s, const Address& area, ArgumentPlace place,
                             const Parameter& parameter, Value argument) {
-    const Address address = Address{slot}.plus(static_cast<int32_t>(place.stackOffset));
+    const Address address = area.plus(static_cast<int32_t>(place.stackOffset));
     if (parameter.role == Parameter::Role::ByValue) {
       copyByValue(s, address, argument, parameter);
     } else {
@@ -205,7 +220,7 @@ class CallSelector {
       Align& align = s.function().slots[slot].align;
       align = std::max(align, stackAlignOf(parameter));
       if (align > Align(16)) s.function().attributes.keepsFramePointer = true;
-      storeArgument(s, slot, place, parameter, argument);
+      storeArgument(s, {slot}, place, parameter, argument);
     }
     Convention::addHiddenArguments(s, signature, placer, operands);
     return placer.stackBytes();
@@ -217,7 +232,8 @@ class CallSelector {
     const mir::Signature& own = ownSignature(s);
     std::vector<std::tuple<ArgumentPlace, Parameter, Value>> stacked;
     auto placer = Convention::placerFor(s, signature);
-    bool matchesOwn = true;
+    const int32_t shift = poppedBy(s, own) - poppedBy(s, signature);
+    bool matchesOwn = shift == 0;
     for (size_t at = 0; at < signature.parameters.size(); ++at) {
       const Parameter& parameter = signature.parameters[at];
       const ArgumentPlace place = placer.place(parameter);
@@ -240,13 +256,30 @@ class CallSelector {
     const mir::SlotId slot =
         stacked.empty() ? mir::SlotId() : addIncomingSlot(s, 0, placer.stackBytes());
     for (const auto& [place, parameter, argument] : stacked) {
-      storeArgument(s, slot, place, parameter, argument);
+      storeArgument(s, Address{slot}.plus(shift), place, parameter, argument);
     }
     if (isMustTail(call) && own.isVariadic()) {
       addEntryValues(s, Convention::kArgumentRegisters, operands);
     } else {
       Convention::addHiddenArguments(s, signature, placer, operands);
     }
+    addStackChange(shift, operands);
+  }
+
+  /// The epilogue restores the registers that this function keeps, so a jump can pass in one of
+  /// them only what came in it.
+  static bool survivesEpilogue(const Selector& s, mir::Inst call, const mir::Signature& callee) {
+    const mir::Signature& own = ownSignature(s);
+    const mir::RegSet lost = Convention::unpreservedBy(own);
+    if (!(Convention::unpreservedBy(callee) - lost).empty()) return false;
+    const auto selfOf = [](const mir::Signature& signature) {
+      return std::ranges::find(signature.parameters, Parameter::Role::SwiftSelf, &Parameter::role) -
+             signature.parameters.begin();
+    };
+    if (selfOf(callee) == std::ssize(callee.parameters) || keepsNoRegisters(own.convention))
+      return true;
+    return selfOf(own) != std::ssize(own.parameters) &&
+           call.use(2 + selfOf(callee)) == ownParameters(s).def(selfOf(own));
   }
 
   static bool isMustTail(mir::Inst call) { return call.callKind() == mir::CallKind::MustTail; }
@@ -268,13 +301,20 @@ class CallSelector {
     const mir::Signature& own = ownSignature(s);
     const std::optional<mir::Inst> next = s.next();
     if (!next || next->opcode != mir::G_RETURN || !sharesStructReturn(s, call, signature) ||
-        Convention::alsoPreservedBy(own.convention) != nullptr) {
+        Convention::alsoPreservedBy(own.convention) != nullptr ||
+        !survivesEpilogue(s, call, signature)) {
       return false;
     }
     const bool returnsItsResults =
         signature.results == own.results && std::ranges::equal(call.defs(), next->inputs());
     if (next->operandCount > 0 && !returnsItsResults) return false;
-    if (signature.parameters == own.parameters && signature.fixedCount == own.fixedCount)
+    const bool pops = own.convention == mir::CallingConvention::Tail;
+    if (pops != (signature.convention == mir::CallingConvention::Tail)) return false;
+    const bool placesAlike =
+        signature.convention == own.convention ||
+        !(isOnlyForCpus(signature.convention) || isOnlyForCpus(own.convention));
+    if (placesAlike && signature.parameters == own.parameters &&
+        signature.fixedCount == own.fixedCount)
       return true;
 
     // Only an equal signature has the extra arguments, or more than the stack's alignment, in
@@ -282,7 +322,7 @@ class CallSelector {
     const auto isOveraligned = [](const Parameter& each) { return stackAlignOf(each) > Align(16); };
     return !(isMustTail(call) && own.isVariadic()) &&
            std::ranges::none_of(signature.parameters, isOveraligned) &&
-           placeAll(s, signature).stackBytes() <= placeAll(s, own).stackBytes();
+           (pops || placeAll(s, signature).stackBytes() <= placeAll(s, own).stackBytes());
   }
 
   static void selectCall(Selector& s, mir::Inst inst) {
@@ -291,10 +331,12 @@ class CallSelector {
       return selectAnyRegisterPatchPoint(s, inst);
     std::optional<Operand> direct = asDirectCallee(s, inst.use(1));
     if (direct && !s.isDirectlyCallable(direct->symbol())) direct.reset();
+    const unsigned variant = Convention::noteConvention(s, signature.convention);
     RegisterOperands operands;
     if (isSiblingCall(s, inst, signature)) {
       s.dropRestOfBlock();
-      operands.add(direct.value_or(Operand::fixed(inst.use(1), Convention::tailCallee(s))));
+      operands.add(direct.value_or(
+          Operand::fixed(inst.use(1), Convention::tailCallee(s, signature.convention))));
       passInPlace(s, inst, signature, operands);
       emitOnCanary(s, Convention::kCheckCanary);
       return s.emit(Convention::kTailCall, 8, 0, operands.items());
@@ -304,22 +346,35 @@ class CallSelector {
     typename Convention::ResultPlacer results;
     for (size_t at = 0; at < signature.results.size(); ++at) {
       const Reg reg = results.place(signature.results[at]);
-      if (s.isDemanded(inst.def(at))) operands.add(Operand::fixed(inst.def(at), reg));
+      // No set of clobbers has the error's register.
+      if (s.isDemanded(inst.def(at)) || signature.results[at].role == Parameter::Role::SwiftError)
+        operands.add(Operand::fixed(inst.def(at), reg));
     }
+    if (signature.returnsSwiftError() && inst.callKind() == mir::CallKind::Invoke)
+      fail("an invoke with a swifterror argument is not supported");
+    s.function().savedRegisters |=
+        Convention::unpreservedBy(signature) - s.function().attributes.reservedRegisters;
     const size_t defCount = operands.size();
+    const Operand clobbers = Convention::clobbersOf(signature.convention);
     if (inst.callKind() == mir::CallKind::Patchable) {
+      if (isOnlyForCpus(signature.convention)) fail("a patch point cannot be in this convention");
       s.outgoingSlot(passArguments(s, inst, signature, operands));
       return selectPatchPoint(s, inst, operands.items().first(defCount),
-                              operands.items().subspan(defCount), Convention::kClobbers,
-                              Convention::store);
+                              operands.items().subspan(defCount), clobbers, Convention::store);
     }
     operands.add(direct.value_or(Convention::calleeOperand(inst.use(1))));
     s.outgoingSlot(passArguments(s, inst, signature, operands));
-    operands.add(Convention::kClobbers);
+    if (const int32_t popped = poppedBy(s, signature)) {
+      // Until the stack pointer is back, only a frame pointer tells an unwinder where the frame is.
+      s.function().attributes.keepsFramePointer = true;
+      s.outgoingSlot(popped);
+      addStackChange(popped, operands);
+    }
+    operands.add(clobbers);
     // A callee that does not return may throw, and the unwinder trusts the return address.
     if (s.canary && s.next()->opcode == mir::G_UNREACHABLE)
       emitOnCanary(s, Convention::kCheckCanary);
-    s.emit(Convention::kCall, 8, defCount, operands.items());
+    s.emit(Convention::kCall, variant, defCount, operands.items());
   }
 
   static void selectReturn(Selector& s, mir::Inst inst) {
@@ -335,6 +390,7 @@ class CallSelector {
     if (const mir::RegSet* preserved = Convention::alsoPreservedBy(signature.convention)) {
       addEntryValues(s, *preserved, operands);
     }
+    addStackChange(poppedBy(s, signature), operands);
     emitOnCanary(s, Convention::kCheckCanary);
     s.emit(Convention::kReturn, 0, 0, operands.items());
   }

@@ -11,7 +11,7 @@
 
 namespace lathe::isel {
 
-/// A letter for each operand: P is p0, and 1, H, S and W are s1, s16, s32 and s64.
+/// A letter for each operand: P is p0, and 1, B, H, S and W are s1, s8, s16, s32 and s64.
 struct IntrinsicRow {
   std::string_view results;
   std::string_view inputs;
@@ -20,8 +20,8 @@ struct IntrinsicRow {
 
 inline bool hasTypes(const Selector& s, std::span<const mir::Operand> operands,
                      std::string_view letters) {
-  constexpr std::string_view kLetters = "P1HSW";
-  constexpr std::array kTypes = {mir::p0, mir::s1, mir::s16, mir::s32, mir::s64};
+  constexpr std::string_view kLetters = "P1BHSW";
+  constexpr std::array kTypes = {mir::p0, mir::s1, mir::s8, mir::s16, mir::s32, mir::s64};
   return std::ranges::equal(operands, letters, [&](mir::Operand operand, char letter) {
     return s.typeOf(operand.value()) == kTypes[kLetters.find(letter)];
   });

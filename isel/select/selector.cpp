@@ -50,7 +50,7 @@ void Selector::run(Function& function, const PassOptions& options) {
   }
   if (function.debug) function.debug->locate({});
   if (usesFramePointerFreely && function.attributes.keepsFramePointer) {
-    fail("inline asm names the frame pointer, which this function needs");
+    fail("inline asm or ghccc names the frame pointer, which this function needs");
   }
   if (rules_.finish != nullptr) rules_.finish(function);
 }

@@ -140,7 +140,7 @@ class Selector {
   mir::SlotId outgoingSlot(uint64_t bytes);
   /// Where patch points put the values that they record, made at least `bytes` large.
   mir::SlotId recordSlot(uint64_t bytes);
-  /// Inline asm names the frame pointer, so the function must do without one.
+  /// Inline asm or a convention names the frame pointer, so the function must do without one.
   bool usesFramePointerFreely = false;
   /// None unless the function has a stack protector.
   mir::SlotId canary;

@@ -1,5 +1,5 @@
 // Where the System V convention puts each parameter and result of a legal signature
-// (System V AMD64 ABI, section 3.2.3).
+// (System V AMD64 ABI, section 3.2.3), and where LLVM's own conventions depart from it.
 #pragma once
 
 #include <array>
@@ -14,7 +14,11 @@ namespace lathe::x86 {
 inline constexpr std::array kArgumentGprs = {rdi, rsi, rdx, rcx, r8, r9};
 inline constexpr unsigned kArgumentXmms = 8;
 /// The third integer and the later floats follow LLVM.
-inline constexpr std::array kResultGprs = {rax, rdx, rcx};
+inline constexpr std::array kResultGprs = {rax, rdx, rcx, r8};
+/// Only swiftcc has the fourth.
+constexpr unsigned resultGprsOf(mir::CallingConvention convention) {
+  return convention == mir::CallingConvention::Swift ? 4 : 3;
+}
 inline constexpr unsigned kResultXmms = 4;
 /// A variadic function's register save area holds the integer registers and then the vector ones.
 inline constexpr unsigned kSavedGprBytes = 8 * kArgumentGprs.size();
@@ -35,6 +39,9 @@ using isel::ArgumentPlace;
 /// Hands out the places of the parameters, which it must be given in order.
 class ArgumentPlacer {
  public:
+  explicit ArgumentPlacer(mir::CallingConvention convention = mir::CallingConvention::C)
+      : convention_(convention) {}
+
   ArgumentPlace place(const mir::Parameter& parameter);
 
   unsigned gprsUsed() const { return gprs_; }
@@ -42,10 +49,18 @@ class ArgumentPlacer {
   uint32_t stackBytes() const { return stack_.bytes(); }
 
  private:
+  ArgumentPlace placeForGhc(const mir::Parameter& parameter);
+  ArgumentPlace placeKeepingNone(const mir::Parameter& parameter);
+
+  mir::CallingConvention convention_;
   unsigned gprs_ = 0;
   unsigned xmms_ = 0;
+  mir::RegSet taken_;
   isel::ArgumentStack stack_;
   isel::ReservedRegister nest_;
+  isel::ReservedRegister self_;
+  isel::ReservedRegister error_;
+  isel::ReservedRegister structReturn_;
   bool pairIsOnStack_ = false;
 };
 
@@ -58,5 +73,8 @@ class ResultPlacer {
   unsigned gprs_ = 0;
   unsigned xmms_ = 0;
 };
+
+/// What a System V callee keeps, and one with this signature does not.
+mir::RegSet unpreservedBy(const mir::Signature& signature);
 
 }  // namespace lathe::x86

@@ -37,7 +37,7 @@ bool fitsRow(Inst inst) {
   if (!kVectorTable.contains(inst.opcode)) return true;
   const VectorRow& row = kVectorTable[inst.opcode];
   const auto addresses = std::ranges::count(inst.inputs(), OperandKind::Address, &Operand::kind);
-  return inst.defCount == (row.result() == Letter::NoResult ? 0 : 1) &&
+  return inst.defCount == row.defCount() &&
          inst.inputs().size() == row.inputCount() + 2 * addresses;
 }
 
@@ -54,7 +54,9 @@ constexpr auto kIntrinsics = std::to_array<std::string_view>({
 constexpr RegSet kGprs = RegSet::range(rax, r15) - RegSet{rsp};
 constexpr RegSet kXmms = RegSet::range(xmm0, xmm15);
 constexpr RegSet kCalleeSaved = {rbx, rbp, r12, r13, r14, r15};
-constexpr std::array kClobberSets = {ClobberSet{"sysv", (kGprs | kXmms) - kCalleeSaved}};
+constexpr std::array kClobberSets = {ClobberSet{"sysv", (kGprs | kXmms) - kCalleeSaved},
+                                     ClobberSet{"all_but_rbp", (kGprs | kXmms) - RegSet{rbp}},
+                                     ClobberSet{"all", kGprs | kXmms}};
 
 constexpr Machine kMachine = {
     .arch = Arch::X86_64,

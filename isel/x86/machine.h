@@ -37,6 +37,11 @@ inline Condition conditionOf(mir::Inst inst) {
   return static_cast<Condition>(inst.operands().back().keyword());
 }
 
+/// Whether a vector row with these letters does, as tests and string compares do.
+constexpr bool setsFlags(const char* letters) {
+  return letters[0] == 'f' || letters[0] == 'C' || letters[0] == '0';
+}
+
 enum class Row : uint16_t {  // NOLINT(performance-enum-size): the width of an opcode.
 #define INSTRUCTION(name, ...) name,
 #include "isel/x86/instructions.def"
@@ -51,6 +56,8 @@ constexpr Row rowOf(mir::Opcode opcode) { return isel::rowOfOpcode<Row>(opcode);
 
 /// What a System V call may overwrite.
 inline constexpr mir::Operand kCallClobbers = mir::Operand::ofClobbers(0);
+inline constexpr mir::Operand kPreserveNoneClobbers = mir::Operand::ofClobbers(1);
+inline constexpr mir::Operand kGhcClobbers = mir::Operand::ofClobbers(2);
 
 /// The variant of a call, tail call or return that `vzeroupper` precedes.
 inline constexpr unsigned kClearsUpperHalves = 32;

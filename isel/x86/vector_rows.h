@@ -24,7 +24,29 @@ enum class Letter : char {
   Count = 's',           ///< An immediate, or a 128-bit register
   Address = 'a',
   AddressInRdi = 'd',
+  Base = 'b',       ///< A pointer in a general register
+  Gathered = 'g',   ///< A result like the first input, and a copy of the mask to use up
+  Flag = 'f',       ///< 1 in ecx if the condition holds afterwards, else 0
+  Condition = 'k',  ///< That condition
+  // The instruction does not name these.
+  InEax = 'A',
+  InEcx = 'C',
+  InEdx = 'D',
+  InXmm0 = '0',
 };
+
+/// None for a letter that leaves the choice to the allocator.
+constexpr mir::Reg fixedRegisterOf(Letter letter) {
+  switch (letter) {
+    case Letter::AddressInRdi: return rdi;
+    case Letter::InEax: return rax;
+    case Letter::Flag:
+    case Letter::InEcx: return rcx;
+    case Letter::InEdx: return rdx;
+    case Letter::InXmm0: return xmm0;
+    default: return mir::Reg::None;
+  }
+}
 
 enum class Level : uint8_t { Sse2, Ssse3, Sse41, Sse42, Avx, Avx2, Fma, Never };
 
@@ -46,7 +68,10 @@ struct VectorRow {
   constexpr size_t inputCount() const { return letters.size() - 1; }
   constexpr Letter input(size_t at) const { return static_cast<Letter>(letters[at + 1]); }
   constexpr bool hasEffect() const {
-    return result() == Letter::NoResult || letters.ends_with('a');
+    return result() == Letter::NoResult || result() == Letter::Gathered || letters.ends_with('a');
+  }
+  constexpr unsigned defCount() const {
+    return result() == Letter::NoResult ? 0 : result() == Letter::Gathered ? 2 : 1;
   }
   constexpr bool hasLanes(unsigned bits) const { return laneBits == 0 || laneBits == bits; }
   constexpr bool isThere(Features features, unsigned bits) const {

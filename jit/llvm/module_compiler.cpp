@@ -1,5 +1,7 @@
 #include "jit/llvm/module_compiler.h"
 
+#include <llvm/IR/Module.h>
+
 #include "jit/llvm/assembler/assembler.h"
 #include "runtime/object/elf_writer.h"
 
@@ -40,6 +42,22 @@ Compiled ModuleCompiler::run(mir::Module& module, FunctionSource& source,
     timed(options.times, mir::Stage::Emit, [&] { compiled.object = pipeline_.finish(); });
   }
   return compiled;
+}
+
+Compiled compileWithOneOf(Pool<ModuleCompiler>& compilers, Arch arch, const llvm::Module& source,
+                          const CompileOptions& options) {
+  Pool<ModuleCompiler>::Loan compiler = compilers.borrow(arch);
+  try {
+    Compiled compiled = compiler->compile(source, options);
+    if (isTooLargeToKeep(source.getInstructionCount(), compiled.object)) {
+      Pool<ModuleCompiler>::discard(compiler);
+    }
+    return compiled;
+  } catch (...) {
+    // There is no telling how much it took before it stopped.
+    Pool<ModuleCompiler>::discard(compiler);
+    throw;
+  }
 }
 
 }  // namespace lathe::jit

@@ -6,6 +6,7 @@
 
 #include "jit/llvm/translate/translator.h"
 #include "jit/pipeline/pipeline.h"
+#include "jit/pipeline/pool.h"
 #include "mir/text/text.h"
 
 namespace lathe::jit {
@@ -46,5 +47,9 @@ class ModuleCompiler {
   Translator translator_;
   Pipeline pipeline_;
 };
+
+/// Borrows a compiler, and gives it back unless it has grown large.
+Compiled compileWithOneOf(Pool<ModuleCompiler>& compilers, Arch arch, const llvm::Module& source,
+                          const CompileOptions& options);
 
 }  // namespace lathe::jit

@@ -1,9 +1,9 @@
 #include "jit/llvm/target_options.h"
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/Target/TargetOptions.h>
 
 #include "jit/llvm/treatments.h"
+#include "jit/llvm/versions.h"
 #include "support/error.h"
 
 namespace lathe::jit {
@@ -21,10 +21,7 @@ void applyTargetOptions(const llvm::TargetOptions& source, CompileOptions& optio
   check("Hotpatch", source.Hotpatch);
   check("JMCInstrument", source.JMCInstrument);
   check("FDPIC", source.MCOptions.FDPIC);
-#if LLVM_VERSION_MAJOR >= 22
-  check("EmitCallGraphSection", source.EmitCallGraphSection);
-  check("EmitSFrameUnwind", source.MCOptions.EmitSFrameUnwind);
-#endif
+  checkNewerOptions(source, check);
   if (source.ExceptionModel != llvm::ExceptionHandling::None &&
       source.ExceptionModel != llvm::ExceptionHandling::DwarfCFI) {
     fail("the target option ExceptionModel is supported only for DWARF");

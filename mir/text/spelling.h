@@ -35,16 +35,16 @@ struct Words {
 inline constexpr Words<Linkage, 3> kLinkages = {{"internal", "", "weak"}};
 inline constexpr Words<Visibility, 3> kVisibilities = {{"", "protected", "hidden"}};
 inline constexpr Words<ThreadModel, 4> kThreadModels = {{"", "", "initialexec", "localexec"}};
-inline constexpr Words<CallingConvention, 9> kConventions = {
+inline constexpr Words<CallingConvention, 13> kConventions = {
     {"", "fastcc", "amdgpu_kernel", "coldcc", "preserve_mostcc", "preserve_allcc", "anyregcc",
-     "amdgpu_cs", "amdgpu_gfx"}};
+     "amdgpu_cs", "amdgpu_gfx", "swiftcc", "tailcc", "preserve_nonecc", "ghccc"}};
 inline constexpr Words<CallKind, 5> kCallKinds = {{"", "tail", "musttail", "invoke", "patchable"}};
 inline constexpr Words<CLibrary, 4> kLibraries = {{"gnu", "android", "bsd", "other"}};
 inline constexpr Words<GpuAbi, 4> kGpuAbis = {{"amdhsa", "amdpal", "mesa3d", "none"}};
 inline constexpr Words<Extension, 3> kExtensions = {{"", "zeroext", "signext"}};
-inline constexpr Words<Parameter::Role, 11> kRoles = {{"", "byval", "sret", "pair", "joined",
-                                                       "joined16", "nest", "stacked", "sole",
-                                                       "promoted", "inreg"}};
+inline constexpr Words<Parameter::Role, 13> kRoles = {
+    {"", "byval", "sret", "pair", "joined", "joined16", "nest", "stacked", "sole", "promoted",
+     "inreg", "swiftself", "swifterror"}};
 inline constexpr Words<Bank, 4> kBanks = {{"_", "gpr", "fpr"}};
 inline constexpr Words<Bank, 4> kGpuBanks = {{"_", "sgpr", "vgpr", "vcc"}};
 inline const Words<Bank, 4>& banksOf(const Machine& machine) {
@@ -88,7 +88,7 @@ struct AttributeWord {
   bool FunctionAttributes::* field;
   bool value;
 };
-inline constexpr std::array<AttributeWord, 16> kAttributeWords = {{
+inline constexpr auto kAttributeWords = std::to_array<AttributeWord>({
     {"optnone", &FunctionAttributes::optimize, false},
     {"optimized", &FunctionAttributes::isOptimized, true},
     {"optsize", &FunctionAttributes::prefersSize, true},
@@ -96,6 +96,7 @@ inline constexpr std::array<AttributeWord, 16> kAttributeWords = {{
     {"framepointer", &FunctionAttributes::keepsFramePointer, true},
     {"calls_setjmp", &FunctionAttributes::callsReturnsTwice, true},
     {"noredzone", &FunctionAttributes::noRedZone, true},
+    {"executable_stack", &FunctionAttributes::needsExecutableStack, true},
     {"has_sites", &FunctionAttributes::isPatchable, true},
     {"fixed_features", &FunctionAttributes::hasFixedFeatures, true},
     {"branch_targets", &FunctionAttributes::marksBranchTargets, true},
@@ -105,7 +106,7 @@ inline constexpr std::array<AttributeWord, 16> kAttributeWords = {{
     {"noimplicitfloat", &FunctionAttributes::noImplicitFloat, true},
     {"no_float_registers", &FunctionAttributes::noFloatRegisters, true},
     {"no_x87", &FunctionAttributes::noX87, true},
-}};
+});
 
 /// A word among a symbol's linkage, which is written when `field` is set.
 struct SymbolWord {

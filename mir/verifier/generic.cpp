@@ -375,6 +375,9 @@ void checkParameter(const Site& site, const Parameter& parameter) {
     site.require(!site.function.machine().isGpu(), "a GPU has no nest or stacked parameters");
     site.require(parameter.role != Parameter::Role::Nest || type == p0,
                  "only a pointer can be nest");
+  } else if (parameter.role >= Parameter::Role::SwiftSelf) {
+    site.require(type == p0 && !site.function.machine().isGpu(),
+                 "only a CPU's pointer can be swiftself or swifterror");
   }
 }
 
@@ -388,6 +391,13 @@ void checkSignature(const Site& site, const Signature& signature) {
   const bool isForShaders = signature.convention == CallingConvention::Shader ||
                             signature.convention == CallingConvention::ShaderCallee;
   site.require(!isForShaders || site.function.machine().isGpu(), "only a GPU has shaders");
+  if (isOnlyForCpus(signature.convention)) {
+    site.require(!site.function.machine().isGpu() && !signature.isVariadic(),
+                 "this convention is only for a CPU, and has no '...'");
+  }
+  site.require(std::ranges::count(signature.results, Parameter::Role::SwiftError,
+                                  &Parameter::role) == (signature.returnsSwiftError() ? 1 : 0),
+               "only the last result can be swifterror");
   site.require(isForShaders || std::ranges::count(signature.parameters, Parameter::Role::Uniform,
                                                   &Parameter::role) == 0,
                "only shaders and their callees have inreg parameters");
@@ -402,7 +412,9 @@ void checkSignature(const Site& site, const Signature& signature) {
                  "a pair lacks its high half");
   }
   for (const Parameter& result : signature.results) {
-    site.require(result.role == Parameter::Role::Plain || result.role == Parameter::Role::PairStart,
+    site.require(result.role == Parameter::Role::Plain ||
+                     result.role == Parameter::Role::PairStart ||
+                     result.role == Parameter::Role::SwiftError,
                  "a result cannot be byval or sret");
   }
 }

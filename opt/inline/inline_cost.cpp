@@ -69,7 +69,8 @@ auto codeSettingsOf(const FunctionAttributes& attributes) {
   return std::tie(attributes.stackAlign, attributes.stackProtector, attributes.marksBranchTargets,
                   attributes.returnSigning, attributes.noJumpTables, attributes.noImplicitFloat,
                   attributes.noFloatRegisters, attributes.noX87, attributes.reservedRegisters,
-                  attributes.hasStrictFloats, attributes.noRedZone);
+                  attributes.hasStrictFloats, attributes.noRedZone,
+                  attributes.needsExecutableStack);
 }
 
 bool passAlike(const Signature& call, const Signature& callee) {

@@ -6,21 +6,24 @@
 
 #include <cstdlib>
 
-#include <asmjit/core.h>
+#include "runtime/loader/asmjit_versions.h"
 
 void lathe::runtime::keepAsmjitHooks() {}
 
 namespace asmjit {
 
-[[gnu::weak]] const char* DebugUtils::errorAsString(Error /*err*/) noexcept {
+[[gnu::weak]] const char* DebugUtils::LATHE_ASMJIT(errorAsString,
+                                                   error_as_string)(Error /*err*/) noexcept {
   return "asmjit error";
 }
 
-[[gnu::weak]] void DebugUtils::debugOutput(const char* /*str*/) noexcept {}
+[[gnu::weak]] void DebugUtils::LATHE_ASMJIT(debugOutput,
+                                            debug_output)(const char* /*str*/) noexcept {}
 
 /// Only a build with assertions calls it.
-[[gnu::weak]] void DebugUtils::assertionFailed(const char* /*file*/, int /*line*/,
-                                               const char* /*msg*/) noexcept {
+[[gnu::weak]] void DebugUtils::LATHE_ASMJIT(assertionFailed,
+                                            assertion_failure)(const char* /*file*/, int /*line*/,
+                                                               const char* /*msg*/) noexcept {
   std::abort();
 }
 

@@ -242,7 +242,10 @@ class ElfWriter {
                                        .sh_addralign = 1,
                                        .sh_entsize = 1});
     // Without this empty section, the linker would make the stack executable.
-    addSection(".note.GNU-stack", {.sh_type = SHT_PROGBITS, .sh_addralign = 1});
+    addSection(".note.GNU-stack",
+               {.sh_type = SHT_PROGBITS,
+                .sh_flags = object_.needsExecutableStack ? uint64_t{SHF_EXECINSTR} : 0,
+                .sh_addralign = 1});
     headers_[stringTable_].sh_size = sectionNames_.size() + symbolNameBytes_;
     if (headers_.size() >= SHN_LORESERVE) headers_[0].sh_size = headers_.size();
     if (stringTable_ >= SHN_LORESERVE) headers_[0].sh_link = stringTable_;

@@ -181,6 +181,7 @@ struct UnwindEntry {
 struct Object {
   Arch arch = Arch::X86_64;
   GpuAbi gpuAbi = GpuAbi::Hsa;
+  bool needsExecutableStack = false;
   Table<SectionId, Section> sections;
   Table<SymbolId, Symbol> symbols;
   std::vector<UnwindEntry> unwindEntries;

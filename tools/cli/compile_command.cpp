@@ -7,6 +7,7 @@
 
 #include "isel/backend.h"
 #include "jit/llvm/target.h"
+#include "jit/llvm/versions.h"
 #include "runtime/object/architecture.h"
 #include "tools/common/compilation.h"
 #include "tools/common/diagnostic.h"

@@ -7,22 +7,20 @@
 #include <csignal>
 #include <mutex>
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/EPCDynamicLibrarySearchGenerator.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/Orc/SimpleRemoteEPC.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
-#if LLVM_VERSION_MAJOR >= 21
-#include <llvm/ExecutionEngine/Orc/EHFrameRegistrationPlugin.h>
-#else
-#include <llvm/ExecutionEngine/Orc/EPCEHFrameRegistrar.h>
-#endif
 
+#include "jit/llvm/versions.h"
 #include "runtime/object/elf_writer.h"
 #include "support/error.h"
 #include "tools/cli/start_up.h"
 #include "tools/common/process.h"
+
+#include LATHE_EH_FRAME_PLUGIN_HEADER
+#include LATHE_EH_FRAME_REGISTRAR_HEADER
 
 namespace lathe::tools {
 namespace {
@@ -66,12 +64,8 @@ PipeEnds openPipe(bool weRead) {
 }
 
 std::unique_ptr<orc::ObjectLinkingLayer::Plugin> unwindPlugin(orc::ExecutionSession& session) {
-#if LLVM_VERSION_MAJOR >= 21
-  return take(orc::EHFrameRegistrationPlugin::Create(session));
-#else
-  return std::make_unique<orc::EHFrameRegistrationPlugin>(
-      session, take(orc::EPCEHFrameRegistrar::Create(session)));
-#endif
+  return jit::makeEhFramePlugin<orc::EHFrameRegistrationPlugin>(
+      session, [](auto made) { return take(std::move(made)); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "isel/aarch64/emit/emitter.h"
 
 #include "isel/aarch64/immediates.h"
+#include "isel/callee_pops.h"
 #include "mir/text/text.h"
 
 namespace lathe::aarch64 {
@@ -77,6 +78,7 @@ void Emitter::applyPeepholes(const isel::PassContext& context) {
 void Emitter::emit(const isel::PassContext& context) {
   const Function& function = context.function;
   stream_.begin(function, context.output);
+  context.output.needsExecutableStack = function.attributes.needsExecutableStack;
   context.output.signsWithBKey = function.attributes.signsWithBKey;
   encoder_.begin(function);
   expander_.begin(context);
@@ -122,17 +124,22 @@ void Emitter::emitPrologue() {
   } else if (function_->attributes.marksBranchTargets && !function_->attributes.hasUnmarkedEntry) {
     encoder_.putWord(wordOf(Hint::CallTarget));
   }
+  if (frame_.reserve() > 0) {
+    expander_.growStack(frame_.reserve());
+    unwind(Step::FrameAt, sp, frame_.reserve());
+  }
+  const int32_t depth = frame_.reserve() + frame_.savedBytes();
   const std::span<const Frame::SavedPair> pairs = frame_.savedPairs();
   for (size_t at = 0; at < pairs.size(); ++at) {
     transferSaved(Store, at);
-    if (at == 0) unwind(Step::FrameAt, sp, frame_.savedBytes());
+    if (at == 0) unwind(Step::FrameAt, sp, depth);
   }
   if (frame_.hasRecord()) {
     expander_.add(fp, sp, 0);
-    unwind(Step::FrameAt, fp, frame_.savedBytes());
+    unwind(Step::FrameAt, fp, depth);
   }
   // Until here every register but x29 still has its caller's value.
-  int32_t offset = -frame_.savedBytes();
+  int32_t offset = -depth;
   for (const auto [first, second] : pairs) {
     unwind(Step::SavedAt, first, offset);
     if (second != Reg::None) unwind(Step::SavedAt, second, offset + 8);
@@ -140,32 +147,44 @@ void Emitter::emitPrologue() {
   }
   if (frame_.size() > 0) {
     expander_.growStack(frame_.size());
-    if (!frame_.hasRecord()) unwind(Step::FrameAt, sp, frame_.savedBytes() + frame_.size());
+    if (!frame_.hasRecord()) unwind(Step::FrameAt, sp, depth + frame_.size());
   }
   expander_.alignStackPointer();
 }
 
 void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   const std::span<const Frame::SavedPair> pairs = frame_.savedPairs();
+  const int32_t change = isel::stackChangeOf(terminator);
   const bool restoresRules =
-      !isLastBlock && (!pairs.empty() || frame_.size() > 0 || signsReturnAddress());
+      !isLastBlock && (!pairs.empty() || frame_.size() > 0 || signsReturnAddress() ||
+                       frame_.reserve() + change > 0);
   if (restoresRules) unwind(Step::Remember);
   if (frame_.hasRecord()) {
     if (frame_.size() > 0 || frame_.movesStackPointer()) expander_.add(sp, fp, 0);
   } else if (frame_.size() > 0) {
     expander_.add(sp, sp, frame_.size());
-    unwind(Step::FrameAt, sp, frame_.savedBytes());
+    unwind(Step::FrameAt, sp, frame_.reserve() + frame_.savedBytes());
   }
   for (size_t at = pairs.size(); at-- > 0;) {
     if (!frame_.keepsWholeVectors() || !isVector(pairs[at].first)) transferSaved(Load, at);
   }
   // There is no red zone, so a signal handler may overwrite what was saved.
-  if (!pairs.empty()) unwind(Step::FrameAt, sp, 0);
+  if (!pairs.empty()) unwind(Step::FrameAt, sp, frame_.reserve());
   for (const auto [first, second] : pairs) {
     unwind(Step::Unsaved, first);
     if (second != Reg::None) unwind(Step::Unsaved, second);
   }
-  if (signsReturnAddress()) toggleSigning(Hint::AuthenticateWithAKey, Hint::AuthenticateWithBKey);
+  if (signsReturnAddress()) {
+    if (frame_.reserve() > 0)
+      fail(
+          "a function that signs its return address cannot jump with more stack arguments than it "
+          "got");
+    toggleSigning(Hint::AuthenticateWithAKey, Hint::AuthenticateWithBKey);
+  }
+  if (frame_.reserve() + change > 0) {
+    expander_.add(sp, sp, frame_.reserve() + change);
+    unwind(Step::FrameAt, sp, std::max(-change, 0));
+  }
   expander_.expand(terminator);
   if (restoresRules) unwind(Step::Restore);
 }

@@ -5,6 +5,7 @@
 
 #include <asmjit/arm/a64assembler.h>
 
+#include "runtime/loader/asmjit_versions.h"
 #include "support/error.h"
 
 namespace lathe::aarch64 {
@@ -26,6 +27,10 @@ enum class Size : char {
   Half = 'h',
   Word = 'w',
   DoubleWord = 'x',
+  QuadWord = 'q',
+  /// One number of twice the variant's size.
+  Doubled = 'D',
+  FourWords = 'S',
   EightBytes = '8',
   SixteenBytes = '6',
   LowerLane = 'l',
@@ -100,14 +105,14 @@ asmjit::Imm conditionCodeOf(unsigned keyword) {
 
 unsigned idOf(Reg reg) { return reg == xzr ? unsigned{aj::Gp::kIdZr} : codeOf(asGeneral(reg)); }
 
-aj::VecV vector(Reg reg) { return aj::v(codeOf(asVector(reg))); }
+aj::LATHE_ASMJIT_CLASS(VecV, Vec) vector(Reg reg) { return aj::v(codeOf(asVector(reg))); }
 
 asmjit::Operand scalar(Reg reg, unsigned bytes) {
   if (!isVector(reg)) {
     if (bytes == 8) return aj::x(idOf(reg));
     return aj::w(idOf(reg));
   }
-  const aj::VecV whole = vector(reg);
+  const auto whole = vector(reg);
   switch (bytes) {
     case 1: return whole.b();
     case 2: return whole.h();
@@ -120,7 +125,7 @@ asmjit::Operand scalar(Reg reg, unsigned bytes) {
 aj::Vec inLanes(Reg reg, unsigned laneBytes, bool isLowHalf = false) {
   aj::Vec lanes = vector(reg);
   if (isLowHalf) lanes = lanes.d();
-  lanes.setElementType(aj::Vec::kElementTypeB + std::countr_zero(laneBytes));
+  runtime::setLaneSize(lanes, std::countr_zero(laneBytes));
   return lanes;
 }
 
@@ -133,6 +138,9 @@ asmjit::Operand sized(Reg reg, Size size, unsigned bytes) {
     case Size::Byte: return scalar(reg, 1);
     case Size::Half: return scalar(reg, 2);
     case Size::Word: return scalar(reg, 4);
+    case Size::QuadWord: return scalar(reg, 16);
+    case Size::Doubled: return scalar(reg, 2 * bytes);
+    case Size::FourWords: return inLanes(reg, 4);
     case Size::EightBytes: return vector(reg).b8();
     case Size::SixteenBytes: return vector(reg).b16();
     case Size::LowerLane: return vector(reg).d(0);
@@ -143,7 +151,7 @@ asmjit::Operand sized(Reg reg, Size size, unsigned bytes) {
 
 /// An address is the last of the operands, but for its keyword.
 aj::Mem memoryAt(std::span<const Operand> address) {
-  const aj::GpX base = aj::x(idOf(address[1].reg()));
+  const auto base = aj::x(idOf(address[1].reg()));
   const Operand keyword = address.size() > 3 ? address[3] : Operand();
   if (address[2].is(OperandKind::Reg)) {
     const unsigned index = idOf(address[2].reg());
@@ -169,11 +177,11 @@ class Encoder::Assembly {
   void begin(const Function& function) {
     function_ = &function;
     // Nothing but bytes is ever put in the holder, so rewinding is all the reset that it needs.
-    check(assembler_.setOffset(0));
+    check(runtime::rewind(assembler_));
   }
 
   uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
-  const uint8_t* data() const { return assembler_.bufferData(); }
+  const uint8_t* data() const { return runtime::bytesOf(assembler_); }
   void putBytes(std::span<const uint8_t> bytes) {
     check(assembler_.embed(bytes.data(), bytes.size()));
   }
@@ -213,17 +221,18 @@ class Encoder::Assembly {
   asmjit::Imm numberFor(Opcode opcode, unsigned bytes, Operand number) const {
     if (number.is(OperandKind::Imm) && bytes == 4) return {static_cast<uint32_t>(number.imm())};
     if (number.is(OperandKind::Imm)) return {int64_t{number.imm()}};
-    if (!number.is(OperandKind::Literal)) check(asmjit::kErrorInvalidImmediate, opcode);
+    if (!number.is(OperandKind::Literal)) check(runtime::kInvalidImmediate, opcode);
     const uint64_t bits = function_->literals[number.literal()][0];
     if (opcode == FMovImm) return {std::bit_cast<double>(bits)};
     return {bits};
   }
 
   void check(asmjit::Error error, Opcode opcode = Undefined) const {
-    if (error == asmjit::kErrorOk) [[likely]]
+    if (error == runtime::kEncoded) [[likely]]
       return;
-    if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
-    fail("cannot encode ", machine().info(opcode).name, " (asmjit error ", error, ")");
+    if (error == runtime::kOutOfMemory) throw std::bad_alloc();
+    fail("cannot encode ", machine().info(opcode).name, " (asmjit error ",
+         static_cast<unsigned>(error), ")");
   }
 
   asmjit::CodeHolder code_;

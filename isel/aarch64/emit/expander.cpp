@@ -7,6 +7,7 @@
 #include "isel/aarch64/emit/hints.h"
 #include "isel/aarch64/immediates.h"
 #include "isel/aarch64/runtime_support.h"
+#include "isel/callee_pops.h"
 #include "isel/select/operands.h"
 #include "support/error.h"
 
@@ -79,6 +80,10 @@ void Expander::expand(Inst inst) {
       probeDownToScratch();
       alignStackPointer();
       return add(inst.first[0].reg(), sp, frame_.area().outgoingBytes());
+    case Row::ReadReserved:
+      return encoder_.put(Mov, 8, {inst.first[0], x0 + (inst.input(0).imm() & 31)});
+    case Row::WriteReserved:
+      return encoder_.put(Mov, 8, {x0 + (inst.input(0).imm() & 31), inst.input(1)});
     case Row::ReadStackPointer: return add(inst.first[0].reg(), sp, 0);
     case Row::WriteStackPointer: return add(sp, inst.first[0].reg(), 0);
     case Row::SaveVarargs: return expandSaveVarargs(inst);
@@ -322,6 +327,12 @@ void Expander::expandCall(Inst inst) {
     encoder_.put(returns ? Blr : Br, 8, {callee});
   }
   if (returns && attributes.marksReturnSites()) encoder_.putWord(wordOf(Hint::JumpTarget));
+  if (!returns) return;
+  if (const int32_t popped = isel::stackChangeOf(inst)) add(sp, sp, -popped);
+  if (inst.variant != kLosesFramePointer) return;
+  if (frame_.movesStackPointer())
+    fail("a function whose stack pointer moves cannot call one in ghccc");
+  add(fp, sp, frame_.size());
 }
 
 void Expander::expandFixed(Inst inst) {

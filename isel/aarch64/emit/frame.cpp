@@ -1,6 +1,7 @@
 #include "isel/aarch64/emit/frame.h"
 
-#include "isel/aarch64/machine.h"
+#include "isel/aarch64/abi.h"
+#include "isel/callee_pops.h"
 
 namespace lathe::aarch64 {
 
@@ -12,6 +13,7 @@ bool Frame::keepsWholeVectors() const {
 
 void Frame::layOut(const Function& function) {
   function_ = &function;
+  reserve_ = isel::tailCallReserveOf(function, TailCall);
   area_.layOut(function);
   size_ = static_cast<int32_t>(isel::kStackAlign.roundUp(area_.size()));
   const bool keepsFramePointer = function.attributes.keepsFramePointer;
@@ -22,7 +24,7 @@ void Frame::layOut(const Function& function) {
 
   saved_.clear();
   if (hasRecord_) saved_.push_back({fp, lr});
-  function.savedRegisters.forEach([&](Reg reg) {
+  (function.savedRegisters - unpreservedBy(function.ownSignature())).forEach([&](Reg reg) {
     if (!saved_.empty() && saved_.back().second == Reg::None &&
         isVector(saved_.back().first) == isVector(reg)) {
       saved_.back().second = reg;
@@ -35,7 +37,7 @@ void Frame::layOut(const Function& function) {
 isel::StackLocation Frame::locate(SlotId id) const {
   const StackSlot& slot = function_->slots[id];
   if (slot.kind == StackSlot::Kind::Incoming) {
-    const int32_t offset = savedBytes() + static_cast<int32_t>(slot.offset);
+    const int32_t offset = savedBytes() + reserve_ + static_cast<int32_t>(slot.offset);
     return movesStackPointer_ ? isel::StackLocation{fp, offset}
                               : isel::StackLocation{sp, size_ + offset};
   }

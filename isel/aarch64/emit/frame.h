@@ -35,6 +35,8 @@ class Frame {
   int32_t savedBytes() const { return static_cast<int32_t>(16 * saved_.size()); }
   /// What the prologue subtracts from sp after saving registers.
   int32_t size() const { return size_; }
+  /// What it subtracts before that. See callee_pops.h.
+  int32_t reserve() const { return reserve_; }
   const isel::StackArea& area() const { return area_; }
   isel::StackLocation locate(mir::SlotId id) const;
 
@@ -45,6 +47,7 @@ class Frame {
   bool movesStackPointer_ = false;
   Vector<SavedPair> saved_;
   int32_t size_ = 0;
+  int32_t reserve_ = 0;
 };
 
 }  // namespace lathe::aarch64

@@ -90,7 +90,7 @@ class Neon final : public isel::VectorUnit {
     }
   }
 
-  Value lowerIntrinsic(Inst /*inst*/) override { r.refuse("its operands do not fit it"); }
+  Value lowerIntrinsic(Inst inst) override { return lowerNeonIntrinsic(r, inst); }
 
  private:
   Value op(Opcode row, Type type, Inputs inputs) {
@@ -230,6 +230,7 @@ bool hasInstruction(Features /*features*/, Opcode opcode, Type type) {
 }
 
 bool isSelectableIntrinsic(Features /*features*/, const Function& function, Inst inst) {
+  if (inst.input(0).intrinsic().index() >= kFirstVectorIntrinsic + kVectorRows.size()) return false;
   const VectorRow& row = kVectorTable[kVectorTable.opcodeOf(inst.input(0).intrinsic())];
   if (inst.defCount != 1 || inst.inputs().size() != row.letters.size()) return false;
   const auto isRegister = [&](Value value) {

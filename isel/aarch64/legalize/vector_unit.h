@@ -7,4 +7,7 @@ namespace lathe::aarch64 {
 
 isel::VectorRules vectorRules();
 
+/// Turns one of LLVM's NEON intrinsics into rows, or refuses it (vector_intrinsics.cpp).
+mir::Value lowerNeonIntrinsic(isel::Rewriter& r, mir::Inst inst);
+
 }  // namespace lathe::aarch64

@@ -32,9 +32,9 @@ struct Aapcs {
   static constexpr Opcode kAddressOf = AddressOf;
   static constexpr Opcode kSetCanary = SetCanary;
   static constexpr Opcode kCheckCanary = CheckCanary;
-  static constexpr Operand kClobbers = kCallClobbers;
   static constexpr RegSet kArgumentRegisters = RegSet::range(x0, x8) | RegSet::range(v0, v0 + 7);
 
+  static constexpr auto unpreservedBy = aarch64::unpreservedBy;
   static constexpr auto load = emitLoad;
   static constexpr auto store = emitStore;
 
@@ -46,7 +46,16 @@ struct Aapcs {
     return convention == CallingConvention::PreserveMost ? &kMost : nullptr;
   }
 
-  static Reg tailCallee(const Selector& s) { return temporaryRegister(s, 0); }
+  static Operand clobbersOf(CallingConvention convention) {
+    return keepsNoRegisters(convention) ? kAllClobbers : kCallClobbers;
+  }
+  static Reg tailCallee(const Selector& s, CallingConvention convention) {
+    return convention == CallingConvention::PreserveNone ? x8 : temporaryRegister(s, 0);
+  }
+  static uint32_t poppedBytes(uint32_t stackBytes) { return Align(16).roundUp(stackBytes); }
+  static unsigned noteConvention(Selector& /*s*/, CallingConvention convention) {
+    return convention == CallingConvention::Ghc ? kLosesFramePointer : 8;
+  }
   static Operand calleeOperand(Value callee) { return callee; }
   static Address sourceAddress(const Selector& /*s*/, Value pointer) { return {pointer}; }
 
@@ -148,7 +157,8 @@ void widenClobbersIfNeeded(Function& function) {
   if (std::ranges::none_of(function.values, isWide) || !mayHoldWideValueAcrossCall(function))
     return;
   for (const Inst& inst : function.insts) {
-    if (isCall(inst)) inst.operands().back() = kWideCallClobbers;
+    if (isCall(inst) && inst.operands().back() != kAllClobbers)
+      inst.operands().back() = kWideCallClobbers;
   }
 }
 

@@ -1,4 +1,4 @@
-// The intrinsics: atomics on 128 bits, and the cycle counter.
+// The intrinsics: atomics on 128 bits, checksums, reserved registers and the cycle counter.
 
 #include <vector>
 
@@ -12,6 +12,20 @@ using namespace mir;
 namespace {
 
 void selectCycleCounter(Selector& s, Inst inst) { s.emit(ReadCounter, 8, {inst.def()}, {}); }
+
+template <Opcode kOpcode>
+void selectChecksum(Selector& s, Inst inst) {
+  s.emit(kOpcode, 4, {inst.def()}, {inst.use(1), inst.use(2)});
+}
+
+void selectReserved(Selector& s, Inst inst) {
+  const int64_t number = s.constantOf(inst.use(1)).value_or(-1);
+  if (number < 0 || number > numberOf(x28) ||
+      !s.function().attributes.reservedRegisters.contains(x0 + number))
+    fail("only a reserved register can be read or written by name");
+  inst.defCount == 1 ? s.emit(ReadReserved, 8, {inst.def()}, {imm(number)})
+                     : s.emit(WriteReserved, 8, {}, {imm(number), inst.use(2)});
+}
 
 /// The frame record keeps x30 meanwhile.
 void selectStripSignature(Selector& s, Inst inst) {

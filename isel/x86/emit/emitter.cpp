@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "isel/callee_pops.h"
 #include "support/error.h"
 
 namespace lathe::x86 {
@@ -59,6 +60,7 @@ void Emitter::emit(const isel::PassContext& context) {
     fail("it needs the x87, which is turned off");
   }
   stream_.begin(function, context.output);
+  context.output.needsExecutableStack = function.attributes.needsExecutableStack;
   encoder_.begin(context);
   movesStack_ =
       frame_.hasFramePointer() && (frame_.isRealigned() || frame_.outgoingAlign() > Align(16) ||
@@ -77,7 +79,8 @@ void Emitter::unwind(Step kind, Reg reg, int32_t offset) {
 void Emitter::emitPrologue() {
   if (function_->attributes.marksBranchTargets && !function_->attributes.hasUnmarkedEntry)
     markBranchTarget();
-  int32_t depth = 8;
+  if (frame_.reserve() > 0) emitReserve();
+  int32_t depth = 8 + frame_.reserve();
   for (const Reg reg : frame_.pushedRegisters()) {
     const bool isFramePointer = frame_.hasFramePointer() && reg == rbp;
     encoder_.push(reg);
@@ -99,11 +102,44 @@ void Emitter::emitPrologue() {
   }
 }
 
+void Emitter::noteReturnAddressAt(int32_t depth) {
+  constexpr uint8_t kReturnAddressColumn = 16;
+  stream_.unwind(encoder_.offset(), {0, Step::SavedAt, kReturnAddressColumn, -depth});
+}
+
+void Emitter::emitReserve() {
+  const int32_t reserve = frame_.reserve();
+  if (reserve >= static_cast<int32_t>(isel::kProbeInterval))
+    fail("a tail call passes a page more on the stack than its function takes");
+  encoder_.add(rsp, rsp, 8 - reserve);
+  unwind(Step::FrameAt, rsp, reserve);
+  encoder_.pushFromStack(reserve - 8);
+  unwind(Step::FrameAt, rsp, reserve + 8);
+  noteReturnAddressAt(reserve + 8);
+}
+
+/// The return address is on top, and must lie just below the callee's stack arguments.
+void Emitter::emitTailCall(Inst jump) {
+  const int32_t change = isel::stackChangeOf(jump);
+  if (const int32_t shift = frame_.reserve() + change; shift > 0) {
+    // Where it ends up above the caller's stack pointer, the frame is taken to start at it.
+    const int32_t depth = 8 + std::max(-change, 0);
+    encoder_.popToStack(shift - 8);
+    unwind(Step::FrameAt, rsp, depth + shift - 8);
+    noteReturnAddressAt(depth);
+    encoder_.add(rsp, rsp, shift - 8);
+    unwind(Step::FrameAt, rsp, depth);
+  }
+  encoder_.encode(jump);
+}
+
 /// `depth` is what has been pushed. While rsp moves, the unwinder finds the frame from its goal.
 void Emitter::emitLargeFrame(int32_t depth) {
   const Signature& signature = function_->ownSignature();
   // No convention needs both on entry, but for a variadic one that preserves r11.
-  const Reg goal = signature.convention == CallingConvention::Cold ? rax : r11;
+  const Reg goal = signature.convention == CallingConvention::Cold           ? rax
+                   : signature.convention == CallingConvention::PreserveNone ? r10
+                                                                             : r11;
   if (goal == rax && signature.isVariadic()) fail("a variadic coldcc function has a large frame");
   encoder_.add(goal, rsp, -frame_.size());
   if (!frame_.hasFramePointer()) unwind(Step::FrameAt, goal, depth + frame_.size());
@@ -112,13 +148,15 @@ void Emitter::emitLargeFrame(int32_t depth) {
 
 void Emitter::emitExit(Inst terminator, bool isLastBlock) {
   const std::span<const Reg> pushed = frame_.pushedRegisters();
-  const bool restoresRules = !isLastBlock && (!pushed.empty() || frame_.size() > 0);
-  auto depth = static_cast<int32_t>(8 * (pushed.size() + 1));
+  const bool restoresRules =
+      !isLastBlock && (!pushed.empty() || frame_.size() > 0 ||
+                       frame_.reserve() + isel::stackChangeOf(terminator) > 0);
+  auto depth = static_cast<int32_t>(8 * (pushed.size() + 1)) + frame_.reserve();
   if (clearsUpperHalves(terminator)) encoder_.clearUpperHalves();
   if (restoresRules) unwind(Step::Remember);
   // Taking rsp from rbp makes it wait for the load of rbp in the last callee.
   if (movesStack_) {
-    encoder_.add(rsp, rbp, 16 - depth);
+    encoder_.add(rsp, rbp, 16 + frame_.reserve() - depth);
   } else if (frame_.size() > 0) {
     encoder_.add(rsp, rsp, frame_.size());
     if (!frame_.hasFramePointer()) unwind(Step::FrameAt, rsp, depth);
@@ -128,7 +166,8 @@ void Emitter::emitExit(Inst terminator, bool isLastBlock) {
     depth -= 8;
     if (!frame_.hasFramePointer() || at == 0) unwind(Step::FrameAt, rsp, depth);
   }
-  terminator.opcode == Ret ? encoder_.ret() : encoder_.encode(terminator);
+  terminator.opcode == Ret ? encoder_.ret(frame_.reserve() + isel::stackChangeOf(terminator))
+                           : emitTailCall(terminator);
   if (restoresRules) unwind(Step::Restore);
 }
 

@@ -24,6 +24,9 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
 
   void markBranchTarget() { encoder_.markBranchTarget(); }
   void emitPrologue();
+  void noteReturnAddressAt(int32_t depth);
+  void emitReserve();
+  void emitTailCall(mir::Inst jump);
   void emitLargeFrame(int32_t depth);
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);

@@ -5,11 +5,13 @@
 
 #include <asmjit/x86.h>
 
+#include "isel/callee_pops.h"
 #include "isel/emit/wrong_bank.h"
 #include "isel/x86/abi.h"
 #include "isel/x86/runtime_support.h"
 #include "isel/x86/vector_rows.h"
 #include "mir/text/text.h"
+#include "runtime/loader/asmjit_versions.h"
 #include "support/error.h"
 
 namespace lathe::x86 {
@@ -27,6 +29,8 @@ using Id = aj::Inst::Id;
 enum class Form : uint8_t {
   Plain,          ///< Each operand in turn
   Modify,         ///< The same, but the result is its first input and is written once
+  Implicit,       ///< None: they are in the registers that the instruction implies
+  Checksum,       ///< A Modify whose result has at least 32 bits
   Accumulate,     ///< Only the last operand; the others are rax and rdx
   Locked,         ///< The address and the last operand, atomically
   LockedAddress,  ///< The address alone, atomically
@@ -96,12 +100,12 @@ aj::Gp gpr(Reg reg, unsigned bytes = 8) {
   }
 }
 
-aj::Xmm xmm(Reg reg) {
+aj::LATHE_ASMJIT_CLASS(Xmm, Vec) xmm(Reg reg) {
   if (!isXmm(reg)) isel::refuseBank(machine(), reg);
   return aj::xmm(numberOf(reg) - numberOf(xmm0));
 }
 
-asmjit::Operand vector(Reg reg, unsigned bytes) {
+aj::Vec vector(Reg reg, unsigned bytes) {
   if (bytes == 32) return xmm(reg).ymm();
   return xmm(reg);
 }
@@ -131,16 +135,18 @@ class Encoder::Assembly {
     current_ = {};
     reference_ = {};
     // Nothing but bytes is ever put in the holder, so rewinding is all the reset that it needs.
-    check(assembler_.setOffset(0));
+    check(runtime::rewind(assembler_));
     // A refusal may have come between a `lock` and its instruction.
-    assembler_.resetInstOptions();
-    assembler_.clearDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+    assembler_.LATHE_ASMJIT(resetInstOptions, reset_inst_options)();
+    assembler_.LATHE_ASMJIT(clearDiagnosticOptions, clear_diagnostic_options)(
+        asmjit::DiagnosticOptions::kValidateAssembler);
     if (context.options.verify)
-      assembler_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+      assembler_.LATHE_ASMJIT(addDiagnosticOptions, add_diagnostic_options)(
+          asmjit::DiagnosticOptions::kValidateAssembler);
   }
 
   uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
-  const uint8_t* data() const { return assembler_.bufferData(); }
+  const uint8_t* data() const { return runtime::bytesOf(assembler_); }
 
   void put(asmjit::InstId id, const asmjit::Operand_& first = {},
            const asmjit::Operand_& second = {}, const asmjit::Operand_& third = {}) {
@@ -162,7 +168,7 @@ class Encoder::Assembly {
     putBytes({static_cast<uint8_t>(0x70 + static_cast<uint8_t>(codeOf(inverted(condition)))), 0});
     const uint32_t start = offset();
     body();
-    assembler_.bufferData()[start - 1] = static_cast<uint8_t>(offset() - start);
+    runtime::bytesOf(assembler_)[start - 1] = static_cast<uint8_t>(offset() - start);
   }
 
   void encode(Inst inst) {
@@ -178,6 +184,10 @@ class Encoder::Assembly {
         if (hasAvx_ && kVexForms[id].merges)
           return putAll(kVexForms[id].id, inst.operands(), bytes, bank);
         return putAll(id, inst.inputs(), bytes, bank);
+      case Form::Implicit: return put(id);
+      case Form::Checksum:
+        return put(id, gpr(inst.first[0].reg(), std::max(bytes, 4U)),
+                   integer(inst.input(1), bytes));
       case Form::Accumulate: return encodeAccumulate(id, inst);
       case Form::Locked:
         if (id != Id::kIdXchg) assembler_.lock();
@@ -195,7 +205,7 @@ class Encoder::Assembly {
       case Form::FromInt64: return putFromInteger(id, inst, 8);
       case Form::Vector: return encodeVector(hasAvx_ ? encoding.doubleId : encoding.id, inst);
       case Form::Pseudo: return encodePseudo(inst);
-      case Form::Expanded: return check(asmjit::kErrorInvalidInstruction);
+      case Form::Expanded: return check(runtime::kInvalidInstruction);
     }
   }
 
@@ -208,13 +218,13 @@ class Encoder::Assembly {
   };
 
   void check(asmjit::Error error) const {
-    if (error != asmjit::kErrorOk) [[unlikely]]
+    if (error != runtime::kEncoded) [[unlikely]]
       refuse(error);
   }
   [[noreturn, gnu::noinline]] void refuse(asmjit::Error error) const {
-    if (error == asmjit::kErrorOutOfMemory) throw std::bad_alloc();
+    if (error == runtime::kOutOfMemory) throw std::bad_alloc();
     fail("cannot encode ", current_.first != nullptr ? print(*function_, current_) : "the frame",
-         " (asmjit error ", error, ")");
+         " (asmjit error ", static_cast<unsigned>(error), ")");
   }
 
   /// `more` are three further operands.
@@ -232,7 +242,7 @@ class Encoder::Assembly {
 
   /// The CPU counts from the end of the instruction, which an immediate may put after the field.
   [[gnu::noinline]] void relocateReference(uint32_t start) {
-    uint8_t* bytes = assembler_.bufferData();
+    uint8_t* bytes = runtime::bytesOf(assembler_);
     uint32_t field = start;
     while (std::memcmp(bytes + field, &kPlaceholder, 4) != 0) ++field;
     std::memset(bytes + field, 0, 4);
@@ -263,7 +273,7 @@ class Encoder::Assembly {
     if (fitsInt32(int64_t{offset} + displacement)) [[likely]]
       return {base, offset + displacement};
     if (current_.opcode != Lea || !current_.input(2).is(OperandKind::None))
-      check(asmjit::kErrorInvalidDisplacement);
+      check(runtime::kInvalidDisplacement);
     const Reg result = current_.first[0].reg();
     put(Id::kIdLea, gpr(result), aj::ptr(gpr(base), offset));
     return {result, displacement};
@@ -299,7 +309,8 @@ class Encoder::Assembly {
       converted[count++] = convert(operands[at], bytes, bank);
     }
     const bool countsInCl = current_.opcode >= Shl && current_.opcode <= Shrd;
-    if (countsInCl && converted[count - 1].isReg()) converted[count - 1] = aj::cl;
+    if (countsInCl && converted[count - 1].LATHE_ASMJIT(isReg, is_reg)())
+      converted[count - 1] = aj::cl;
     if (count > 3) return emit(id, converted[0], converted[1], converted[2], &converted[3]);
     put(id, converted[0], converted[1], converted[2]);
   }
@@ -308,12 +319,16 @@ class Encoder::Assembly {
     Converted converted;
     size_t count = 0;
     const Operand* next = inst.first;
-    for (const char each : kVectorTable[inst.opcode].letters) {
+    const VectorRow& row = kVectorTable[inst.opcode];
+    if (row.result() == Letter::Gathered) return encodeGather(id, row, inst);
+    for (const char each : row.letters) {
       const auto letter = static_cast<Letter>(each);
       if (letter == Letter::NoResult) continue;
       const Operand* operand = next;
       next += operand->is(OperandKind::Address) ? 3 : 1;
       if (letter == Letter::Accumulator || (letter == Letter::Replaced && !hasAvx_)) continue;
+      if (letter == Letter::Condition) continue;
+      if (letter != Letter::AddressInRdi && fixedRegisterOf(letter) != Reg::None) continue;
       unsigned bytes = inst.bytes();
       if (letter == Letter::Narrow || letter == Letter::Count) bytes = 16;
       if (letter == Letter::Integer && bytes != 8) bytes = 4;
@@ -323,6 +338,28 @@ class Encoder::Assembly {
           letter == Letter::AddressInRdi ? aj::ptr(aj::rdi) : convert(*operand, bytes, bank);
     }
     emit(id, converted[0], converted[1], converted[2], &converted[3]);
+    if (row.result() != Letter::Flag) return;
+    putSet(static_cast<Condition>(inst.operands().back().imm()), rcx);
+    put(Id::kIdMovzx, aj::ecx, aj::cl);
+  }
+
+  /// The instruction merges into its result and clears its mask, so both are copies.
+  void encodeGather(Id id, const VectorRow& row, Inst inst) {
+    const auto bytesOf = [&](size_t at) {
+      return row.input(at) == Letter::Narrow ? 16U : inst.bytes();
+    };
+    const auto scale = static_cast<unsigned>(inst.input(4).imm());
+    if (!std::has_single_bit(scale) || scale > 8) fail("a gather's scale is 1, 2, 4 or 8");
+    const aj::Vec result = vector(inst.first[0].reg(), bytesOf(0));
+    const aj::Vec mask = vector(inst.first[1].reg(), bytesOf(0));
+    put(Id::kIdMovaps, result, vector(inst.input(0).reg(), bytesOf(0)));
+    put(Id::kIdMovaps, mask, vector(inst.input(3).reg(), bytesOf(0)));
+    const aj::Vec indices = vector(inst.input(2).reg(), bytesOf(2));
+    put(id, result, aj::ptr(gpr(inst.input(1).reg()), indices, std::countr_zero(scale)), mask);
+  }
+
+  void putSet(Condition condition, Reg result) {
+    put(aj::Inst::LATHE_ASMJIT(setccFromCond, setcc_from_cond)(codeOf(condition)), gpr(result, 1));
   }
 
   void putToInteger(Id id, Inst inst, unsigned resultBytes, Bank from) {
@@ -376,8 +413,7 @@ class Encoder::Assembly {
         return put(Id::kIdXor, gpr(inst.first[0].reg(), 4), gpr(inst.first[0].reg(), 4));
       case Row::LoadGot: return encodeLoadGot(inst);
       case Row::Sum: return encodeSum(inst);
-      case Row::Set:
-        return put(aj::Inst::setccFromCond(codeOf(conditionOf(inst))), gpr(inst.first[0].reg(), 1));
+      case Row::Set: return putSet(conditionOf(inst), inst.first[0].reg());
       case Row::Cmov: return encodeCmov(inst);
       case Row::FCmov: return encodeFloatCmov(inst);
       case Row::FZero: return put(Id::kIdXorps, xmm(inst.first[0].reg()), xmm(inst.first[0].reg()));
@@ -392,6 +428,8 @@ class Encoder::Assembly {
         if (clearsUpperHalves(inst)) put(Id::kIdVzeroupper);
         encodeTransfer(Id::kIdCall, 0xe8, &inst.input(0));
         if (function_->attributes.marksReturnSites()) put(Id::kIdEndbr64);
+        if (const int32_t popped = isel::stackChangeOf(inst))
+          put(Id::kIdSub, aj::rsp, asmjit::Imm(popped));
         return;
       case Row::ThreadPointer:
       case Row::ThreadAddress:
@@ -442,8 +480,8 @@ class Encoder::Assembly {
 
   void encodeCmov(Inst inst) {
     const auto moveIf = [&](Condition condition) {
-      put(aj::Inst::cmovccFromCond(codeOf(condition)), gpr(inst.first[0].reg(), inst.bytes()),
-          integer(inst.input(1), inst.bytes()));
+      put(aj::Inst::LATHE_ASMJIT(cmovccFromCond, cmovcc_from_cond)(codeOf(condition)),
+          gpr(inst.first[0].reg(), inst.bytes()), integer(inst.input(1), inst.bytes()));
     };
     if (conditionOf(inst) != Condition::UnorderedOrNotEqual) return moveIf(conditionOf(inst));
     moveIf(Condition::NotEqual);
@@ -520,7 +558,18 @@ void Encoder::push(Reg reg) { assembly_->put(Id::kIdPush, gpr(reg)); }
 void Encoder::pop(Reg reg) { assembly_->put(Id::kIdPop, gpr(reg)); }
 void Encoder::clearUpperHalves() { assembly_->put(Id::kIdVzeroupper); }
 void Encoder::markBranchTarget() { assembly_->put(Id::kIdEndbr64); }
-void Encoder::ret() { assembly_->put(Id::kIdRet); }
+
+void Encoder::ret(int32_t popped) {
+  if (popped > UINT16_MAX) fail("a tailcc function has 64 KiB or more of stack arguments");
+  popped == 0 ? assembly_->put(Id::kIdRet) : assembly_->put(Id::kIdRet, asmjit::Imm(popped));
+}
+
+void Encoder::pushFromStack(int32_t offset) {
+  assembly_->put(Id::kIdPush, aj::ptr(aj::rsp, offset, 8));
+}
+void Encoder::popToStack(int32_t offset) {
+  assembly_->put(Id::kIdPop, aj::ptr(aj::rsp, offset, 8));
+}
 
 void Encoder::add(Reg to, Reg base, int32_t offset) {
   if (to != base && offset == 0) return assembly_->put(Id::kIdMov, gpr(to), gpr(base));

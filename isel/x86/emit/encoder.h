@@ -35,7 +35,10 @@ class Encoder {
   void pop(mir::Reg reg);
   void clearUpperHalves();
   void markBranchTarget();
-  void ret();
+  void ret(int32_t popped);
+  /// A push finds its word from rsp as it was, and a pop from rsp as it will be.
+  void pushFromStack(int32_t offset);
+  void popToStack(int32_t offset);
   /// to = base + offset, which may change the flags.
   void add(mir::Reg to, mir::Reg base, int32_t offset);
   void alignStackPointer(Align align);

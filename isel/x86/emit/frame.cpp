@@ -1,6 +1,7 @@
 #include "isel/x86/emit/frame.h"
 
-#include "isel/x86/machine.h"
+#include "isel/callee_pops.h"
+#include "isel/x86/abi.h"
 #include "support/error.h"
 
 namespace lathe::x86 {
@@ -22,8 +23,11 @@ void Frame::layOut(const Function& function) {
   }
   pushed_.clear();
   if (hasFramePointer_) pushed_.push_back(rbp);
-  function.savedRegisters.forEach([&](Reg reg) { pushed_.push_back(reg); });
+  (function.savedRegisters - unpreservedBy(function.ownSignature())).forEach([&](Reg reg) {
+    pushed_.push_back(reg);
+  });
 
+  reserve_ = isel::tailCallReserveOf(function, TailCall);
   area_.layOut(function);
   const int32_t used = area_.size();
 
@@ -43,7 +47,7 @@ void Frame::layOut(const Function& function) {
       continue;
     }
     const int32_t fromCallersRsp = slot.kind == StackSlot::Kind::Incoming
-                                       ? static_cast<int32_t>(slot.offset)
+                                       ? static_cast<int32_t>(slot.offset) + reserve_
                                        : area_.offsetOf(id) - total;
     locations_[id] = hasFramePointer_ ? Location{rbp, fromCallersRsp + 16}
                                       : Location{rsp, fromCallersRsp + pushedBytes + size_};

@@ -23,6 +23,8 @@ class Frame {
   std::span<const mir::Reg> pushedRegisters() const { return pushed_; }
   /// What the prologue subtracts from rsp after the pushes.
   int32_t size() const { return size_; }
+  /// By so much the prologue first moves the return address down. See callee_pops.h.
+  int32_t reserve() const { return reserve_; }
   int32_t outgoingBytes() const { return area_.outgoingBytes(); }
   Align outgoingAlign() const { return area_.outgoingAlign(); }
   Location locate(mir::SlotId slot) const { return locations_[slot]; }
@@ -33,6 +35,7 @@ class Frame {
   bool isRealigned_ = false;
   Vector<mir::Reg> pushed_;
   int32_t size_ = 0;
+  int32_t reserve_ = 0;
   Table<mir::SlotId, Location> locations_;
 };
 

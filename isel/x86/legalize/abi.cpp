@@ -18,8 +18,18 @@ using isel::SignaturePlan;
 
 namespace {
 
-constexpr unsigned kScalarFloatResultRegisters = 2;
+constexpr unsigned kFewestFloatResultRegisters = 2;
 constexpr unsigned kX87ResultRegisters = 2;
+
+unsigned scalarFloatResultsOf(const Signature& signature) {
+  return signature.convention == CallingConvention::Swift ? kResultXmms
+                                                          : kFewestFloatResultRegisters;
+}
+
+/// An error counts as an integer, but has a register of its own.
+unsigned integerResultsOf(const Signature& signature) {
+  return resultGprsOf(signature.convention) + (signature.returnsSwiftError() ? 1 : 0);
+}
 
 /// What a piece in a 256-bit register is.
 constexpr Type kWidePiece = Type::vector(4, s64);
@@ -42,12 +52,12 @@ bool isLegal(const Signature& signature) {
       !std::ranges::all_of(results, takesOneRegister)) {
     return false;
   }
-  if (results.size() <= kScalarFloatResultRegisters) return true;
+  if (results.size() <= kFewestFloatResultRegisters) return true;
   const size_t floats = countFloats(results);
   const auto vectors = static_cast<size_t>(
       std::ranges::count_if(results, [](const Parameter& each) { return each.type.bits() > 64; }));
-  return results.size() - floats <= kResultGprs.size() &&
-         floats <= (vectors == floats ? kResultXmms : kScalarFloatResultRegisters);
+  return results.size() - floats <= integerResultsOf(signature) &&
+         floats <= (vectors == floats ? kResultXmms : scalarFloatResultsOf(signature));
 }
 
 /// Before legalization an s128 result is a quad, and only two of those come back in registers.
@@ -55,7 +65,7 @@ bool needsPlan(const Signature& signature) {
   const auto hasWide = [](std::span<const Parameter> parameters) {
     return std::ranges::find(parameters, kWidePiece, &Parameter::type) != parameters.end();
   };
-  return !isLegal(signature) || countFloats(signature.results) > kScalarFloatResultRegisters ||
+  return !isLegal(signature) || countFloats(signature.results) > scalarFloatResultsOf(signature) ||
          hasWide(signature.parameters) || hasWide(signature.results);
 }
 
@@ -137,7 +147,7 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
   for (const Parameter& result : signature.results) {
     auto [passing, piece, kind] = piecesOf(result, features);
     const unsigned scalarsLeft =
-        kScalarFloatResultRegisters - std::min(vectors, kScalarFloatResultRegisters);
+        scalarFloatResultsOf(signature) - std::min(vectors, scalarFloatResultsOf(signature));
     if (kind == PieceKind::Quad && passing.pieces > scalarsLeft) return false;
     // LLVM also returns a third and a fourth float on the x87's stack.
     if (kind == PieceKind::FloatOrDouble || kind == PieceKind::Extended) {
@@ -149,11 +159,12 @@ bool planResults(const Signature& signature, Features features, SignaturePlan& p
     plan.results.push_back(passing);
     legal.insert(legal.end(), passing.pieces, piece);
   }
-  if (integers > kResultGprs.size() || vectors > kResultXmms || onX87 > kX87ResultRegisters) {
+  if (integers > integerResultsOf(signature) || vectors > kResultXmms ||
+      onX87 > kX87ResultRegisters) {
     return false;
   }
 
-  if (vectors > kScalarFloatResultRegisters) {
+  if (vectors > scalarFloatResultsOf(signature)) {
     auto piece = legal.begin();
     for (Passing& passing : plan.results) {
       // Scalars, each in a register of its own, must fill it now.

@@ -17,6 +17,8 @@ enum class Handling : uint8_t {
   Direct,
   /// The row takes the one input twice.
   InPlace,
+  /// The row takes the two inputs in the other order.
+  Swapped,
   /// The count is an i32, which need not be a constant.
   ShiftByNumber,
   /// The sign of each lane of the third input chooses between the first two.
@@ -24,6 +26,15 @@ enum class Handling : uint8_t {
   FullFence,
   MaskedLoad,
   MaskedStore,
+  PlainLoad,
+  /// It only speeds up later SSE code, which the selector sees to by itself.
+  Nothing,
+  /// These give a flag that the row sets. `NeitherFlag` is for neither zero nor carry.
+  ZeroFlag,
+  CarryFlag,
+  NeitherFlag,
+  OverflowFlag,
+  SignFlag,
   /// These compare the first lanes, and give an i32.
   Equal,
   NotEqual,
@@ -56,10 +67,17 @@ bool fitsLetter(const Function& function, Letter letter, Value value, unsigned w
   switch (letter) {
     case Letter::NoResult: return false;
     case Letter::Narrow:
+    case Letter::InXmm0:
     case Letter::LowHalf: return isRegister(type, 128);
     case Letter::Integer: return type == s64 || type == s32 || type == s16 || type == s8;
+    case Letter::Flag:
+    case Letter::InEax:
+    case Letter::InEcx:
+    case Letter::InEdx: return type == s32;
+    case Letter::Condition:
     case Letter::Immediate: return number.has_value();
     case Letter::Count: return number || isRegister(type, 128);
+    case Letter::Base:
     case Letter::Address:
     case Letter::AddressInRdi: return type == p0;
     default: return isRegister(type, widest);
@@ -77,7 +95,8 @@ bool operandsFit(const Function& function, const VectorRow& row, Inst inst) {
   const unsigned widest = widestOperandOf(function, inst);
   if (inst.inputs().size() != row.inputCount() + 1) return false;
   if (inst.defCount != (row.result() == Letter::NoResult ? 0 : 1)) return false;
-  if (inst.defCount == 1 && !fitsLetter(function, row.result(), inst.def(), widest)) return false;
+  const Letter result = row.result() == Letter::Gathered ? row.input(0) : row.result();
+  if (inst.defCount == 1 && !fitsLetter(function, result, inst.def(), widest)) return false;
   for (size_t at = 0; at < row.inputCount(); ++at) {
     if (!fitsLetter(function, row.input(at), inst.use(at + 1), widest)) return false;
   }
@@ -155,6 +174,11 @@ Value VectorUnit::lowerIntrinsic(Inst inst) {
            });
   };
 
+  if (handling == Handling::Nothing && !type) return {};
+  if (handling == Handling::PlainLoad) {
+    if (!type || inputs.size() != 1 || typeOf(inputs[0]) != p0) r.refuse(unfit);
+    return r.load(type, inputs[0], {});
+  }
   if (handling == Handling::FullFence) {
     const Operand access = Access{.ordering = Ordering::SeqCst};
     if (type) r.refuse(unfit);
@@ -177,6 +201,13 @@ Value VectorUnit::lowerIntrinsic(Inst inst) {
         kPredicates[static_cast<size_t>(handling) - static_cast<size_t>(Handling::Equal)];
     return r.resize(G_ZEXT, s32, r.compare(predicate, lhs, firstLane(inputs[1])));
   }
+  if (handling >= Handling::ZeroFlag) {
+    constexpr std::array kConditions = {Condition::Equal, Condition::Below, Condition::Above,
+                                        Condition::Overflow, Condition::Sign};
+    inputs.push_back(number(static_cast<int>(
+        kConditions[static_cast<size_t>(handling) - static_cast<size_t>(Handling::ZeroFlag)])));
+  }
+  if (handling == Handling::Swapped) std::ranges::reverse(inputs);
   if (handling == Handling::InPlace && inputs.size() == 1) inputs.push_back(inputs[0]);
   if (handling == Handling::ShiftByNumber && inputs.size() == 2 && typeOf(inputs[1]) == s32) {
     const std::optional<int64_t> known = r.function().constantOf(inputs[1]);

@@ -24,11 +24,11 @@ struct SystemV {
   static constexpr Opcode kAddressOf = Lea;
   static constexpr Opcode kSetCanary = SetCanary;
   static constexpr Opcode kCheckCanary = CheckCanary;
-  static constexpr Operand kClobbers = kCallClobbers;
   static constexpr RegSet kArgumentRegisters =
       RegSet{rax, rdi, rsi, rdx, rcx, r8, r9} | RegSet::range(xmm0, xmm0 + (kArgumentXmms - 1));
 
   static constexpr auto calleeOperand = registerOrSlot;
+  static constexpr auto unpreservedBy = x86::unpreservedBy;
   static constexpr auto load = emitLoad;
   static constexpr auto store = emitStore;
   static constexpr auto sourceAddress = addressOf;
@@ -46,10 +46,25 @@ struct SystemV {
     }
   }
 
-  static Reg tailCallee(const Selector& /*s*/) { return r11; }
+  static Operand clobbersOf(CallingConvention convention) {
+    if (convention == CallingConvention::Ghc) return kGhcClobbers;
+    return convention == CallingConvention::PreserveNone ? kPreserveNoneClobbers : kCallClobbers;
+  }
 
-  static ArgumentPlacer placerFor(const Selector& /*s*/, const Signature& /*signature*/) {
-    return {};
+  static Reg tailCallee(const Selector& /*s*/, CallingConvention convention) {
+    return convention == CallingConvention::PreserveNone ? r10 : r11;
+  }
+
+  /// With the return address, it is a multiple of 16.
+  static uint32_t poppedBytes(uint32_t stackBytes) { return Align(16).roundUp(stackBytes + 8) - 8; }
+
+  static unsigned noteConvention(Selector& s, CallingConvention convention) {
+    if (convention == CallingConvention::Ghc) s.usesFramePointerFreely = true;
+    return 8;
+  }
+
+  static ArgumentPlacer placerFor(const Selector& /*s*/, const Signature& signature) {
+    return ArgumentPlacer(signature.convention);
   }
 
   static Value extended(Selector& s, const Parameter& parameter, Value value) {

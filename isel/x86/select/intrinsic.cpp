@@ -1,4 +1,4 @@
-// The intrinsics: the x87, half floats, atomics on 128 bits and the cycle counter.
+// The intrinsics: the x87, half floats, atomics on 128 bits, bit fields and the cycle counter.
 
 #include "isel/select/intrinsic_rows.h"
 #include "isel/x86/immediates.h"
@@ -14,9 +14,33 @@ void selectCycleCounter(Selector& s, Inst inst) {
   const Value low = s.temporary(s64);
   const Value high = s.temporary(s64);
   const Value shifted = s.temporary(s64);
-  s.emit(Rdtsc, 4, {Operand::fixed(high, rdx), Operand::fixed(low, rax)}, {});
+  const std::array halves = {Operand::fixed(high, rdx), Operand::fixed(low, rax)};
+  if (inst.defCount == 1) {
+    s.emit(Rdtsc, 4, {halves[0], halves[1]}, {});
+  } else {
+    s.emit(Rdtscp, 4, {halves[0], halves[1], Operand::fixed(inst.def(1), rcx)}, {});
+  }
   s.emit(Shl, 8, {tied(shifted)}, {high, imm(32)});
-  s.emit(Or, 8, {tied(inst.def())}, {low, shifted});
+  s.emit(Or, 8, {tied(inst.def(0))}, {low, shifted});
+}
+
+void selectMonitor(Selector& s, Inst inst) {
+  s.emit(Monitor, 8, {},
+         {Operand::fixed(inst.use(1), rax), Operand::fixed(inst.use(2), rcx),
+          Operand::fixed(inst.use(3), rdx)});
+}
+
+void selectWait(Selector& s, Inst inst) {
+  s.emit(Mwait, 4, {}, {Operand::fixed(inst.use(1), rcx), Operand::fixed(inst.use(2), rax)});
+}
+
+template <Opcode kOpcode>
+void selectOnBits(Selector& s, Inst inst) {
+  s.emit(kOpcode, bytesOf(s, inst.def()), {inst.def()}, {inst.use(1), inst.use(2)});
+}
+
+void selectChecksum(Selector& s, Inst inst) {
+  s.emit(Crc32, bytesOf(s, inst.use(2)), {tied(inst.def())}, {inst.use(1), inst.use(2)});
 }
 
 /// Intel and AMD promise that an aligned load of 16 bytes is atomic on every CPU with AVX.

@@ -48,24 +48,34 @@ Operands inputFor(Selector& s, Letter letter, Value value) {
     case Letter::Count:
       if (s.typeOf(value).isVector()) return value;
       [[fallthrough]];
+    case Letter::Condition:
     case Letter::Immediate: return imm(*number & 0xff);
+    case Letter::Base:
     case Letter::Integer: return s.demand(s.inBank(Bank::Gpr, value), Bank::Gpr);
     case Letter::Address: return addressOf(s, value);
-    case Letter::AddressInRdi: return Operand::fixed(value, rdi);
-    default: return value;
+    default: break;
   }
+  const Reg fixed = fixedRegisterOf(letter);
+  return fixed == Reg::None ? Operand(value) : Operand::fixed(value, fixed);
+}
+
+Operand resultFor(const Selector& s, const VectorRow& row, Value result) {
+  if (const Reg fixed = fixedRegisterOf(row.result()); fixed != Reg::None)
+    return Operand::fixed(result, fixed);
+  if (row.result() == Letter::Gathered) return early(result);
+  const Letter first = row.input(0);
+  const bool replaces =
+      first == Letter::Accumulator || (first == Letter::Replaced && !s.has(Feature::Avx));
+  return replaces ? tied(result) : result;
 }
 
 void emitRow(Selector& s, Opcode opcode, Value result, std::span<const Value> inputs) {
   const VectorRow& row = kVectorTable[opcode];
   std::array<Operand, 8> operands;
   size_t count = 0;
-  if (result) {
-    const Letter first = row.input(0);
-    const bool replaces =
-        first == Letter::Accumulator || (first == Letter::Replaced && !s.has(Feature::Avx));
-    operands[count++] = replaces ? tied(result) : result;
-  }
+  if (result) operands[count++] = resultFor(s, row, result);
+  if (row.result() == Letter::Gathered)
+    operands[count++] = early(s.temporary(s.typeOf(result), Bank::Fpr));
   bool hasWide = isWide(s, result);
   for (size_t at = 0; at < inputs.size(); ++at) {
     const Operands input = inputFor(s, row.input(at), inputs[at]);
@@ -76,7 +86,7 @@ void emitRow(Selector& s, Opcode opcode, Value result, std::span<const Value> in
                          : result && s.typeOf(result) == s64 && row.result() == Letter::Integer
                              ? 8
                              : 16;
-  s.emit(opcode, bytes, result ? 1 : 0, std::span(operands).first(count));
+  s.emit(opcode, bytes, row.defCount(), std::span(operands).first(count));
 }
 
 void emitRow(Selector& s, Opcode opcode, Value result, std::initializer_list<Value> inputs) {
@@ -225,7 +235,7 @@ void markExitsToClearUpperHalves(Function& function) {
   };
   for (Inst& inst : function.insts) {
     const bool leaves = inst.opcode == Ret || inst.opcode == TailCall ||
-                        (inst.opcode == Call && inst.operands().back() == kCallClobbers);
+                        (inst.opcode == Call && inst.operands().back().is(OperandKind::Clobbers));
     if (leaves && std::ranges::none_of(inst.inputs(), isWideOperand))
       inst.variant = kClearsUpperHalves;
   }
@@ -240,7 +250,7 @@ void selectVectorIntrinsic(Selector& s, Inst inst) {
       (opcode == Vinsertf128 && s.opcodeOf(inst.use(2)) == G_IMPLICIT_DEF)) {
     return s.emit(COPY, 0, {inst.def()}, {inst.use(1)});
   }
-  std::array<Value, 3> inputs;
+  std::array<Value, 6> inputs;
   const size_t count = inst.inputs().size() - 1;
   std::ranges::transform(inst.inputs().subspan(1), inputs.begin(), &Operand::value);
   emitRow(s, opcode, inst.defCount == 1 ? inst.def() : Value(), std::span(inputs).first(count));

@@ -21,6 +21,7 @@
 #include "jit/llvm/assembler/object_reader.h"
 #include "jit/llvm/assembler/template.h"
 #include "jit/llvm/target.h"
+#include "jit/llvm/versions.h"
 #include "support/error.h"
 
 namespace lathe::jit {
@@ -56,7 +57,7 @@ std::unique_ptr<T> own(T* made) {
 runtime::Object assembleText(Arch arch, const std::string& text, bool isIntel) {
   const bool isX86 = arch == Arch::X86_64;
   const std::string name = tripleOf(isX86 ? Arch::X86_64 : Arch::AArch64);
-  const TripleArgument triple(name);
+  const McTripleArgument triple(name);
   const llvm::Target& target = targetFor(name);
   const llvm::MCTargetOptions options;
   const auto registers = own(target.createMCRegInfo(triple));

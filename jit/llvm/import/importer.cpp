@@ -16,7 +16,7 @@ class ProgramImporter {
  public:
   ProgramImporter(const llvm::Module& source, mir::Module& module)
       : module_(module), names_(source) {
-    context_.layouts.begin(source.getDataLayout());
+    context_.layouts.begin(source, module.machine().arch);
     context_.symbols.begin(source, module);
     context_.signatures.begin(context_.layouts, module);
     attributes_.begin(source, module.machine().arch);

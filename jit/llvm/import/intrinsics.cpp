@@ -1,7 +1,6 @@
 // G_INTRINSIC, and the opcodes that stand for an intrinsic and have no match in Lathe. Each becomes
 // an IR call that is in no function, so that the translator's one account of intrinsics serves.
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Instructions.h>
@@ -9,6 +8,7 @@
 
 #include "jit/llvm/import/scope.h"
 #include "jit/llvm/translate/instructions/instructions.h"
+#include "jit/llvm/versions.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {
@@ -34,11 +34,7 @@ constexpr auto kRows = std::to_array<Row>({
 
 llvm::Intrinsic::ID intrinsicNamed(Text name) {
   if (!name.starts_with("llvm.")) failExpecting("the name of an intrinsic", name);
-#if LLVM_VERSION_MAJOR >= 20
-  return llvm::Intrinsic::lookupIntrinsicID(name);
-#else
-  return llvm::Function::lookupIntrinsicID(name);
-#endif
+  return intrinsicWithName(name);
 }
 
 class IntrinsicCall {

@@ -9,6 +9,7 @@
 
 #include "jit/llvm/import/syntax.h"
 #include "jit/llvm/translate/limits.h"
+#include "jit/llvm/versions.h"
 
 namespace lathe::jit::llvm_mir {
 namespace {
@@ -151,9 +152,9 @@ void screenIr(const TextBlock& ir) {
     const std::string name = undisguised(function.getName());
     function.setName(name);
     if (isCurrent(function)) continue;
-    throw Error(concat("'", name, "' is not declared and called as an intrinsic of LLVM ",
-                       LLVM_VERSION_MAJOR),
-                ir.start);
+    throw Error(
+        concat("'", name, "' is not declared and called as an intrinsic of LLVM ", kLlvmVersion),
+        ir.start);
   }
 }
 

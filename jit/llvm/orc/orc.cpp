@@ -2,13 +2,13 @@
 
 #include <lathe/orc.h>
 #include <lathe/orc_c.h>
-#include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
 #include "jit/api/flags.h"
 #include "jit/llvm/orc/link_graph.h"
 #include "jit/llvm/orc/orc_compiler.h"
+#include "jit/llvm/versions.h"
 
 namespace lathe {
 namespace {
@@ -31,16 +31,10 @@ llvm::Expected<std::invoke_result_t<Work>> within(const llvm::Module& module, co
 }
 
 Graph graphOf(const runtime::Object& object, const llvm::Module& module, llvm::Triple triple,
-              [[maybe_unused]] orc::ExecutionSession& session) {
+              orc::ExecutionSession& session) {
   const auto edgeNames = jit::edgeNamesFor(triple);
-#if LLVM_VERSION_MAJOR >= 20
-  auto graph = std::make_unique<llvm::jitlink::LinkGraph>(
-      module.getModuleIdentifier(), session.getSymbolStringPool(), std::move(triple),
-      llvm::SubtargetFeatures(), edgeNames);
-#else
-  auto graph =
-      std::make_unique<llvm::jitlink::LinkGraph>(module.getModuleIdentifier(), triple, edgeNames);
-#endif
+  auto graph = jit::makeLinkGraph<llvm::jitlink::LinkGraph, llvm::SubtargetFeatures>(
+      module.getModuleIdentifier(), session, std::move(triple), edgeNames);
   jit::fillLinkGraph(*graph, object);
   return graph;
 }

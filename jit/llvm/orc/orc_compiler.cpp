@@ -5,6 +5,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "jit/llvm/large_stack.h"
 #include "jit/llvm/target.h"
@@ -88,18 +89,7 @@ Compiled OrcCompiler::compileWithLathe(llvm::Module& module) {
                             .machine = {{machine_.getCPU(), target_->features}},
                             .hasOverriddenBodies = true};
   applyTargetOptions(machine_.getOptions(), options);
-  Pool<ModuleCompiler>::Loan compiler = compilers_.borrow(target_->arch);
-  try {
-    Compiled compiled = compiler->compile(module, options);
-    if (isTooLargeToKeep(module.getInstructionCount(), compiled.object)) {
-      Pool<ModuleCompiler>::discard(compiler);
-    }
-    return compiled;
-  } catch (...) {
-    // There is no telling how much it took before it stopped.
-    Pool<ModuleCompiler>::discard(compiler);
-    throw;
-  }
+  return compileWithOneOf(compilers_, target_->arch, module, options);
 }
 
 OrcCompiler::ObjectFile OrcCompiler::compileWithLlvm(llvm::Module& module) {
@@ -114,7 +104,8 @@ OrcCompiler::ObjectFile OrcCompiler::compileWithLlvm(llvm::Module& module) {
   if ((*machine)->addPassesToEmitMC(passes, context, stream)) {
     fail("LLVM cannot stand in: its assembly printer for the target is not initialised");
   }
-  passes.run(module);
+  // LLVM's code generator rewrites what it compiles, and a host may go on to use the module.
+  passes.run(*llvm::CloneModule(module));
   return std::make_unique<ObjectBuffer>(std::string(bytes), module.getModuleIdentifier());
 }
 

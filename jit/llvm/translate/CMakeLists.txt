@@ -7,5 +7,6 @@ lathe_add_library(
           instructions/calls.cpp instructions/exposure.cpp instructions/float_environment.cpp
           instructions/inline_asm.cpp instructions/intrinsics.cpp instructions/lane_intrinsics.cpp
           instructions/library.cpp instructions/markers.cpp instructions/memory.cpp
-          instructions/operations.cpp instructions/strict_floats.cpp instructions/unwinding.cpp
+          instructions/operations.cpp instructions/registers.cpp instructions/shuffles.cpp
+          instructions/strict_floats.cpp instructions/unwinding.cpp instructions/wide_arithmetic.cpp
   USES lathe_headers lathe_mir lathe_llvm_target lathe_llvm)

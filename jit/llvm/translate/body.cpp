@@ -55,15 +55,7 @@ void BodyTranslator::translate(const llvm::Function& source, const FunctionSetti
   context_.allowsBuiltins = settings.allowsBuiltins;
   context_.expectation = nullptr;
   refusedMetadata_ = refusedMetadataKinds();
-#if LLVM_VERSION_MAJOR >= 20
-  blocks_.assign(source.getMaxBlockNumber(), {});
-#else
-  blocks_.assign(source.size(), {});
-  blockNumbers_.reset(blocks_.size());
-  for (uint32_t number = 0; const llvm::BasicBlock& block : source) {
-    blockNumbers_.insert(&block, number++);
-  }
-#endif
+  blocks_.assign(blockNumbers_.reset(source), {});
   late_.clear();
   addressTaken_.clear();
   phis_.clear();
@@ -90,11 +82,7 @@ void BodyTranslator::translate(const llvm::Function& source, const FunctionSetti
 }
 
 BodyTranslator::BlockState& BodyTranslator::stateOf(const llvm::BasicBlock& block) {
-#if LLVM_VERSION_MAJOR >= 20
-  return blocks_[block.getNumber()];
-#else
-  return blocks_[*blockNumbers_.find(&block)];
-#endif
+  return blocks_[blockNumbers_.of(block)];
 }
 
 mir::BlockId BodyTranslator::reach(const llvm::BasicBlock& block) {
@@ -109,11 +97,18 @@ mir::BlockId BodyTranslator::reach(const llvm::BasicBlock& block) {
 }
 
 void BodyTranslator::bindParameters(const llvm::Function& source) {
+  const bool hasSwiftError = context_.function().ownSignature().returnsSwiftError();
+  context_.swiftError = {};
   size_t next = 0;
   for (const llvm::Argument& argument : source.args()) {
     const std::span<Value> leaves =
         context_.allocate(context_.layouts.of(argument.getType()).leafCount);
     for (Value& leaf : leaves) leaf = builder_.parameter(next++);
+    if (hasSwiftError && argument.hasSwiftErrorAttr()) {
+      context_.swiftError = builder_.stackAllocate(8, Align(8));
+      builder_.store(std::exchange(leaves[0], context_.swiftError), context_.swiftError,
+                     {Align(8)});
+    }
     context_.bindLeaves(&argument, leaves);
   }
 }
@@ -206,11 +201,9 @@ const llvm::BasicBlock* BodyTranslator::translateTerminator(const Instruction& t
       translateBranch(branch);
       break;
     }
-    case Instruction::Ret: {
-      const llvm::Value* result = cast<llvm::ReturnInst>(terminator).getReturnValue();
-      builder_.returnValues(result ? context_.leavesOf(result) : std::span<Value>());
+    case Instruction::Ret:
+      translateReturn(context_, cast<llvm::ReturnInst>(terminator).getReturnValue());
       break;
-    }
     case Instruction::Switch: translateSwitch(cast<llvm::SwitchInst>(terminator)); break;
     case Instruction::IndirectBr: translateIndirectJump(terminator); break;
     case Instruction::Unreachable: builder_.unreachable(); break;

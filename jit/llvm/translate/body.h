@@ -3,21 +3,12 @@
 #pragma once
 
 #include <llvm/ADT/SmallVector.h>
-#include <llvm/Config/llvm-config.h>
 
 #include "jit/llvm/translate/attributes.h"
 #include "jit/llvm/translate/context.h"
 #include "jit/llvm/translate/debug_info.h"
+#include "jit/llvm/versions.h"
 #include "support/vector.h"
-
-namespace llvm {
-class BranchInst;
-class CallBrInst;
-class Instruction;
-class InvokeInst;
-class PHINode;
-class SwitchInst;
-}  // namespace llvm
 
 namespace lathe::jit::translate {
 
@@ -74,10 +65,7 @@ class BodyTranslator {
   const llvm::Instruction* current_ = nullptr;
   /// By LLVM's block numbers.
   Vector<BlockState> blocks_;
-#if LLVM_VERSION_MAJOR < 20
-  /// This LLVM has no numbers of its own.
-  FlatMap<const llvm::BasicBlock*, uint32_t> blockNumbers_;
-#endif
+  BlockNumbers<FlatMap<const llvm::BasicBlock*, uint32_t>> blockNumbers_;
   /// Blocks that were reached after the walk had passed them.
   Vector<const llvm::BasicBlock*> late_;
   Vector<const llvm::BasicBlock*> addressTaken_;

@@ -106,6 +106,9 @@ class Context {
   bool mayFuseMultiplyAdd = true;
   bool runsOptimizer = true;
   bool allowsBuiltins = true;
+  bool isForJit = false;
+  /// The slot that stands for the function's `swifterror` parameter, if it has one.
+  Value swiftError;
   /// The function's latest call of `llvm.expect`.
   const llvm::CallInst* expectation = nullptr;
 

@@ -175,8 +175,7 @@ bool translateTargetIntrinsic(Context& context, const llvm::CallInst& call) {
   for (const llvm::Value* argument : call.args()) {
     for (const Value leaf : context.leavesOf(argument)) operands.push_back(leaf);
   }
-  const bool hasEffects = defCount == 0 || (function.machine().isGpu() &&
-                                            !call.getCalledFunction()->doesNotAccessMemory());
+  const bool hasEffects = defCount == 0 || !call.getCalledFunction()->doesNotAccessMemory();
   context.builder.emitInst(hasEffects ? G_INTRINSIC_W_SIDE_EFFECTS : G_INTRINSIC, defCount,
                            operands);
   return true;

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/DerivedTypes.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include "jit/llvm/translate/limits.h"
@@ -19,13 +20,6 @@ uint64_t capLeaves(uint64_t count) { return std::min(count, kMaxLeaves + 1); }
 uint64_t checkedSize(uint64_t bytes) {
   if (bytes > UINT64_MAX / 8) fail("a type has 2^64 bits or more");
   return bytes;
-}
-
-mir::Type scalarTypeOf(llvm::Type* type, uint64_t bits) {
-  if (type->isPPC_FP128Ty() || !isWithinLimits(1, bits)) return {};
-  if (!type->isPointerTy()) return mir::Type::scalar(bits);
-  const unsigned space = type->getPointerAddressSpace();
-  return space <= mir::Type::kMaxAddressSpace ? mir::Type::pointer(space, bits) : mir::Type();
 }
 
 /// Writes the leaves from `next` on, and returns the place after them.
@@ -47,10 +41,39 @@ Leaf* writeLeaves(const Layout& layout, uint64_t offset, Leaf* next) {
 
 }  // namespace
 
-void Layouts::begin(const llvm::DataLayout& dataLayout) {
-  dataLayout_ = &dataLayout;
+void Layouts::begin(const llvm::Module& source, Arch arch) {
+  source_ = &source;
+  dataLayout_ = &source.getDataLayout();
+  arch_ = arch;
+  vscale_ = 0;
   layouts_.reset();
   arena_.reset();
+}
+
+unsigned Layouts::vscale() {
+  if (vscale_ != 0) return vscale_;
+  if (!isArm(arch_)) fail("only AArch64 has scalable vectors");
+  unsigned least = 1;
+  unsigned most = UINT_MAX;
+  for (const llvm::Function& function : *source_) {
+    const llvm::Attribute range = function.getFnAttribute(llvm::Attribute::VScaleRange);
+    if (!range.isValid() || function.isDeclaration()) continue;
+    least = std::max(least, range.getVScaleRangeMin());
+    most = std::min(most, range.getVScaleRangeMax().value_or(UINT_MAX));
+  }
+  if (least > most) fail("no vscale suits the vscale_range of every function");
+  return vscale_ = least;
+}
+
+mir::Type Layouts::scalarTypeOf(llvm::Type* type, uint64_t bits) const {
+  // From here on, x86-64 has spaces that are relative to a segment.
+  constexpr unsigned kFirstSpecialSpace = 256;
+  if (type->isPPC_FP128Ty() || !isWithinLimits(1, bits)) return {};
+  if (!type->isPointerTy()) return mir::Type::scalar(bits);
+  const unsigned space = type->getPointerAddressSpace();
+  if (!isGpu(arch_) && space < kFirstSpecialSpace && dataLayout_->isNonIntegralAddressSpace(space))
+    return mir::p0;
+  return space <= mir::Type::kMaxAddressSpace ? mir::Type::pointer(space, bits) : mir::Type();
 }
 
 void Layouts::refuse(llvm::Type* type) {
@@ -122,10 +145,14 @@ void Layouts::layOutArray(Layout& layout, unsigned level) {
 
 void Layouts::layOutPrimitive(Layout& layout, unsigned level) {
   llvm::Type* type = layout.source;
-  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  const auto* vector = llvm::dyn_cast<llvm::VectorType>(type);
   if (!vector && !type->isIntOrPtrTy() && !type->isFloatingPointTy()) refuse(type);
 
-  const uint64_t bits = dataLayout_->getTypeSizeInBits(type).getFixedValue();
+  const bool isScalable = llvm::isa<llvm::ScalableVectorType>(type);
+  if (isScalable && !isArm(arch_)) refuse(type);
+
+  const uint64_t scale = isScalable ? vscale() : 1;
+  const uint64_t bits = scale * dataLayout_->getTypeSizeInBits(type).getKnownMinValue();
   layout.align = Align(dataLayout_->getABITypeAlign(type).value());
   layout.size = layout.align.roundUp((bits + 7) / 8);
   layout.isFloat = type->isFPOrFPVectorTy();
@@ -133,7 +160,7 @@ void Layouts::layOutPrimitive(Layout& layout, unsigned level) {
     layout.type = scalarTypeOf(type, bits);
     return;
   }
-  const unsigned lanes = vector->getNumElements();
+  const uint64_t lanes = scale * vector->getElementCount().getKnownMinValue();
   layout.element = &addInner(layout, vector->getElementType(), level);
   layout.stride = (bits / lanes + 7) / 8;
   if (layout.element->type && isWithinLimits(lanes, bits / lanes)) {

@@ -9,9 +9,11 @@
 #include "mir/type.h"
 #include "support/arena.h"
 #include "support/bits.h"
+#include "support/target.h"
 
 namespace llvm {
 class DataLayout;
+class Module;
 class Type;
 }  // namespace llvm
 
@@ -64,7 +66,12 @@ struct Layout {
 class Layouts {
  public:
   /// Forgets the types of the last module.
-  void begin(const llvm::DataLayout& dataLayout);
+  void begin(const llvm::Module& source, Arch arch);
+
+  /// How many times longer a scalable vector is than its type says: the least that the
+  /// `vscale_range`s of all the module's functions allow. No code outside the module can tell.
+  unsigned vscale();
+  bool hasMetScalableVectors() const { return vscale_ != 0; }
 
   const Layout& of(llvm::Type* type) {
     const Layout* const* known = layouts_.find(type);
@@ -87,10 +94,15 @@ class Layouts {
   const Layout& addInner(Layout& outer, llvm::Type* type, unsigned level);
   void layOutStruct(Layout& layout, unsigned level);
   void layOutArray(Layout& layout, unsigned level);
+  mir::Type scalarTypeOf(llvm::Type* type, uint64_t bits) const;
   void layOutPrimitive(Layout& layout, unsigned level);
   std::span<const Leaf> flatten(const Layout& layout);
 
+  const llvm::Module* source_ = nullptr;
   const llvm::DataLayout* dataLayout_ = nullptr;
+  Arch arch_ = Arch::X86_64;
+  /// 0 until it is first needed.
+  unsigned vscale_ = 0;
   FlatMap<llvm::Type*, const Layout*> layouts_;
   Arena arena_;
 };

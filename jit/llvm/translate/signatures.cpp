@@ -12,8 +12,9 @@ namespace {
 
 using Kind = llvm::Attribute::AttrKind;
 
-constexpr std::array kAbiKinds = {Kind::ZExt,      Kind::SExt, Kind::ByVal, Kind::ByRef,
-                                  Kind::StructRet, Kind::Nest, Kind::InReg, Kind::StackAlignment};
+constexpr std::array kAbiKinds = {
+    Kind::ZExt, Kind::SExt,  Kind::ByVal,          Kind::ByRef,     Kind::StructRet,
+    Kind::Nest, Kind::InReg, Kind::StackAlignment, Kind::SwiftSelf, Kind::SwiftError};
 
 /// A parameter of a few bytes of text can have 65,535 of them.
 constexpr size_t kMostLeaves = 1 << 20;
@@ -23,28 +24,37 @@ constexpr std::array<std::string_view, 7> kSetjmpFamily = {
     "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "vfork", "getcontext"};
 
 mir::CallingConvention conventionOf(llvm::CallingConv::ID convention, const mir::Machine& machine) {
-  switch (convention) {
-    case llvm::CallingConv::C:
-    case llvm::CallingConv::X86_64_SysV: return mir::CallingConvention::C;
-    case llvm::CallingConv::Fast: return mir::CallingConvention::Fast;
-    case llvm::CallingConv::AMDGPU_KERNEL: return mir::CallingConvention::Kernel;
-    case llvm::CallingConv::AMDGPU_CS:
-      if (!machine.isGpu()) break;
-      return mir::CallingConvention::Shader;
-    case llvm::CallingConv::AMDGPU_Gfx:
-      if (!machine.isGpu()) break;
-      return mir::CallingConvention::ShaderCallee;
-    case llvm::CallingConv::Cold:
-      return machine.isGpu() ? mir::CallingConvention::C : mir::CallingConvention::Cold;
-    case llvm::CallingConv::PreserveMost:
-      if (machine.isGpu()) break;
-      return mir::CallingConvention::PreserveMost;
-    case llvm::CallingConv::PreserveAll:
-      if (machine.isGpu()) break;
-      return mir::CallingConvention::PreserveAll;
-    default: break;
+  using enum mir::CallingConvention;
+  namespace cc = llvm::CallingConv;
+  if (convention == cc::C || convention == cc::X86_64_SysV) return C;
+  if (convention == cc::Fast) return Fast;
+  if (convention == cc::AMDGPU_KERNEL) return Kernel;
+  if (machine.isGpu()) {
+    if (convention == cc::AMDGPU_CS) return Shader;
+    if (convention == cc::AMDGPU_Gfx) return ShaderCallee;
+    if (convention == cc::Cold) return C;
+  } else {
+    switch (convention) {
+      case cc::Cold: return Cold;
+      case cc::PreserveMost: return PreserveMost;
+      case cc::PreserveAll: return PreserveAll;
+      case cc::PreserveNone: return PreserveNone;
+      case cc::Swift: return Swift;
+      case cc::Tail: return Tail;
+      case cc::GHC: return Ghc;
+      default: break;
+    }
   }
   fail("the calling convention ", nameOfConvention(convention), " is not supported");
+}
+
+/// Lathe's scalable vectors need not have the CPU's length, so only its own code may see them.
+void requireOnlySeenHere(const llvm::Function* function, llvm::ArrayRef<llvm::Type*> types) {
+  const auto isScalable = [](const llvm::Type* type) { return type->isScalableTy(); };
+  if (llvm::any_of(types, isScalable) &&
+      (function == nullptr || !function->hasLocalLinkage() || function->hasAddressTaken())) {
+    fail("a scalable vector is not supported in a signature that other code sees");
+  }
 }
 
 bool hasWideVector(const mir::Signature& signature) {
@@ -135,7 +145,11 @@ mir::SignatureId Signatures::of(const llvm::Function& definition) {
   if (preservesMore(convention) && definition.hasLocalLinkage() && !definition.hasAddressTaken()) {
     convention = mir::CallingConvention::C;
   }
-  return lookUp(definition.getFunctionType(), attributes, convention, nullptr);
+  const mir::SignatureId signature =
+      lookUp(definition.getFunctionType(), attributes, convention, nullptr);
+  if (layouts_->hasMetScalableVectors())
+    requireOnlySeenHere(&definition, definition.getFunctionType()->subtypes());
+  return signature;
 }
 
 CallFacts Signatures::of(const llvm::CallBase& call) {
@@ -150,9 +164,15 @@ CallFacts Signatures::of(const llvm::CallBase& call) {
     attributes.ofCallee = callee->getAttributes();
   }
   const bool hasExtraArguments = type->isVarArg() && call.arg_size() > type->getNumParams();
-  return {lookUp(type, attributes, conventionOf(call.getCallingConv(), module_->machine()),
-                 hasExtraArguments ? &call : nullptr),
-          ofCall.isCold || ofCallee.isCold, ofCall.returnsTwice || ofCallee.returnsTwice,
+  const mir::SignatureId signature =
+      lookUp(type, attributes, conventionOf(call.getCallingConv(), module_->machine()),
+             hasExtraArguments ? &call : nullptr);
+  if (layouts_->hasMetScalableVectors()) {
+    requireOnlySeenHere(callee, call.getType());
+    for (const llvm::Value* argument : call.args())
+      requireOnlySeenHere(callee, argument->getType());
+  }
+  return {signature, ofCall.isCold || ofCallee.isCold, ofCall.returnsTwice || ofCallee.returnsTwice,
           ofCall.isUntracked,
           // A callee's own wishes about inlining are in its attributes.
           static_cast<uint8_t>(ofCall.callFlags |
@@ -200,6 +220,11 @@ mir::SignatureId Signatures::lookUp(llvm::FunctionType* type, const Attributes& 
     for (; at < type->getNumParams(); ++at) addParameter(at, type->getParamType(at));
     if (type->isVarArg()) scratch_.fixedCount = scratch_.parameters.size();
     for (; call && at < call->arg_size(); ++at) addParameter(at, call->getOperand(at)->getType());
+    if (type->isVarArg() && isOnlyForCpus(convention))
+      fail("a variadic function is not supported in this calling convention");
+    const auto error = std::ranges::find(scratch_.parameters, mir::Parameter::Role::SwiftError,
+                                         &mir::Parameter::role);
+    if (error != scratch_.parameters.end()) scratch_.results.push_back(*error);
     hasWideVectors_ |= hasWideVector(scratch_);
     return module_->addSignature(scratch_);
   };
@@ -259,6 +284,11 @@ void Signatures::describe(llvm::Type* type, const Attributes& attributes, unsign
       if (layout.type != mir::p0 || module_->machine().isGpu())
         fail("only a CPU's pointer can be nest");
       described[first].role = mir::Parameter::Role::Nest;
+    }
+    if (kind == Kind::SwiftSelf || kind == Kind::SwiftError) {
+      if (layout.type != mir::p0 || module_->machine().isGpu()) refuse(attribute);
+      described[first].role = kind == Kind::SwiftSelf ? mir::Parameter::Role::SwiftSelf
+                                                      : mir::Parameter::Role::SwiftError;
     }
     // A kernel's `byref` argument is a copy among its arguments. Elsewhere it is only a pointer.
     if (kind != (isKernel ? Kind::ByRef : Kind::ByVal)) return;

@@ -102,9 +102,10 @@ void Translator::begin(const llvm::Module& source, const TranslateOptions& optio
   module.library = translate::libraryOf(source);
   module.gpuAbi = parseGpuAbi(llvm::Triple(source.getTargetTriple()).str()).value_or(GpuAbi::Hsa);
   translate::Context& context = state_->context;
-  context.layouts.begin(source.getDataLayout());
+  context.layouts.begin(source, module.machine().arch);
   context.symbols.begin(source, module);
   context.signatures.begin(context.layouts, module);
+  context.isForJit = options.forJit;
   context.runsOptimizer = options.level == OptLevel::O2;
   context.mayFuseMultiplyAdd = options.machine.fusesMultiplyAdd;
   state_->attributes.begin(source, module.machine().arch, options.machine.spec);

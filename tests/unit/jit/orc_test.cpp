@@ -20,7 +20,7 @@ using testing::HasSubstr;
 constexpr std::string_view kSquare =
     "define i32 @square(i32 %x) { %y = mul i32 %x, %x  ret i32 %y }";
 
-constexpr std::string_view kRefused = "define ghccc void @special() { ret void }";
+constexpr std::string_view kRefused = "define swifttailcc void @special() { ret void }";
 
 orc::ThreadSafeModule parse(std::string_view text) {
   auto context = std::make_unique<llvm::LLVMContext>();

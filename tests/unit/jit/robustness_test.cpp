@@ -94,8 +94,8 @@ TEST(SmallStack, HoldsDeepMetadata) {
 }
 
 TEST(SmallStack, HoldsARefusalBesideDeepMetadata) {
-  EXPECT_THAT(Source(withDeepMetadata("call ghccc void %p()")).compileOnSmallStack(),
-              StartsWith("in function 'f': at 'call ghccc void %p()'"));
+  EXPECT_THAT(Source(withDeepMetadata("call swifttailcc void %p()")).compileOnSmallStack(),
+              StartsWith("in function 'f': at 'call swifttailcc void %p()'"));
 }
 
 TEST(SmallStack, HoldsTheDeepestTypeAndConstant) {

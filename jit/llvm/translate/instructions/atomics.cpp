@@ -1,12 +1,12 @@
 // Atomic accesses and fences. What no instruction can do at once goes to libatomic.
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Instructions.h>
 
 #include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions/bfloat.h"
 #include "jit/llvm/translate/instructions/instructions.h"
 #include "jit/llvm/translate/limits.h"
+#include "jit/llvm/versions.h"
 #include "mir/build/atomic_updates.h"
 
 namespace lathe::jit::translate {
@@ -108,7 +108,7 @@ class Cell {
 
 /// A subtraction is an addition of the negated operand.
 mir::Opcode opcodeFor(Update::BinOp kind) {
-  switch (kind) {
+  switch (static_cast<unsigned>(kind)) {
     case Update::Xchg: return G_ATOMICRMW_XCHG;
     case Update::Add:
     case Update::Sub: return G_ATOMICRMW_ADD;
@@ -126,14 +126,10 @@ mir::Opcode opcodeFor(Update::BinOp kind) {
     case Update::FSub: return G_ATOMICRMW_FSUB;
     case Update::FMax: return G_ATOMICRMW_FMAX;
     case Update::FMin: return G_ATOMICRMW_FMIN;
-#if LLVM_VERSION_MAJOR >= 20
-    case Update::USubCond: return G_ATOMICRMW_USUB_COND;
-    case Update::USubSat: return G_ATOMICRMW_USUB_SAT;
-#endif
-#if LLVM_VERSION_MAJOR >= 21
-    case Update::FMaximum: return G_ATOMICRMW_FMAXIMUM;
-    case Update::FMinimum: return G_ATOMICRMW_FMINIMUM;
-#endif
+    case update::kUSubCond: return G_ATOMICRMW_USUB_COND;
+    case update::kUSubSat: return G_ATOMICRMW_USUB_SAT;
+    case update::kFMaximum: return G_ATOMICRMW_FMAXIMUM;
+    case update::kFMinimum: return G_ATOMICRMW_FMINIMUM;
     default: fail("this atomic operation is not supported");
   }
 }

@@ -39,16 +39,23 @@ mir::CallKind kindOf(Context& context, const llvm::CallInst& call, const mir::Si
   const mir::Function& function = context.function();
   const mir::Signature& caller = function.module().signature(function.signature);
   const auto canJump = [&] {
-    return !function.attributes.callsReturnsTwice && caller.results == callee.results;
+    return !function.attributes.callsReturnsTwice && caller.results == callee.results &&
+           !caller.returnsSwiftError();
   };
   if (call.isMustTailCall()) {
-    if (!canJump()) fail("musttail beside setjmp, or with other results, is not supported");
+    if (!canJump())
+      fail("musttail beside setjmp or swifterror, or with other results, is not supported");
     return mir::CallKind::MustTail;
   }
+  const bool isGuaranteed = caller.convention == callee.convention &&
+                            (callee.convention == mir::CallingConvention::Tail ||
+                             callee.convention == mir::CallingConvention::Ghc);
   // A function with an sret parameter has that pointer to return, after the call.
-  const bool isTail = call.isTailCall() && allowsTailCalls && isInTailPosition(call) && canJump() &&
-                      !hasRole(callee, ByValue) && !hasRole(caller, StructReturn);
-  return isTail ? mir::CallKind::Tail : mir::CallKind::Plain;
+  const bool isTail = call.isTailCall() && (allowsTailCalls || isGuaranteed) &&
+                      isInTailPosition(call) && canJump() && !hasRole(callee, ByValue) &&
+                      !hasRole(caller, StructReturn);
+  if (!isTail) return mir::CallKind::Plain;
+  return isGuaranteed ? mir::CallKind::MustTail : mir::CallKind::Tail;
 }
 
 mir::CallKind translateFunctionCall(Context& context, const llvm::CallBase& call,
@@ -74,6 +81,15 @@ mir::CallKind translateFunctionCall(Context& context, const llvm::CallBase& call
       next = std::ranges::copy(context.leavesOf(binding), next).out;
     }
   }
+  // LLVM names a slot for the error, whose contents travel in a register both ways.
+  Value errorSlot;
+  if (signature.returnsSwiftError()) {
+    if (!llvm::isa<llvm::CallInst>(call))
+      fail("an invoke with a swifterror argument is not supported");
+    Value& error = arguments[std::ranges::find(signature.parameters, signature.results.back()) -
+                             signature.parameters.begin()];
+    errorSlot = std::exchange(error, context.builder.load(mir::p0, error, {Align(8)}));
+  }
   const Value callee = context.valueOf(call.getCalledOperand());
   const auto* plain = llvm::dyn_cast<llvm::CallInst>(&call);
   const mir::CallKind kind =
@@ -81,7 +97,9 @@ mir::CallKind translateFunctionCall(Context& context, const llvm::CallBase& call
   const std::span<Value> results = context.allocate(signature.results.size());
   context.builder.call(facts.signature, callee, arguments, results, kind);
   context.builder.latest().addFlags(facts.flags | (context.allowsBuiltins ? 0 : mir::kNoBuiltin));
-  if (!call.use_empty()) context.bindLeaves(&call, results);
+  if (errorSlot) context.builder.store(results.back(), errorSlot, {Align(8)});
+  if (!call.use_empty())
+    context.bindLeaves(&call, results.first(results.size() - (errorSlot ? 1 : 0)));
   if (plain && kind != mir::CallKind::Plain) context.builder.returnValues(results);
   return kind;
 }
@@ -114,6 +132,17 @@ mir::CallKind translateCall(Context& context, const llvm::CallInst& call, bool a
     return translateFunctionCall(context, call, allowsTailCalls);
   }
   return mir::CallKind::Plain;
+}
+
+void translateReturn(Context& context, const llvm::Value* result) {
+  std::span<Value> results = result ? context.leavesOf(result) : std::span<Value>();
+  if (context.swiftError) {
+    const std::span<Value> all = context.allocate(results.size() + 1);
+    *std::ranges::copy(results, all.begin()).out =
+        context.builder.load(mir::p0, context.swiftError, {Align(8)});
+    results = all;
+  }
+  context.builder.returnValues(results);
 }
 
 void translateInvokedCall(Context& context, const llvm::CallBase& invoke) {

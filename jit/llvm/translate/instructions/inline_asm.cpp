@@ -103,6 +103,12 @@ Value translateInlineAsm(Context& context, const llvm::CallBase& call) {
   if (std::cmp_not_equal(std::ranges::count_if(operands, &AsmOperand::isResult), leaves.size())) {
     fail("an aggregate as one output of inline asm is not supported");
   }
+  const auto isScalable = [](const AsmOperand& operand) {
+    return (operand.argument != nullptr && operand.argument->getType()->isScalableTy()) ||
+           (operand.pointee != nullptr && operand.pointee->isScalableTy());
+  };
+  if (call.getType()->isScalableTy() || std::ranges::any_of(operands, isScalable))
+    fail("a scalable vector is not supported in inline asm");
   const mir::Machine& machine = context.function().machine();
   const auto needsAllocator = [&](const AsmOperand& operand) {
     const Constraint& constraint = operand.constraint;

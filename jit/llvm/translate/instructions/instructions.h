@@ -65,6 +65,8 @@ Value translateAtomicUpdate(Context& context, const llvm::AtomicRMWInst& update)
 
 /// A tail call comes with the function's return, and so ends the block.
 mir::CallKind translateCall(Context& context, const llvm::CallInst& call, bool allowsTailCalls);
+/// `result` is null for `ret void`.
+void translateReturn(Context& context, const llvm::Value* result);
 /// The call of an `invoke` that needs its landing pad.
 void translateInvokedCall(Context& context, const llvm::CallBase& invoke);
 
@@ -121,5 +123,14 @@ mir::CLibrary libraryOf(const llvm::Module& source);
 
 /// Those that are done one lane at a time. False if this is not one of them.
 bool translateLaneIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+
+// Each of the following gives false if the intrinsic is not one of its own.
+
+/// shuffles.cpp: those that move lanes about or number them, and NEON's loads and stores.
+bool translateShuffleIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+/// wide_arithmetic.cpp: fixed-point numbers, and x86's sums with a carry.
+bool translateWideArithmetic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
+/// registers.cpp: named registers and trampolines.
+bool translateRegisterIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);
 
 }  // namespace lathe::jit::translate

@@ -1,6 +1,5 @@
 // Intrinsics. Most are one generic instruction, and have a row in a table.
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
@@ -9,11 +8,11 @@
 #include "jit/llvm/translate/instructions/bfloat.h"
 #include "jit/llvm/translate/instructions/instructions.h"
 #include "jit/llvm/translate/limits.h"
+#include "jit/llvm/versions.h"
 
 namespace lathe::jit::translate {
 namespace {
 
-namespace id = llvm::Intrinsic;
 using mir::Operand;
 using mir::Shape;
 
@@ -56,11 +55,9 @@ constexpr auto kRows = std::to_array<Row>({
     {id::maxnum, G_FMAXNUM},
     {id::minimum, G_FMINIMUM},
     {id::maximum, G_FMAXIMUM},
-#if LLVM_VERSION_MAJOR >= 20
     {id::minimumnum, G_FMINIMUMNUM},
     {id::maximumnum, G_FMAXIMUMNUM},
     {id::atan2, G_FATAN2},
-#endif
     {id::floor, G_FFLOOR},
     {id::ceil, G_FCEIL},
     {id::rint, G_FRINT},
@@ -143,9 +140,7 @@ bool isMarker(id::ID intrinsic) {
     case id::dbg_assign:
     case id::dbg_label:
     case id::pseudoprobe:
-#if LLVM_VERSION_MAJOR >= 20
     case id::fake_use:
-#endif
     case id::sideeffect:
     case id::donothing:
     case id::vaend: return true;
@@ -199,20 +194,16 @@ class IntrinsicCall {
 
   /// For an intrinsic without a row. False if it is unknown.
   bool expand(id::ID intrinsic) {
-#if LLVM_VERSION_MAJOR >= 20
     if (intrinsic == id::sincos) {
       const Value angle = number(0);
       const Value sine = builder_.unary(G_FSIN, angle);
       bindNumbers(sine, builder_.unary(G_FCOS, angle));
       return true;
     }
-#endif
-#if LLVM_VERSION_MAJOR >= 21
     if (intrinsic == id::modf) {
       splitAtPoint();
       return true;
     }
-#endif
     if (intrinsic == id::ssa_copy) {
       context_.bind(&call_, context_.bindingOf(call_.getOperand(0)));
       return true;
@@ -444,7 +435,10 @@ void translateIntrinsic(Context& context, const llvm::CallInst& call, unsigned i
   if (translateLaneIntrinsic(context, call, intrinsic) || translator.expand(intrinsic)) return;
   if (translateFloatEnvironment(context, call, intrinsic)) return;
   if (translateTargetIntrinsic(context, call)) return;
-  if (translateRuntimeIntrinsic(context, call, intrinsic)) return;
+  for (const auto translate : {translateRuntimeIntrinsic, translateShuffleIntrinsic,
+                               translateWideArithmetic, translateRegisterIntrinsic}) {
+    if (translate(context, call, intrinsic)) return;
+  }
   fail("the intrinsic '", std::string_view(call.getCalledOperand()->getName()),
        "' is not supported");
 }

@@ -1,17 +1,15 @@
 // Intrinsics that have no generic instruction and are done one lane at a time.
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 
 #include "jit/llvm/translate/gpu.h"
 #include "jit/llvm/translate/instructions/bfloat.h"
 #include "jit/llvm/translate/instructions/instructions.h"
+#include "jit/llvm/versions.h"
 
 namespace lathe::jit::translate {
 namespace {
-
-namespace id = llvm::Intrinsic;
 
 /// Where the lanes of a masked access are in memory.
 enum class Spread : uint8_t {
@@ -126,7 +124,7 @@ Value firstActiveLane(Context& context, const llvm::CallInst& call) {
   return first;
 }
 
-[[maybe_unused]] Value lastActiveElement(Context& context, const llvm::CallInst& call) {
+Value lastActiveElement(Context& context, const llvm::CallInst& call) {
   const std::span<const Value> lanes = lanesOfArgument(context, call, 0);
   const std::span<const Value> mask = lanesOfArgument(context, call, 1);
   Value last = context.valueOf(call.getOperand(2));
@@ -190,11 +188,9 @@ bool translateLaneIntrinsic(Context& context, const llvm::CallInst& call, unsign
     case id::frexp: splitExponent(context, call); break;
     case id::vector_reverse: context.bind(&call, reverseLanes(context, call)); break;
     case id::experimental_cttz_elts: context.bind(&call, firstActiveLane(context, call)); break;
-#if LLVM_VERSION_MAJOR >= 20
     case id::experimental_vector_extract_last_active:
       context.bind(&call, lastActiveElement(context, call));
       break;
-#endif
     default: return false;
   }
   return true;

@@ -1,6 +1,5 @@
 // Instructions that compute values from values.
 
-#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
@@ -8,6 +7,7 @@
 #include "jit/llvm/translate/instructions/bfloat.h"
 #include "jit/llvm/translate/instructions/instructions.h"
 #include "jit/llvm/translate/limits.h"
+#include "jit/llvm/versions.h"
 
 namespace lathe::jit::translate {
 namespace {
@@ -91,14 +91,13 @@ Value translateCast(Context& context, const llvm::User& cast, unsigned llvmOpcod
   if (llvmOpcode == Instruction::IntToPtr) {
     return builder.cast(G_INTTOPTR, type, builder.resize(G_ZEXT, integersOf(type), input));
   }
-#if LLVM_VERSION_MAJOR >= 22
-  if (llvmOpcode == Instruction::PtrToAddr) llvmOpcode = Instruction::PtrToInt;
-#endif
+  if (llvmOpcode == kPtrToAddr) llvmOpcode = Instruction::PtrToInt;
   if (llvmOpcode == Instruction::PtrToInt) {
     const Value address = builder.cast(G_PTRTOINT, integersOf(builder.typeOf(input)), input);
     return builder.resize(G_ZEXT, type, address);
   }
   const mir::Opcode opcode = kDirectOpcodes[llvmOpcode];
+  if (opcode == G_ADDRSPACE_CAST && builder.typeOf(input) == type) return input;
   if (!mir::infoOf(opcode).has(mir::kFloat)) return builder.cast(opcode, type, input);
   if (isBfloat(cast)) {
     return opcode == G_FPTRUNC ? roundToBfloat(builder, input)
@@ -151,9 +150,11 @@ Value translateShuffle(Context& context, const llvm::User& shuffle) {
     return extractLane(context, mask[0] < lanes ? first : second,
                        context.builder.constant(mir::s64, mask[0] % lanes));
   }
-  const std::span inputs = context.allocate<mir::Operand>(2 + mask.size());
+  const std::span inputs = context.allocate<mir::Operand>(2 + type.lanes());
   inputs[0] = first;
   inputs[1] = second;
+  // The mask of a scalable vector is shorter, and the same in every lane.
+  std::ranges::fill(inputs.subspan(2), mir::Operand::ofImm(mask[0]));
   std::ranges::transform(mask, inputs.begin() + 2, mir::Operand::ofImm);
   return context.builder.emit(G_SHUFFLE_VECTOR, type, inputs);
 }

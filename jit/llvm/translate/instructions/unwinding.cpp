@@ -5,12 +5,12 @@
 #include <llvm/IR/Intrinsics.h>
 
 #include "jit/llvm/translate/instructions/instructions.h"
+#include "jit/llvm/versions.h"
 #include "mir/clauses.h"
 
 namespace lathe::jit::translate {
 namespace {
 
-namespace id = llvm::Intrinsic;
 using mir::Operand;
 using mir::p0;
 
