@@ -38,6 +38,7 @@ include(cmake/Bundles.cmake)
 
 if(LATHE_BUILD_TOOLS)
   add_subdirectory(examples)
+  add_subdirectory(tools/postgres)
 endif()
 if(LATHE_BUILD_TOOLS AND LATHE_HAS_LLVM)
   add_subdirectory(tools)

@@ -41,4 +41,9 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-${LLVM_VERSION_MAJOR}-dev)
   endif()
   include(CPack)
+
+  # `cpack --config PostgresConfig.cmake` makes the provider's package, which needs nothing else.
+  if(LATHE_POSTGRES_VERSION)
+    configure_file(cmake/PostgresConfig.cmake.in PostgresConfig.cmake @ONLY)
+  endif()
 endif()

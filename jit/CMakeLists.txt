@@ -8,7 +8,8 @@ lathe_add_library(
   USES lathe_x86 lathe_aarch64 lathe_amdgpu lathe_headers)
 lathe_add_library(api
   SOURCES api/body.cpp api/code.cpp api/context.cpp api/control.cpp api/entry_points.cpp
-          api/errors.cpp api/markers.cpp api/module.cpp api/sites.cpp api/operations.cpp api/types.cpp
+          api/errors.cpp api/markers.cpp api/memory.cpp api/module.cpp api/operations.cpp
+          api/shared_functions.cpp api/sites.cpp api/types.cpp api/vectors.cpp
   USES lathe_jit lathe_asmjit_hooks lathe_headers)
 
 if(LATHE_HAS_LLVM)

@@ -61,6 +61,12 @@ if(NOT LATHE_IS_SANITIZED)
   include(integration/package/Tests.cmake)
 endif()
 
+if(TARGET lathe-postgres)
+  add_test(NAME postgres COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/integration/postgres/agree
+                                 $<TARGET_FILE:lathe-postgres>)
+  set_tests_properties(postgres PROPERTIES ENVIRONMENT PG_CONFIG=${PG_CONFIG})
+endif()
+
 # Nothing is timed here: every shape must compile on a small stack.
 add_test(NAME growth COMMAND lathe-growth --rounds 1 --shrink 10)
 add_test(NAME growth/mir COMMAND lathe-growth --rounds 1 --shrink 20 --mir --target aarch64)

@@ -2,6 +2,7 @@
 
 #include "jit/api/body.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "jit/api/module.h"
@@ -22,7 +23,9 @@ void Body::begin(Module& module, SymbolId symbol, const Prototype& prototype, ui
   module_ = &module;
   prototype_ = prototype;
   identity_ = identity;
-  isFinished_ = false;
+  isFinished_ = hasSites_ = hasOverflows_ = false;
+  floatFlags_ = 0;
+  lastCalls_.clear();
   step_ = {};
   function_.reset(module.mir(), symbol, module.mir().addSignature(prototype.lowered()));
   builder_.begin(function_);
@@ -41,6 +44,7 @@ mir::Function& Body::finish() {
   isFinished_ = true;
   checkEnds();
   step_ = {};
+  markTailCalls();
   checkCrossings(builder_.finishBlocks());
   builder_.finishVariables();
   return function_;
@@ -107,6 +111,8 @@ Type Body::ownTypeOf(LatheValue value, std::string_view role) const {
     default:
       if (!owns(value)) fail(role, " is a value of another function");
       if (values_[value.id].type == kVoid) fail(role, " is the result of a call that returns void");
+      if (values_[value.id].type.isResults())
+        fail(role, " is a call with several results; pick one");
       return values_[value.id].type;
   }
 }
@@ -133,7 +139,8 @@ mir::Value Body::materialize(LatheValue literal, Type type, std::string_view rol
   if (type.kind() == Kind::Float) {
     // Through a double, a large integer would be rounded twice on its way to an f32.
     const auto rounded = [&](auto integer) {
-      return type == kF64 ? static_cast<double>(integer) : double{static_cast<float>(integer)};
+      return type.element() == kF64 ? static_cast<double>(integer)
+                                    : double{static_cast<float>(integer)};
     };
     return builder_.floatConstant(type.lowered(),
                                   literal.owner == kFloatLiteral ? std::bit_cast<double>(literal.id)
@@ -142,11 +149,11 @@ mir::Value Body::materialize(LatheValue literal, Type type, std::string_view rol
   }
   if (literal.owner == kFloatLiteral) fail(role, " must be ", type, ", not a float literal");
 
-  const unsigned bits = type.lowered().bits();
+  const unsigned bits = type.lowered().elementBits();
   const bool isNegative = literal.owner == kIntLiteral && number < 0;
   const bool isSigned = isNegative == (number < 0) && fitsSigned(number, bits);
   const bool isUnsigned = !isNegative && literal.id <= lowBits(bits);
-  const bool fits = type == kBool                 ? isUnsigned
+  const bool fits = type.element() == kBool       ? isUnsigned
                     : fit == Fit::Bits            ? isSigned || isUnsigned
                     : type == kPtr                ? number == 0
                     : type.kind() == Kind::Signed ? isSigned
@@ -174,6 +181,14 @@ void Body::setInlining(LatheInlining inlining) {
   function_.attributes.inlining = static_cast<mir::Inlining>(inlining);
 }
 
+void Body::setFastMath(LatheFastMath flags) {
+  static_assert(LATHE_NO_NANS << 1 == mir::kNoNans &&
+                LATHE_REASSOCIATION << 1 == mir::kAllowsReassociation);
+  startStep("fast math");
+  if (flags > LATHE_FAST_MATH) fail("the flags are unknown");
+  floatFlags_ = flags << 1;
+}
+
 LatheValue Body::parameter(size_t index) {
   startStep("parameter");
   if (index >= prototype_.parameters.size()) fail(prototype_, " has no parameter ", index);
@@ -198,13 +213,21 @@ LatheValue Body::addressOf(LatheSymbol symbol) {
 
 LatheValue Body::stackSlot(size_t size, size_t alignment) {
   constexpr size_t kLargestSize = size_t{1} << 30;
-  constexpr size_t kLargestAlignment = 16;
+  constexpr size_t kLargestAlignment = 4096;
   startStep("stack slot");
   // There its address is of a kind that the builder has no type for.
   if (function_.machine().isGpu()) fail("on a GPU, only MIR text can have stack slots");
   if (size > kLargestSize) fail("a slot of ", size, " bytes is too large");
-  return defineEverywhere(builder_.stackAllocate(size, alignmentOf(alignment, kLargestAlignment)),
-                          kPtr);
+  const Align align = alignmentOf(alignment, kLargestAlignment);
+  // Any instructions that round the address go to the function's start.
+  auto& entry = function_.blocks[kEntry].insts;
+  const size_t before = entry.size();
+  const mir::BlockId current = builder_.block();
+  builder_.setBlock(kEntry);
+  const mir::Value address = builder_.stackAllocate(size, align);
+  builder_.setBlock(current);
+  std::rotate(entry.begin() + 1, entry.begin() + before, entry.end());
+  return defineEverywhere(address, kPtr);
 }
 
 LatheVariable Body::addVariable(LatheType type) {

@@ -3,6 +3,7 @@
 // what passes is valid MIR with no need of the verifier.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,6 +41,7 @@ class Body {
   std::string place() const { return describe(step_); }
 
   void setInlining(LatheInlining inlining);
+  void setFastMath(LatheFastMath flags);
 
   LatheValue parameter(size_t index);
   LatheValue constant(LatheType type, LatheValue literal);
@@ -54,11 +56,31 @@ class Body {
   // In operations.cpp.
   LatheValue binary(LatheOp op, LatheValue lhs, LatheValue rhs);
   LatheValue unary(LatheOp op, LatheValue input);
+  LatheFlagged checked(LatheOp op, LatheValue lhs, LatheValue rhs);
   LatheValue select(LatheValue condition, LatheValue ifTrue, LatheValue ifFalse);
   LatheValue convert(LatheType type, LatheValue input);
   LatheValue bitcast(LatheType type, LatheValue input);
+
+  // In vectors.cpp.
+  LatheValue splat(LatheType vector, LatheValue element);
+  LatheValue extractLane(LatheValue vector, LatheValue lane);
+  LatheValue insertLane(LatheValue vector, LatheValue lane, LatheValue element);
+  LatheValue shuffle(LatheValue first, LatheValue second, const uint32_t* lanes, size_t count);
+  LatheValue reduce(LatheOp op, LatheValue vector);
+
+  // In memory.cpp.
   LatheValue load(LatheType type, LatheValue address, int64_t offset);
   void store(LatheValue value, LatheValue address, int64_t offset);
+  /// G_MEMCPY, G_MEMMOVE or G_MEMSET.
+  void bulkMemory(mir::Opcode opcode, LatheValue to, LatheValue source, LatheValue size);
+  LatheValue atomicLoad(LatheType type, LatheValue address, LatheOrdering ordering);
+  void atomicStore(LatheValue value, LatheValue address, LatheOrdering ordering);
+  /// With no operator, it is an exchange.
+  LatheValue atomicUpdate(std::optional<LatheOp> op, LatheValue address, LatheValue value,
+                          LatheOrdering ordering);
+  LatheFlagged compareExchange(LatheValue address, LatheValue expected, LatheValue desired,
+                               LatheOrdering ordering);
+  void fence(LatheOrdering ordering);
 
   // In control.cpp.
   LatheBlock addBlock(const char* name);
@@ -68,10 +90,15 @@ class Body {
   LatheValue call(LatheSymbol callee, const LatheValue* arguments, size_t count);
   LatheValue callPointer(const LatheSignature* signature, LatheValue callee,
                          const LatheValue* arguments, size_t count);
+  LatheValue result(LatheValue call, size_t index);
+  void tailCall(LatheSymbol callee, const LatheValue* arguments, size_t count);
+  void tailCallPointer(const LatheSignature* signature, LatheValue callee,
+                       const LatheValue* arguments, size_t count);
   void jump(LatheBlock target);
   void branch(LatheValue condition, LatheBlock ifTrue, LatheBlock ifFalse, double probability);
   void switchOn(LatheValue value, const LatheCase* cases, size_t count, LatheBlock otherwise);
   void returnValue(LatheValue value);
+  void returnValues(const LatheValue* values, size_t count);
   void returnVoid();
   void trap();
 
@@ -145,6 +172,18 @@ class Body {
   mir::BlockId targetOf(LatheBlock block);
 
   LatheValue pointerArithmetic(LatheOp op, LatheValue pointer, LatheValue other);
+  mir::Value withFastMath(mir::Value result);
+  mir::Flagged withOverflow(mir::Opcode opcode, mir::Value lhs, mir::Value rhs);
+  mir::InstId findRecent(mir::Opcode opcode, mir::Value lhs, mir::Value rhs) const;
+  /// An integer of any type, as an s64.
+  mir::Value useInteger(LatheValue value, std::string_view role);
+  Type vectorTypeOf(LatheValue value) const;
+  Type storedTypeOf(LatheValue value) const;
+  mir::Value calleeOf(SymbolId symbol);
+  void emitTailCall(const Prototype& prototype, mir::Value callee, const LatheValue* arguments,
+                    size_t count);
+  void emitReturn(std::span<const mir::Value> results);
+  void markTailCalls();
   mir::Value converted(mir::Value input, Type from, Type to);
   /// Fills `arguments_`, and gives the signature of the call.
   mir::Signature passArguments(const Prototype& prototype, const LatheValue* arguments,
@@ -160,17 +199,22 @@ class Body {
   Prototype prototype_;
   uint64_t identity_ = 0;
   bool isFinished_ = false;
+  bool hasSites_ = false;
+  bool hasOverflows_ = false;
+  uint8_t floatFlags_ = 0;
   Step step_;
 
   mir::Function function_;
   mir::FunctionBuilder builder_;
-  /// The parameters come first.
+  /// The parameters come first. The results of a call that gives several follow the call's own.
   std::vector<ValueInfo> values_;
   std::vector<Type> variables_;
   Table<mir::BlockId, BlockInfo> blocks_;
   uint32_t blockCount_ = 0;
   std::vector<Crossing> crossings_;
   std::vector<mir::Value> arguments_;
+  /// Calls whose results are returned at once.
+  std::vector<mir::InstId> lastCalls_;
 };
 
 }  // namespace lathe::api

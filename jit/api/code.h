@@ -5,8 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "jit/api/types.h"
-#include "runtime/loader/loader.h"
+#include "jit/api/shared_functions.h"
 
 namespace lathe::api {
 
@@ -20,8 +19,17 @@ struct Code {
   void* address(const std::string& name) const;
   void* function(const std::string& name, const Prototype& wanted) const;
 
-  runtime::Image image;
-  std::map<std::string, KnownSignature> signatures;
+  std::string_view bytes(const std::string& name) const;
+
+  struct Function {
+    KnownSignature signature;
+    size_t size = 0;
+  };
+
+  /// It comes first, since the image's exit handlers may call what it holds.
+  std::shared_ptr<SharedFunctions> shared;
+  SharedFunctions::Image image;
+  std::map<std::string, Function> functions;
 };
 
 }  // namespace lathe::api

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "jit/api/body.h"
+#include "jit/api/shared_functions.h"
 #include "jit/pipeline/pipeline.h"
 #include "jit/pipeline/pool.h"
 #include "runtime/loader/code_heap.h"
@@ -27,6 +28,7 @@ class Context {
   jit::PipelineOptions pipelineOptions;
   runtime::LoadOptions loadOptions;
   Features hostFeatures;
+  const std::shared_ptr<SharedFunctions> shared = std::make_shared<SharedFunctions>();
 
  private:
   runtime::CodeHeapLease lease_;

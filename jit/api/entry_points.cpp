@@ -129,6 +129,18 @@ LatheFunction* latheModuleDefine(LatheModule* module, const char* name,
                      [&] { return module->define(viewOf(name), Prototype::of(signature)); });
 }
 
+LatheSymbol latheModuleDeclareShared(LatheModule* module, const char* name,
+                                     const LatheSignature* signature) {
+  return buildSymbol(module, "declaring", name,
+                     [&] { return module->declareShared(viewOf(name), Prototype::of(signature)); });
+}
+
+LatheFunction* latheModuleDefineShared(LatheModule* module, const char* name,
+                                       const LatheSignature* signature) {
+  return buildSymbol(module, "defining", name,
+                     [&] { return module->defineShared(viewOf(name), Prototype::of(signature)); });
+}
+
 LatheSymbol latheModuleAddData(LatheModule* module, const char* name, const void* bytes,
                                size_t size, size_t alignment, uint64_t flags) {
   return buildSymbol(module, "adding the data", name,
@@ -142,6 +154,16 @@ LatheError* latheModuleCheck(const LatheModule* module) {
 
 LatheError* latheModulePrint(LatheModule* module, const char** text) {
   return produce(module, text, [&] { return module->print().c_str(); });
+}
+
+void latheModuleKeepMir(LatheModule* module) {
+  build(module, [] { return "keeping the MIR"; }, [&] { module->keepMir(); });
+}
+
+LatheError* latheModuleMirAfter(LatheModule* module, const char* stage, const char* function,
+                                const char** text) {
+  return produce(module, text,
+                 [&] { return module->mirAfter(viewOf(stage), viewOf(function)).c_str(); });
 }
 
 LatheError* latheModuleCompile(LatheModule* module, LatheCode** code) {
@@ -176,7 +198,35 @@ LatheError* latheCodeAddress(const LatheCode* code, const char* name, void** add
   });
 }
 
+LatheError* latheCodeBytes(const LatheCode* code, const char* name, const void** bytes,
+                           size_t* size) {
+  return attempt([&] {
+    required(bytes, "the place for the result") = nullptr;
+    required(size, "the place for the size") = 0;
+    const std::string_view found = required(code, "the code").bytes(name ? name : "");
+    *bytes = found.data();
+    *size = found.size();
+  });
+}
+
 void latheCodeFree(LatheCode* code) { delete code; }
+
+LatheError* latheJitSharedFunction(LatheJit* jit, const char* name, const LatheSignature* signature,
+                                   LatheFunctionPointer* function) {
+  if (function) *function = nullptr;
+  if (jit && jit->error) return api::copyOf(*jit->error);
+  return attempt([&] {
+    const std::shared_ptr<api::Context>& context = required(jit, "the JIT").context;
+    void* const address =
+        forwarderOf(context, context->shared->entryFor(viewOf(name), Prototype::of(signature)));
+    required(function, "the place for the result") =
+        reinterpret_cast<LatheFunctionPointer>(address);
+  });
+}
+
+void latheJitReleaseReplaced(LatheJit* jit) {
+  if (jit && jit->context) jit->context->shared->releaseReplaced();
+}
 
 // Values and variables.
 
@@ -194,6 +244,10 @@ LatheSymbol latheFunctionSymbol(const LatheFunction* function) {
 
 void latheSetInlining(LatheFunction* function, LatheInlining inlining) {
   step(function, &Body::setInlining, inlining);
+}
+
+void latheSetFastMath(LatheFunction* function, LatheFastMath flags) {
+  step(function, &Body::setFastMath, flags);
 }
 
 LatheValue latheParameter(LatheFunction* function, size_t index) {
@@ -238,6 +292,10 @@ LatheValue latheUnary(LatheFunction* function, LatheOp op, LatheValue input) {
   return step(function, &Body::unary, op, input);
 }
 
+LatheFlagged latheChecked(LatheFunction* function, LatheOp op, LatheValue lhs, LatheValue rhs) {
+  return step(function, &Body::checked, op, lhs, rhs);
+}
+
 LatheValue latheSelect(LatheFunction* function, LatheValue condition, LatheValue ifTrue,
                        LatheValue ifFalse) {
   return step(function, &Body::select, condition, ifTrue, ifFalse);
@@ -257,6 +315,73 @@ LatheValue latheLoad(LatheFunction* function, LatheType type, LatheValue address
 
 void latheStore(LatheFunction* function, LatheValue value, LatheValue address, int64_t offset) {
   step(function, &Body::store, value, address, offset);
+}
+
+LatheValue latheResult(LatheFunction* function, LatheValue call, size_t index) {
+  return step(function, &Body::result, call, index);
+}
+
+LatheValue latheSplat(LatheFunction* function, LatheType vector, LatheValue element) {
+  return step(function, &Body::splat, vector, element);
+}
+
+LatheValue latheExtractLane(LatheFunction* function, LatheValue vector, LatheValue lane) {
+  return step(function, &Body::extractLane, vector, lane);
+}
+
+LatheValue latheInsertLane(LatheFunction* function, LatheValue vector, LatheValue lane,
+                           LatheValue element) {
+  return step(function, &Body::insertLane, vector, lane, element);
+}
+
+LatheValue latheShuffle(LatheFunction* function, LatheValue first, LatheValue second,
+                        const uint32_t* lanes, size_t count) {
+  return step(function, &Body::shuffle, first, second, lanes, count);
+}
+
+LatheValue latheReduce(LatheFunction* function, LatheOp op, LatheValue vector) {
+  return step(function, &Body::reduce, op, vector);
+}
+
+void latheCopyBytes(LatheFunction* function, LatheValue to, LatheValue from, LatheValue size) {
+  step(function, &Body::bulkMemory, mir::G_MEMCPY, to, from, size);
+}
+
+void latheMoveBytes(LatheFunction* function, LatheValue to, LatheValue from, LatheValue size) {
+  step(function, &Body::bulkMemory, mir::G_MEMMOVE, to, from, size);
+}
+
+void latheFillBytes(LatheFunction* function, LatheValue to, LatheValue byte, LatheValue size) {
+  step(function, &Body::bulkMemory, mir::G_MEMSET, to, byte, size);
+}
+
+LatheValue latheAtomicLoad(LatheFunction* function, LatheType type, LatheValue address,
+                           LatheOrdering ordering) {
+  return step(function, &Body::atomicLoad, type, address, ordering);
+}
+
+void latheAtomicStore(LatheFunction* function, LatheValue value, LatheValue address,
+                      LatheOrdering ordering) {
+  step(function, &Body::atomicStore, value, address, ordering);
+}
+
+LatheValue latheAtomicUpdate(LatheFunction* function, LatheOp op, LatheValue address,
+                             LatheValue value, LatheOrdering ordering) {
+  return step(function, &Body::atomicUpdate, op, address, value, ordering);
+}
+
+LatheValue latheAtomicExchange(LatheFunction* function, LatheValue address, LatheValue value,
+                               LatheOrdering ordering) {
+  return step(function, &Body::atomicUpdate, std::nullopt, address, value, ordering);
+}
+
+LatheFlagged latheCompareExchange(LatheFunction* function, LatheValue address, LatheValue expected,
+                                  LatheValue desired, LatheOrdering ordering) {
+  return step(function, &Body::compareExchange, address, expected, desired, ordering);
+}
+
+void latheFence(LatheFunction* function, LatheOrdering ordering) {
+  step(function, &Body::fence, ordering);
 }
 
 LatheValue latheCall(LatheFunction* function, LatheSymbol callee, const LatheValue* arguments,
@@ -304,6 +429,20 @@ void latheReturn(LatheFunction* function, LatheValue value) {
 }
 
 void latheReturnVoid(LatheFunction* function) { step(function, &Body::returnVoid); }
+
+void latheReturnValues(LatheFunction* function, const LatheValue* values, size_t count) {
+  step(function, &Body::returnValues, values, count);
+}
+
+void latheTailCall(LatheFunction* function, LatheSymbol callee, const LatheValue* arguments,
+                   size_t count) {
+  step(function, &Body::tailCall, callee, arguments, count);
+}
+
+void latheTailCallPointer(LatheFunction* function, const LatheSignature* signature,
+                          LatheValue callee, const LatheValue* arguments, size_t count) {
+  step(function, &Body::tailCallPointer, signature, callee, arguments, count);
+}
 
 void latheTrap(LatheFunction* function) { step(function, &Body::trap); }
 

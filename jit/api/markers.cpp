@@ -52,11 +52,13 @@ mir::DebugType::Kind debugKindOf(Type type) {
 
 std::vector<mir::Operand> Body::siteOperands(uint64_t id, size_t size, const LatheValue* values,
                                              size_t count) {
+  hasSites_ = true;
   if (size > mir::kLargestSite) fail("a site has ", mir::kLargestSite, " bytes at most");
   std::vector<mir::Operand> operands = {builder_.constant(mir::s64, static_cast<int64_t>(id)),
                                         mir::Operand::ofImm(static_cast<int32_t>(size))};
   for (const LatheValue value : listOf(values, count, "values")) {
     const Type type = ownTypeOf(value, "a recorded value");
+    if (type.isVector()) fail("a vector cannot be recorded");
     const mir::Value held = use(value, type, "a recorded value");
     operands.emplace_back(type == kBool ? builder_.cast(mir::G_ZEXT, mir::s8, held) : held);
   }
@@ -76,6 +78,8 @@ LatheValue Body::patchPoint(const LathePatchPoint* point, const LatheValue* argu
     fail("the patch point has an unknown flag");
   const Prototype prototype = Prototype::of(point->signature);
   if (prototype.isVariadic) fail("a patch point cannot be variadic");
+  if (prototype.result.isVector() || std::ranges::any_of(prototype.parameters, &Type::isVector))
+    fail("a patch point has no vectors, and one result at most");
   mir::Signature signature = passArguments(prototype, arguments, argumentCount);
   if (point->flags != 0) signature.convention = mir::CallingConvention::AnyRegister;
   builder_.emitInst(mir::G_PATCHPOINT, 0, siteOperands(point->id, point->size, values, valueCount));

@@ -14,7 +14,40 @@ const mir::Machine& machineNamed(std::string_view target) {
   return jit::machineFor(*runtime::hostArch());
 }
 
+/// Keeps the text of one function after one stage.
+class StageRecorder final : public jit::Observer {
+ public:
+  StageRecorder(std::string_view stage, std::string_view function)
+      : stage_(stage), function_(function) {}
+
+  void observe(const mir::Function& function, std::string_view pass,
+               const std::string& /*remarks*/) override {
+    if (pass == stage_ && function.symbolOf(function.symbol).name == function_)
+      text = mir::print(function);
+  }
+
+  std::string text;
+
+ private:
+  std::string_view stage_;
+  std::string_view function_;
+};
+
 }  // namespace
+
+void* forwarderOf(const std::shared_ptr<Context>& context, SharedFunctions::Entry& entry) {
+  if (void* const known = entry.forwarder) return known;
+  Module module;
+  module.create(context, "");
+  const std::string name = entry.name + ".forwarder";
+  Body& body = *module.define(name, entry.prototype);
+  std::vector<LatheValue> arguments(entry.prototype.parameters.size());
+  for (size_t at = 0; at < arguments.size(); ++at) arguments[at] = body.parameter(at);
+  body.tailCall(module.declareShared(entry.name, entry.prototype), arguments.data(),
+                arguments.size());
+  const Code code = module.compile();
+  return context->shared->adoptForwarder(entry, code.address(name), code.image);
+}
 
 Module::~Module() {
   // The pool keeps dozens of bodies, and a Jit lives as long as its host.
@@ -114,6 +147,28 @@ LatheFunction* Module::define(std::string_view name, Prototype prototype) {
   return &body;
 }
 
+// The module may define the name too, so what stands for the latest definition has another.
+LatheSymbol Module::declareShared(std::string_view name, Prototype prototype) {
+  if (name.empty()) fail("it needs a name");
+  if (prototype.isVariadic) fail("a shared function cannot be variadic");
+  SharedFunctions::Entry& entry = context_->shared->entryFor(name, prototype);
+  const SymbolId entrySymbol = idOf(bind(concat(name, ".shared.entry"), &entry.latest));
+  mir().symbol(entrySymbol).kind = SymbolKind::Data;
+  const SymbolId symbol = declareFunction(findOrAdd(concat(name, ".shared")), std::move(prototype));
+  infoOf(symbol).entry = &entry;
+  infoOf(symbol).entrySymbol = entrySymbol;
+  usesSharedFunctions_ = true;
+  return handleOf(symbol);
+}
+
+LatheFunction* Module::defineShared(std::string_view name, Prototype prototype) {
+  if (name.empty()) fail("it needs a name");
+  LatheFunction* const body = define(name, std::move(prototype));
+  sharedDefinitions_.push_back(&context_->shared->entryFor(name, prototypeOf(body->symbol())));
+  usesSharedFunctions_ = true;
+  return body;
+}
+
 LatheSymbol Module::addData(std::string_view name, const void* bytes, size_t size, size_t alignment,
                             uint64_t flags) {
   constexpr size_t kLargestSize = size_t{1} << 30;
@@ -148,17 +203,38 @@ std::vector<mir::Function*> Module::finishFunctions() {
 }
 
 const std::string& Module::print() {
+  if (isCompiled_ && keepsMir_) return keptText_;
   const std::vector<mir::Function*> functions = finishFunctions();
   output_ = mir::printModuleScope(mir());
   for (const mir::Function* function : functions) output_ += '\n' + mir::print(*function);
   return output_;
 }
 
+// Compiling is repeatable, so the text is all that must be kept.
+const std::string& Module::mirAfter(std::string_view stage, std::string_view function) {
+  if (!mir::stageNamed(stage)) fail("there is no stage '", stage, "'");
+  if (isCompiled_ && !keepsMir_)
+    fail("the module has been compiled, and was not asked to keep its MIR");
+  const Arch arch = mir().machine().arch;
+  mir::Program copy = mir::parse(print(), mir().machine());
+  StageRecorder recorder(stage, function);
+  jit::PipelineOptions options = context_->pipelineOptions;
+  options.forJit = arch == runtime::hostArch();
+  options.observer = &recorder;
+  jit::BuiltFunctions source(copy, featuresFor(options.forJit));
+  jit::Pipeline(arch).compile(*copy.module, source, options);
+  if (recorder.text.empty()) fail("no function '", function, "' goes through that stage");
+  return output_ = std::move(recorder.text);
+}
+
+Features Module::featuresFor(bool forJit) const {
+  return applyFeatureList(forJit ? context_->hostFeatures : Features(), featureList_);
+}
+
 runtime::Object Module::runPipeline(bool forJit) {
+  if (keepsMir_) keptText_ = print();
   const std::vector<mir::Function*> functions = finishFunctions();
   isCompiled_ = true;
-  const Features base = forJit ? context_->hostFeatures : Features();
-  const Features features = applyFeatureList(base, featureList_);
   jit::PipelineOptions options = context_->pipelineOptions;
   options.forJit = forJit;
 
@@ -166,7 +242,7 @@ runtime::Object Module::runPipeline(bool forJit) {
   const auto pipelines = context_->pipelines.borrow();
   jit::Pipeline& pipeline = pipelines->try_emplace(arch, arch).first->second;
   try {
-    jit::BuiltFunctions source(mir(), functions, features);
+    jit::BuiltFunctions source(mir(), functions, featuresFor(forJit));
     pipeline.compile(mir(), source, options);
     size_t mostInstructions = 0;
     for (const mir::Function* function : functions)
@@ -181,10 +257,15 @@ runtime::Object Module::runPipeline(bool forJit) {
   }
 }
 
-const std::string& Module::emitObject() { return output_ = runtime::writeElf(runPipeline(false)); }
+const std::string& Module::emitObject() {
+  if (usesSharedFunctions_) fail("an object file cannot have shared functions");
+  return output_ = runtime::writeElf(runPipeline(false));
+}
 
 void* Module::resolve(const std::string& name) {
   const SymbolId symbol = mir().findSymbol(name);
+  if (symbols_.contains(symbol) && symbols_[symbol].entry)
+    return forwarderOf(context_, *symbols_[symbol].entry);
   const void* const bound = symbols_.contains(symbol) ? symbols_[symbol].hostAddress : nullptr;
   return bound ? const_cast<void*>(bound) : runtime::findInProcess(name);
 }
@@ -195,20 +276,26 @@ Code Module::compile() {
     fail("code for ", nameOf(arch), " cannot run in this process; emit an object instead");
   }
   const runtime::Object object = runPipeline(true);
-  Code code = {{{&object, 1},
-                [this](const std::string& name) { return resolve(name); },
-                context_->loadOptions}};
+  Code code = {context_->shared,
+               std::make_shared<runtime::Image>(
+                   std::span(&object, 1), [this](const std::string& name) { return resolve(name); },
+                   context_->loadOptions)};
   for (const SymbolId id : symbols_.ids()) {
     const mir::Symbol& symbol = mir().symbol(id);
     SymbolInfo& info = symbols_[id];
     if (!symbol.isDefined || symbol.linkage == Linkage::Internal) continue;
     if (info.parsedSignature) {
-      code.signatures.emplace(symbol.name, mir().signature(info.parsedSignature));
+      code.functions.emplace(symbol.name, Code::Function{mir().signature(info.parsedSignature)});
     } else if (info.prototype) {
-      code.signatures.emplace(symbol.name, std::move(*info.prototype));
+      code.functions.emplace(symbol.name, Code::Function{std::move(*info.prototype)});
     }
   }
-  code.image.runConstructors();
+  for (const runtime::Symbol& symbol : object.symbols) {
+    const auto found = code.functions.find(symbol.name);
+    if (found != code.functions.end()) found->second.size = symbol.size;
+  }
+  code.image->runConstructors();
+  if (!sharedDefinitions_.empty()) context_->shared->publish(sharedDefinitions_, code.image);
   return code;
 }
 

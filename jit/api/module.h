@@ -29,11 +29,18 @@ class Module {
   LatheSymbol declare(std::string_view name, Prototype prototype);
   LatheSymbol bind(std::string_view name, const void* address);
   LatheFunction* define(std::string_view name, Prototype prototype);
+  LatheSymbol declareShared(std::string_view name, Prototype prototype);
+  LatheFunction* defineShared(std::string_view name, Prototype prototype);
   LatheSymbol addData(std::string_view name, const void* bytes, size_t size, size_t alignment,
                       uint64_t flags);
 
-  /// The two texts last until the next is made.
+  void keepMir() {
+    requireUncompiled();
+    keepsMir_ = true;
+  }
+  /// The three texts last until the next is made.
   const std::string& print();
+  const std::string& mirAfter(std::string_view stage, std::string_view function);
   const std::string& emitObject();
   Code compile();
 
@@ -42,6 +49,8 @@ class Module {
   LatheSymbol handleOf(SymbolId symbol) const { return {identity_, symbol.index()}; }
   SymbolId idOf(LatheSymbol symbol) const;
   const Prototype& prototypeOf(SymbolId symbol) const;
+  /// For a shared function, the symbol of the pointer that a call loads. Else none.
+  SymbolId sharedEntryOf(SymbolId symbol) const { return symbols_[symbol].entrySymbol; }
 
   /// The first mistake. Once it is set, nothing else of the module may be used.
   OwnedError error;
@@ -52,6 +61,8 @@ class Module {
     /// Of a function that the text defines.
     mir::SignatureId parsedSignature;
     const void* hostAddress = nullptr;
+    SharedFunctions::Entry* entry = nullptr;
+    SymbolId entrySymbol;
   };
 
   void adopt(std::shared_ptr<Context> context, mir::Program program);
@@ -60,6 +71,7 @@ class Module {
   SymbolId findOrAdd(std::string_view name);
   SymbolId declareFunction(SymbolId symbol, Prototype prototype);
   std::vector<mir::Function*> finishFunctions();
+  Features featuresFor(bool forJit) const;
   runtime::Object runPipeline(bool forJit);
   void* resolve(const std::string& name);
 
@@ -71,8 +83,16 @@ class Module {
   Table<SymbolId, SymbolInfo> symbols_;
   std::string featureList_;
   std::string output_;
+  std::vector<SharedFunctions::Entry*> sharedDefinitions_;
+  /// The module as it was before it was compiled.
+  std::string keptText_;
+  bool keepsMir_ = false;
+  bool usesSharedFunctions_ = false;
   bool isCompiled_ = false;
 };
+
+/// The address of a function that jumps to the entry's latest definition.
+void* forwarderOf(const std::shared_ptr<Context>& context, SharedFunctions::Entry& entry);
 
 }  // namespace lathe::api
 

@@ -1,4 +1,4 @@
-// A body's arithmetic, conversions and memory accesses.
+// A body's arithmetic and conversions.
 
 #include <array>
 
@@ -87,8 +87,9 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {"leading zeros", Form::Unary, {G_CTLZ, G_CTLZ, kNone}},
     {"trailing zeros", Form::Unary, {G_CTTZ, G_CTTZ, kNone}},
     {"byte swap", Form::Unary, {G_BSWAP, G_BSWAP, kNone}},
+    {"mul high", Form::Binary, {G_SMULH, G_UMULH, kNone}},
 });
-static_assert(kOps.size() == LATHE_BYTE_SWAP + 1);
+static_assert(kOps.size() == LATHE_MUL_HIGH + 1);
 
 std::string_view nameOf(LatheOp op) { return op < kOps.size() ? kOps[op].name : ""; }
 
@@ -102,12 +103,15 @@ const OpInfo& rowOf(LatheOp op, bool isUnary) {
 
 Opcode opcodeFor(LatheOp op, Type type) {
   const Form form = kOps[op].form;
-  const bool takesType = form == Form::Compare ||
-                         (type == kBool ? form == Form::Logical || op == LATHE_NOT : type != kPtr);
+  const bool takesType =
+      form == Form::Compare ||
+      (type.element() == kBool ? form == Form::Logical || op == LATHE_NOT : type != kPtr);
   const Opcode opcode = takesType ? kOps[op].opcodes[type] : kNone;
   if (opcode == kNone) fail("the operator does not take ", type);
   return opcode;
 }
+
+constexpr LatheOp overflowOf(LatheOp op) { return LATHE_ADD_OVERFLOWS + (op - LATHE_ADD); }
 
 Opcode extensionOf(Type type) { return type.kind() == Kind::Signed ? G_SEXT : G_ZEXT; }
 
@@ -124,8 +128,12 @@ LatheValue Body::binary(LatheOp op, LatheValue lhs, LatheValue rhs) {
     const Type type = ownTypeOf(lhs, "the first operand");
     const Type countType = ownTypeOf(rhs, "the count");
     const Opcode opcode = opcodeFor(op, type);
-    if (!countType.isInteger()) fail("the count must be an integer, not ", countType);
-    const mir::Value count = converted(use(rhs, countType, "the count"), countType, type);
+    if (!countType.element().isInteger() ||
+        (countType.isVector() && countType.lanes() != type.lanes()))
+      fail("the count must be an integer, not ", countType);
+    mir::Value count = converted(use(rhs, countType, "the count"), countType,
+                                 countType.withElement(type.element()));
+    if (!countType.isVector()) count = builder_.splat(type.lowered(), count);
     return define(builder_.binary(opcode, use(lhs, type, "the first operand"), count), type);
   }
 
@@ -134,11 +142,75 @@ LatheValue Body::binary(LatheOp op, LatheValue lhs, LatheValue rhs) {
   const Fit fit = row.form == Form::Wrapping || row.form == Form::Logical ? Fit::Bits : Fit::Number;
   const mir::Value left = use(lhs, type, "the first operand", fit);
   const mir::Value right = use(rhs, type, "the second operand", fit);
-  switch (row.form) {
-    case Form::Compare: return define(builder_.compare(row.predicates[type], left, right), kBool);
-    case Form::Overflow: return define(builder_.withOverflow(opcode, left, right).flag, kBool);
-    default: return define(builder_.binary(opcode, left, right), type);
+  if (row.form == Form::Compare)
+    return define(builder_.compare(row.predicates[type], left, right), type.withElement(kBool));
+  if (row.form == Form::Overflow)
+    return define(withOverflow(opcode, left, right).flag, type.withElement(kBool));
+  if (row.form == Form::Wrapping && hasOverflows_ && type.isInteger()) {
+    if (const mir::InstId both = findRecent(kOps[overflowOf(op)].opcodes[type], left, right))
+      return define(function_.insts[both].def(0), type);
   }
+  return define(withFastMath(builder_.binary(opcode, left, right)), type);
+}
+
+LatheFlagged Body::checked(LatheOp op, LatheValue lhs, LatheValue rhs) {
+  startInstruction(nameOf(op));
+  if (rowOf(op, false).form != Form::Wrapping) fail("only add, sub and mul can be checked");
+  const Type type = commonTypeOf(lhs, rhs);
+  const Opcode opcode = opcodeFor(overflowOf(op), type);
+  const mir::Value left = use(lhs, type, "the first operand");
+  const mir::Flagged both = withOverflow(opcode, left, use(rhs, type, "the second operand"));
+  return {define(both.value, type), define(both.flag, type.withElement(kBool))};
+}
+
+/// Among the last few of the current block.
+mir::InstId Body::findRecent(Opcode opcode, mir::Value lhs, mir::Value rhs) const {
+  constexpr size_t kFarthest = 8;
+  const std::span<const mir::InstId> insts = function_.blocks[builder_.block()].insts;
+  for (const mir::InstId id : insts.last(std::min(insts.size(), kFarthest))) {
+    const mir::Inst inst = function_.insts[id];
+    if (inst.opcode != opcode) continue;
+    if (inst.use(0) == lhs && inst.use(1) == rhs) return id;
+    if (infoOf(opcode).has(mir::kCommutative) && inst.use(0) == rhs && inst.use(1) == lhs)
+      return id;
+  }
+  return {};
+}
+
+/// If the value alone has just been computed, that instruction now gives the flag too.
+mir::Flagged Body::withOverflow(Opcode opcode, mir::Value lhs, mir::Value rhs) {
+  hasOverflows_ = true;
+  const Opcode plain = opcode == G_SADDO || opcode == G_UADDO   ? G_ADD
+                       : opcode == G_SSUBO || opcode == G_USUBO ? G_SUB
+                                                                : G_MUL;
+  const mir::InstId id = findRecent(plain, lhs, rhs);
+  if (!id) return builder_.withOverflow(opcode, lhs, rhs);
+  mir::Inst& inst = function_.insts[id];
+  const mir::Flagged both = {inst.def(),
+                             function_.addValue(function_.typeOf(lhs).withElement(mir::s1))};
+  const std::array<mir::Operand, 4> operands = {both.value, both.flag, inst.use(0), inst.use(1)};
+  inst = {opcode, 2, operands.size(), 0, function_.arena().copy<mir::Operand>(operands).data()};
+  for (const mir::Value result : {both.value, both.flag}) {
+    function_.values[result].def = id;
+    function_.values[result].opcode = opcode;
+  }
+  return both;
+}
+
+/// Unless it was folded to a value that was there before.
+mir::Value Body::withFastMath(mir::Value result) {
+  if (floatFlags_ == 0) return result;
+  const mir::InstId def = function_.values[result].def;
+  if (def.index() + 1 == function_.insts.size() && function_.values[result].uses == 0 &&
+      mir::flagKindOf(function_.insts[def].opcode) == mir::FlagKind::Float)
+    function_.insts[def].addFlags(floatFlags_);
+  return result;
+}
+
+mir::Value Body::useInteger(LatheValue value, std::string_view role) {
+  const Type type = ownTypeOf(value, role);
+  if (!type.isInteger()) fail(role, " must be an integer, not ", type);
+  return converted(use(value, type, role), type, kI64);
 }
 
 LatheValue Body::pointerArithmetic(LatheOp op, LatheValue pointer, LatheValue other) {
@@ -162,14 +234,17 @@ LatheValue Body::unary(LatheOp op, LatheValue input) {
   if (opcode == G_SUB) {
     return define(builder_.binary(G_SUB, builder_.constant(type.lowered(), 0), value), type);
   }
-  if (opcode == G_BSWAP && type.lowered() == mir::s8) return define(value, type);
-  return define(builder_.unary(opcode, value), type);
+  if (opcode == G_BSWAP && type.lowered().element() == mir::s8) return define(value, type);
+  return define(withFastMath(builder_.unary(opcode, value)), type);
 }
 
 LatheValue Body::select(LatheValue condition, LatheValue ifTrue, LatheValue ifFalse) {
   startInstruction("select");
-  const mir::Value flag = use(condition, kBool, "the condition");
-  const Type type = commonTypeOf(ifTrue, ifFalse);
+  const Type asked = ownTypeOf(condition, "the condition");
+  Type type = commonTypeOf(ifTrue, ifFalse);
+  if (asked.isVector() && isLiteral(ifTrue) && isLiteral(ifFalse)) type = asked.withElement(type);
+  const mir::Value flag =
+      use(condition, asked.isVector() ? type.withElement(kBool) : kBool, "the condition");
   const mir::Value first = use(ifTrue, type, "the first choice");
   return define(builder_.select(flag, first, use(ifFalse, type, "the second choice")), type);
 }
@@ -178,18 +253,19 @@ mir::Value Body::converted(mir::Value input, Type from, Type to) {
   if (from == to) return input;
   const bool fromFloat = from.kind() == Kind::Float;
   const bool toFloat = to.kind() == Kind::Float;
-  if (to == kBool) return builder_.compare(kOps[LATHE_NE].predicates[from], input, 0);
+  if (from.lanes() != to.lanes()) fail("there is no conversion from ", from, " to ", to);
+  if (to.element() == kBool) return builder_.compare(kOps[LATHE_NE].predicates[from], input, 0);
   if ((fromFloat && to == kPtr) || (toFloat && from == kPtr)) {
     fail("there is no conversion from ", from, " to ", to);
   }
   if (fromFloat) {
-    const Choice<Opcode> opcodes = {G_FPTOSI, G_FPTOUI, to == kF64 ? G_FPEXT : G_FPTRUNC};
+    const Choice<Opcode> opcodes = {G_FPTOSI, G_FPTOUI, to.element() == kF64 ? G_FPEXT : G_FPTRUNC};
     return builder_.cast(opcodes[to], to.lowered(), input);
   }
   if (toFloat)
     return builder_.cast(from.kind() == Kind::Signed ? G_SITOFP : G_UITOFP, to.lowered(), input);
   if (from == kPtr) input = builder_.cast(G_PTRTOINT, mir::s64, input);
-  input = builder_.resize(extensionOf(from), mir::Type::scalar(to.lowered().bits()), input);
+  input = builder_.resize(extensionOf(from), to == kPtr ? mir::s64 : to.lowered(), input);
   return to == kPtr ? builder_.cast(G_INTTOPTR, mir::p0, input) : input;
 }
 
@@ -206,26 +282,8 @@ LatheValue Body::bitcast(LatheType type, LatheValue input) {
   const Type to = Type::ofValue(type);
   const Type from = ownTypeOf(input, "the operand");
   if (from.lowered().bits() != to.lowered().bits()) fail(from, " and ", to, " differ in size");
-  const Opcode opcode = to == kPtr ? G_INTTOPTR : G_PTRTOINT;
   // Between integers and floats MIR sees one type, and the builder adds nothing.
-  return define(builder_.cast(opcode, to.lowered(), use(input, from, "the operand")), to);
-}
-
-LatheValue Body::load(LatheType type, LatheValue address, int64_t offset) {
-  startInstruction("load");
-  const Type checked = Type::ofValue(type);
-  const mir::Value place = builder_.pointerAdd(use(address, kPtr, "the address"), offset);
-  if (checked != kBool) return define(builder_.load(checked.lowered(), place, {}), checked);
-  return define(builder_.compare(Predicate::Ne, builder_.load(mir::s8, place, {}), 0), kBool);
-}
-
-void Body::store(LatheValue value, LatheValue address, int64_t offset) {
-  startInstruction("store");
-  if (isLiteral(value)) fail("a literal has no size to store; make a constant of it");
-  const Type type = ownTypeOf(value, "the value");
-  mir::Value stored = use(value, type, "the value");
-  if (type == kBool) stored = builder_.cast(G_ZEXT, mir::s8, stored);
-  builder_.store(stored, builder_.pointerAdd(use(address, kPtr, "the address"), offset), {});
+  return define(builder_.castBits(to.lowered(), use(input, from, "the operand")), to);
 }
 
 }  // namespace lathe::api

@@ -17,7 +17,7 @@ struct LatheFrame {
 namespace {
 
 PatchSite* siteOf(const LatheCode* code, size_t site) {
-  return site < latheCodeSiteCount(code) ? code->image.patchSites()[site].get() : nullptr;
+  return site < latheCodeSiteCount(code) ? code->image->patchSites()[site].get() : nullptr;
 }
 
 LathePlace placeOf(const ValueLocation& location) {
@@ -41,7 +41,7 @@ void invokeHandler(const runtime::SiteHandler& handler, runtime::StoppedFrame& s
 }  // namespace
 
 size_t latheCodeSiteCount(const LatheCode* code) {
-  return code ? code->image.patchSites().size() : 0;
+  return code ? code->image->patchSites().size() : 0;
 }
 
 LatheSite latheCodeSite(const LatheCode* code, size_t site) {

@@ -37,6 +37,10 @@ constexpr auto kTypes = std::to_array<TypeInfo>({
     {"ptr", Kind::Pointer, mir::p0},
 });
 
+/// As LATHE_RESULTS packs them.
+constexpr unsigned kResultBits = 6;
+constexpr size_t kMostResults = 4;
+
 bool fitsParameter(Type type, const mir::Parameter& actual) {
   const mir::Parameter wanted = type.asParameter();
   const bool isNarrow = actual.type.bits() < 32;
@@ -69,21 +73,51 @@ std::string listOf(const auto& items, bool isVariadic = false) {
 }  // namespace
 
 Type Type::ofResult(LatheType number) {
-  if (number >= kTypes.size()) fail("there is no type number ", number);
-  return Type(number);
+  const Type type(number);
+  bool isValid = type.element().number_ < kTypes.size();
+  if (type.isResults()) {
+    LatheType rebuilt = LATHE_RESULTS(0, 0, 0, 0);
+    isValid = type.resultCount() > 1;
+    for (size_t at = 0; at < type.resultCount(); ++at) {
+      isValid &= type.result(at).number_ < kTypes.size();
+      rebuilt |= type.result(at).number_ << kResultBits * at;
+    }
+    isValid &= rebuilt == number;
+  } else if (type.isVector()) {
+    isValid &= type.element() != kVoid && type.element() != kPtr &&
+               std::has_single_bit(type.lanes()) && type.lanes() >= 2 && type.lanes() <= 64;
+  }
+  if (!isValid) fail("there is no type number ", number);
+  return type;
 }
 
 Type Type::ofValue(LatheType number) {
-  if (number == LATHE_VOID) fail("a value cannot have the type void");
-  return ofResult(number);
+  const Type type = ofResult(number);
+  if (type == kVoid || type.isResults()) fail("a value cannot have the type ", type);
+  return type;
 }
 
-Kind Type::kind() const { return kTypes[number_].kind; }
+size_t Type::resultCount() const {
+  if (!isResults()) return *this == kVoid ? 0 : 1;
+  size_t count = 0;
+  while (count < kMostResults && result(count) != kVoid) ++count;
+  return count;
+}
 
-mir::Type Type::lowered() const { return kTypes[number_].lowered; }
+Type Type::result(size_t index) const {
+  return isResults() ? Type(number_ >> kResultBits * index & lowBits(kResultBits)) : *this;
+}
+
+Kind Type::kind() const { return kTypes[element().number_].kind; }
+
+mir::Type Type::lowered() const {
+  const mir::Type lane = kTypes[element().number_].lowered;
+  return isVector() ? mir::Type::vector(lanes(), lane) : lane;
+}
 
 mir::Parameter Type::asParameter() const {
-  return {lowered(), kind() == Kind::Float, kTypes[number_].extension};
+  return {lowered(), kind() == Kind::Float,
+          isVector() ? Extension::None : kTypes[number_].extension};
 }
 
 Prototype Prototype::of(const LatheSignature* signature) {
@@ -102,25 +136,35 @@ mir::Signature Prototype::lowered() const {
   mir::Signature signature;
   signature.parameters.reserve(parameters.size());
   for (const Type type : parameters) signature.parameters.push_back(type.asParameter());
-  if (result != kVoid) signature.results.push_back(result.asParameter());
+  for (size_t at = 0; at < result.resultCount(); ++at)
+    signature.results.push_back(result.result(at).asParameter());
   if (isVariadic) signature.fixedCount = parameters.size();
   return signature;
 }
 
 bool Prototype::fits(const mir::Signature& signature) const {
   // C reads a whole byte of a bool, and MIR promises only bit 0 unless it says otherwise.
-  const auto fitsResult = [&](const mir::Parameter& actual) {
-    return fitsParameter(result, actual) &&
-           (result != kBool || actual.extension == Extension::Zero);
+  const auto fitsResult = [&, at = size_t{0}](const mir::Parameter& actual) mutable {
+    const Type wanted = result.result(at++);
+    return fitsParameter(wanted, actual) &&
+           (wanted != kBool || actual.extension == Extension::Zero);
   };
   return signature.convention == mir::CallingConvention::C &&
-         signature.isVariadic() == isVariadic &&
-         signature.results.size() == (result == kVoid ? 0 : 1) &&
+         signature.isVariadic() == isVariadic && signature.results.size() == result.resultCount() &&
          std::ranges::all_of(signature.results, fitsResult) &&
          std::ranges::equal(parameters, signature.parameters, fitsParameter);
 }
 
-void appendTo(std::string& text, Type type) { text += kTypes[type.number()].name; }
+void appendTo(std::string& text, Type type) {
+  if (type.isResults()) {
+    for (size_t at = 0; at < type.resultCount(); ++at)
+      text += concat(at == 0 ? "{" : ", ", type.result(at));
+    text += '}';
+    return;
+  }
+  text += kTypes[type.element().number()].name;
+  if (type.isVector()) text += concat('x', type.lanes());
+}
 
 void appendTo(std::string& text, const Prototype& prototype) {
   text += concat(prototype.result, '(', listOf(prototype.parameters, prototype.isVariadic), ')');

@@ -18,27 +18,40 @@ enum class Kind : uint8_t { Void, Bool, Signed, Unsigned, Float, Pointer };
 class Type {
  public:
   constexpr Type() = default;
-  constexpr explicit Type(LatheType number) : number_(static_cast<uint8_t>(number)) {}
+  constexpr explicit Type(LatheType number) : number_(number) {}
   /// Fails for a number that is no type.
   static Type ofResult(LatheType number);
-  /// Fails for void too.
+  /// Fails for void and for several results too.
   static Type ofValue(LatheType number);
 
   LatheType number() const { return number_; }
+  bool isResults() const { return (number_ & LATHE_RESULTS(0, 0, 0, 0)) != 0; }
+  /// Of a result type: none for void, and else one or several.
+  size_t resultCount() const;
+  Type result(size_t index) const;
+
+  bool isVector() const { return number_ >= LATHE_VECTOR(0, 1); }
+  unsigned lanes() const { return isVector() ? number_ / LATHE_VECTOR(0, 1) : 1; }
+  Type element() const { return Type(number_ % LATHE_VECTOR(0, 1)); }
+  Type withElement(Type other) const { return Type(number_ - element().number_ + other.number_); }
+  /// Of the elements, in a vector.
   Kind kind() const;
-  bool isInteger() const { return kind() == Kind::Signed || kind() == Kind::Unsigned; }
+  bool isInteger() const {
+    return !isVector() && (kind() == Kind::Signed || kind() == Kind::Unsigned);
+  }
   mir::Type lowered() const;
   mir::Parameter asParameter() const;
   bool operator==(const Type&) const = default;
 
  private:
-  uint8_t number_ = LATHE_VOID;
+  LatheType number_ = LATHE_VOID;
 };
 
 inline constexpr Type kVoid(LATHE_VOID);
 inline constexpr Type kBool(LATHE_BOOL);
 inline constexpr Type kI32(LATHE_I32);
 inline constexpr Type kI64(LATHE_I64);
+inline constexpr Type kU8(LATHE_U8);
 inline constexpr Type kU64(LATHE_U64);
 inline constexpr Type kF64(LATHE_F64);
 inline constexpr Type kPtr(LATHE_PTR);

@@ -11,7 +11,15 @@ namespace lathe::runtime {
 
 /// A thread that holds one may take only those after it. It must not call the host's code or the
 /// dynamic linker, which holds a lock of its own while a library's constructors use Lathe.
-enum class ProcessLock : uint8_t { ForkDelays, PerfMap, Sites, ThreadStorage, Debugger, CodeHeap };
+enum class ProcessLock : uint8_t {
+  ForkDelays,
+  SharedFunctions,
+  PerfMap,
+  Sites,
+  ThreadStorage,
+  Debugger,
+  CodeHeap
+};
 
 std::mutex& mutexOf(ProcessLock lock);
 

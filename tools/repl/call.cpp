@@ -24,30 +24,42 @@ class CallParser {
   CallParser(std::string_view text, const Scope& scope) : lexer_(text), scope_(scope) {}
 
   Call parse() {
-    if (!atCall()) lexer_.failExpecting("a call such as f(1, 2), a definition, or :help");
-    const Results results = parseCall(0);
+    if (!atOperand()) lexer_.failExpecting("a call such as f(1, 2), a definition, or :help");
+    std::string newVariable;
+    Results results;
+    if (atName() && lexer_.peekSecond().text == "=") {
+      results = parseAssignment(newVariable);
+    } else {
+      results = parseExpression(nullptr, 0);
+    }
     lexer_.skipNewline();
     if (!lexer_.at(Kind::End)) lexer_.failExpecting("the end of the line");
     size_t offset = 0;
     for (size_t at = 0; at < results.types.size(); ++at) {
-      body_ += concat("%to", at, " = G_PTR_ADD %results, ", offset, "\nG_STORE ", results.name, '.',
-                      at, ", %to", at, '\n');
+      body_ += concat("%to", at, " = G_PTR_ADD %results, ", offset, "\nG_STORE ",
+                      typeOf(results.types[at]), ' ', results.values[at], ", %to", at, '\n');
       offset += results.types[at].type.bytes();
     }
     return {concat("define void ", spellingOf(kCallerName), "(ptr %results) {\n", body_,
                    "G_RETURN\n}\n"),
-            results.types};
+            results.types, newVariable};
   }
 
  private:
   static constexpr unsigned kMaxDepth = 100;
 
-  /// The values are called `name` + ".0" and so on.
   struct Results {
-    std::string name;
+    /// As MIR spells each.
+    std::vector<std::string> values;
     std::vector<Parameter> types;
+    /// Set for a number as it was typed, which takes the type that its place asks for.
+    std::optional<Token> literal;
   };
 
+  bool atOperand() const {
+    return atName() || atNumeric(lexer_) || lexer_.at("(") || lexer_.at("-") ||
+           lexer_.at(Kind::String);
+  }
   bool atName() const { return lexer_.at(Kind::Word) || lexer_.at(Kind::Global); }
   bool atCall() const { return atName() && lexer_.peekSecond().text == "("; }
 
@@ -72,7 +84,6 @@ class CallParser {
 
   Results parseCall(unsigned depth) {
     const Token callee = lexer_.take();
-    if (depth == kMaxDepth) lexer_.failAt(callee, "the calls are nested too deeply");
     const std::string name = existingNameIn(callee);
     const Signature& signature = signatureOf(callee, name);
     const size_t wanted = signature.parameters.size();
@@ -87,39 +98,149 @@ class CallParser {
                     wanted == 1 ? " argument" : " arguments", ", not ", count);
     }
 
-    const Results results = {concat("%call", callCount_++), signature.results};
+    Results results = {.types = signature.results};
     for (size_t at = 0; at < results.types.size(); ++at) {
-      body_ += concat(results.name, '.', at, at + 1 == results.types.size() ? " = " : ", ");
+      body_ += concat(results.values.emplace_back(newValue()),
+                      at + 1 == results.types.size() ? " = " : ", ");
     }
     body_ += concat("G_CALL ", spellingOf(name), '(', arguments, ")\n");
+    if (!results.values.empty()) latestResult_ = results.values[0];
     return results;
+  }
+
+  std::string newValue() { return concat("%value", valueCount_++); }
+
+  Results emit(const Parameter& type, std::string_view instruction) {
+    const std::string value = newValue();
+    body_ += concat(value, ":_(", type.type, ") = ", instruction, '\n');
+    return {{value}, {type}};
+  }
+
+  Results zero() { return emit({s64}, "G_CONSTANT 0"); }
+
+  void requireOne(const Results& results, const Token& start) const {
+    if (results.types.size() != 1) lexer_.failAt(start, start, " does not give one value");
+  }
+
+  /// One of the wanted type. A value converts only if it loses nothing, or was computed here.
+  std::string convert(const Results& from, const Parameter& to, const Token& start,
+                      bool mayNarrow) {
+    requireOne(from, start);
+    if (from.literal) {
+      bitsOf(lexer_, *from.literal, {to.type.element(), to.isFloat});
+      return from.values[0];
+    }
+    const Parameter& given = from.types[0];
+    if (given.type == to.type && given.isFloat == to.isFloat) return from.values[0];
+    if (!mayNarrow || !given.type.isScalar() || !to.type.isScalar() ||
+        (given.isFloat && !to.isFloat))
+      lexer_.failAt(start, "expected ", typeOf(to), ", found ", typeOf(given));
+    const bool widens = given.type.bits() < to.type.bits();
+    const bool isUnsigned = given.extension == Extension::Zero || given.type == s1;
+    const char* const opcode = given.isFloat ? (widens ? "G_FPEXT" : "G_FPTRUNC")
+                               : to.isFloat  ? (isUnsigned ? "G_UITOFP" : "G_SITOFP")
+                               : !widens     ? "G_TRUNC"
+                               : isUnsigned  ? "G_ZEXT"
+                                             : "G_SEXT";
+    return emit(to, concat(opcode, ' ', typeOf(given), ' ', from.values[0])).values[0];
+  }
+
+  /// As in C, it is done in a double, or else in an i64.
+  Results compute(const Token& symbol, const Results& lhs, const Results& rhs) {
+    constexpr std::string_view kSymbols = "+-*/";
+    constexpr std::array kOnIntegers = {"G_ADD", "G_SUB", "G_MUL", "G_SDIV"};
+    constexpr std::array kOnFloats = {"G_FADD", "G_FSUB", "G_FMUL", "G_FDIV"};
+    if (lhs.types.size() != 1 || rhs.types.size() != 1)
+      lexer_.failAt(symbol, "each operand must be one value");
+    const Parameter type = {s64, lhs.types[0].isFloat || rhs.types[0].isFloat};
+    const size_t at = kSymbols.find(symbol.text[0]);
+    const std::string left = convert(lhs, type, symbol, true);
+    const std::string right = convert(rhs, type, symbol, true);
+    return emit(type, concat((type.isFloat ? kOnFloats : kOnIntegers)[at], ' ', typeOf(type), ' ',
+                             left, ", ", typeOf(type), ' ', right));
+  }
+
+  /// `wanted` tells whether a global's name stands for its address or its value.
+  Results parseOperand(const Parameter* wanted, unsigned depth) {
+    const Token start = lexer_.peek();
+    if (depth == kMaxDepth) lexer_.failAt(start, "the calls are nested too deeply");
+    if (atNumeric(lexer_)) {
+      const bool isFloat = start.text.find('x') == std::string_view::npos &&
+                           start.kind == Kind::Number &&
+                           start.text.find_first_of(".eEn") != std::string_view::npos;
+      const Type type = start.text == "null" ? p0 : start.kind == Kind::Word ? s1 : s64;
+      return {{std::string(lexer_.take().text)}, {{type, isFloat}}, start};
+    }
+    if (lexer_.accept("-")) return compute(start, zero(), parseOperand(nullptr, depth + 1));
+    if (lexer_.accept("(")) {
+      const Results inner = parseExpression(wanted, depth + 1);
+      lexer_.expect(")");
+      return inner;
+    }
+    if (atCall()) return parseCall(depth);
+    const Name* const known = atName() ? scope_.find(nameIn(lexer_, start)) : nullptr;
+    const std::string address = parseAddress();
+    const bool isRead = known != nullptr && known->contents && !known->isThreadLocal &&
+                        (known->isVariable || wanted == nullptr || wanted->type != p0);
+    return isRead ? emit(*known->contents, concat("G_LOAD ", address)) : Results{{address}, {{p0}}};
+  }
+
+  Results parseProduct(const Parameter* wanted, unsigned depth) {
+    Results product = parseOperand(wanted, depth);
+    while (lexer_.at("*") || lexer_.at("/")) {
+      const Token symbol = lexer_.take();
+      product = compute(symbol, product, parseOperand(nullptr, depth));
+    }
+    return product;
+  }
+
+  Results parseExpression(const Parameter* wanted, unsigned depth) {
+    Results sum = parseProduct(wanted, depth);
+    for (;;) {
+      // In `x-1` the sign is a part of the number, which is then added.
+      const bool hasOwnSign = lexer_.at(Kind::Number) && lexer_.peek().text.starts_with('-');
+      if (!hasOwnSign && !lexer_.at("+") && !lexer_.at("-")) return sum;
+      const Token symbol = hasOwnSign ? lexer_.peek() : lexer_.take();
+      const Results term = parseProduct(nullptr, depth);
+      sum = compute(symbol, sum, hasOwnSign ? compute(symbol, zero(), term) : term);
+    }
+  }
+
+  /// A global of a known type is written to. For any other name, the caller makes a variable.
+  Results parseAssignment(std::string& newVariable) {
+    const Token target = lexer_.take();
+    lexer_.take();
+    const std::string name = nameIn(lexer_, target);
+    const Name* const known = scope_.find(name);
+    const Token start = lexer_.peek();
+    const Results value = parseExpression(nullptr, 0);
+    requireOne(value, start);
+    if (known == nullptr || (known->isVariable && *known->contents != value.types[0])) {
+      if (value.types[0].type.isVector())
+        lexer_.failAt(start, "a variable holds one number or pointer");
+      newVariable = name;
+      return value;
+    }
+    if (!known->contents || known->isThreadLocal)
+      lexer_.failAt(target, "'", name, "' cannot be assigned to");
+    const std::string stored = convert(value, *known->contents, start, true);
+    body_ +=
+        concat("G_STORE ", typeOf(*known->contents), ' ', stored, ", ", spellingOf(name), '\n');
+    return {{stored}, {*known->contents}};
   }
 
   /// `parameter` is null for an argument after the "...".
   std::string parseArgument(const Parameter* parameter, unsigned depth) {
     const Token start = lexer_.peek();
-    if (atNumeric(lexer_)) {
-      if (parameter != nullptr)
-        bitsOf(lexer_, start, {parameter->type.element(), parameter->isFloat});
-      return std::string(lexer_.take().text);
-    }
     if (parameter != nullptr && parameter->type.isVector() && lexer_.at("<"))
       return parseVector(*parameter, depth);
-    Parameter given = {p0};
-    std::string value;
-    if (atCall()) {
-      const Results results = parseCall(depth + 1);
-      if (results.types.size() != 1) lexer_.failAt(start, start, " does not give one value");
-      given = results.types[0];
-      value = results.name + ".0";
-    } else {
-      value = parseAddress();
-    }
-    if (parameter == nullptr) return promoted(value, given);
-    if (given.type != parameter->type || given.isFloat != parameter->isFloat) {
-      lexer_.failAt(start, "expected ", typeOf(*parameter), ", found ", typeOf(given));
-    }
-    return value;
+    const Parameter address = {p0};
+    const Results given = parseExpression(parameter != nullptr ? parameter : &address, depth + 1);
+    requireOne(given, start);
+    if (parameter == nullptr)
+      return given.literal ? given.values[0] : promoted(given.values[0], given.types[0]);
+    // What a function gives has a type of its own, and another is more likely a mistake.
+    return convert(given, *parameter, start, given.values[0] != latestResult_);
   }
 
   std::string parseAddress() {
@@ -142,7 +263,7 @@ class CallParser {
     lexer_.expect(">");
     if (count != vector.type.lanes())
       lexer_.failAt(start, "expected ", vector.type.lanes(), " lanes, found ", count);
-    const std::string name = concat("%vector", callCount_++);
+    const std::string name = newValue();
     body_ += concat(name, ":_(", vector.type, ") = G_BUILD_VECTOR ", lanes, '\n');
     return name;
   }
@@ -161,7 +282,8 @@ class CallParser {
   Lexer lexer_;
   const Scope& scope_;
   std::string body_;
-  unsigned callCount_ = 0;
+  std::string latestResult_;
+  unsigned valueCount_ = 0;
 };
 
 std::string floatTextOf(const llvm::APInt& bits) {

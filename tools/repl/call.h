@@ -1,4 +1,5 @@
-// Turns a typed call such as `add(2, twice(3))` into a MIR function, and its results into text.
+// Turns a typed expression such as `x = add(2, twice(3)) + 1` into a MIR function, and its results
+// into text.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +19,8 @@ struct Call {
   /// Defines that function, and declares nothing.
   std::string mir;
   std::vector<mir::Parameter> results;
+  /// The variable that is yet to be made for the one result, if any.
+  std::string newVariable;
 
   size_t resultBytes() const;
   /// Empty if there are no results.

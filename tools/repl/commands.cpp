@@ -20,7 +20,8 @@ constexpr std::string_view kIntroduction =
     %sum = G_ADD %a, %b
     G_RETURN %sum
   }
-  add(2, 3)
+  x = add(2, 3)
+  add(x, 1) * 7
 
 Functions may call earlier ones and the C library, and may be defined again.
 
@@ -152,7 +153,7 @@ std::vector<std::string> filesAt(std::string_view start) {
 
 std::vector<std::string> targetNames() {
   std::vector<std::string> names;
-  for (unsigned arch = 0; arch <= static_cast<unsigned>(Arch::Gfx1100); ++arch) {
+  for (unsigned arch = 0; arch <= static_cast<unsigned>(Arch::Gfx1201); ++arch) {
     names.emplace_back(nameOf(static_cast<Arch>(arch)));
   }
   return names;
@@ -169,7 +170,8 @@ std::string durationText(std::chrono::nanoseconds time) {
 Sequel runCommand(Workspace& workspace, std::string_view line) {
   line = trimmed(line);
   const std::string_view name = line.substr(0, line.find_first_of(" \t"));
-  const CommandInfo* const command = commandNamed(name);
+  const CommandInfo* const command =
+      commandNamed(name == "exit" || name == ":exit" ? "quit" : name);
   if (command == nullptr) fail("unknown command '", name, "'; try :help");
   if (command->run == nullptr) return Sequel::Quit;
   command->run(workspace, trimmed(line.substr(name.size())));

@@ -24,7 +24,7 @@ Entry::Kind kindOf(std::string_view code) {
   const size_t equals = code.find('=');
   const bool assigns = equals != std::string_view::npos;
   const std::string_view value = assigns ? trimmed(code.substr(equals + 1)) : "";
-  if (code.starts_with(':')) return Command;
+  if (code.starts_with(':') || code == "help" || code == "exit" || code == "quit") return Command;
   if (startsWithKeyword(code, "target")) return assigns ? Aside : Command;
   if (code.starts_with('!') || startsWithOneOf({"mir", "source_filename", "attributes"}))
     return Aside;

@@ -11,6 +11,7 @@ namespace lathe::tools::repl {
 struct Entry {
   enum class Kind : uint8_t {
     Command,
+    /// An expression, or an assignment.
     Call,
     /// Of a function or a global, or a declaration.
     Definition,

@@ -73,7 +73,13 @@ void addGlobals(Interface& interface, const Module& module) {
                                 Name{.isFunction = false, .isThreadLocal = symbol.isThreadLocal()});
     }
   };
-  for (const Global& global : module.globals) add(global.symbol);
+  for (const Global& global : module.globals) {
+    add(global.symbol);
+    // MIR keeps only the bytes.
+    const auto known = interface.globals.find(std::string(module.symbol(global.symbol).name));
+    if (known != interface.globals.end() && global.size <= 8 && std::has_single_bit(global.size))
+      known->second.contents = Parameter{Type::scalar(8 * global.size)};
+  }
   for (const Alias& alias : module.aliases) add(alias.symbol);
 }
 
@@ -105,8 +111,10 @@ Interface openUp(llvm::Module& source, Arch arch, bool sharesInternals) {
   }
   addGlobals(interface, module);
   for (auto& [name, known] : interface.globals) {
-    if (const llvm::GlobalValue* global = source.getNamedValue(name))
+    if (const llvm::GlobalValue* global = source.getNamedValue(name)) {
       known.addressSpace = global->getAddressSpace();
+      known.contents = parameterFor(*global->getValueType(), {});
+    }
   }
   return interface;
 }

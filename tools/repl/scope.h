@@ -31,6 +31,10 @@ struct Name {
   std::string obstacle;
   unsigned addressSpace = 0;
   bool isThreadLocal = false;
+  /// Of a global that holds one number or pointer.
+  std::optional<mir::Parameter> contents;
+  /// It was made by an assignment, so its name stands for its value even where an address would do.
+  bool isVariable = false;
 };
 
 class Scope {

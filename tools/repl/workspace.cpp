@@ -192,6 +192,15 @@ std::string Workspace::evaluate(std::string_view text) {
   if (!object) fail(object.error().message());
   std::vector<uint8_t> bytes(call.resultBytes());
   host_.call(*object, kCallerName, bytes.data());
+  if (!call.newVariable.empty()) {
+    std::string items;
+    for (const uint8_t byte : bytes) items += concat("i8 ", unsigned{byte}, ", ");
+    add(scope.complete(concat(spellingOf(call.newVariable), " = global ", items, "align 16\n"),
+                       InputFormat::Mir));
+    Name& variable = scope.names[call.newVariable];
+    variable.contents = call.results[0];
+    variable.isVariable = true;
+  }
   return call.resultText(bytes);
 }
 

@@ -171,6 +171,14 @@ Address addressOf(const Selector& s, Value pointer, unsigned bytes, bool mayInde
       slot && fitsSigned(slot->input(1).imm(), kSlotOffsetBits)) {
     return {.base = slot->input(0), .displacement = address.displacement + slot->input(1).imm()};
   }
+  // Addresses on one page get one base, and so share its register.
+  if (const std::optional<int64_t> number = s.constantOf(base); number && s.typeOf(base) == p0) {
+    const int64_t offset = *number & 0xfff;
+    if (isAccessOffset(address.displacement + offset, bytes)) {
+      address.displacement += static_cast<int32_t>(offset);
+      base = s.function().constant(p0, *number - offset);
+    }
+  }
   address.base = base;
   return address;
 }

@@ -78,8 +78,18 @@ class AddressMatcher {
     return takesShared_ && (!s_.isDemanded(sum) || s_.opcodeOf(base) != G_PHI);
   }
 
+  /// Addresses that lie near each other get one base, and so share its register.
+  bool foldHostAddress(int64_t address) {
+    constexpr unsigned kWindowBits = 28;
+    const auto offset = static_cast<int64_t>(address & lowBits(kWindowBits));
+    if (fitsInt32(address) || !addDisplacement(offset)) return false;
+    address_.base = s_.function().constant(p0, address - offset);
+    return true;
+  }
+
   bool foldLeaf(Value base) {
     const Opcode opcode = s_.opcodeOf(base);
+    if (opcode == G_CONSTANT && s_.typeOf(base) == p0) return foldHostAddress(*s_.constantOf(base));
     if (opcode != G_FRAME_INDEX && opcode != G_GLOBAL_VALUE) return false;
     const Inst leaf = s_.function().defOf(base);
     if (opcode == G_GLOBAL_VALUE) {

@@ -19,6 +19,38 @@ namespace lathe {
 enum class Type : LatheType { Void, Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, Ptr };
 static_assert(static_cast<LatheType>(Type::Ptr) == LATHE_PTR);
 
+/// Of 2, 4, 8, 16, 32 or 64 numbers or bools. Operators work on each lane.
+constexpr Type vectorOf(Type element, unsigned lanes) {
+  return static_cast<Type>(LATHE_VECTOR(static_cast<LatheType>(element), lanes));
+}
+
+/// The result type of a function that gives several numbers, bools or pointers.
+constexpr Type resultsOf(Type first, Type second, Type third = Type::Void,
+                         Type fourth = Type::Void) {
+  return static_cast<Type>(
+      LATHE_RESULTS(static_cast<LatheType>(first), static_cast<LatheType>(second),
+                    static_cast<LatheType>(third), static_cast<LatheType>(fourth)));
+}
+
+/// Two results as C++ receives them. Only these travel as a structure does on every CPU.
+template <typename First, typename Second>
+struct Pair {
+  static_assert(sizeof(First) == 8 && sizeof(Second) == 8 &&
+                    std::is_floating_point_v<First> == std::is_floating_point_v<Second>,
+                "a Pair has two doubles, or two of 64-bit integers and pointers");
+  First first;
+  Second second;
+};
+
+namespace detail {
+
+template <typename T>
+inline constexpr bool kIsPair = false;
+template <typename First, typename Second>
+inline constexpr bool kIsPair<Pair<First, Second>> = true;
+
+}  // namespace detail
+
 /// The Type that stands for a C++ type.
 template <typename T>
 constexpr Type typeOf() {
@@ -26,6 +58,8 @@ constexpr Type typeOf() {
     return Type::Void;
   } else if constexpr (std::is_pointer_v<T> || std::is_reference_v<T>) {
     return Type::Ptr;
+  } else if constexpr (detail::kIsPair<T>) {
+    return resultsOf(typeOf<decltype(T::first)>(), typeOf<decltype(T::second)>());
   } else if constexpr (std::is_enum_v<T>) {
     return typeOf<std::underlying_type_t<T>>();
   } else if constexpr (std::is_same_v<std::remove_cv_t<T>, bool>) {
@@ -83,13 +117,19 @@ enum class Op : LatheOp {
   Eq, Ne, Lt, Le, Gt, Ge, AddOverflows, SubOverflows, MulOverflows,
   // For Function::unary.
   Neg, Not, Abs, Sqrt, Floor, Ceil, Trunc, Round, Popcount, LeadingZeros, TrailingZeros, ByteSwap,
+  // For Function::binary: the upper half of a product of twice the width.
+  MulHigh,
   // clang-format on
 };
-static_assert(static_cast<LatheOp>(Op::ByteSwap) == LATHE_BYTE_SWAP);
+static_assert(static_cast<LatheOp>(Op::MulHigh) == LATHE_MUL_HIGH);
 
 // NOLINTNEXTLINE(performance-enum-size): it is the C type.
 enum class Inlining : LatheInlining { Default, Hinted, Always, Never };
 static_assert(static_cast<LatheInlining>(Inlining::Never) == LATHE_INLINE_NEVER);
+
+// NOLINTNEXTLINE(performance-enum-size): it is the C type.
+enum class Ordering : LatheOrdering { Relaxed, Acquire, Release, AcqRel, SeqCst };
+static_assert(static_cast<LatheOrdering>(Ordering::SeqCst) == LATHE_SEQ_CST);
 
 /// A function or data of a module.
 using Symbol = LatheSymbol;
@@ -102,6 +142,12 @@ struct Value {
   LatheValue handle = {};
 
   Type type() const { return static_cast<Type>(latheTypeOf(function, handle)); }
+};
+
+/// The two results of an instruction that says whether it overflowed, or succeeded.
+struct Flagged {
+  Value value;
+  Value flag;
 };
 
 /// A place for a value that changes.
@@ -142,6 +188,10 @@ class Function {
     latheSetInlining(handle_, static_cast<LatheInlining>(inlining));
   }
 
+  /// What the float operators that are added from now on may assume and do: LATHE_FAST_MATH, some
+  /// of its parts, or 0 as at first.
+  void setFastMath(LatheFastMath flags) const { latheSetFastMath(handle_, flags); }
+
   // Values that can be used anywhere in the function.
 
   Value parameter(size_t index) const { return wrap(latheParameter(handle_, index)); }
@@ -153,7 +203,7 @@ class Function {
     return constant(Type::Ptr, reinterpret_cast<uintptr_t>(address));
   }
   Value addressOf(Symbol symbol) const { return wrap(latheAddressOf(handle_, symbol)); }
-  /// The address of memory in the function's frame. The alignment is 16 at most.
+  /// The address of memory in the function's frame.
   Value stackSlot(size_t size, size_t alignment = 16) const {
     return wrap(latheStackSlot(handle_, size, alignment));
   }
@@ -170,10 +220,14 @@ class Function {
   // path has passed it. The operands' types say whether it is signed, unsigned or floating-point.
 
   Value binary(Op op, Operand lhs, Operand rhs) const {
-    return wrap(latheBinary(handle_, static_cast<LatheOp>(op), lhs.handle, rhs.handle));
+    return wrap(latheBinary(handle_, raw(op), lhs.handle, rhs.handle));
   }
   Value unary(Op op, Operand input) const {
-    return wrap(latheUnary(handle_, static_cast<LatheOp>(op), input.handle));
+    return wrap(latheUnary(handle_, raw(op), input.handle));
+  }
+  /// `Add`, `Sub` or `Mul`, with whether it overflowed.
+  Flagged checked(Op op, Operand lhs, Operand rhs) const {
+    return wrap(latheChecked(handle_, raw(op), lhs.handle, rhs.handle));
   }
   Value select(Operand condition, Operand ifTrue, Operand ifFalse) const {
     return wrap(latheSelect(handle_, condition.handle, ifTrue.handle, ifFalse.handle));
@@ -208,6 +262,67 @@ class Function {
     return wrap(latheCallPointer(handle_, &view, callee.handle, all.data(), all.size()));
   }
 
+  /// One of the results of a call that gives several.
+  Value result(Value call, size_t index) const {
+    return wrap(latheResult(handle_, call.handle, index));
+  }
+
+  // Vectors. A literal stands for a vector with it in every lane.
+
+  Value splat(Type vector, Operand element) const {
+    return wrap(latheSplat(handle_, raw(vector), element.handle));
+  }
+  /// The lane's number is any integer, and is taken modulo the number of lanes.
+  Value extractLane(Operand vector, Operand lane) const {
+    return wrap(latheExtractLane(handle_, vector.handle, lane.handle));
+  }
+  Value insertLane(Operand vector, Operand lane, Operand element) const {
+    return wrap(latheInsertLane(handle_, vector.handle, lane.handle, element.handle));
+  }
+  /// The lanes of `second` are numbered after those of `first`.
+  Value shuffle(Operand first, Operand second, const std::vector<uint32_t>& lanes) const {
+    return wrap(latheShuffle(handle_, first.handle, second.handle, lanes.data(), lanes.size()));
+  }
+  /// Combines the lanes, in order, with `Add`, `Mul`, `Min`, `Max` or a logical operator.
+  Value reduce(Op op, Operand vector) const {
+    return wrap(latheReduce(handle_, raw(op), vector.handle));
+  }
+
+  // Blocks of memory, as memcpy, memmove and memset. The size is any integer.
+
+  void copyBytes(Operand to, Operand from, Operand size) const {
+    latheCopyBytes(handle_, to.handle, from.handle, size.handle);
+  }
+  void moveBytes(Operand to, Operand from, Operand size) const {
+    latheMoveBytes(handle_, to.handle, from.handle, size.handle);
+  }
+  void fillBytes(Operand to, Operand byte, Operand size) const {
+    latheFillBytes(handle_, to.handle, byte.handle, size.handle);
+  }
+
+  // Atomics, as in C++, on integers and pointers. The address must be aligned.
+
+  Value atomicLoad(Type type, Operand address, Ordering ordering = Ordering::SeqCst) const {
+    return wrap(latheAtomicLoad(handle_, raw(type), address.handle, raw(ordering)));
+  }
+  void atomicStore(Operand value, Operand address, Ordering ordering = Ordering::SeqCst) const {
+    latheAtomicStore(handle_, value.handle, address.handle, raw(ordering));
+  }
+  /// These three give the old value. The operator is `Add`, `Sub`, `Min`, `Max` or a logical one.
+  Value atomicUpdate(Op op, Operand address, Operand value,
+                     Ordering ordering = Ordering::SeqCst) const {
+    return wrap(latheAtomicUpdate(handle_, raw(op), address.handle, value.handle, raw(ordering)));
+  }
+  Value atomicExchange(Operand address, Operand value, Ordering ordering = Ordering::SeqCst) const {
+    return wrap(latheAtomicExchange(handle_, address.handle, value.handle, raw(ordering)));
+  }
+  Flagged compareExchange(Operand address, Operand expected, Operand desired,
+                          Ordering ordering = Ordering::SeqCst) const {
+    return wrap(latheCompareExchange(handle_, address.handle, expected.handle, desired.handle,
+                                     raw(ordering)));
+  }
+  void fence(Ordering ordering = Ordering::SeqCst) const { latheFence(handle_, raw(ordering)); }
+
   // Blocks. Every block that is used must end in exactly one terminator.
 
   /// The name is for messages.
@@ -229,11 +344,34 @@ class Function {
   }
   void ret(Operand value) const { latheReturn(handle_, value.handle); }
   void ret() const { latheReturnVoid(handle_); }
+  template <typename Values = std::initializer_list<Operand>>
+  void retAll(const Values& values) const {
+    const std::vector<LatheValue> all = handlesOf(values);
+    latheReturnValues(handle_, all.data(), all.size());
+  }
+  /// A jump to a function with this one's result type. This one's stack slots end before it.
+  /// Compiling fails if the callee takes more arguments on the stack than this function does.
+  template <typename Arguments = std::initializer_list<Operand>>
+  void tailCall(Symbol callee, const Arguments& arguments = {}) const {
+    const std::vector<LatheValue> all = handlesOf(arguments);
+    latheTailCall(handle_, callee, all.data(), all.size());
+  }
+  template <typename Arguments = std::initializer_list<Operand>>
+  void tailCallPointer(const Signature& signature, Operand callee,
+                       const Arguments& arguments = {}) const {
+    const LatheSignature view = detail::viewOf(signature);
+    const std::vector<LatheValue> all = handlesOf(arguments);
+    latheTailCallPointer(handle_, &view, callee.handle, all.data(), all.size());
+  }
   /// Raises a signal.
   void trap() const { latheTrap(handle_); }
 
  private:
-  static LatheType raw(Type type) { return static_cast<LatheType>(type); }
+  template <typename Enum>
+  static uint32_t raw(Enum value) {
+    return static_cast<uint32_t>(value);
+  }
+  Flagged wrap(LatheFlagged both) const { return {wrap(both.value), wrap(both.flag)}; }
   Value wrap(LatheValue value) const { return {handle_, value}; }
 
   template <typename Arguments>

@@ -63,6 +63,16 @@ class Code {
     return found;
   }
 
+  /// A function's machine code, where it is loaded.
+  Expected<std::string_view> bytes(const std::string& name) const {
+    if (cause_) return *cause_;
+    const void* start = nullptr;
+    size_t size = 0;
+    LatheError* const error = latheCodeBytes(handle(), name.c_str(), &start, &size);
+    if (error) return detail::take(error);
+    return std::string_view(static_cast<const char*>(start), size);
+  }
+
  private:
   detail::Owned<LatheCode> handle_;
   std::optional<Failure> cause_;
@@ -95,6 +105,29 @@ class Module {
   template <typename F>
   Symbol declare(const std::string& name) {
     return latheModuleDeclare(handle(), name.c_str(), &detail::SignatureOf<F>::kValue);
+  }
+
+  /// A function that all the Jit's modules share by its name. Any of them may define it, before or
+  /// after this one is compiled, and calls go to the latest definition. Until there is one they
+  /// trap.
+  Symbol declareShared(const std::string& name, const Signature& signature) {
+    const LatheSignature view = detail::viewOf(signature);
+    return latheModuleDeclareShared(handle(), name.c_str(), &view);
+  }
+  template <typename F>
+  Symbol declareShared(const std::string& name) {
+    return latheModuleDeclareShared(handle(), name.c_str(), &detail::SignatureOf<F>::kValue);
+  }
+  /// Starts a definition of such a function, which takes over once the module is compiled. Other
+  /// threads may be running the one before. The Jit keeps the code of both.
+  Function defineShared(const std::string& name, const Signature& signature) {
+    const LatheSignature view = detail::viewOf(signature);
+    return Function(latheModuleDefineShared(handle(), name.c_str(), &view));
+  }
+  template <typename F>
+  Function defineShared(const std::string& name) {
+    return Function(
+        latheModuleDefineShared(handle(), name.c_str(), &detail::SignatureOf<F>::kValue));
   }
 
   /// Gives a name the address of host data, or of a host function, which it also declares.
@@ -134,6 +167,17 @@ class Module {
   Expected<std::string> print() {
     const char* text = nullptr;
     if (LatheError* const error = latheModulePrint(handle(), &text)) return detail::take(error);
+    return std::string(text);
+  }
+
+  /// Lets `print` and `mirAfter` work after compiling too, by keeping the text.
+  void keepMir() { latheModuleKeepMir(handle()); }
+  /// A function's MIR after a stage such as "optimize", "select" or "regalloc", as `compile` makes
+  /// it.
+  Expected<std::string> mirAfter(const std::string& stage, const std::string& function) {
+    const char* text = nullptr;
+    LatheError* const error = latheModuleMirAfter(handle(), stage.c_str(), function.c_str(), &text);
+    if (error) return detail::take(error);
     return std::string(text);
   }
 
@@ -181,6 +225,19 @@ class Jit {
   Module parse(std::string_view text, const std::string& target = "") const {
     return Module(latheModuleParse(handle(), text.data(), text.size(), target.c_str()));
   }
+
+  /// A pointer that always runs the latest definition of a shared function. It lasts as long as the
+  /// Jit, or any code that it made.
+  template <typename F>
+  Expected<F*> sharedFunction(const std::string& name) const {
+    LatheFunctionPointer found = nullptr;
+    LatheError* const error =
+        latheJitSharedFunction(handle(), name.c_str(), &detail::SignatureOf<F>::kValue, &found);
+    if (error) return detail::take(error);
+    return reinterpret_cast<F*>(found);
+  }
+  /// Lets go of the definitions that have been replaced. No thread may be running one.
+  void releaseReplaced() const { latheJitReleaseReplaced(handle()); }
 
  private:
   detail::Owned<LatheJit> handle_;

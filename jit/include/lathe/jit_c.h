@@ -72,6 +72,13 @@ enum {
   LATHE_PTR,
 };
 
+/// A vector of 2, 4, 8, 16, 32 or 64 numbers or bools. Operators work on each lane.
+#define LATHE_VECTOR(type, lanes) ((type) | (lanes) * 256U)
+/// The result type of a function that gives up to four numbers, bools or pointers. The last ones
+/// may be LATHE_VOID.
+#define LATHE_RESULTS(first, second, third, fourth) \
+  (0x80000000U | (first) | (second) * 0x40U | (third) * 0x1000U | (fourth) * 0x40000U)
+
 enum { LATHE_VARIADIC = 1 << 0 };
 
 /// Functions follow the platform's C calling convention.
@@ -90,6 +97,10 @@ typedef struct LatheSymbol {
 typedef struct LatheValue {
   uint64_t owner, id;
 } LatheValue;
+/// The two results of an instruction that says whether it overflowed, or succeeded.
+typedef struct LatheFlagged {
+  LatheValue value, flag;
+} LatheFlagged;
 typedef struct LatheVariable {
   uint64_t owner, id;
 } LatheVariable;
@@ -124,6 +135,15 @@ LatheSymbol latheModuleBind(LatheModule* module, const char* name, const void* a
 LatheFunction* latheModuleDefine(LatheModule* module, const char* name,
                                  const LatheSignature* signature);
 
+/// A function that all the JIT's modules share by its name. Any of them may define it, before or
+/// after this one is compiled, and calls go to the latest definition. Until there is one they trap.
+LatheSymbol latheModuleDeclareShared(LatheModule* module, const char* name,
+                                     const LatheSignature* signature);
+/// Starts a definition of such a function, which takes over once the module is compiled. Other
+/// threads may be running the one before. The JIT keeps the code of both.
+LatheFunction* latheModuleDefineShared(LatheModule* module, const char* name,
+                                       const LatheSignature* signature);
+
 enum { LATHE_WRITABLE = 1 << 0 };
 /// Copies `bytes`, or takes zeros if that is null. The name may be null or empty.
 LatheSymbol latheModuleAddData(LatheModule* module, const char* name, const void* bytes,
@@ -133,6 +153,12 @@ LatheSymbol latheModuleAddData(LatheModule* module, const char* name, const void
 LatheError* latheModuleCheck(const LatheModule* module);
 /// Ends the building of the functions so far. The text lasts until the module gives other output.
 LatheError* latheModulePrint(LatheModule* module, const char** text);
+/// Lets latheModulePrint and latheModuleMirAfter work after compiling too, by keeping the text.
+void latheModuleKeepMir(LatheModule* module);
+/// A function's MIR after a stage such as "optimize", "select" or "regalloc", as latheModuleCompile
+/// makes it. Like latheModulePrint otherwise.
+LatheError* latheModuleMirAfter(LatheModule* module, const char* stage, const char* function,
+                                const char** text);
 /// Loads the module into this process. A module is compiled once, by this call or the next.
 LatheError* latheModuleCompile(LatheModule* module, LatheCode** code);
 /// The file that `lathe compile` would write. The bytes last as long as the module.
@@ -148,8 +174,18 @@ LatheError* latheCodeFunction(const LatheCode* code, const char* name,
                               const LatheSignature* signature, LatheFunctionPointer* function);
 /// The address of data or of a function, with no check of its type.
 LatheError* latheCodeAddress(const LatheCode* code, const char* name, void** address);
-/// No thread may be running the code.
+/// A function's machine code, where it is loaded.
+LatheError* latheCodeBytes(const LatheCode* code, const char* name, const void** bytes,
+                           size_t* size);
+/// No thread may be running the code, unless it defines a shared function.
 void latheCodeFree(LatheCode* code);
+
+/// A pointer that always runs the latest definition of a shared function. It lasts as long as the
+/// JIT, or any code that it made.
+LatheError* latheJitSharedFunction(LatheJit* jit, const char* name, const LatheSignature* signature,
+                                   LatheFunctionPointer* function);
+/// Lets go of the definitions that have been replaced. No thread may be running one.
+void latheJitReleaseReplaced(LatheJit* jit);
 
 // Literals. One takes the type that its place asks for, and must fit that type.
 
@@ -166,12 +202,27 @@ enum { LATHE_INLINE_DEFAULT, LATHE_INLINE_HINTED, LATHE_INLINE_ALWAYS, LATHE_INL
 /// How readily this function is inlined into its callers in the module.
 void latheSetInlining(LatheFunction* function, LatheInlining inlining);
 
+typedef uint32_t LatheFastMath;
+enum {
+  LATHE_NO_NANS = 1 << 0,
+  LATHE_NO_INFINITIES = 1 << 1,
+  LATHE_NO_SIGNED_ZEROS = 1 << 2,
+  LATHE_RECIPROCALS = 1 << 3,
+  /// A product and a sum may be rounded once.
+  LATHE_CONTRACTION = 1 << 4,
+  LATHE_APPROXIMATION = 1 << 5,
+  LATHE_REASSOCIATION = 1 << 6,
+  LATHE_FAST_MATH = (1 << 7) - 1,
+};
+/// What the float operators that are added from now on may assume and do. At first it is nothing.
+void latheSetFastMath(LatheFunction* function, LatheFastMath flags);
+
 // Values that can be used anywhere in their function.
 
 LatheValue latheParameter(LatheFunction* function, size_t index);
 LatheValue latheConstant(LatheFunction* function, LatheType type, LatheValue literal);
 LatheValue latheAddressOf(LatheFunction* function, LatheSymbol symbol);
-/// The address of memory in the function's frame. The alignment is 16 at most.
+/// The address of memory in the function's frame.
 LatheValue latheStackSlot(LatheFunction* function, size_t size, size_t alignment);
 /// LATHE_VOID for what is no value of this function.
 LatheType latheTypeOf(const LatheFunction* function, LatheValue value);
@@ -224,10 +275,14 @@ enum {
   LATHE_LEADING_ZEROS,
   LATHE_TRAILING_ZEROS,
   LATHE_BYTE_SWAP,
+  // For latheBinary: the upper half of a product of twice the width.
+  LATHE_MUL_HIGH,
 };
 
 LatheValue latheBinary(LatheFunction* function, LatheOp op, LatheValue lhs, LatheValue rhs);
 LatheValue latheUnary(LatheFunction* function, LatheOp op, LatheValue input);
+/// LATHE_ADD, LATHE_SUB or LATHE_MUL, with whether it overflowed.
+LatheFlagged latheChecked(LatheFunction* function, LatheOp op, LatheValue lhs, LatheValue rhs);
 LatheValue latheSelect(LatheFunction* function, LatheValue condition, LatheValue ifTrue,
                        LatheValue ifFalse);
 /// As a cast in C.
@@ -241,6 +296,48 @@ LatheValue latheCall(LatheFunction* function, LatheSymbol callee, const LatheVal
                      size_t count);
 LatheValue latheCallPointer(LatheFunction* function, const LatheSignature* signature,
                             LatheValue callee, const LatheValue* arguments, size_t count);
+
+/// One of the results of a call that gives several.
+LatheValue latheResult(LatheFunction* function, LatheValue call, size_t index);
+
+// Vectors. A literal stands for a vector with it in every lane.
+
+LatheValue latheSplat(LatheFunction* function, LatheType vector, LatheValue element);
+/// The lane's number is any integer, and is taken modulo the number of lanes.
+LatheValue latheExtractLane(LatheFunction* function, LatheValue vector, LatheValue lane);
+LatheValue latheInsertLane(LatheFunction* function, LatheValue vector, LatheValue lane,
+                           LatheValue element);
+/// The lanes of `second` are numbered after those of `first`.
+LatheValue latheShuffle(LatheFunction* function, LatheValue first, LatheValue second,
+                        const uint32_t* lanes, size_t count);
+/// Combines the lanes, in order, with LATHE_ADD, LATHE_MUL, LATHE_MIN, LATHE_MAX or a logical
+/// operator.
+LatheValue latheReduce(LatheFunction* function, LatheOp op, LatheValue vector);
+
+// Blocks of memory, as memcpy, memmove and memset. The size is any integer.
+
+void latheCopyBytes(LatheFunction* function, LatheValue to, LatheValue from, LatheValue size);
+void latheMoveBytes(LatheFunction* function, LatheValue to, LatheValue from, LatheValue size);
+void latheFillBytes(LatheFunction* function, LatheValue to, LatheValue byte, LatheValue size);
+
+// Atomics, as in C11, on integers and pointers. The address must be aligned.
+
+typedef uint32_t LatheOrdering;
+enum { LATHE_RELAXED, LATHE_ACQUIRE, LATHE_RELEASE, LATHE_ACQ_REL, LATHE_SEQ_CST };
+
+LatheValue latheAtomicLoad(LatheFunction* function, LatheType type, LatheValue address,
+                           LatheOrdering ordering);
+void latheAtomicStore(LatheFunction* function, LatheValue value, LatheValue address,
+                      LatheOrdering ordering);
+/// These three give the old value. The operator is LATHE_ADD, LATHE_SUB, LATHE_MIN, LATHE_MAX or a
+/// logical one.
+LatheValue latheAtomicUpdate(LatheFunction* function, LatheOp op, LatheValue address,
+                             LatheValue value, LatheOrdering ordering);
+LatheValue latheAtomicExchange(LatheFunction* function, LatheValue address, LatheValue value,
+                               LatheOrdering ordering);
+LatheFlagged latheCompareExchange(LatheFunction* function, LatheValue address, LatheValue expected,
+                                  LatheValue desired, LatheOrdering ordering);
+void latheFence(LatheFunction* function, LatheOrdering ordering);
 
 // Blocks. Every block that is used must end in exactly one terminator.
 
@@ -266,6 +363,13 @@ void latheSwitch(LatheFunction* function, LatheValue value, const LatheCase* cas
                  LatheBlock otherwise);
 void latheReturn(LatheFunction* function, LatheValue value);
 void latheReturnVoid(LatheFunction* function);
+void latheReturnValues(LatheFunction* function, const LatheValue* values, size_t count);
+/// A jump to a function with this one's result type. This one's stack slots end before it.
+/// Compiling fails if the callee takes more arguments on the stack than this function does.
+void latheTailCall(LatheFunction* function, LatheSymbol callee, const LatheValue* arguments,
+                   size_t count);
+void latheTailCallPointer(LatheFunction* function, const LatheSignature* signature,
+                          LatheValue callee, const LatheValue* arguments, size_t count);
 /// Raises a signal.
 void latheTrap(LatheFunction* function);
 
