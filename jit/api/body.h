@@ -71,6 +71,7 @@ class Body {
   // In memory.cpp.
   LatheValue load(LatheType type, LatheValue address, int64_t offset);
   void store(LatheValue value, LatheValue address, int64_t offset);
+  void prefetch(LatheValue address);
   /// G_MEMCPY, G_MEMMOVE or G_MEMSET.
   void bulkMemory(mir::Opcode opcode, LatheValue to, LatheValue source, LatheValue size);
   LatheValue atomicLoad(LatheType type, LatheValue address, LatheOrdering ordering);

@@ -343,6 +343,10 @@ LatheValue latheReduce(LatheFunction* function, LatheOp op, LatheValue vector) {
   return step(function, &Body::reduce, op, vector);
 }
 
+void lathePrefetch(LatheFunction* function, LatheValue address) {
+  step(function, &Body::prefetch, address);
+}
+
 void latheCopyBytes(LatheFunction* function, LatheValue to, LatheValue from, LatheValue size) {
   step(function, &Body::bulkMemory, mir::G_MEMCPY, to, from, size);
 }

@@ -56,6 +56,15 @@ void Body::store(LatheValue value, LatheValue address, int64_t offset) {
   builder_.store(stored, builder_.pointerAdd(use(address, kPtr, "the address"), offset), {});
 }
 
+void Body::prefetch(LatheValue address) {
+  constexpr int kForReading = 0;
+  constexpr int kIntoAllCaches = 3;
+  startInstruction("prefetch");
+  builder_.emitEffect(G_PREFETCH,
+                      {use(address, kPtr, "the address"), mir::Operand::ofImm(kForReading),
+                       mir::Operand::ofImm(kIntoAllCaches)});
+}
+
 void Body::bulkMemory(mir::Opcode opcode, LatheValue to, LatheValue source, LatheValue size) {
   startInstruction(opcode == G_MEMSET   ? "fill bytes"
                    : opcode == G_MEMCPY ? "copy bytes"

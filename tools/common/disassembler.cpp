@@ -114,7 +114,7 @@ class SectionLister {
       return LLVMCreateDisasmCPU(triple.c_str(), std::string(lathe::nameOf(arch)).c_str(), nullptr,
                                  0, nullptr, nullptr);
     }
-    return LLVMCreateDisasmCPUFeatures(triple.c_str(), "", isArm(arch) ? "+lse" : "", this,
+    return LLVMCreateDisasmCPUFeatures(triple.c_str(), "", isArm(arch) ? "+all" : "", this,
                                        /*TagType=*/1, describeRelocatedOperand, nameBranchTarget);
   }
 

@@ -32,12 +32,14 @@ class Deformer {
       : e_(emitter),
         description_(step.d.fetch.known_desc),
         count_(step.d.fetch.last_var),
+        isInBuffer_(step.d.fetch.kind == &TTSOpsBufferHeapTuple),
         slot_(slot),
         giveUp_(giveUp) {}
 
   void emit(SlotFields fields, bool expectsNulls) {
     const Value tuple = e_.load(Type::Ptr, slot_, fields.tuple);
     header_ = e_.load(Type::Ptr, tuple, offsetof(HeapTupleData, t_data));
+    if (isInBuffer_) prefetchAhead(tuple);
     const Value present =
         e_.load(Type::U16, header_, offsetof(HeapTupleHeaderData, t_infomask2)) & HEAP_NATTS_MASK;
     e_.exitIf(present < count_, giveUp_, Emitter::kRarely);
@@ -65,6 +67,25 @@ class Deformer {
   }
 
  private:
+  /// A page is filled from its end, so a scan reads downwards in it, and then starts at the end of
+  /// the next. A CPU does not foresee that. The next page is most often in the next buffer.
+  void prefetchAhead(Value tuple) {
+    constexpr int64_t kTuplesAhead = 8;
+    constexpr int64_t kLine = 64;
+    int64_t wanted = SizeofHeapTupleHeader;
+    for (int at = 0; at < count_; ++at)
+      wanted += std::max<int64_t>(TupleDescAttr(description_, at)->attlen, 4);
+    const Value stride =
+        (e_.convert(Type::I64, e_.load(Type::U32, tuple, offsetof(HeapTupleData, t_len))) +
+         (MAXIMUM_ALIGNOF - 1)) &
+        -MAXIMUM_ALIGNOF;
+    const Value distance = stride * kTuplesAhead;
+    const Value inPage = (header_ - e_.pointer(BufferBlocks)) & (BLCKSZ - 1);
+    const Value ahead = header_ + (e_.select(inPage < distance, 2 * BLCKSZ, 0) - distance);
+    for (int64_t offset = 0; offset < std::min(wanted, 8 * kLine); offset += kLine)
+      e_.prefetch(ahead + offset);
+  }
+
   /// It has a bit set for each column that is not null.
   Value bitmapByte(int column) {
     return e_.load(Type::U8, header_,
@@ -144,6 +165,7 @@ class Deformer {
   Emitter& e_;
   TupleDesc description_;
   int count_;
+  bool isInBuffer_;
   Value slot_;
   Block giveUp_;
   Value header_;

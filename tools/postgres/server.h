@@ -28,6 +28,7 @@ extern "C" {
 #include <catalog/pg_collation_d.h>
 #include <executor/execExpr.h>
 #include <jit/jit.h>
+#include <storage/bufmgr.h>
 #include <utils/array.h>
 #include <utils/expandeddatum.h>
 #include <utils/fmgrtab.h>

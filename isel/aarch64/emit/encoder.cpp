@@ -98,6 +98,12 @@ ShiftOp shiftOpOf(unsigned keyword) {
   return kOps[index];
 }
 
+/// Whether what follows a register extends it, so that the assembler names only its low word.
+bool isExtended(std::span<const Operand> following) {
+  return following.size() == 2 && following[0].is(OperandKind::Keyword) &&
+         following[0].keyword() >= static_cast<unsigned>(Modifier::Uxtb);
+}
+
 /// asmjit puts two codes of its own before the first condition.
 asmjit::Imm conditionCodeOf(unsigned keyword) {
   return {keyword + static_cast<unsigned>(asmjit::arm::CondCode::kEQ)};
@@ -196,7 +202,7 @@ class Encoder::Assembly {
       const Operand operand = operands[at];
       asmjit::Operand& next = converted[count++];
       if (operand.is(OperandKind::Reg)) {
-        const Size size = encoding.sizes[at];
+        const Size size = isExtended(operands.subspan(at + 1)) ? Size::Word : encoding.sizes[at];
         next = size == Size::OneLane ? inLanes(operand.reg(), bytes).at(operands[++at].imm())
                                      : sized(operand.reg(), size, bytes);
       } else if (operand.is(OperandKind::Address)) {

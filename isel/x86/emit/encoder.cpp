@@ -29,6 +29,7 @@ using Id = aj::Inst::Id;
 enum class Form : uint8_t {
   Plain,          ///< Each operand in turn
   Modify,         ///< The same, but the result is its first input and is written once
+  Unsized,        ///< An address alone, of no size
   Implicit,       ///< None: they are in the registers that the instruction implies
   Checksum,       ///< A Modify whose result has at least 32 bits
   Accumulate,     ///< Only the last operand; the others are rax and rdx
@@ -184,6 +185,7 @@ class Encoder::Assembly {
         if (hasAvx_ && kVexForms[id].merges)
           return putAll(kVexForms[id].id, inst.operands(), bytes, bank);
         return putAll(id, inst.inputs(), bytes, bank);
+      case Form::Unsized: return put(id, integer(inst.input(0), 0));
       case Form::Implicit: return put(id);
       case Form::Checksum:
         return put(id, gpr(inst.first[0].reg(), std::max(bytes, 4U)),

@@ -247,6 +247,8 @@ class Function {
   void store(Operand value, Operand address, int64_t offset = 0) const {
     latheStore(handle_, value.handle, address.handle, offset);
   }
+  /// A hint that the memory will soon be read. Any address will do.
+  void prefetch(Operand address) const { lathePrefetch(handle_, address.handle); }
 
   /// The arguments are a list in braces, or any range of values.
   template <typename Arguments = std::initializer_list<Operand>>

@@ -292,6 +292,8 @@ LatheValue latheBitcast(LatheFunction* function, LatheType type, LatheValue inpu
 /// The offset is in bytes, and the address need not be aligned.
 LatheValue latheLoad(LatheFunction* function, LatheType type, LatheValue address, int64_t offset);
 void latheStore(LatheFunction* function, LatheValue value, LatheValue address, int64_t offset);
+/// A hint that the memory will soon be read. Any address will do.
+void lathePrefetch(LatheFunction* function, LatheValue address);
 LatheValue latheCall(LatheFunction* function, LatheSymbol callee, const LatheValue* arguments,
                      size_t count);
 LatheValue latheCallPointer(LatheFunction* function, const LatheSignature* signature,

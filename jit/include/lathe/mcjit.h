@@ -6,6 +6,7 @@
 #include <lathe/options.h>
 #include <llvm/ExecutionEngine/ObjectCache.h>
 #include <llvm/Support/Error.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 namespace llvm {
 class ExecutionEngine;

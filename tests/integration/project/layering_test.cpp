@@ -34,6 +34,7 @@ std::map<std::string, Names> allowedUses() {
           {"isel", isel},
           {"jit", jit},
           {"jit/include", {"lathe"}},
+          {"jit/include/lathe/mcjit.h", {"lathe", "llvm"}},
           {"jit/include/lathe/orc.h", {"lathe", "llvm"}},
           {"jit/include/lathe/orc_c.h", {"lathe", "llvm-c"}},
           {"jit/llvm", llvm},

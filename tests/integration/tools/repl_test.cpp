@@ -42,6 +42,26 @@ class PipedRepl : public ToolTest {
   std::string errors;
 };
 
+TEST_F(PipedRepl, ComputesExpressionsAndKeepsVariables) {
+  EXPECT_EQ(type(kAdd, "1 + 2 * -3\n(1 + 2) / 2.0\nx = add(1, 2)\nadd(x, x-1)\nx = x * 1.5\n-x\n"),
+            "-5\n1.5\n3\n5\n4.5\n-4.5\n");
+  EXPECT_EQ(errors, "");
+}
+
+TEST_F(PipedRepl, ReadsAndWritesAGlobalByItsName) {
+  EXPECT_EQ(
+      type(
+          "@g = global i32 5\ndefine i32 @read(ptr %p) {\n %v = load i32, ptr %p\n ret i32 %v\n}\n",
+          "g\ng = g + 1\nread(g)\nabs(g)\n"),
+      "5\n6\n6\n6\n");
+}
+
+TEST_F(PipedRepl, TakesHelpExitAndQuitWithoutAColon) {
+  EXPECT_THAT(type("help\n"), HasSubstr(":asm"));
+  EXPECT_EQ(type("exit\n1\n"), "");
+  EXPECT_EQ(type("quit\n1\n"), "");
+}
+
 TEST_F(PipedRepl, SharesAThreadLocalVariableBetweenEntries) {
   EXPECT_EQ(
       type("@own = thread_local global i32 4\n",
