@@ -98,7 +98,7 @@ ShiftOp shiftOpOf(unsigned keyword) {
   return kOps[index];
 }
 
-/// Whether what follows a register extends it, so that the assembler names only its low word.
+/// Whether what follows a register extends it.
 bool isExtended(std::span<const Operand> following) {
   return following.size() == 2 && following[0].is(OperandKind::Keyword) &&
          following[0].keyword() >= static_cast<unsigned>(Modifier::Uxtb);
@@ -178,6 +178,7 @@ class Encoder::Assembly {
   Assembly() {
     check(code_.init(asmjit::Environment(asmjit::Arch::kAArch64)));
     check(code_.attach(&assembler_));
+    extendsWords_ = assembler_.add(aj::x0, aj::x0, aj::w0, aj::uxtw(0)) == runtime::kEncoded;
   }
 
   void begin(const Function& function) {
@@ -202,7 +203,8 @@ class Encoder::Assembly {
       const Operand operand = operands[at];
       asmjit::Operand& next = converted[count++];
       if (operand.is(OperandKind::Reg)) {
-        const Size size = isExtended(operands.subspan(at + 1)) ? Size::Word : encoding.sizes[at];
+        const Size size =
+            extendsWords_ && isExtended(operands.subspan(at + 1)) ? Size::Word : encoding.sizes[at];
         next = size == Size::OneLane ? inLanes(operand.reg(), bytes).at(operands[++at].imm())
                                      : sized(operand.reg(), size, bytes);
       } else if (operand.is(OperandKind::Address)) {
@@ -243,6 +245,8 @@ class Encoder::Assembly {
 
   asmjit::CodeHolder code_;
   aj::Assembler assembler_;
+  /// Else it wants the whole register named. That changed within version 1.13.
+  bool extendsWords_ = false;
   const Function* function_ = nullptr;
 };
 
