@@ -17,4 +17,8 @@ if(LATHE_HAS_LLVM)
   # LLJIT.h is slow to compile, and the test of the installed package builds these two anyway.
   lathe_add_example(orc orc.cpp lathe::orc EXCLUDE_FROM_ALL)
   lathe_add_example(orc-c orc.c lathe::orc EXCLUDE_FROM_ALL)
+  # It is only of use with the LLVM of the host's Mesa, but the linters should see it.
+  add_library(example-llvmpipe OBJECT EXCLUDE_FROM_ALL llvmpipe_hook.cpp)
+  lathe_configure_target(example-llvmpipe)
+  target_link_libraries(example-llvmpipe PRIVATE lathe::orc)
 endif()

@@ -73,6 +73,8 @@ class CpuBackend final : public Backend {
          [this](Context c) { emitter_.applyPeepholes(c); }},
         {"block-layout", Emit, Optional, "Orders the blocks so that likely edges fall through",
          [this](Context c) { emitter_.layOutBlocks(c); }},
+        {"merge-tails", Emit, Optional, "Lets blocks that end alike share their last instructions",
+         [this](Context /*c*/) { emitter_.mergeTails(); }},
         {"emit", Emit, Required, "Encodes the instructions, and relaxes branches",
          [this](Context c) { emitter_.emit(c); }},
     });

@@ -52,6 +52,8 @@ void Annotator::begin(const Function& function, const PassOptions& options, Fram
   asmPlaces_.clear();
   maps_.clear();
   insts_.clear();
+  shared_.clear();
+  isShared_ = false;
 }
 
 std::span<const uint8_t> Annotator::before(InstId id, uint32_t offset) {
@@ -63,6 +65,7 @@ std::span<const uint8_t> Annotator::before(InstId id, uint32_t offset) {
     runtime::appendNops(function_->machine().arch, shadowEnd_ - offset, code_);
   }
   if (function_->debug) insts_.emplace_back(stream_.note(here()), id);
+  if (isShared_) shared_.push_back(id);
   if (handles(inst)) inst.opcode == INLINEASM ? addAsm(inst) : addSite(inst);
   return code_;
 }
@@ -253,7 +256,7 @@ void Annotator::finish() {
   CompiledFunction::Debug& debug = output.debug.emplace(function_->debug);
   debug.insts.reserve(insts_.size());
   for (const auto& [place, id] : insts_) debug.insts.push_back({stream_.offsetOf(place), id});
-  debug.ranges = findRanges(*function_, debug.insts, output.size, frame_);
+  debug.ranges = findRanges(*function_, debug.insts, shared_, output.size, frame_);
 }
 
 }  // namespace lathe::isel

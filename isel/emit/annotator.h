@@ -29,6 +29,8 @@ class Annotator {
   }
   /// The bytes to put at `offset`, before each instruction in turn, terminators included.
   std::span<const uint8_t> before(mir::InstId id, uint32_t offset);
+  /// Whether what follows also runs for other blocks, whose variables may be elsewhere.
+  void setShared(bool isShared) { isShared_ = isShared; }
   /// After the stream's.
   void finish();
 
@@ -50,6 +52,7 @@ class Annotator {
   FrameView frame_;
   uint64_t frameSize_ = 0;
   bool isNeeded_ = false;
+  bool isShared_ = false;
 
   uint32_t start_ = 0;
   Vector<uint8_t> code_;
@@ -59,6 +62,7 @@ class Annotator {
   Vector<CodeStream::NoteId> asmPlaces_;
   Vector<std::pair<CodeStream::NoteId, runtime::StackMap>> maps_;
   Vector<std::pair<CodeStream::NoteId, mir::InstId>> insts_;
+  Vector<mir::InstId> shared_;
 };
 
 }  // namespace lathe::isel

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isel/emit/annotator.h"
+
 namespace lathe::isel {
 
 using namespace mir;
@@ -12,12 +14,14 @@ namespace {
 constexpr float kColdShare = 1.0F / 64;
 /// A loop's top is aligned if jumps back to it are this much more frequent than calls.
 constexpr float kHotLoop = 8;
+constexpr size_t kLongestDispatcher = 12;
 
 }  // namespace
 
 void BlockLayout::compute(const Function& function, Order order) {
   function_ = &function;
   reorders_ = order == Order::ByFrequency;
+  copiesDispatchers_ = false;
   blocks_.assign(function.blocks.size());
   skipEmptyBlocks();
   if (!function.loops.empty()) findLoops();
@@ -26,6 +30,20 @@ void BlockLayout::compute(const Function& function, Order order) {
   joinChains();
   orderChains();
   if (reorders_ && !function.loops.empty()) markLoopTops();
+}
+
+bool BlockLayout::soonDispatches(BlockId block) const {
+  const auto isUnique = [&](InstId id) {
+    return isCall(function_->insts[id]) || Annotator::handles(function_->insts[id]);
+  };
+  for (size_t length = 0;; block = destination(block, 0)) {
+    const List<InstId>& insts = function_->blocks[block].insts;
+    length += insts.size();
+    if (length > kLongestDispatcher || std::ranges::any_of(insts, isUnique)) return false;
+    const Opcode terminator = function_->terminatorOf(block).opcode;
+    if (terminator != function_->machine().jump)
+      return terminator == function_->machine().indirectJump;
+  }
 }
 
 bool BlockLayout::onlyJumps(BlockId block) const {
@@ -47,6 +65,7 @@ void BlockLayout::skipEmptyBlocks() {
     const BlockId id(index);
     const Block& block = function_->blocks[id];
     blocks_[id].destination = blocks_[id].otherEnd = id;
+    if (block.label) copiesDispatchers_ = reorders_ && !function_->attributes.prefersSize;
     if (block.label || !onlyJumps(id)) continue;
     // Keeping the target of a jump backwards keeps an endless empty loop from vanishing.
     const BlockId target = block.successors[0].block;

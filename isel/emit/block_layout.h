@@ -8,6 +8,7 @@
 // earliest blocks, but for the cold ones.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "mir/function.h"
@@ -45,6 +46,15 @@ class BlockLayout {
     const List<mir::Edge>& edges = function_->blocks[block].successors;
     return destination(block, 1) != next && edges[1].probability > edges[0].probability ? 1 : 0;
   }
+  /// Whether the block leads to an indirect jump in a few instructions, as an interpreter's
+  /// dispatch does. Each block that would jump to it gets a copy, so that the CPU predicts each by
+  /// itself.
+  bool isDispatcher(mir::BlockId block) const {
+    return copiesDispatchers_ && soonDispatches(block);
+  }
+  void removeIf(auto isRemoved) {
+    order_.resize(std::ranges::remove_if(order_, isRemoved).begin() - order_.begin());
+  }
   /// Whether it is the top of a hot loop.
   bool deservesAlignment(mir::BlockId block) const { return blocks_[block].deservesAlignment; }
 
@@ -80,6 +90,7 @@ class BlockLayout {
     uint32_t depth = 0;
   };
 
+  bool soonDispatches(mir::BlockId block) const;
   bool onlyJumps(mir::BlockId block) const;
   bool keepsJump(mir::BlockId labelled, mir::BlockId next) const;
   mir::BlockId anchorOf(mir::BlockId block) const;
@@ -94,6 +105,7 @@ class BlockLayout {
 
   const mir::Function* function_ = nullptr;
   bool reorders_ = false;
+  bool copiesDispatchers_ = false;
   Table<mir::BlockId, Placement> blocks_;
   Table<mir::LoopId, Ancestry> ancestries_;
   Vector<Link> links_;

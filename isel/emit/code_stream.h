@@ -20,6 +20,8 @@ class CodeStream {
   void begin(const mir::Function& function, CompiledFunction& output);
   CompiledFunction& output() const { return *output_; }
 
+  /// For a place within a block. The numbers go on from those of the blocks.
+  mir::BlockId addLabel() { return labels_.add(0); }
   void bind(uint32_t offset, mir::BlockId block, bool isAligned);
   /// The field at `offset` needs a relocation.
   void relocate(uint32_t offset, runtime::RelocationKind kind, SymbolId symbol, int64_t addend) {

@@ -4,6 +4,7 @@
 
 #include "isel/emit/annotator.h"
 #include "isel/emit/block_layout.h"
+#include "isel/emit/tail_merging.h"
 #include "isel/pass.h"
 #include "support/error.h"
 
@@ -13,6 +14,7 @@ namespace lathe::isel {
 ///   kAlignsLoops                  whether the top of a hot loop is padded
 ///   encoder_, expander_           where the bytes go, and what encodes any one instruction
 ///   kTrackedTable                 the jump through a table, if its targets need a mark
+///   kCall, kTailRules             the opcode of a call, and see `TailMerging`
 ///   markBranchTarget()            lets an indirect jump land here
 ///   emitBody(insts)               all of them but the last, each after `annotate`
 ///   emitTerminator(block, next)   `next` is the block that it may fall into
@@ -29,11 +31,16 @@ class CpuEmitter {
     *context.options.remarks += '\n';
   }
 
+  void mergeTails() {
+    if (hasLayout_) tails_.run(*function_, Port::kTailRules, layout_);
+  }
+
  protected:
   /// Before any other pass of the stage.
   void begin(const mir::Function& function) {
     function_ = &function;
     hasLayout_ = false;
+    tails_.clear();
   }
 
   /// Follows the prologue, and completes the output.
@@ -41,18 +48,12 @@ class CpuEmitter {
     if (!hasLayout_) layout_.compute(*function_, BlockLayout::Order::AsGiven);
     const bool marksTargets = function_->attributes.marksBranchTargets;
     if (marksTargets) findBranchTargets();
+    for (uint32_t added = 0; added < tails_.addedLabelCount(); ++added) stream_.addLabel();
     layout_.forEachBlock([&](mir::BlockId block, mir::BlockId next) {
-      const std::span<const mir::InstId> insts = function_->blocks[block].insts.span();
       stream_.bind(offset(), block, Port::kAlignsLoops && layout_.deservesAlignment(block));
       if (marksTargets && isBranchTarget_[block]) port().markBranchTarget();
-      if (function_->insts[insts.back()].opcode == function_->machine().invoke) {
-        port().emitBody(insts.first(insts.size() - 1));
-        emitGuardedCall(block, insts.end()[-2]);
-      } else {
-        port().emitBody(insts);
-      }
-      annotate(insts.back());
-      port().emitTerminator(block, next);
+      const std::span<const mir::InstId> insts = function_->blocks[block].insts.span();
+      tails_.hasMerged() ? emitWithMergedTails(block, next) : emitRest(block, insts, next);
     });
     stream_.finish(port().encoder_.bytes());
     annotator_.finish();
@@ -91,6 +92,62 @@ class CpuEmitter {
     }
   }
 
+  void emitWithMergedTails(mir::BlockId block, mir::BlockId next) {
+    const std::span<const mir::InstId> insts = function_->blocks[block].insts.span();
+    uint32_t done = 0;
+    const auto emitUpTo = [&](uint32_t end) {
+      port().emitBody(insts.subspan(done, end - done + 1));
+      done = end;
+    };
+    for (const TailMerging::Entry& entry : tails_.entriesOf(block)) {
+      emitUpTo(entry.index);
+      stream_.bind(offset(), entry.label, false);
+      annotator_.setShared(true);
+    }
+    if (const TailMerging::Cut cut = tails_.cutOf(block); cut.label) {
+      emitUpTo(cut.keptCount);
+      annotate(insts[done]);
+      stream_.jump(offset(), cut.label);
+    } else {
+      emitRest(block, insts.subspan(done), next);
+    }
+    annotator_.setShared(false);
+  }
+
+  /// `insts` are the last of the block.
+  void emitRest(mir::BlockId block, std::span<const mir::InstId> insts, mir::BlockId next) {
+    const mir::Opcode terminator = function_->insts[insts.back()].opcode;
+    if (terminator == function_->machine().invoke) {
+      port().emitBody(insts.first(insts.size() - 1));
+      emitGuardedCall(block, insts.end()[-2]);
+    } else {
+      port().emitBody(insts);
+    }
+    annotate(insts.back());
+    if (terminator == function_->machine().jump) {
+      const mir::BlockId target = layout_.destination(block, 0);
+      if (target != next && layout_.isDispatcher(target))
+        return emitRest(target, function_->blocks[target].insts.span(), {});
+    }
+    // A call that does not return needs no trap after it, but its return address must lie within
+    // the function.
+    if (terminator == Port::kTailRules.unreachable && next && followsCall(block)) return;
+    port().emitTerminator(block, next);
+  }
+
+  /// Whether the block's terminator does.
+  bool followsCall(mir::BlockId id) const {
+    const mir::Block& block = function_->blocks[id];
+    for (size_t at = block.insts.size() - 1; at-- > 0;) {
+      const mir::Opcode opcode = function_->insts[block.insts[at]].opcode;
+      if (!function_->machine().info(opcode).has(mir::kNoCode)) return opcode == Port::kCall;
+    }
+    if (block.predecessors.size() != 1) return false;
+    const mir::Edge arrival = block.predecessors[0];
+    return arrival.peer == 0 &&
+           function_->terminatorOf(arrival.block).opcode == function_->machine().invoke;
+  }
+
   void emitGuardedCall(mir::BlockId block, mir::InstId call) {
     const uint32_t start = offset();
     if (!annotate(call)) port().expander_.expand(function_->insts[call]);
@@ -99,6 +156,7 @@ class CpuEmitter {
   }
 
   bool hasLayout_ = false;
+  TailMerging tails_;
   Table<mir::BlockId, uint8_t> isBranchTarget_;
 };
 

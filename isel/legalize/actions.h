@@ -77,4 +77,8 @@ inline mir::Value carryInto(mir::Inst inst) {
   return mir::infoOf(inst.opcode).shape == mir::Shape::Carry ? inst.use(2) : mir::Value();
 }
 
+/// For a minimum or maximum of floats whose flags rule out NaNs and let any zero do: whether it is
+/// a minimum.
+std::optional<bool> asOrderedExtreme(mir::Inst inst);
+
 }  // namespace lathe::isel

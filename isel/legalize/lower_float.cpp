@@ -243,6 +243,14 @@ Value lowerWideConversion(Rewriter& r, Inst inst) {
   return r.cast(G_FPTRUNC, type, fromWide(r, inst.opcode == G_SITOFP, atLeastFloat(type), value));
 }
 
+std::optional<bool> asOrderedExtreme(Inst inst) {
+  const Opcode opcode = inst.opcode;
+  const bool isLesser = opcode == G_FMINNUM || opcode == G_FMINIMUM || opcode == G_FMINIMUMNUM;
+  const bool isGreater = opcode == G_FMAXNUM || opcode == G_FMAXIMUM || opcode == G_FMAXIMUMNUM;
+  if ((!isLesser && !isGreater) || !inst.has(kNoNans | kNoSignedZeros)) return std::nullopt;
+  return isLesser;
+}
+
 Value lowerFloat(Rewriter& r, Inst inst) {
   const Type type = r.typeOf(inst.def());
   if (inst.opcode == G_FCMP && hasConstantOutcome(r.function(), inst)) {
@@ -253,6 +261,10 @@ Value lowerFloat(Rewriter& r, Inst inst) {
   if (!inst.input(0).isValue()) r.refuse();
 
   const Value value = inst.use(0);
+  if (const std::optional<bool> isLesser = asOrderedExtreme(inst)) {
+    const Predicate beats = *isLesser ? Predicate::FOlt : Predicate::FOgt;
+    return r.select(r.compare(beats, value, inst.use(1)), value, inst.use(1));
+  }
   switch (inst.opcode) {
     case G_FNEG: return r.binary(G_XOR, value, r.signBit(type));
     case G_FABS: return magnitudeOf(r, value);

@@ -82,7 +82,7 @@ inline const mir::Parameter* structReturnOf(const mir::Signature& signature) {
 /// `Convention` has these static members:
 ///   placerFor(s, signature)   something whose `place` takes each parameter in turn
 ///   ResultPlacer              a type whose `place` gives each result's register in turn
-///   kParameters, kCall, kTailCall, kReturn, kAddressOf, kSetCanary, kCheckCanary    opcodes
+///   kParameters, kCall, kTailCall, kReturn, kAddressOf, kSetCanary, kCheckCanary, kKeep   opcodes
 ///   clobbersOf(convention)    what a call overwrites
 ///   tailCallee(s, convention) a register that passes nothing and survives the epilogue
 ///   unpreservedBy(signature)  what a callee would keep in C, and here does not
@@ -375,6 +375,8 @@ class CallSelector {
     if (s.canary && s.next()->opcode == mir::G_UNREACHABLE)
       emitOnCanary(s, Convention::kCheckCanary);
     s.emit(Convention::kCall, variant, defCount, operands.items());
+    // No tail is merged across this.
+    if (inst.has(mir::kNoDuplicate)) s.emit(Convention::kKeep, 0, {}, {});
   }
 
   static void selectReturn(Selector& s, mir::Inst inst) {

@@ -108,13 +108,16 @@ inline std::optional<Binary> asSignedDifference(const Selector& s, mir::Inst ins
 
 /// The two results of one division; either is none if it is not needed.
 struct Division {
-  Division(Selector& s, mir::Inst inst)
-      : isSigned(inst.opcode == mir::G_SDIV || inst.opcode == mir::G_SREM) {
-    const auto resultOf = [&](mir::Opcode opcode) {
-      return inst.opcode == opcode ? inst.def() : takeTwin(s, opcode, inst);
-    };
-    quotient = resultOf(isSigned ? mir::G_SDIV : mir::G_UDIV);
-    remainder = resultOf(isSigned ? mir::G_SREM : mir::G_UREM);
+  /// None if an earlier division of the same numbers will give this one's result.
+  static std::optional<Division> of(Selector& s, mir::Inst inst) {
+    using namespace mir;
+    const bool isSigned = inst.opcode == G_SDIV || inst.opcode == G_SREM;
+    const Opcode divide = isSigned ? G_SDIV : G_UDIV;
+    const Opcode remainder = isSigned ? G_SREM : G_UREM;
+    if (s.deferToTwin(inst.opcode == divide ? remainder : divide)) return std::nullopt;
+    const Value other = s.deferredTo(inst.def());
+    return inst.opcode == divide ? Division{isSigned, inst.def(), other}
+                                 : Division{isSigned, other, inst.def()};
   }
 
   mir::Opcode extension() const { return isSigned ? mir::G_SEXT : mir::G_ZEXT; }

@@ -17,6 +17,7 @@ namespace {
 
 /// Each use may walk a chain of casts that is no longer than this.
 constexpr unsigned kShortChain = 16;
+constexpr size_t kFarthestTwin = 32;
 
 bool keepsBits(Opcode opcode) {
   return opcode == COPY || opcode == G_FREEZE || opcode == G_BITCAST || opcode == G_PTRTOINT ||
@@ -70,6 +71,7 @@ void Selector::selectBlock() {
   demandPhiInputs();
   generic_ = function_->blocks[block_].insts.span();
   selected_.clear();
+  deferred_.clear();
   for (at_ = generic_.size(); at_-- > 0;) {
     const InstId id = generic_[at_];
     if (!isNeeded(id)) continue;
@@ -166,8 +168,8 @@ bool Selector::hasFixedThreadOffset(SymbolId symbol) const {
          function_->symbolOf(symbol).threadModel > ThreadModel::Dynamic;
 }
 
-std::optional<Inst> Selector::matchLoad(Value value) const {
-  if (opcodeOf(value) != G_LOAD || !hasOneUse(value)) return std::nullopt;
+std::optional<Inst> Selector::matchLoad(Value value, size_t uses) const {
+  if (opcodeOf(value) != G_LOAD || function_->values[value].uses != uses) return std::nullopt;
   const Place load = places_[function_->values[value].def];
   if (load.block != block_ || load.effects != places_[generic_[at_]].effects) return std::nullopt;
   // A load that is not plain counts as a write, so it never gets here.
@@ -200,6 +202,29 @@ std::optional<Inst> Selector::nearestBefore(Opcode opcode) const {
     if (function_->insts[generic_[at]].opcode == opcode) return function_->insts[generic_[at]];
   }
   return std::nullopt;
+}
+
+bool Selector::deferToTwin(Opcode opcode) {
+  const Inst inst = function_->insts[generic_[at_]];
+  if (deferredTo(inst.def())) return false;
+  for (size_t at = at_; at-- > at_ - std::min(at_, kFarthestTwin);) {
+    const Inst twin = function_->insts[generic_[at]];
+    if (twin.opcode != opcode || !std::ranges::equal(twin.inputs(), inst.inputs())) continue;
+    if (deferredTo(twin.def())) return false;
+    needs_[twin.def()].demand();
+    deferred_.emplace_back(twin.def(), inst.def());
+    return true;
+  }
+  return false;
+}
+
+Value Selector::deferredTo(Value value) const {
+  // Twins are near each other, so only the latest entries can be meant.
+  for (const auto& [earlier, later] :
+       std::span(deferred_).last(std::min<size_t>(deferred_.size(), kFarthestTwin))) {
+    if (earlier == value) return later;
+  }
+  return {};
 }
 
 std::optional<Inst> Selector::next() const {

@@ -72,8 +72,9 @@ class Selector {
       return std::nullopt;
     return function_->defOf(value);
   }
-  /// The load of a value that the current instruction may read from memory instead.
-  std::optional<mir::Inst> matchLoad(mir::Value value) const;
+  /// The load of a value that the current instruction may read from memory instead, if that
+  /// accounts for `uses` uses of it.
+  std::optional<mir::Inst> matchLoad(mir::Value value, size_t uses = 1) const;
   /// Looks through casts that keep every bit where it is.
   mir::Value sameBits(mir::Value value) const;
   /// Looks through the casts that take no instruction, to the value whose register holds this one.
@@ -100,6 +101,12 @@ class Selector {
   std::optional<mir::Inst> next() const;
   /// The last with this opcode before the current one in its block.
   std::optional<mir::Inst> nearestBefore(mir::Opcode opcode) const;
+
+  /// Finds an instruction shortly before the current one that has this opcode and the same inputs,
+  /// and leaves it to that one to define the current result too. False if there is none.
+  bool deferToTwin(mir::Opcode opcode);
+  /// The later result that was left to the instruction that defines `value`, if any.
+  mir::Value deferredTo(mir::Value value) const;
 
   // Condition flags.
 
@@ -195,6 +202,8 @@ class Selector {
   std::span<const mir::InstId> generic_;
   size_t at_ = 0;
   mir::InstId flagsSource_;
+  /// Of the current block: an earlier result, and the later one that was left to its instruction.
+  Vector<std::pair<mir::Value, mir::Value>> deferred_;
   /// The block's machine instructions, last first.
   Vector<mir::InstId> selected_;
   /// Those of the current instruction, in order.

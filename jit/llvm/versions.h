@@ -11,6 +11,7 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/TargetParser/Triple.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these name headers.
 #if LLVM_VERSION_MAJOR >= 20
 #define LATHE_EH_FRAME_PLUGIN_HEADER <llvm/ExecutionEngine/Orc/EHFrameRegistrationPlugin.h>
 #else
@@ -21,6 +22,7 @@
 #else
 #define LATHE_EH_FRAME_REGISTRAR_HEADER <llvm/ExecutionEngine/Orc/EPCEHFrameRegistrar.h>
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace llvm::orc {
 class EPCEHFrameRegistrar;

@@ -67,6 +67,11 @@ class Block {
     }
   }
 
+  /// The two halves of `load`, for a linker that cannot start again. Segments may point into
+  /// `staged`. `seal` fails if the system has stopped allowing shared pages.
+  Segments allocate(Request request, std::vector<uint8_t>& staged);
+  bool seal(std::span<const uint8_t> staged, const FrameTable& frames);
+
   /// A block of code that refers to no place of its own.
   uint8_t* loadStub(std::span<const uint8_t> code, Packing packing);
 
@@ -77,10 +82,8 @@ class Block {
   std::span<const uint8_t> variables() const;
 
  private:
-  Segments allocate(Request request, std::vector<uint8_t>& staged);
   bool allocateIn(Region& region, const Request& request);
   void allocateInNewRegion(const Request& request, uint64_t codeBytes);
-  bool seal(std::span<const uint8_t> staged, const FrameTable& frames);
   void freeRanges() noexcept;
   void release() noexcept;
 

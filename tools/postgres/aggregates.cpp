@@ -88,7 +88,8 @@ bool emitInline(Emitter& e, const AggStatePerTransData& transition, Value group,
 }  // namespace
 
 Value groupOf(Emitter& e, const AggState& node, int set) {
-  return e.load(Type::Ptr, e.load(Type::Ptr, e.pointer(&node.all_pergroups)),
+  return e.load(Type::Ptr,
+                e.load(Type::Ptr, e.pointer(static_cast<const void*>(&node.all_pergroups))),
                 set * int64_t{sizeof(AggStatePerGroup)});
 }
 

@@ -105,7 +105,7 @@ class ExpressionBuilder {
   }
 
   void assign(int column, Nullable what) {
-    const Value slot = e_.load(Type::Ptr, e_.pointer(&state_.resultslot));
+    const Value slot = e_.load(Type::Ptr, e_.pointer(static_cast<const void*>(&state_.resultslot)));
     const Value values = e_.load(Type::Ptr, slot, offsetof(TupleTableSlot, tts_values));
     const Value nulls = e_.load(Type::Ptr, slot, offsetof(TupleTableSlot, tts_isnull));
     e_.store(what.value, values, column * int64_t{sizeof(Datum)});

@@ -213,7 +213,7 @@ class CallParser {
     const std::string name = nameIn(lexer_, target);
     const Name* const known = scope_.find(name);
     const Token start = lexer_.peek();
-    const Results value = parseExpression(nullptr, 0);
+    Results value = parseExpression(nullptr, 0);
     requireOne(value, start);
     if (known == nullptr || (known->isVariable && *known->contents != value.types[0])) {
       if (value.types[0].type.isVector())

@@ -23,12 +23,6 @@ Branch branchOf(Inst inst) {
   return inst.opcode == Cbz || inst.opcode == Tbz ? onZero : onZero.inverted();
 }
 
-/// But for its terminator.
-bool endsInCall(const Function& function, BlockId block) {
-  const List<InstId>& insts = function.blocks[block].insts;
-  return insts.size() > 1 && function.insts[insts[insts.size() - 2]].opcode == Call;
-}
-
 /// Whether one instruction can do both, in either order of addresses.
 bool arePair(const Transfer& first, const Transfer& second) {
   if (first.opcode != second.opcode || first.bytes != second.bytes || first.bytes < 4 ||
@@ -196,7 +190,7 @@ void Emitter::emitBody(std::span<const InstId> insts) {
     const std::optional<Transfer> transfer = expander_.asTransfer(inst);
     if (!transfer) {
       expander_.expand(inst);
-    } else if (isJoined_[insts[at]]) {
+    } else if (isJoined_[insts[at]] && at + 2 < insts.size()) {
       emitJoined(*transfer, function_->insts[insts[++at]]);
     } else {
       expander_.transfer(*transfer);
@@ -246,11 +240,6 @@ void Emitter::emitTerminator(BlockId block, BlockId next) {
       for (const Operand entry : inst.inputs().subspan(1))
         stream_.addTableEntry(layout_.destination(block, entry.imm()));
       return;
-    case Row::Unreachable:
-      // A call that does not return needs no trap after it, but its return address must lie within
-      // the function.
-      if (next && endsInCall(*function_, block)) return;
-      return expander_.expand(inst);
     case Row::Ret:
     case Row::TailCall: return emitExit(inst, !next);
     default: return expander_.expand(inst);

@@ -21,6 +21,9 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
   friend CpuEmitter;
   static constexpr bool kAlignsLoops = false;
   static constexpr mir::Opcode kTrackedTable = BrTable;
+  static constexpr mir::Opcode kCall = Call;
+  static constexpr isel::TailMerging::Rules kTailRules = {
+      Ret, Unreachable, [](mir::Opcode opcode) { return opcode == Keep || opcode == Brk; }};
 
   void markBranchTarget() { encoder_.putWord(wordOf(Hint::JumpTarget)); }
   bool signsReturnAddress() const;

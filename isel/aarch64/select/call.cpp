@@ -27,6 +27,7 @@ struct Aapcs {
 
   static constexpr Opcode kParameters = Parameters;
   static constexpr Opcode kCall = Call;
+  static constexpr Opcode kKeep = Keep;
   static constexpr Opcode kTailCall = TailCall;
   static constexpr Opcode kReturn = Ret;
   static constexpr Opcode kAddressOf = AddressOf;

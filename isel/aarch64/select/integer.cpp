@@ -91,13 +91,16 @@ void selectMulHigh(Selector& s, Inst inst) {
 }
 
 void selectDivide(Selector& s, Inst inst) {
-  const Division division(s, inst);
+  const std::optional<Division> division = Division::of(s, inst);
+  if (!division) return;
   const unsigned bytes = wideBytesOf(s, inst.def());
-  const Value dividend = extendedTo32(s, division.extension(), inst.use(0));
-  const Value divisor = extendedTo32(s, division.extension(), inst.use(1));
-  const Value quotient = division.quotient ? division.quotient : s.temporary(s.typeOf(inst.def()));
-  s.emit(division.isSigned ? Sdiv : Udiv, bytes, {quotient}, {dividend, divisor});
-  if (division.remainder) s.emit(Msub, bytes, {division.remainder}, {quotient, divisor, dividend});
+  const Value dividend = extendedTo32(s, division->extension(), inst.use(0));
+  const Value divisor = extendedTo32(s, division->extension(), inst.use(1));
+  const Value quotient =
+      division->quotient ? division->quotient : s.temporary(s.typeOf(inst.def()));
+  s.emit(division->isSigned ? Sdiv : Udiv, bytes, {quotient}, {dividend, divisor});
+  if (division->remainder)
+    s.emit(Msub, bytes, {division->remainder}, {quotient, divisor, dividend});
 }
 
 void selectAbsolute(Selector& s, Inst inst) {

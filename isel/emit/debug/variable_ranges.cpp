@@ -43,7 +43,8 @@ class Tracker {
   Tracker(const Function& function, const FrameView& frame)
       : function_(function), debug_(*function.debug), frame_(frame) {}
 
-  VariableRanges run(std::span<const PlacedInst> placed, uint32_t size) {
+  VariableRanges run(std::span<const PlacedInst> placed, std::span<const InstId> shared,
+                     uint32_t size) {
     ranges_.assign(debug_.variables.size());
     livesInSlot_.assign(debug_.variables.size());
     for (const DebugValue& value : debug_.values) {
@@ -59,6 +60,7 @@ class Tracker {
     Table<InstId, uint32_t> placeOf;
     placeOf.assign(function_.insts.size(), kNowhere);
     for (uint32_t at = 0; at < placed.size(); ++at) placeOf[placed[at].inst] = at;
+    for (const InstId id : shared) placeOf[id] = kNowhere;
     for (const BlockId block : function_.blocks.ids()) {
       if (!entries_[block]) continue;
       walk(block, [&](InstId id, const Holdings& before, const Holdings& after) {
@@ -236,8 +238,8 @@ class Tracker {
 }  // namespace
 
 VariableRanges findRanges(const Function& function, std::span<const PlacedInst> placed,
-                          uint32_t size, const FrameView& frame) {
-  return Tracker(function, frame).run(placed, size);
+                          std::span<const InstId> shared, uint32_t size, const FrameView& frame) {
+  return Tracker(function, frame).run(placed, shared, size);
 }
 
 }  // namespace lathe::isel

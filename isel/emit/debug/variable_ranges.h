@@ -41,8 +41,10 @@ struct VariableRange {
 
 using VariableRanges = Table<mir::DebugVariableId, std::vector<VariableRange>>;
 
-/// `placed` is in the order of the code, which is `size` bytes long.
+/// `placed` is in the order of the code, which is `size` bytes long. Within the `shared`
+/// instructions, only a variable that lives in a slot has a place.
 VariableRanges findRanges(const mir::Function& function, std::span<const PlacedInst> placed,
-                          uint32_t size, const FrameView& frame);
+                          std::span<const mir::InstId> shared, uint32_t size,
+                          const FrameView& frame);
 
 }  // namespace lathe::isel

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "isel/legalize/actions.h"
 #include "isel/legalize/vector/packer.h"
 
 namespace lathe::isel {
@@ -23,6 +24,7 @@ Value packArithmetic(Packer& p, Inst inst, Opcode opcode) {
   const bool isLogic = opcode == G_AND || opcode == G_OR || opcode == G_XOR;
   if (Packer::isMask(type) && !isLogic) return {};
   const unsigned laneBits = commonLaneBits(p, inst.inputs());
+  const std::optional<bool> isLesser = asOrderedExtreme(inst);
   std::array<Registers, 3> inputs;
   for (size_t at = 0; at < inst.inputs().size(); ++at) {
     inputs[at] = p.registersOf(inst.use(at), laneBits);
@@ -31,7 +33,8 @@ Value packArithmetic(Packer& p, Inst inst, Opcode opcode) {
     const auto input = [&](size_t which) {
       return inputs[which].empty() ? Value() : inputs[which][at];
     };
-    inputs[0][at] = p.unit.apply(opcode, input(0), input(1), input(2));
+    const Value quick = isLesser ? p.unit.orderedExtreme(*isLesser, input(0), input(1)) : Value();
+    inputs[0][at] = quick ? quick : p.unit.apply(opcode, input(0), input(1), input(2));
     if (!inputs[0][at]) return {};
   }
   return p.assemble(type, inputs[0]);
@@ -176,6 +179,7 @@ Value packValue(Packer& p, Inst inst) {
     case Shape::ExtractElement:
     case Shape::InsertElement:
     case Shape::Shuffle:
+    case Shape::OrderedReduce:
     case Shape::Reduce: return packAcrossLanes(p, inst);
     default: return {};
   }

@@ -192,6 +192,11 @@ Value packAcrossLanes(Packer& p, Inst inst) {
     case Shape::ExtractElement: return extract(p, inst.use(0), inst.use(1));
     case Shape::InsertElement: return insert(p, inst.use(0), inst.use(1), inst.use(2));
     case Shape::Shuffle: return shuffle(p, inst);
+    case Shape::OrderedReduce: {
+      const Opcode step = stepOfReduction(inst.opcode);
+      const Value total = inst.has(kAllowsReassociation) ? reduce(p, step, inst.use(1)) : Value();
+      return total ? p.r.binary(step, inst.use(0), total) : total;
+    }
     default: return reduce(p, stepOfReduction(inst.opcode), inst.use(0));
   }
 }

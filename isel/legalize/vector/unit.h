@@ -39,8 +39,11 @@ class VectorUnit {
   explicit VectorUnit(Rewriter& rewriter) : r(rewriter) {}
   virtual ~VectorUnit() = default;
 
-  /// Forgets the last function's constants.
-  void reset() { recentConstants_.clear(); }
+  /// Forgets the last function's values.
+  void reset() {
+    recentConstants_.clear();
+    bounds_.clear();
+  }
 
   // Making registers and taking them apart (unit.cpp).
 
@@ -96,6 +99,9 @@ class VectorUnit {
   virtual Value widenWhole(Resize /*resize*/, Value /*value*/) { return {}; }
   /// The lanes of two 128-bit registers in one.
   virtual Value narrow(Resize resize, Value low, Value high);
+  /// The lesser or greater of floats that are no NaNs, and of which any zero will do. None if the
+  /// exact way is as quick.
+  virtual Value orderedExtreme(bool /*isLesser*/, Value /*lhs*/, Value /*rhs*/) { return {}; }
   /// An s32 with a bit for each lane of a 128-bit mask, and zeros above.
   virtual Value bitsOfMask(Value mask) = 0;
   /// A 128-bit register whose first lane combines all; none if no instruction does that.
@@ -104,6 +110,13 @@ class VectorUnit {
   virtual Value lowerIntrinsic(mir::Inst inst) = 0;
 
  protected:
+  /// A register's lanes, as signed numbers, are those of `source` held between two bounds.
+  struct Clamp {
+    Value source;
+    int64_t least = 0;
+    int64_t most = 0;
+  };
+
   /// The port's own way to `apply` an opcode that is not legal; none leaves it to the general one.
   virtual Value expand(mir::Opcode opcode, Value first, Value second) = 0;
   /// The pattern reads the first input, is in the widest lanes that can express it, and is not the
@@ -121,6 +134,8 @@ class VectorUnit {
   Value applyToHalves(mir::Opcode opcode, Value first, Value second, Value third);
   Value number(int64_t immediate) { return r.constant(mir::s32, immediate); }
   std::optional<int64_t> splatNumberOf(Value value);
+  /// Looks through minima and maxima with constants.
+  Clamp clampOf(Value value, int depth = 0);
   /// Looks through bit casts between vectors.
   Value uncast(Value value) const;
   /// The mask of the lanes that the pattern takes from its second input.
@@ -137,11 +152,20 @@ class VectorUnit {
     Value value;
   };
 
+  /// A minimum or maximum with a constant that took several instructions.
+  struct Bound {
+    Value result;
+    mir::Opcode opcode;
+    Value input;
+    Value limit;
+  };
+
   Value foldConstants(mir::Opcode opcode, Value lhs, Value rhs);
   Value spellOut(mir::Opcode opcode, Value first, Value second, Value third);
 
   /// So that equal constants share a register.
   Vector<KnownConstant> recentConstants_;
+  Vector<Bound> bounds_;
 };
 
 }  // namespace lathe::isel

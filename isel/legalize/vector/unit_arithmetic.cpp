@@ -134,6 +134,8 @@ size_t inputCountOf(Opcode opcode) {
   return shape == Shape::Ternary ? 3 : shape == Shape::Binary ? 2 : 1;
 }
 
+bool isBounding(Opcode opcode) { return opcode == G_SMIN || opcode == G_SMAX || opcode == G_UMIN; }
+
 }  // namespace
 
 Value VectorUnit::blend(Value mask, Value ifSet, Value ifClear) {
@@ -166,7 +168,31 @@ Value VectorUnit::apply(Opcode opcode, Value first, Value second, Value third) {
     return applyToHalves(opcode, first, second, third);
   }
   const Value expanded = expand(opcode, first, second);
-  return expanded ? expanded : spellOut(opcode, first, second, third);
+  const Value result = expanded ? expanded : spellOut(opcode, first, second, third);
+  if (result && isBounding(opcode) && splatNumberOf(second))
+    bounds_.push_back({result, opcode, first, second});
+  return result;
+}
+
+VectorUnit::Clamp VectorUnit::clampOf(Value value, int depth) {
+  constexpr size_t kMostRecalled = 32;
+  const auto largest = static_cast<int64_t>(lowBits(laneBitsOf(value) - 1));
+  const Clamp none = {value, ~largest, largest};
+  const auto recent = std::span(bounds_).last(std::min<size_t>(bounds_.size(), kMostRecalled));
+  const auto spelled = std::ranges::find(recent, value, &Bound::result);
+  const Inst def = r.function().defOf(value);
+  if (depth == kMostLinks || (spelled == recent.end() && !isBounding(def.opcode))) return none;
+  const Bound bound =
+      spelled != recent.end() ? *spelled : Bound{value, def.opcode, def.use(0), def.use(1)};
+  const std::optional<int64_t> limit = splatNumberOf(bound.limit);
+  if (!limit || typeOf(bound.limit) != typeOf(value) || typeOf(bound.input) != typeOf(value))
+    return none;
+
+  const Clamp inner = clampOf(bound.input, depth + 1);
+  if (bound.opcode == G_SMAX)
+    return {inner.source, std::max(inner.least, *limit), std::max(inner.most, *limit)};
+  if (bound.opcode == G_UMIN && (inner.least < 0 || *limit < 0)) return none;
+  return {inner.source, std::min(inner.least, *limit), std::min(inner.most, *limit)};
 }
 
 Value VectorUnit::applyToHalves(Opcode opcode, Value first, Value second, Value third) {

@@ -30,6 +30,28 @@ bool areFlagsDead(const Function& function, std::span<const InstId> following) {
   return false;
 }
 
+/// Whether `test r, r` would leave the zero flag as this instruction does.
+bool setsZeroFlagFor(Inst inst, Inst test) {
+  const bool setsIt = inst.opcode == Sum
+                          ? inst.first[0] == inst.input(0)
+                          : inst.opcode == Add || inst.opcode == Sub || inst.opcode == And ||
+                                inst.opcode == Or || inst.opcode == Xor;
+  return setsIt && inst.bytes() == test.bytes() && test.input(0) == inst.first[0] &&
+         test.input(1) == inst.first[0];
+}
+
+void dropNeedlessTest(Function& function, const Block& block) {
+  if (block.insts.size() < 3) return;
+  const Inst branch = function.insts[block.insts.back()];
+  Inst& test = function.insts[block.insts.end()[-2]];
+  if (branch.opcode != Jcc || test.opcode != Test) return;
+  const Condition condition = conditionOf(branch);
+  if ((condition == Condition::Equal || condition == Condition::NotEqual) &&
+      setsZeroFlagFor(function.insts[block.insts.end()[-3]], test)) {
+    test = {.opcode = Keep, .first = test.first};
+  }
+}
+
 }  // namespace
 
 void Emitter::layOutFrame(const Function& function) {
@@ -50,6 +72,7 @@ void Emitter::applyPeepholes(const isel::PassContext& context) {
         inst.operandCount = 1;
       }
     }
+    dropNeedlessTest(function, block);
   }
 }
 
@@ -185,6 +208,10 @@ void Emitter::emitTerminator(BlockId block, BlockId next) {
     case Row::Jmp:
       if (successor(0) != next) stream_.jump(encoder_.offset(), successor(0));
       return;
+    case Row::JccCmp:
+    case Row::JccTest:
+    case Row::JccBt:
+    case Row::JccFCmp: emitFirstBranch(block, inst); [[fallthrough]];
     case Row::Jcc:
       return layout_.takenSuccessor(block, next) == 1
                  ? emitBranch(inverted(conditionOf(inst)), successor(1), successor(0), next)
@@ -198,6 +225,16 @@ void Emitter::emitTerminator(BlockId block, BlockId next) {
     case Row::TailCall: return emitExit(inst, !next);
     default: return encoder_.encode(inst);
   }
+}
+
+/// And the compare for the second.
+void Emitter::emitFirstBranch(BlockId block, Inst inst) {
+  const BlockId rest = stream_.addLabel();
+  emitBranch(static_cast<Condition>(inst.input(1).keyword()),
+             layout_.destination(block, inst.input(0).imm() == 0 ? 0 : 1), rest, rest);
+  stream_.bind(encoder_.offset(), rest, false);
+  encoder_.encode({static_cast<Opcode>(Cmp + (inst.opcode - JccCmp)), 0, inst.operandCount - 3U,
+                   inst.bytes(), inst.first + 2});
 }
 
 void Emitter::emitBranch(Condition condition, BlockId ifTrue, BlockId ifFalse, BlockId next) {

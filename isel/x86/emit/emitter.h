@@ -10,7 +10,7 @@ namespace lathe::x86 {
 class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
   static constexpr std::string_view kPeepholes =
-      "Clears registers with xor where the flags are dead";
+      "Clears registers with xor, and drops tests of what has just set the flags";
 
   void layOutFrame(const mir::Function& function);
   static void applyPeepholes(const isel::PassContext& context);
@@ -21,6 +21,10 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
   static constexpr bool kAlignsLoops = true;
   /// A table is read-only, so the jump through it has the `notrack` prefix.
   static constexpr std::optional<mir::Opcode> kTrackedTable = std::nullopt;
+  static constexpr mir::Opcode kCall = Call;
+  static constexpr isel::TailMerging::Rules kTailRules = {
+      Ret, Unreachable,
+      [](mir::Opcode opcode) { return opcode == Keep || opcode == Ud2 || opcode == Int3; }};
 
   void markBranchTarget() { encoder_.markBranchTarget(); }
   void emitPrologue();
@@ -31,6 +35,7 @@ class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
   void emitExit(mir::Inst terminator, bool isLastBlock);
   void emitBody(std::span<const mir::InstId> insts);
   void emitTerminator(mir::BlockId block, mir::BlockId next);
+  void emitFirstBranch(mir::BlockId block, mir::Inst inst);
   void emitBranch(Condition condition, mir::BlockId ifTrue, mir::BlockId ifFalse,
                   mir::BlockId next);
   void unwind(runtime::UnwindStep::Kind kind, mir::Reg reg = rsp, int32_t offset = 0);

@@ -471,7 +471,11 @@ class Encoder::Assembly {
     const Reg lhs = inst.input(0).reg();
     const Operand& rhs = inst.input(1);
     const aj::Gp result = gpr(inst.first[0].reg(), bytes);
-    if (inst.first[0] == inst.input(0)) return put(Id::kIdAdd, result, integer(rhs, bytes));
+    if (inst.first[0] == inst.input(0)) {
+      if (rhs == Operand::ofImm(1)) return put(Id::kIdInc, result);
+      if (rhs == Operand::ofImm(-1)) return put(Id::kIdDec, result);
+      return put(Id::kIdAdd, result, integer(rhs, bytes));
+    }
     if (rhs.is(OperandKind::Imm)) return put(Id::kIdLea, result, aj::ptr(gpr(lhs), rhs.imm()));
     if (rhs.is(OperandKind::Reg) && rhs != inst.first[0]) {
       return put(Id::kIdLea, result, aj::ptr(gpr(lhs), gpr(rhs.reg())));

@@ -86,6 +86,51 @@ Value VectorUnit::multiplyWords(Value lhs, Value rhs, int half) {
   return shuffle(ofEven, ofOdd, Pattern(4, [&](int at) { return (at & 2) + half + at % 2 * 4; }));
 }
 
+/// If the 32-bit lanes are known to fit 16 signed bits, those with zeros above them; else none.
+Value VectorUnit::asSignedHalfWords(Value value) {
+  if (const std::optional<VectorBits> bits = bitsOf(value)) {
+    for (unsigned at = 0; at < typeOf(value).lanes(); ++at) {
+      if (!fitsSigned(signExtend(bits->lane(32, at), 32), 16)) return {};
+    }
+    return apply(G_AND, value, 0xffff);
+  }
+  if (const std::optional<Inst> down = match(value, Psrad))
+    return r.function().constantOf(down->use(2)).value_or(0) >= 16 ? apply(G_AND, value, 0xffff)
+                                                                   : Value();
+  for (const Opcode row : {Punpcklwd, Punpckhwd}) {
+    const std::optional<Inst> mixed = match(value, row);
+    if (!mixed) continue;
+    const Value halves = mixed->use(1);
+    const std::optional<Inst> signs = match(mixed->use(2), Pcmpgtw);
+    if (signs && splatNumberOf(signs->use(1)) == 0 && signs->use(2) == halves)
+      return op(row, typeOf(value), {halves, zeroLike(halves)});
+    for (const Opcode ofBytes : {Punpcklbw, Punpckhbw}) {
+      const std::optional<Inst> bytes = match(halves, ofBytes);
+      if (bytes && splatNumberOf(bytes->use(2)) == 0 && splatNumberOf(mixed->use(2)) == 0)
+        return value;
+    }
+  }
+  return {};
+}
+
+/// The product of 32-bit lanes that were extended from 16 bits; none for others.
+Value VectorUnit::multiplyExtended(Value lhs, Value rhs) {
+  const Value left = asSignedHalfWords(lhs);
+  if (const Value right = left ? asSignedHalfWords(rhs) : Value())
+    return op(Pmaddwd, {left, right});
+  for (const Opcode row : {Punpcklwd, Punpckhwd}) {
+    const std::optional<Inst> one = match(lhs, row);
+    const std::optional<Inst> other = match(rhs, row);
+    if (!one || !other || splatNumberOf(one->use(2)) != 0 || splatNumberOf(other->use(2)) != 0)
+      continue;
+    const Value first = as(16, one->use(1));
+    const Value second = as(16, other->use(1));
+    const Value low = apply(G_MUL, first, second);
+    return op(row, typeOf(lhs), {low, apply(G_UMULH, first, second)});
+  }
+  return {};
+}
+
 bool VectorUnit::hasZeroHighHalves(Value value) {
   const Function& function = r.function();
   value = uncast(value);
@@ -122,12 +167,52 @@ Value VectorUnit::multiplyDoubleWords(Value lhs, Value rhs) {
 
 Value VectorUnit::multiply(Value lhs, Value rhs) {
   if (laneBitsOf(lhs) == 64) return multiplyDoubleWords(lhs, rhs);
-  if (laneBitsOf(lhs) == 32) return multiplyWords(lhs, rhs, 0);
+  if (laneBitsOf(lhs) == 32) {
+    const Value product = multiplyExtended(lhs, rhs);
+    return product ? product : multiplyWords(lhs, rhs, 0);
+  }
   lhs = as(16, lhs);
   rhs = as(16, rhs);
   const Value even = apply(G_AND, apply(G_MUL, lhs, rhs), 0x00ff);
   const Value high = apply(G_LSHR, lhs, 8);
   return as(8, apply(G_OR, even, apply(G_MUL, high, apply(G_AND, rhs, 0xff00))));
+}
+
+/// The same as `clampOf`, also for one half of a 256-bit register.
+VectorUnit::Clamp VectorUnit::clampOfHalf(Value value) {
+  const std::optional<Inst> half = match(value, Vextractf128);
+  if (!half || laneBitsOf(half->use(1)) != laneBitsOf(value)) return clampOf(value);
+  Clamp clamp = clampOf(half->use(1));
+  if (clamp.source == half->use(1)) return clampOf(value);
+  const isel::Halves halves = halvesOf(clamp.source);
+  clamp.source = r.function().constantOf(half->use(2)) == 0 ? halves.low : halves.high;
+  return clamp;
+}
+
+/// Truncates lanes that were clamped to what the narrower ones hold, by a pack, which saturates
+/// anyway. None for other lanes.
+Value VectorUnit::packClamped(Value low, Value high) {
+  const unsigned bits = laneBitsOf(low);
+  if (bits == 64) return {};
+  const Clamp first = clampOfHalf(low);
+  const Clamp second = r.isUndefined(high) ? first : clampOfHalf(high);
+  if (first.least != second.least || first.most != second.most) return {};
+  const auto largest = static_cast<int64_t>(lowBits(bits / 2));
+  const bool isSigned = fitsSigned(first.least, bits / 2) && fitsSigned(first.most, bits / 2);
+  if (!isSigned && (first.least < 0 || first.most > largest || (bits == 32 && !has(Level::Sse41))))
+    return {};
+  Value packed = op(forLanes(isSigned ? Packsswb : Packuswb, 16, bits), registerType(128, bits / 2),
+                    {first.source, second.source});
+  if (first.least != (isSigned ? ~(largest / 2) : 0))
+    packed = apply(isSigned ? G_SMAX : G_UMAX, packed, first.least);
+  if (first.most != (isSigned ? largest / 2 : largest))
+    packed = apply(isSigned ? G_SMIN : G_UMIN, packed, first.most);
+  return packed;
+}
+
+Value VectorUnit::orderedExtreme(bool isLesser, Value lhs, Value rhs) {
+  if (laneBitsOf(lhs) < 32) return {};
+  return op(forLanes(isLesser ? Minps : Maxps, 32, laneBitsOf(lhs)), {lhs, rhs});
 }
 
 Value VectorUnit::round(Value value, int mode) {

@@ -170,7 +170,8 @@ Value VectorUnit::narrow(Resize resize, Value low, Value high) {
     return op(forLanes(Packsswb, 16, bits), type, {low, r.isUndefined(high) ? low : high});
   }
   if (resize != Resize::Float && resize != Resize::IntegerAndDouble) {
-    return isel::VectorUnit::narrow(resize, low, high);
+    const Value packed = packClamped(low, high);
+    return packed ? packed : isel::VectorUnit::narrow(resize, low, high);
   }
   const Opcode row = resize == Resize::Float ? Cvtpd2ps : Cvttpd2dq;
   if (r.isUndefined(high)) return op(row, type, {low});

@@ -16,6 +16,7 @@ class VectorUnit final : public isel::VectorUnit {
   Value widen(isel::Resize resize, Value value, bool isHigh) override;
   Value widenWhole(isel::Resize resize, Value value) override;
   Value narrow(isel::Resize resize, Value low, Value high) override;
+  Value orderedExtreme(bool isLesser, Value lhs, Value rhs) override;
   Value bitsOfMask(Value mask) override;
   Value lowerIntrinsic(mir::Inst inst) override;
 
@@ -47,9 +48,13 @@ class VectorUnit final : public isel::VectorUnit {
   Value shiftBytes(mir::Opcode opcode, Value value, unsigned count);
   Value shiftByLane(mir::Opcode opcode, Value value, Value counts);
   Value multiply(Value lhs, Value rhs);
+  Value asSignedHalfWords(Value value);
+  Value multiplyExtended(Value lhs, Value rhs);
   Value multiplyWords(Value lhs, Value rhs, int half);
   Value multiplyDoubleWords(Value lhs, Value rhs);
   bool hasZeroHighHalves(Value value);
+  Clamp clampOfHalf(Value value);
+  Value packClamped(Value low, Value high);
   Value round(Value value, int mode);
   Value convertUnsigned(mir::Opcode opcode, Value value);
 

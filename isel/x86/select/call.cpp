@@ -19,6 +19,7 @@ struct SystemV {
 
   static constexpr Opcode kParameters = Parameters;
   static constexpr Opcode kCall = Call;
+  static constexpr Opcode kKeep = Keep;
   static constexpr Opcode kTailCall = TailCall;
   static constexpr Opcode kReturn = Ret;
   static constexpr Opcode kAddressOf = Lea;

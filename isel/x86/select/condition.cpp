@@ -45,92 +45,97 @@ std::optional<Value> asSingleBit(const Selector& s, Value value) {
   return shift->use(1);
 }
 
-/// Gives the condition that holds if `lhs & rhs` is not zero.
-Condition emitMaskTest(Selector& s, Value lhs, Value rhs, bool foldsInputs) {
+/// A Cmp, Test, Bt or FCmp that is yet to be emitted, and the condition to read from its flags.
+struct FlagTest {
+  Opcode opcode;
+  unsigned bytes;
+  Operands lhs;
+  Operands rhs;
+  Condition condition;
+
+  Condition emit(Selector& s) const {
+    s.emit(opcode, bytes, {}, {lhs, rhs});
+    return condition;
+  }
+};
+
+/// Its condition holds if `lhs & rhs` is not zero.
+FlagTest maskTest(const Selector& s, Value lhs, Value rhs, bool foldsInputs) {
   unsigned bytes = bytesOf(s, lhs);
   if (const std::optional<int64_t> number = s.constantOf(rhs)) {
     const uint64_t mask = *number & lowBits(8 * bytes);
     if (mask >> 32 == 0) bytes = std::min(bytes, mask >> 8 == 0 ? 1U : 4U);
     if (bytes < 8 || fitsInt32(*number)) {
-      s.emit(Test, bytes, {},
-             {foldsInputs ? registerOrMemory(s, lhs, bytes) : registerOrSlot(lhs),
-              imm(signExtend(mask, 8 * bytes))});
-      return Condition::NotEqual;
+      return {Test, bytes, foldsInputs ? registerOrMemory(s, lhs, bytes) : registerOrSlot(lhs),
+              imm(signExtend(mask, 8 * bytes)), Condition::NotEqual};
     }
-    if (std::has_single_bit(mask)) {
-      s.emit(Bt, 8, {}, {lhs, imm(std::countr_zero(mask))});
-      return Condition::Below;
-    }
+    if (std::has_single_bit(mask))
+      return {Bt, 8, lhs, imm(std::countr_zero(mask)), Condition::Below};
   }
   for (const auto& [bit, word] : {std::pair(lhs, rhs), std::pair(rhs, lhs)}) {
-    if (const std::optional<Value> count = asSingleBit(s, bit); count && bytes >= 4) {
-      s.emit(Bt, bytes, {}, {word, shiftCountOf(s, *count, bytes)});
-      return Condition::Below;
-    }
+    if (const std::optional<Value> count = asSingleBit(s, bit); count && bytes >= 4)
+      return {Bt, bytes, word, shiftCountOf(s, *count, bytes), Condition::Below};
   }
-  s.emit(Test, bytes, {}, {registerOrSlot(lhs), rhs});
-  return Condition::NotEqual;
+  return {Test, bytes, registerOrSlot(lhs), rhs, Condition::NotEqual};
 }
 
-Condition emitIntegerCompare(Selector& s, Comparison compare) {
+FlagTest integerTest(const Selector& s, Comparison compare) {
   const auto asMemoryIfOnce = [&](Value value) {
     return compare.foldsInputs ? asMemory(s, value) : std::nullopt;
   };
   if (s.function().isConstant(compare.lhs)) compare.swap();
   const unsigned bytes = bytesOf(s, compare.lhs);
+  const Condition holds = conditionFor(compare.predicate);
   const std::optional<Operand> number = asImm32(s, compare.rhs);
-  if (const std::optional<Address> address = asMemoryIfOnce(compare.lhs)) {
-    s.emit(Cmp, bytes, {}, {*address, number.value_or(compare.rhs)});
-  } else if (number == imm(0)) {
+  if (const std::optional<Address> address = asMemoryIfOnce(compare.lhs))
+    return {Cmp, bytes, *address, number.value_or(compare.rhs), holds};
+  if (number == imm(0)) {
     const std::optional<Inst> masked = s.matchSole(compare.lhs, G_AND);
-    if (masked && isEquality(compare.predicate)) {
-      const Condition isSet = emitMaskTest(s, masked->use(0), masked->use(1), compare.foldsInputs);
-      return compare.predicate == Predicate::Ne ? isSet : inverted(isSet);
-    }
-    s.emit(Test, bytes, {}, {compare.lhs, compare.lhs});
-  } else if (number) {
-    s.emit(Cmp, bytes, {}, {registerOrSlot(compare.lhs), *number});
-  } else if (const std::optional<Address> other = asMemoryIfOnce(compare.rhs)) {
-    s.emit(Cmp, bytes, {}, {compare.lhs, *other});
-  } else {
-    s.emit(Cmp, bytes, {}, {compare.lhs, registerOrSlot(compare.rhs)});
+    if (!masked || !isEquality(compare.predicate))
+      return {Test, bytes, compare.lhs, compare.lhs, holds};
+    FlagTest test = maskTest(s, masked->use(0), masked->use(1), compare.foldsInputs);
+    if (compare.predicate == Predicate::Eq) test.condition = inverted(test.condition);
+    return test;
   }
-  return conditionFor(compare.predicate);
+  if (number) return {Cmp, bytes, registerOrSlot(compare.lhs), *number, holds};
+  if (const std::optional<Address> other = asMemoryIfOnce(compare.rhs))
+    return {Cmp, bytes, compare.lhs, *other, holds};
+  return {Cmp, bytes, compare.lhs, registerOrSlot(compare.rhs), holds};
 }
 
 /// Unordered inputs set the flags as "below", so a predicate must treat those two outcomes alike.
-Condition emitFloatCompare(Selector& s, Comparison compare) {
+FlagTest floatTest(const Selector& s, Comparison compare) {
   using namespace outcome;
   if (holdsFor(compare.predicate, kLess) != holdsFor(compare.predicate, kUnordered)) compare.swap();
   if (swapped(compare.predicate) == compare.predicate && s.function().isConstant(compare.lhs))
     compare.swap();
+  const unsigned bytes = bytesOf(s, compare.lhs);
+  const Condition holds = conditionFor(compare.predicate);
   const bool isNanTest =
       compare.predicate == Predicate::FOrd || compare.predicate == Predicate::FUno;
-  if (isNanTest && s.constantOf(compare.rhs) == 0) {
-    s.emit(FCmp, bytesOf(s, compare.lhs), {}, {compare.lhs, compare.lhs});
-  } else {
-    const bool folds = compare.foldsInputs || s.function().isConstant(compare.rhs);
-    s.emit(FCmp, bytesOf(s, compare.lhs), {},
-           {compare.lhs, folds ? anyFloat(s, compare.rhs) : registerOrSlot(compare.rhs)});
-  }
-  return conditionFor(compare.predicate);
+  if (isNanTest && s.constantOf(compare.rhs) == 0)
+    return {FCmp, bytes, compare.lhs, compare.lhs, holds};
+  const bool folds = compare.foldsInputs || s.function().isConstant(compare.rhs);
+  return {FCmp, bytes, compare.lhs, folds ? anyFloat(s, compare.rhs) : registerOrSlot(compare.rhs),
+          holds};
 }
 
-Condition emitCompare(Selector& s, Inst inst) {
-  const Comparison compare(s, inst);
-  return inst.opcode == G_ICMP ? emitIntegerCompare(s, compare) : emitFloatCompare(s, compare);
+FlagTest testFor(const Selector& s, Inst inst, bool foldsInputs) {
+  Comparison compare(s, inst);
+  compare.foldsInputs = foldsInputs;
+  return inst.opcode == G_ICMP ? integerTest(s, compare) : floatTest(s, compare);
+}
+
+bool isCompareAtHand(const Selector& s, Value flag) {
+  return (s.opcodeOf(flag) == G_ICMP || s.opcodeOf(flag) == G_FCMP) && s.isInCurrentLoop(flag);
 }
 
 /// Sets the flags from an s1, and gives the condition that holds if it is set.
 Condition emitCondition(Selector& s, Value flag) {
   const auto [condition, isInverted, isSole] = BareFlag(s, flag);
   Condition holds = Condition::NotEqual;
-  const Opcode opcode = s.opcodeOf(condition);
-  const bool isCompare = opcode == G_ICMP || opcode == G_FCMP;
-  if (isCompare && s.isInCurrentLoop(condition)) {
-    Comparison compare(s, s.function().defOf(condition));
-    compare.foldsInputs = isSole;
-    holds = opcode == G_ICMP ? emitIntegerCompare(s, compare) : emitFloatCompare(s, compare);
+  if (isCompareAtHand(s, condition)) {
+    holds = testFor(s, s.function().defOf(condition), isSole).emit(s);
   } else if (const std::optional<Condition> set = flagConditionOf(s, s.function().defOf(condition));
              set && s.flagsReach(condition)) {
     s.readFlagsOf(condition);
@@ -151,7 +156,9 @@ void emitSet(Selector& s, Value result, Condition condition) {
   s.emit(isBoth ? And : Or, 4, {tied(result)}, {equality, order});
 }
 
-void selectCompare(Selector& s, Inst inst) { emitSet(s, inst.def(), emitCompare(s, inst)); }
+void selectCompare(Selector& s, Inst inst) {
+  emitSet(s, inst.def(), testFor(s, inst, s.hasOneUse(inst.def())).emit(s));
+}
 
 void selectSelect(Selector& s, Inst inst) {
   const bool isFloat = s.bankOf(inst.def()) == Bank::Fpr;
@@ -177,7 +184,39 @@ void selectSelect(Selector& s, Inst inst) {
          {ifFalse, registerOrSlot(ifTrue), operandFor(condition)});
 }
 
+/// Two branches take fewer instructions than two booleans. But where a loop may go either way, one
+/// branch is mispredicted less often than two.
+bool prefersOneBranch(const Selector& s) {
+  constexpr float kBiased = 0.25F;
+  const List<Edge>& edges = s.function().blocks[s.block()].successors;
+  return s.isInLoop() && std::min(edges[0].probability, edges[1].probability) > kBiased;
+}
+
+/// Branches on `a && b` or `a || b` twice. False if that does not apply.
+bool selectShortCircuit(Selector& s, Value flag) {
+  const BareFlag whole(s, flag);
+  const Opcode opcode = s.opcodeOf(whole.value);
+  if ((opcode != G_AND && opcode != G_OR) || !whole.isSole || !s.isInCurrentLoop(whole.value))
+    return false;
+  const Inst logic = s.function().defOf(whole.value);
+  const size_t last = isCompareAtHand(s, BareFlag(s, logic.use(1)).value) ? 1 : 0;
+  const BareFlag second(s, logic.use(last));
+  if (!isCompareAtHand(s, second.value)) return false;
+  if (s.opcodeOf(second.value) == G_ICMP && prefersOneBranch(s)) return false;
+
+  const Condition first = emitCondition(s, logic.use(1 - last));
+  const FlagTest test = testFor(s, s.function().defOf(second.value), second.isSole);
+  const bool isEither = opcode == G_OR;
+  s.emit(static_cast<Opcode>(JccCmp + (test.opcode - Cmp)), test.bytes, {},
+         {imm(isEither != whole.isInverted ? 0 : 1), operandFor(isEither ? first : inverted(first)),
+          test.lhs, test.rhs,
+          operandFor(second.isInverted != whole.isInverted ? inverted(test.condition)
+                                                           : test.condition)});
+  return true;
+}
+
 void selectBranch(Selector& s, Inst inst) {
+  if (selectShortCircuit(s, inst.use(0))) return;
   const Condition condition = emitCondition(s, inst.use(0));
   s.emit(Jcc, 0, {}, {operandFor(condition)});
 }

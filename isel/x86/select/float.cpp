@@ -28,9 +28,27 @@ void selectArithmetic(Selector& s, Inst inst) {
   s.emit(kOpcode, bytesOf(s, lhs), {replacing(s, inst.def())}, {lhs, anyFloat(s, rhs)});
 }
 
+void selectAdd(Selector& s, Inst inst) {
+  for (const size_t at : {1, 0}) {
+    if (const std::optional<Inst> negation = s.matchSole(inst.use(at), G_FNEG)) {
+      return s.emit(FSub, bytesOf(s, inst.def()), {replacing(s, inst.def())},
+                    {inst.use(1 - at), anyFloat(s, negation->use(0))});
+    }
+  }
+  selectArithmetic<FAdd>(s, inst);
+}
+
 void selectMulAdd(Selector& s, Inst inst) {
-  s.emit(FMulAdd, bytesOf(s, inst.def()), {tied(inst.def())},
-         {inst.use(2), inst.use(0), anyFloat(s, inst.use(1))});
+  std::array inputs = {inst.use(0), inst.use(1), inst.use(2)};
+  Opcode opcode = FMulAdd;
+  for (size_t at = 0; at < inputs.size() && opcode == FMulAdd; ++at) {
+    if (const std::optional<Inst> negation = s.matchSole(inputs[at], G_FNEG)) {
+      inputs[at] = negation->use(0);
+      opcode = at == 2 ? FMulSub : FSubMul;
+    }
+  }
+  s.emit(opcode, bytesOf(s, inst.def()), {tied(inst.def())},
+         {inputs[2], inputs[0], anyFloat(s, inputs[1])});
 }
 
 /// Bitwise instructions read all 16 bytes of a memory operand.
@@ -137,7 +155,7 @@ bool selectFloatByMask(Selector& s, Inst select) {
 }
 
 void addFloatRules(isel::SelectionRules& rules) {
-  rules.on({G_FADD}, selectArithmetic<FAdd>);
+  rules.on({G_FADD}, selectAdd);
   rules.on({G_FSUB}, selectArithmetic<FSub>);
   rules.on({G_FMUL}, selectArithmetic<FMul>);
   rules.on({G_FDIV}, selectArithmetic<FDiv>);

@@ -105,11 +105,12 @@ void selectMulHigh(Selector& s, Inst inst) {
 
 /// Bytes and words divide as 32-bit numbers. That also avoids AH, which few instructions can name.
 void selectDivide(Selector& s, Inst inst) {
-  const Division division(s, inst);
-  const Value dividend = extendedTo32(s, division.extension(), inst.use(0));
-  const Value divisor = extendedTo32(s, division.extension(), inst.use(1));
-  emitAccumulate(s, division.isSigned ? Idiv : Div, division.quotient, division.remainder, dividend,
-                 divisor);
+  const std::optional<Division> division = Division::of(s, inst);
+  if (!division) return;
+  const Value dividend = extendedTo32(s, division->extension(), inst.use(0));
+  const Value divisor = extendedTo32(s, division->extension(), inst.use(1));
+  emitAccumulate(s, division->isSigned ? Idiv : Div, division->quotient, division->remainder,
+                 dividend, divisor);
 }
 
 Operand shiftCountOperand(const Selector& s, Value count, unsigned bytes) {

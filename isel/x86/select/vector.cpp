@@ -153,7 +153,30 @@ Value broadcast(Selector& s, Value scalar) {
   return computeRow(s, Pshufd, {lanes, number(s, bytes == 8 ? picking(0, 1, 0, 1) : 0)});
 }
 
+/// Defines `result`, of either width, as the splat that `built` is. False if that takes more than
+/// one instruction. A load is folded if `isSoleUser`.
+bool selectBroadcast(Selector& s, Value result, Value built, bool isSoleUser) {
+  const std::optional<Inst> build = s.match(built, G_BUILD_VECTOR);
+  if (!build || !s.has(Feature::Avx)) return false;
+  const Value scalar = build->use(0);
+  if (std::ranges::count(build->inputs(), Operand(scalar)) != std::ssize(build->inputs()) ||
+      s.function().values[scalar].isRematerializable) {
+    return false;
+  }
+  const unsigned bytes = bytesOf(s, scalar);
+  const std::optional<Inst> load =
+      isSoleUser ? s.matchLoad(scalar, build->inputs().size()) : std::nullopt;
+  if (load && (bytes == 4 || (bytes == 8 && isWide(s, result)))) {
+    emitRow(s, bytes == 4 ? Vbroadcastss : Vbroadcastsd, result, {load->use(0)});
+    return true;
+  }
+  if (!s.has(Feature::Avx2) || (bytes >= 4 && !isWide(s, result))) return false;
+  emitRow(s, forLanes(Vpbroadcastb, 8, 8 * bytes), result, {inFirstLane(s, scalar)});
+  return true;
+}
+
 void selectBuild(Selector& s, Inst inst) {
+  if (selectBroadcast(s, inst.def(), inst.def(), /*isSoleUser=*/true)) return;
   const std::span<const Operand> lanes = inst.inputs();
   const unsigned bytes = bytesOf(s, inst.use(0));
   const Value everywhere = splatOf(s.function(), inst.def());
@@ -249,6 +272,11 @@ void selectVectorIntrinsic(Selector& s, Inst inst) {
   if ((opcode == Vextractf128 && s.constantOf(inst.use(2)) == 0) ||
       (opcode == Vinsertf128 && s.opcodeOf(inst.use(2)) == G_IMPLICIT_DEF)) {
     return s.emit(COPY, 0, {inst.def()}, {inst.use(1)});
+  }
+  if (opcode == Vinsertf128 && inst.use(1) == inst.use(2) && s.constantOf(inst.use(3)) == 1 &&
+      !isWide(s, inst.use(1)) && s.isInCurrentLoop(inst.use(1)) &&
+      selectBroadcast(s, inst.def(), inst.use(1), s.function().values[inst.use(1)].uses == 2)) {
+    return;
   }
   std::array<Value, 6> inputs;
   const size_t count = inst.inputs().size() - 1;

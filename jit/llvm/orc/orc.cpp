@@ -8,6 +8,7 @@
 #include "jit/api/flags.h"
 #include "jit/llvm/orc/link_graph.h"
 #include "jit/llvm/orc/orc_compiler.h"
+#include "jit/llvm/orc/pooled_memory.h"
 #include "jit/llvm/versions.h"
 
 namespace lathe {
@@ -37,6 +38,13 @@ Graph graphOf(const runtime::Object& object, const llvm::Module& module, llvm::T
       module.getModuleIdentifier(), session, std::move(triple), edgeNames);
   jit::fillLinkGraph(*graph, object);
   return graph;
+}
+
+/// What LLJIT makes for the two CPUs by default, but for the memory.
+std::unique_ptr<orc::ObjectLayer> makeLinkingLayer(orc::ExecutionSession& session) {
+  auto pooled = jit::makePooledMemory(session.getExecutorProcessControl().getMemMgr());
+  return pooled ? std::make_unique<orc::ObjectLinkingLayer>(session, std::move(pooled))
+                : std::make_unique<orc::ObjectLinkingLayer>(session);
 }
 
 }  // namespace
@@ -111,6 +119,13 @@ void LinkGraphLayer::emit(std::unique_ptr<orc::MaterializationResponsibility> re
 }
 
 void configure(orc::LLJITBuilderState& builder, Options options) {
+  // Before 22, LLJIT's own layer does more. A fallback may meet targets that need another linker,
+  // and LLJIT chooses the code model for LLVM's code generator together with its layer.
+  if (jit::kLlvmVersion >= 22 && !builder.CreateObjectLinkingLayer && !options.fallback) {
+    builder.CreateObjectLinkingLayer = [](orc::ExecutionSession& session, const auto&...) {
+      return llvm::Expected<std::unique_ptr<orc::ObjectLayer>>(makeLinkingLayer(session));
+    };
+  }
   builder.CreateCompileFunction =
       [options = std::move(options)](
           const orc::JITTargetMachineBuilder& machine) -> llvm::Expected<Compiler> {

@@ -78,6 +78,7 @@ uint8_t callFlagsIn(llvm::AttributeList list) {
                                   {Kind::NoBuiltin, mir::kNoBuiltin},
                                   {Kind::NoUnwind, mir::kNoUnwind},
                                   {Kind::NoDuplicate, mir::kNoDuplicate},
+                                  {Kind::NoMerge, mir::kNoDuplicate},
                                   {Kind::Convergent, mir::kNoDuplicate}}) {
     if (list.hasFnAttr(kind)) flags |= flag;
   }

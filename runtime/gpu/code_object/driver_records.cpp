@@ -36,9 +36,9 @@ LaunchRegisters registersOf(const Gpu& gpu, const KernelNeeds& needs) {
 /// "gfx90a" is 9, 0 and 10.
 std::array<uint16_t, 3> versionOf(const Gpu& gpu) {
   const std::string_view digits = nameOf(gpu.arch).substr(3);
-  const char* const minor = digits.data() + digits.size() - 2;
+  const char* const minor = &digits[digits.size() - 2];
   std::array<uint16_t, 3> version{};
-  std::from_chars(digits.data(), minor, version[0]);
+  std::from_chars(&digits.front(), minor, version[0]);
   std::from_chars(minor, minor + 1, version[1]);
   std::from_chars(minor + 1, minor + 2, version[2], 16);
   return version;

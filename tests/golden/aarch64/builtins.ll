@@ -25,7 +25,7 @@ define ptr @return_address_is_stripped() {
 ; 	mov	x0, x29
 ; 	ldr	x0, [x0, #8]
 ; 	mov	x30, x0
-; 	hint	#7
+; 	xpaclri
 ; 	mov	x0, x30
 ; 	ldp	x29, x30, [sp], #16
 ; 	ret

@@ -73,7 +73,7 @@ class Tracer {
       if (has("lgkmcnt(0)") || (isSplit && has("dscnt"))) pending_.erase('d');
       return;
     }
-    if (!std::regex_search(name, kAccess)) return;
+    if (!std::regex_search(name, access_)) return;
     Step step = {name, pending_};
     for (const char* bit : {" glc", " dlc", " sc0", " sc1", "_RETURN", "_SE", "_DEV", "_SYS"})
       step.what += has(bit) ? bit : "";
@@ -89,7 +89,7 @@ class Tracer {
   Steps steps;
 
  private:
-  inline static const std::regex kAccess{"^(flat|global|buffer|ds)_"};
+  const std::regex access_{"^(flat|global|buffer|ds)_"};
   bool countsStores_;
   std::set<char> pending_;
 };

@@ -125,7 +125,7 @@ std::string dppOf(const Op& op) {
 }
 
 std::string choicesOf(const Op& op) {
-  const std::string clamp = op.number & kSaturates ? " clamp" : "";
+  std::string clamp = op.number & kSaturates ? " clamp" : "";
   if (op.format() != Format::Packed) return clamp;
   const size_t count = encodingOf(op.opcode).inputs.size();
   return concat(listOf("op_sel", op.number, count),

@@ -27,6 +27,7 @@ constexpr size_t kIntegerKinds = 4;
 /// Two modules. Each call goes to the other one, which jumps back and forth before it returns.
 class Program {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   Program(std::string convention, unsigned links)
       : convention_(std::move(convention)), links_(links) {
     std::string calls;

@@ -16,7 +16,7 @@ class DifferentialTest : public CpuTest {
     return source + ".lathe.o";
   }
   static std::string byLlc(const std::string& source, const std::string& level = "-O1") {
-    runToSuccess({LATHE_LLVM_TOOLS "/llc", source, level, "-global-isel=0", "-fast-isel=0",
+    runToSuccess({concat(LATHE_LLVM_TOOLS, "/llc"), source, level, "-global-isel=0", "-fast-isel=0",
                   "-mtriple", triple(), "-filetype=obj", "-relocation-model=pic", "-o",
                   source + ".llc.o"});
     return source + ".llc.o";

@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <set>
 #include <stdexcept>
 #include <thread>
 
@@ -6,9 +9,11 @@
 #include <lathe/orc_c.h>
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/ExecutionEngine/ObjectCache.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include "runtime/loader/code_heap.h"
 #include "support/error.h"
 
 namespace lathe {
@@ -287,6 +292,45 @@ TEST_P(Lljit, FallsBackOnlyForWhatLatheRefusesAndSaysWhy) {
   EXPECT_EQ(find<int()>("beside")(), 8);
   EXPECT_THAT(reasons,
               testing::ElementsAre(testing::StartsWith("<string>: in function 'special'")));
+}
+
+TEST_P(Lljit, PoolsTheMemoryOfSmallModulesAndUsesItAgain) {
+  start("@table = global [100000 x i8] zeroinitializer  define ptr @large() { ret ptr @table }");
+  EXPECT_FALSE(runtime::isInCodeHeap(find<void*()>("large")()));
+
+  std::set<int*> places;
+  for (int round = 0; round < 20; ++round) {
+    const orc::ResourceTrackerSP tracker = jit->getMainJITDylib().createResourceTracker();
+    add("@count = global i32 0  define ptr @small() { ret ptr @count }", tracker);
+    int* const count = find<int*()>("small")();
+    EXPECT_TRUE(runtime::isInCodeHeap(count));
+    EXPECT_EQ(std::exchange(*count, 7), 0);
+    places.insert(count);
+    check(tracker->remove());
+  }
+  EXPECT_LT(places.size(), 5U);
+}
+
+TEST(OrcMemory, IsLeftToAManagerOfTheClient) {
+  struct Counting final : llvm::jitlink::InProcessMemoryManager {
+    explicit Counting(int& count) : InProcessMemoryManager(getpagesize()), count(count) {}
+    void allocate(const llvm::jitlink::JITLinkDylib* dylib, llvm::jitlink::LinkGraph& graph,
+                  OnAllocatedFunction done) override {
+      ++count;
+      InProcessMemoryManager::allocate(dylib, graph, std::move(done));
+    }
+    int& count;
+  };
+  llvm::InitializeNativeTarget();
+  int allocations = 0;
+  orc::LLJITBuilder builder;
+  configure(builder);
+  builder.setExecutorProcessControl(valueOf(orc::SelfExecutorProcessControl::Create(
+      nullptr, nullptr, std::make_unique<Counting>(allocations))));
+  const auto jit = valueOf(builder.create());
+  check(jit->addIRModule(parse(kSquare)));
+  EXPECT_EQ(valueOf(jit->lookup("square")).toPtr<int(int)>()(5), 25);
+  EXPECT_EQ(allocations, 1);
 }
 
 TEST(LazyJit, CompilesEachFunctionWhenItIsFirstCalled) {
