@@ -37,11 +37,11 @@ void EntryPlanner::enter(BlockId block) {
     continueFrom(info.predecessors[likeliest].block);
     listPhis(likeliest);
     dropDeadValues();
-    reconcilePredecessors();
     if (info.loop && function_->loops[info.loop].header == block) {
+      reconcilePredecessors();
       planLoop(info.loop, likeliest);
     } else {
-      planMerge(likeliest);
+      onlyLeadsBack() ? planLatch(likeliest) : planMerge(likeliest);
     }
     plan_.entries[block] = file_.record(plan_);
   }
@@ -128,7 +128,44 @@ void EntryPlanner::reconcilePredecessors() {
   }
 }
 
+bool EntryPlanner::isPhiOf(BlockId block, Value value) const {
+  return function_->values[value].opcode == G_PHI && liveness_.rangeOf(value).defBlock == block;
+}
+
+bool EntryPlanner::onlyLeadsBack() const {
+  const Block& block = function_->blocks[block_];
+  return block.loop && block.successors.size() == 1 &&
+         block.successors[0].block == function_->loops[block.loop].header &&
+         block.insts.size() == function_->phisOf(block_).size() + 1;
+}
+
+/// Whatever else it started with, each way through it would have to move values twice.
+void EntryPlanner::planLatch(uint32_t likeliest) {
+  const Edge back = function_->blocks[block_].successors[0];
+  file_.releaseAll();
+  const auto bringIn = [&](Value value, Reg reg) {
+    if (file_.regOf(value) != Reg::None || !file_.isFreeFor(value, reg)) return;
+    if (isPhiOf(block_, value)) return settlePhi(value, reg);
+    if (!isLiveIn(value)) return;
+    file_.put(value, reg);
+    file_.setDirty(value, false);
+  };
+  for (const Occupant occupant : plan_.occupantsOf(plan_.entries[back.block])) {
+    const bool isPhi = isPhiOf(back.block, occupant.value);
+    bringIn(isPhi ? function_->defOf(occupant.value).use(back.peer) : occupant.value, occupant.reg);
+  }
+  // What goes on into the slot of a phi should not pass through its own.
+  for (const InstId id : function_->phisOf(back.block)) {
+    const Value input = function_->insts[id].use(back.peer);
+    if (file_.regOf(input) == Reg::None && presence_[input].liveInto == visit_)
+      bringIn(input, heuristics_.pickFree(input));
+  }
+  reconcilePredecessors();
+  placeMergePhis(likeliest);
+}
+
 void EntryPlanner::planMerge(uint32_t likeliest) {
+  reconcilePredecessors();
   const Block& block = function_->blocks[block_];
   file_.forEachValue([&](Value value) {
     if (presence_[value].edges == block.predecessors.size()) return;
@@ -138,10 +175,14 @@ void EntryPlanner::planMerge(uint32_t likeliest) {
       file_.release(value);
     }
   });
+  placeMergePhis(likeliest);
+}
 
+void EntryPlanner::placeMergePhis(uint32_t likeliest) {
   // Phis that can take over their input's register go first, so that no other takes it.
   for (const Candidate& phi : candidates_) {
-    if (file_.isFreeFor(phi.value, phi.arrivesIn)) settlePhi(phi.value, phi.arrivesIn);
+    if (file_.regOf(phi.value) == Reg::None && file_.isFreeFor(phi.value, phi.arrivesIn))
+      settlePhi(phi.value, phi.arrivesIn);
   }
   for (const Candidate& candidate : candidates_) {
     if (file_.regOf(candidate.value) != Reg::None) continue;

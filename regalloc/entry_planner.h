@@ -1,11 +1,12 @@
 // Chooses which values a block starts with in registers, and gives its phis theirs.
 //
 // A block with one predecessor and no phis starts as that ended. A merge starts as its likeliest
-// predecessor ended, less the values that too many other edges would have to reload. A loop header
-// takes in the values that the loop uses most, as far as its register pressure allows, and leaves
-// the rest in memory. That moves spills and reloads out of the loop: a value that is only needed
-// after a crowded loop is spilled before it, and a constant that the loop uses is rematerialised
-// once, on the way in.
+// predecessor ended, less the values that too many other edges would have to reload. One that only
+// leads back to a loop's header, as after an interpreter's handlers, starts as the header does. A
+// loop header takes in the values that the loop uses most, as far as its register pressure allows,
+// and leaves the rest in memory. That moves spills and reloads out of the loop: a value that is
+// only needed after a crowded loop is spilled before it, and a constant that the loop uses is
+// rematerialised once, on the way in.
 #pragma once
 
 #include "regalloc/heuristics.h"
@@ -54,6 +55,10 @@ class EntryPlanner {
   void settlePhi(mir::Value phi, mir::Reg reg);
 
   void planMerge(uint32_t likeliest);
+  bool isPhiOf(mir::BlockId block, mir::Value value) const;
+  bool onlyLeadsBack() const;
+  void planLatch(uint32_t likeliest);
+  void placeMergePhis(uint32_t likeliest);
   void reconcilePredecessors();
   mir::Reg regOfInputElsewhere(mir::Inst phi) const;
 
