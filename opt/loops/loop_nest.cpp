@@ -105,7 +105,8 @@ void LoopNest::findSideEntries() {
 void LoopNest::addPreheader(LoopId id, GraphEditor& editor) {
   const Loop loop = function_->loops[id];
   const std::span<const InstId> phis = function_->phisOf(loop.header);
-  const List<Edge>& predecessors = function_->blocks[loop.header].predecessors;
+  // A copy of the view, since adding a block moves the others.
+  const std::span<const Edge> predecessors = function_->blocks[loop.header].predecessors.span();
   const auto isEntry = [&](const Edge& edge) { return !loop.contains(edge.block); };
   const auto entries = static_cast<uint32_t>(std::ranges::count_if(predecessors, isEntry));
   const BlockId preheader = editor.addBlock(
