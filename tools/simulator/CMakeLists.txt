@@ -1,7 +1,8 @@
 add_library(
   lathe_simulator STATIC
-  action_atomic.cpp action_control.cpp action_cross_lane.cpp action_matrix.cpp action_scalar.cpp
-  action_transfer.cpp action_vector.cpp addressing.cpp driver.cpp driver_object.cpp group.cpp
+  actions/atomic.cpp actions/control.cpp actions/cross_lane.cpp actions/matrix.cpp
+  actions/scalar.cpp actions/transfer.cpp actions/vector.cpp
+  addressing.cpp driver.cpp driver_object.cpp group.cpp
   lane_pattern.cpp memory.cpp mnemonics.cpp numbers.cpp operation.cpp
   program.cpp rows_float.cpp rows_integer.cpp rows_scalar.cpp scoreboard.cpp simulator.cpp
   statement.cpp vector_instruction.cpp wave.cpp)
