@@ -27,6 +27,9 @@ bool isInCodeHeap(const void* address);
 /// The memory of one module. Any thread may make, patch and free blocks.
 class Block {
  public:
+  /// A larger module gains little from sharing pages.
+  static constexpr uint64_t kSmallBytes = 8 << 10;
+
   struct Extent {
     uint64_t size = 0;
     Align align;

@@ -75,14 +75,13 @@ FrameTable unwindTablesOf(const Linker& linker, const Segments& segments) {
 
 Block::Request requestFor(std::span<const Object> objects, const Linker& linker,
                           const LoadOptions& options) {
-  constexpr uint64_t kSmallBytes = 8 << 10;
   // A site is far quicker to patch in shared pages.
   constexpr uint64_t kSmallBytesWithSites = 1 << 20;
   // perf reads its map only for pages that no file backs, and it has no way to say that a function
   // is gone.
   Block::Request request = {.segments = linker.extents(),
                             .retiresAddresses = options.writesPerfMap};
-  uint64_t limit = kSmallBytes;
+  uint64_t limit = Block::kSmallBytes;
   for (const Object& object : objects) {
     request.functionCount += object.unwindEntries.size();
     if (!object.stackMaps.empty()) limit = kSmallBytesWithSites;

@@ -21,9 +21,6 @@ using llvm::jitlink::LinkGraph;
 using runtime::Block;
 using runtime::Protection;
 
-/// A larger module gains little from sharing pages.
-constexpr uint64_t kSmallBytes = 8 << 10;
-
 /// Of the segment in a Block. None for memory that is both writable and executable.
 std::optional<size_t> segmentFor(orc::AllocGroup group) {
   using enum orc::MemProt;
@@ -54,7 +51,7 @@ std::optional<Block::Request> requestFor(BasicLayout& layout) {
     append(request.segments[*segment], part);
   }
   const auto& [code, constants, variables] = request.segments;
-  if (code.size + constants.size + variables.size > kSmallBytes) return std::nullopt;
+  if (code.size + constants.size + variables.size > Block::kSmallBytes) return std::nullopt;
   return request;
 }
 
