@@ -18,10 +18,12 @@ namespace {
 
 class LatheBackend final : public Backend {
  public:
-  LatheBackend(Arch arch, unsigned threads) : compiler_(arch), threads_(threads) {}
+  LatheBackend(Arch arch, OptLevel level, unsigned threads)
+      : compiler_(arch), level_(level), threads_(threads) {}
 
   std::string compile(llvm::Module& module, Profile* profile) override {
-    const jit::PipelineOptions options = {.threads = threads_,
+    const jit::PipelineOptions options = {.level = level_,
+                                          .threads = threads_,
                                           .times = profile ? &profile->stages : nullptr,
                                           .passTimes = profile ? &profile->passes : nullptr};
     return jit::toElf(compiler_.compile(module, {.pipeline = options}).object, options.times);
@@ -29,6 +31,7 @@ class LatheBackend final : public Backend {
 
  private:
   jit::ModuleCompiler compiler_;
+  OptLevel level_;
   unsigned threads_;
 };
 
@@ -93,12 +96,13 @@ class LlvmBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads) {
-  return std::make_unique<LatheBackend>(arch, threads);
+std::unique_ptr<Backend> makeLathe(Arch arch, OptLevel level, unsigned threads) {
+  return std::make_unique<LatheBackend>(arch, level, threads);
 }
 
-std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch, Maturity maturity) {
-  if (kind == kLathe) return makeLathe(arch, 1);
+std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch, Maturity maturity,
+                                     OptLevel level) {
+  if (kind == kLathe) return makeLathe(arch, level, 1);
   return std::make_unique<LlvmBackend>(
       arch, kind == kLlvmO0 ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default,
       maturity);

@@ -42,9 +42,11 @@ class Backend {
   virtual std::string compile(llvm::Module& module, Profile* profile) = 0;
 };
 
+/// `level` is Lathe's.
 std::unique_ptr<Backend> makeBackend(BackendKind kind, Arch arch,
-                                     Maturity maturity = Maturity::Final);
-std::unique_ptr<Backend> makeLathe(Arch arch, unsigned threads);
+                                     Maturity maturity = Maturity::Final,
+                                     OptLevel level = OptLevel::O2);
+std::unique_ptr<Backend> makeLathe(Arch arch, OptLevel level, unsigned threads);
 
 /// The size of the object's executable sections.
 uint64_t codeBytesIn(std::string_view object);

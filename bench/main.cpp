@@ -26,6 +26,7 @@ A FILE is LLVM IR or bitcode, or C or C++ that clang makes IR of. The default is
 Options:
   --rounds N       Give the least time of N rounds (default: 5)
   -j N             Also time Lathe on N threads, if that is more than one (default: 2)
+  -O0, -O1, -O2    Lathe's level (default: -O2)
   --target T       Compile for T, and run nothing unless that is this machine
   --compile-only   Run nothing
   --opt O0|O2|raw  Clang's level for making IR of C and C++ (default: O2). raw is what -O2 hands
@@ -66,6 +67,12 @@ Request parseRequest(tools::Arguments arguments) {
       request.wantsHelp = true;
     } else if (arguments.takeIf("--compile-only")) {
       request.settings.compileOnly = true;
+    } else if (arguments.takeIf("-O0")) {
+      request.settings.level = OptLevel::O0;
+    } else if (arguments.takeIf("-O1")) {
+      request.settings.level = OptLevel::O1;
+    } else if (arguments.takeIf("-O2")) {
+      request.settings.level = OptLevel::O2;
     } else if (const auto rounds = arguments.takeCountOf("--rounds")) {
       request.settings.rounds = *rounds;
     } else if (const auto threads = arguments.takeCountOf("-j")) {

@@ -24,9 +24,10 @@ class Measurer {
         arch_(arch),
         rounds_(settings.rounds),
         maturity_(settings.maturity),
+        level_(settings.level),
         result_(result) {
     for (const BackendKind kind : kBackendKinds)
-      backends_[kind] = makeBackend(kind, arch, maturity_);
+      backends_[kind] = makeBackend(kind, arch, maturity_, level_);
   }
 
   Status tryLathe() {
@@ -61,7 +62,7 @@ class Measurer {
   }
 
   void timeThreads(unsigned threads) {
-    const std::array compilers = {makeLathe(arch_, 1), makeLathe(arch_, threads)};
+    const std::array compilers = {makeLathe(arch_, level_, 1), makeLathe(arch_, level_, threads)};
     std::array least = {Seconds::max(), Seconds::max()};
     for (unsigned round = 0; round < rounds_; ++round) {
       for (size_t at = 0; at < compilers.size(); ++at) {
@@ -79,8 +80,8 @@ class Measurer {
   void measureMemory() {
     for (const BackendKind kind : kBackendKinds) {
       const std::unique_ptr<llvm::Module> module = freshModule();
-      result_.figures[kind].peakBytes =
-          peakBytesOf([&] { makeBackend(kind, arch_, maturity_)->compile(*module, nullptr); });
+      result_.figures[kind].peakBytes = peakBytesOf(
+          [&] { makeBackend(kind, arch_, maturity_, level_)->compile(*module, nullptr); });
     }
   }
 
@@ -120,6 +121,7 @@ class Measurer {
   Arch arch_;
   unsigned rounds_;
   Maturity maturity_;
+  OptLevel level_;
   Measurement& result_;
   PerBackend<std::unique_ptr<Backend>> backends_;
   PerBackend<std::string> objects_;

@@ -18,6 +18,8 @@ struct Settings {
   unsigned threads = 2;
   bool compileOnly = false;
   Maturity maturity = Maturity::Final;
+  /// Lathe's.
+  OptLevel level = OptLevel::O2;
   /// None for the module's own, or else this machine's.
   std::optional<Arch> target;
 };
