@@ -209,8 +209,17 @@ unsigned InlineCost::thresholdFor(CallSite site, const Callee& callee) const {
   // The body of a C function that is only `inline` may well be the only one that there is.
   const bool isBusy = (!callee.body->loops.empty() || callee.summary.callCount > 1) &&
                       !callee.body->symbolOf(callee.body->symbol).isAvailableExternally;
-  if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold && (block.loop || !isBusy))
+  // A loop that works on its caller's object reloads the fields in every round, unless it is
+  // inlined.
+  const bool loopsOverLocal =
+      callee.summary.callCount == 0 &&
+      std::ranges::any_of(site.call.inputs().subspan(2), [&](Operand argument) {
+        return opcodeOf(caller_, argument.value()) == G_FRAME_INDEX;
+      });
+  if (callee.summary.hasOneUse && options_.trustsUseCounts && !isCold &&
+      (block.loop || !isBusy || loopsOverLocal)) {
     return kThresholdForOnlyCall;
+  }
   if (isCold || caller_.attributes.prefersSize) return ofCall;
   const auto known = static_cast<unsigned>(std::ranges::count_if(
       site.call.inputs().subspan(2),
