@@ -25,6 +25,8 @@ function(lathe_add_library name)
   target_compile_options(lathe_${name} PRIVATE -fno-semantic-interposition)
   # Most loops go over two or three operands, and most compiles start with cold caches. Both favour
   # small code.
-  target_compile_options(lathe_${name} PRIVATE -fno-unroll-loops -fno-tree-vectorize)
+  # Loops of a known, small count are still spelt out.
+  target_compile_options(lathe_${name} PRIVATE -fno-tree-vectorize
+                         "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -unroll-runtime=false -mllvm -unroll-allow-partial=false -mllvm -unroll-allow-peeling=false>")
   target_link_libraries(lathe_${name} PUBLIC ${arg_USES})
 endfunction()

@@ -141,7 +141,7 @@ struct ModuleDebugInfo;
 
 class Module {
  public:
-  explicit Module(const Machine& machine) : machine_(&machine) {}
+  explicit Module(const Machine& machine) : machine_(&machine) { names_.expect(kUsualNameBytes); }
 
   const Machine& machine() const { return *machine_; }
 
@@ -183,6 +183,9 @@ class Module {
   std::shared_ptr<ModuleDebugInfo> debug;
 
  private:
+  /// Of a JIT's module, which often has one function.
+  static constexpr size_t kUsualNameBytes = 256;
+
   const Machine* machine_;
   Arena names_;
   StableTable<SymbolId, Symbol> symbols_;

@@ -30,6 +30,10 @@ Resolution AmbiguityResolver::run(Function& function, const Demands& demands, Co
   preferences_.clear();
   cut_.clear();
 
+  const auto isInGprOrNowhere = [&](Operand input) {
+    return !input.isValue() || bankOf(input.value()) == Bank::Gpr ||
+           function.values[input.value()].isRematerializable;
+  };
   for (const BlockId block : function.blocks.ids()) {
     const float frequency = function.blocks[block].frequency;
     for (const InstId id : function.blocks[block].insts) {
@@ -40,8 +44,10 @@ Resolution AmbiguityResolver::run(Function& function, const Demands& demands, Co
       } else if (inst.opcode == G_MERGE_VALUES || inst.opcode == G_UNMERGE_VALUES) {
         mergesAndUnmerges_.push_back(id);
       } else {
-        demands.forEachInput(
-            inst, [&](size_t at, Demand demand) { noteInput(inst.use(at), demand, frequency); });
+        if (!demands.acceptsGpr(inst) || !std::ranges::all_of(inst.inputs(), isInGprOrNowhere)) {
+          demands.forEachInput(
+              inst, [&](size_t at, Demand demand) { noteInput(inst.use(at), demand, frequency); });
+        }
         if (demands.accessesInHalves(inst)) ++resolution_.splitValues;
       }
     }

@@ -33,7 +33,9 @@ constexpr mir::Bank otherBank(mir::Bank bank) {
 class Demands {
  public:
   Demands(const mir::Function& function, const BankRules& rules)
-      : function_(function), rules_(rules) {}
+      : function_(function),
+        rules_(rules),
+        pointersAreAmbiguous_(rules.ruleFor(mir::p0).isAmbiguous()) {}
 
   TypeRule ruleFor(mir::Value value) const { return rules_.ruleFor(function_.typeOf(value)); }
   /// Whether the bank that a value has been given holds it only in halves.
@@ -45,8 +47,20 @@ class Demands {
   /// None if the instruction can put that result in either.
   mir::Bank bankOfResult(mir::Inst inst, size_t at) const {
     const mir::OpcodeInfo& info = mir::infoOf(inst.opcode);
-    if (function_.typeOf(inst.def(at)).isVector()) return mir::Bank::Fpr;
+    const mir::Type type = function_.typeOf(inst.def(at));
+    if (type.isVector()) return mir::Bank::Fpr;
+    if (type == mir::p0 && (inst.opcode == mir::G_LOAD || inst.opcode == mir::G_PHI) &&
+        !pointersAreAmbiguous_)
+      return mir::Bank::Gpr;
     return isRegular(info) ? bankFor(info.has(mir::kFloatResult)) : bankOfOtherResult(inst, at);
+  }
+
+  /// True if no input that is in the gpr bank has to leave it. This settles most instructions.
+  bool acceptsGpr(mir::Inst inst) const {
+    const mir::OpcodeInfo& info = mir::infoOf(inst.opcode);
+    if (isRegular(info)) return !info.has(mir::kFloatInputs);
+    return inst.opcode == mir::G_LOAD || inst.opcode == mir::G_BRCOND || inst.opcode == mir::G_BR ||
+           (inst.opcode == mir::G_STORE && inst.access().isPlain() && rules_.canAccess == nullptr);
   }
 
   /// Calls `visit(at, demand)` for each input that is a value and is not rematerializable.
@@ -104,6 +118,7 @@ class Demands {
 
   const mir::Function& function_;
   const BankRules& rules_;
+  bool pointersAreAmbiguous_;
 };
 
 }  // namespace lathe::regbank

@@ -1,5 +1,7 @@
 #include "isel/x86/inline_asm.h"
 
+#include <map>
+
 #include "isel/x86/machine.h"
 #include "support/error.h"
 
@@ -10,13 +12,16 @@ using namespace mir;
 namespace {
 
 Reg registerNamed(std::string_view name) {
-  for (Reg reg = rax; reg <= xmm15; reg = reg + 1) {
-    for (const unsigned bytes : {1, 2, 4, 8, 32, 64}) {
-      if (registerName(reg, bytes) == name) return reg;
+  static const std::map<std::string, Reg, std::less<>> kByName = [] {
+    std::map<std::string, Reg, std::less<>> all;
+    for (Reg reg = rax; reg <= xmm15; reg = reg + 1) {
+      for (const unsigned bytes : {1, 2, 4, 8, 32, 64}) all.emplace(registerName(reg, bytes), reg);
+      if (reg <= rbx) all.emplace(concat(registerName(reg, 1)[0], 'h'), reg);
     }
-    if (reg <= rbx && name == concat(registerName(reg, 1)[0], 'h')) return reg;
-  }
-  return Reg::None;
+    return all;
+  }();
+  const auto found = kByName.find(name);
+  return found == kByName.end() ? Reg::None : found->second;
 }
 
 struct RegisterCode {

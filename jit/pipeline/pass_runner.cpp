@@ -63,6 +63,14 @@ void PassRunner::begin(const PipelineOptions& options, const opt::ModuleFacts& f
                   .assembler = options.assembler,
                   .remarks = options.observer != nullptr ? &remarks_ : nullptr,
                   .allocatorLimits = options.allocatorLimits};
+  // A JIT compiles one small module after another with the same passes.
+  const bool isWhole = options.disabledPasses.empty() && !options.stopsEarly();
+  if (!std::exchange(hasAllSteps_, false) || !isWhole || options.times != nullptr)
+    listSteps(options);
+  hasAllSteps_ = isWhole;
+}
+
+void PassRunner::listSteps(const PipelineOptions& options) {
   for (const std::string& name : options.disabledPasses) {
     if (name == nameOf(Stage::Translate) || passNamed(name).need == Pass::Need::Required)
       fail("the pass '", name, "' is required");

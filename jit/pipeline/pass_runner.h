@@ -38,6 +38,7 @@ class PassRunner {
 
   /// A stage's name stands for its last pass.
   const isel::Pass& passNamed(std::string_view name) const;
+  void listSteps(const PipelineOptions& options);
   void admit(mir::Function& function);
   void runSteps(std::span<Step> steps, mir::Function& function, isel::CompiledFunction& output,
                 opt::Agenda& agenda, const opt::CallGraphView* callGraph);
@@ -49,6 +50,7 @@ class PassRunner {
   isel::PassOptions passOptions_;
   const opt::ModuleFacts* facts_ = nullptr;
   std::vector<Step> steps_;
+  bool hasAllSteps_ = false;
   size_t earlyCount_ = 0;
   std::string remarks_;
 };

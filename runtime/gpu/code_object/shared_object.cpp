@@ -75,7 +75,7 @@ SharedObject::Place SharedObject::reserve(Part part, uint64_t size, Align align)
 
 SharedObject::Place SharedObject::append(Part part, std::string_view bytes, Align align) {
   const Place place = reserve(part, bytes.size(), align);
-  std::ranges::copy(bytes, bytesAt(place));
+  std::copy_n(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), bytesAt(place));
   return place;
 }
 
