@@ -69,7 +69,6 @@ struct CompiledFunction {
   Align align;
   /// What pads the gap before it.
   uint8_t filler = 0;
-  /// Its instructions, which are `size` bytes, and on x86-64 then its jump tables.
   std::vector<uint8_t> code;
   uint32_t size = 0;
   std::vector<runtime::Relocation> relocations;

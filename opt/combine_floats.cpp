@@ -16,6 +16,24 @@ constexpr double kNegativeProbability = 1.0 / 4096;
 
 bool mayFuse(const Inst& inst) { return inst.opcode == G_FADD && inst.has(kAllowsContraction); }
 
+/// Whether one of the few branches that lead only to `block` has ruled out `number < 0`.
+bool isGuardedAgainstNegative(const Function& function, BlockId block, Value number) {
+  constexpr int kMostBranches = 4;
+  for (int step = 0; step < kMostBranches && function.blocks[block].predecessors.size() == 1;
+       ++step) {
+    const Edge edge = function.blocks[block].predecessors[0];
+    block = edge.block;
+    const Inst branch = function.terminatorOf(block);
+    if (branch.opcode != G_BRCOND || function.values[branch.use(0)].opcode != G_FCMP) continue;
+    const Inst compare = function.defOf(branch.use(0));
+    if (compare.use(1) == number && function.constantOf(compare.use(2)) == 0 &&
+        holdsFor(compare.input(0).predicate(), outcome::kLess) != (edge.peer == 0)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void fuseProducts(Function& function, GraphEditor& editor) {
@@ -46,6 +64,7 @@ void fuseProducts(Function& function, GraphEditor& editor) {
 void expandSquareRoots(Function& function, GraphEditor& editor) {
   const auto isRoot = [&](const Inst& inst) {
     return inst.opcode == G_CALL && inst.defCount == 1 && inst.operandCount == 4 &&
+           function.signatureOf(inst.input(0).signature()).results[0].isFloat &&
            builtinCalledBy(function, inst) == G_FSQRT;
   };
   if (std::ranges::none_of(function.insts, isRoot)) return;
@@ -57,6 +76,10 @@ void expandSquareRoots(Function& function, GraphEditor& editor) {
       awaitsInvokedCall &= !isInvokedCall(call);
       if (awaitsInvokedCall || !isRoot(call)) return editor.keep(id);
       const Value input = call.use(2);
+      if (isGuardedAgainstNegative(function, block, input)) {
+        editor.replace(call.def(), editor.unary(G_FSQRT, input));
+        return editor.erase(id);
+      }
       const Variable root = editor.startWith(editor.unary(G_FSQRT, input));
       const Value isNegative =
           editor.compare(Predicate::FOlt, input, editor.floatConstant(editor.typeOf(input), 0));

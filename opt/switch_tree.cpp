@@ -309,6 +309,11 @@ void SwitchTree::jumpThroughTable(const Cluster& cluster, Value offset, double h
     std::fill_n(&table_[1 + Interval{cluster.low, range.low}.span()], range.span() + 1,
                 entryFor(range.target, range.weight));
   }
+  // A table of every value can start with 0 as well as with the most negative.
+  if (type_.bits() < 64 && cluster.span() == lowBits(type_.bits())) {
+    table_[0] = builder_->resize(G_ZEXT, s64, value_);
+    std::rotate(table_.begin() + 1, table_.begin() + 1 - cluster.low, table_.end());
+  }
   builder_->emitInst(G_BRJT, 0, table_);
 }
 

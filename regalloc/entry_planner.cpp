@@ -13,6 +13,8 @@ namespace {
 constexpr float kToleratedAbsence = 0.3F;
 /// In a loop that calls this often a round, the callee-saved registers are for the loop's values.
 constexpr float kBusyWithCalls = 0.25F;
+/// Each loop of a nest looks at the constants of those inside it.
+constexpr size_t kMostLoopConstants = 256;
 
 }  // namespace
 
@@ -217,7 +219,7 @@ void EntryPlanner::planLoop(LoopId id, uint32_t likeliest) {
                                               : lhs.value < rhs.value;
   });
   admitLoopCandidates(liveness_.summaryOf(id));
-  placeLoopCandidates();
+  placeLoopCandidates(liveness_.summaryOf(id));
 
   for (const Candidate& candidate : candidates_) {
     const Reg reg = file_.regOf(candidate.value);
@@ -247,7 +249,8 @@ void EntryPlanner::listLoopCandidates(const Loop& loop, float entryFrequency) {
   }
 }
 
-/// Those that an outer loop holds, and those of the loop's own blocks. Inner loops list theirs.
+/// Those that an outer loop holds, and those that this one reads, if only in an inner loop that
+/// runs for a round or two.
 void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
   const Loop& loop = function_->loops[loopId];
   const auto list = [&](Value constant) {
@@ -260,19 +263,10 @@ void EntryPlanner::listLoopConstants(LoopId loopId, float entryFrequency) {
   file_.forEachValue([&](Value value) {
     if (function_->values[value].isRematerializable) list(value);
   });
-  for (uint32_t at = loop.header.index(); at <= loop.last.index(); ++at) {
-    const Block& block = function_->blocks[BlockId(at)];
-    if (block.loop != loopId) at = function_->loops[block.loop].last.index();
-    if (block.loop != loopId || block.frequency <= entryFrequency) continue;
-    for (const InstId id : block.insts) {
-      const Inst inst = function_->insts[id];
-      if (inst.opcode == G_PHI) continue;
-      for (const Operand input : inst.inputs()) {
-        if (!input.isValue() || !function_->values[input.value()].isRematerializable) continue;
-        if (input.constraint() == Constraint::Fixed) continue;
-        if (std::exchange(presence_[input.value()].liveInto, visit_) != visit_) list(input.value());
-      }
-    }
+  // The header's come last.
+  const std::span<const Value> constants = liveness_.constantsOf(loop);
+  for (const Value constant : constants.last(std::min(constants.size(), kMostLoopConstants))) {
+    if (std::exchange(presence_[constant].liveInto, visit_) != visit_) list(constant);
   }
 }
 
@@ -318,7 +312,7 @@ void EntryPlanner::admitLoopCandidates(const LoopSummary& summary) {
   }
 }
 
-void EntryPlanner::placeLoopCandidates() {
+void EntryPlanner::placeLoopCandidates(const LoopSummary& summary) {
   file_.releaseAll();
   const auto forEachUnplaced = [&](bool wantsCalleeSaved, auto chooseReg) {
     for (const Candidate& candidate : candidates_) {
@@ -337,6 +331,16 @@ void EntryPlanner::placeLoopCandidates() {
     return heuristics_.pickCalleeSaved(candidate.value, Heuristics::kWorthSaving);
   });
   if (file_.hasTuples()) placePhisOfTuples();
+  if (summary.namesRegisters) {
+    forEachUnplaced(false, [&](const Candidate& candidate) {
+      const Reg reg = whereItIs(candidate);
+      return reg != Reg::None && liveness_.namedRegisters().contains(reg) ? Reg::None : reg;
+    });
+    forEachUnplaced(false, [&](const Candidate& candidate) {
+      const Reg reg = heuristics_.pickUnnamed(candidate.value);
+      return reg != Reg::None ? reg : file_.findFree(candidate.value, Among::CalleeSaved);
+    });
+  }
   forEachUnplaced(false, whereItIs);
   forEachUnplaced(
       false, [&](const Candidate& candidate) { return heuristics_.pickFree(candidate.value); });

@@ -66,7 +66,7 @@ class EntryPlanner {
   void listLoopCandidates(const mir::Loop& loop, float entryFrequency);
   void listLoopConstants(mir::LoopId loopId, float entryFrequency);
   void admitLoopCandidates(const LoopSummary& summary);
-  void placeLoopCandidates();
+  void placeLoopCandidates(const LoopSummary& summary);
   void placePhisOfTuples();
   void reserveLoopPhis();
 

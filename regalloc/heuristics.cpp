@@ -164,6 +164,14 @@ Reg Heuristics::pickCalleeSaved(Value value, float callFrequency) const {
   return file_.findFree(value, Among::CalleeSaved);
 }
 
+Reg Heuristics::pickUnnamed(Value value, Reg cheapest) const {
+  for (const Reg reg : {preferredReg(value), cheapest}) {
+    if (file_.isFreeFor(value, reg) && !liveness_.namedRegisters().contains(reg)) return reg;
+  }
+  const Reg reg = file_.findFree(value, Among::Unnamed);
+  return reg != Reg::None ? reg : file_.findFree(value, Among::PaidFor);
+}
+
 Reg Heuristics::pickFree(Value value, Reg cheapest) const {
   const LiveRange& range = liveness_.rangeOf(value);
   if (range.coalescingHint || range.callFrequency > 0) {
@@ -176,6 +184,9 @@ Reg Heuristics::pickFree(Value value, Reg cheapest) const {
       }
       if (const Reg saved = pickCalleeSaved(value, calls); saved != Reg::None) return saved;
     }
+  }
+  if (range.crossesNaming) {
+    if (const Reg reg = pickUnnamed(value, cheapest); reg != Reg::None) return reg;
   }
   if (const Reg preferred = preferredReg(value); file_.isFreeFor(value, preferred))
     return preferred;

@@ -31,6 +31,7 @@ class Heuristics {
   }
   /// Whether the current instruction uses the value for the last time.
   bool diesNow(mir::Value value) {
+    if (const Position end = liveness_.rangeOf(value).localEnd; end != 0) return end == now_;
     const UseId id = nextUse(value);
     return id && liveness_.use(id).position == now_ && liveness_.use(id).isLast &&
            !isHoisted(value);
@@ -62,6 +63,8 @@ class Heuristics {
   float callFrequency(mir::Value value) const;
   /// The best free register, or none. `cheapest` would save a move right now.
   mir::Reg pickFree(mir::Value value, mir::Reg cheapest = mir::Reg::None) const;
+  /// A free register that no instruction will evict the value from by name, if one costs nothing.
+  mir::Reg pickUnnamed(mir::Value value, mir::Reg cheapest = mir::Reg::None) const;
   /// A free register that calls preserve, if one is worth its cost to the value.
   mir::Reg pickCalleeSaved(mir::Value value, float callFrequency) const;
   /// The register or tuple whose holders cost least to evict. Fails if all are locked.

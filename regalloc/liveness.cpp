@@ -27,9 +27,15 @@ void Liveness::analyze(const Function& function, unsigned stepsPerPosition) {
   blocks_.assign(function.blocks.size());
   uses_.clear();
   globals_.clear();
+  loopConstants_.clear();
+  named_ = {};
+  nextNaming_ = UINT32_MAX;
+  summaries_.assign(function.loops.size());
   blocksByValue_.clear();
   if (entered_.size() < function.blocks.size()) entered_.resize(function.blocks.size());
 
+  for (size_t bank = 0; bank < kBankCount; ++bank)
+    unitBits_[bank] = function.machine().banks[bank].unitBits;
   hasTuples_ = function.machine().isGpu();
   if (hasTuples_) countUnits();
   const Position positions = numberPositions();
@@ -73,6 +79,8 @@ void Liveness::walkBlock(BlockId block) {
   notePhiInputs(block);
   const List<InstId> insts = function_->blocks[block].insts;
   const Position first = start(block);
+  listsConstants_ = isFrequentInLoop(function_->blocks[block]);
+  blocks_[block].firstConstant = loopConstants_.size();
   for (uint32_t at = insts.size(); at-- > 0;) {
     const Inst inst = function_->insts[insts[at]];
     if (inst.opcode == G_PHI) {
@@ -81,6 +89,13 @@ void Liveness::walkBlock(BlockId block) {
       noteInst(inst, block, first + at);
     }
   }
+  blocks_[block].endConstant = loopConstants_.size();
+}
+
+bool Liveness::isFrequentInLoop(const Block& block) const {
+  if (!block.loop) return false;
+  const Block& header = function_->blocks[function_->loops[block.loop].header];
+  return block.frequency >= header.frequency * kFrequentShare;
 }
 
 void Liveness::notePhiInputs(BlockId block) {
@@ -98,15 +113,20 @@ void Liveness::notePhiInputs(BlockId block) {
   for (const Operand def : inst.defs()) {
     if (def.isValue()) noteDef(def.value(), block, position);
   }
-  if (isCall(inst)) {
+  const bool calls = isCall(inst);
+  if (calls) {
     blocks_[block].callFrequency =
         static_cast<float>(++blocks_[block].calls) * function_->blocks[block].frequency;
   }
   for (const Operand input : inst.inputs()) {
     if (!input.isValue()) continue;
-    noteUse(input.value(), block, position);
-    if (input.constraint() == Constraint::Fixed)
+    if (input.constraint() == Constraint::Fixed) {
       ranges_[input.value()].fixedHint = input.fixedReg();
+      if (!calls && inst.defCount != 0) noteNaming(inst, block, position);
+    } else if (listsConstants_ && function_->values[input.value()].isRematerializable) {
+      noteConstant(input.value(), block);
+    }
+    noteUse(input.value(), block, position);
   }
   if (inst.defCount == 0) return;
   if (inst.opcode == REG_SEQUENCE) return noteParts(inst, block);
@@ -118,6 +138,22 @@ void Liveness::notePhiInputs(BlockId block) {
   if (source.isValue() && uses_[ranges_[source.value()].firstUse].isLast) {
     noteCoalescingHint(source.value(), def.value(), block);
   }
+}
+
+void Liveness::noteNaming(Inst inst, BlockId block, Position position) {
+  if (hasTuples_) return;
+  for (const Operand operand : inst.operands()) {
+    if (operand.isValue() && operand.constraint() == Constraint::Fixed)
+      named_.insert(operand.fixedReg());
+  }
+  nextNaming_ = position;
+  if (listsConstants_) summaries_[function_->blocks[block].loop].namesRegisters = true;
+}
+
+/// Before its use in `block` is noted.
+void Liveness::noteConstant(Value value, BlockId block) {
+  const UseId later = ranges_[value].firstUse;
+  if (!later || uses_[later].block != block) loopConstants_.push_back(value);
 }
 
 void Liveness::noteParts(Inst sequence, BlockId block) {
@@ -151,18 +187,19 @@ void Liveness::noteCoalescingHint(Value value, Value coalescingHint, BlockId blo
 
 void Liveness::noteDef(Value value, BlockId block, Position position) {
   const ValueInfo& info = function_->values[value];
-  const BankInfo& bank = function_->machine().bank(info.bank);
   LiveRange& range = ranges_[value];
   range.defBlock = block;
   range.defPosition = position;
-  if (info.type.bits() > bank.unitBits) {
-    range.units = static_cast<uint8_t>(bank.unitsFor(info.type));
+  if (info.type.bits() > unitBits_.of(info.bank)) {
+    range.units = static_cast<uint8_t>(function_->machine().bank(info.bank).unitsFor(info.type));
     hasTuples_ = true;
   }
   if (!range.firstUse) return;
 
   const Use& finalUse = uses_[range.finalUse];
+  range.crossesNaming = nextNaming_ < finalUse.position;
   if (finalUse.block == block) {
+    range.localEnd = finalUse.position;
     const uint32_t calls = blocks_[block].calls - finalUse.callsFromHere;
     range.callFrequency = static_cast<float>(calls) * function_->blocks[block].frequency;
     if (!function_->blocks[block].loop) return;
@@ -251,15 +288,13 @@ void Liveness::sortLiveInsByBlock() {
 }
 
 void Liveness::measureLoops() {
-  summaries_.assign(function_->loops.size());
   if (summaries_.empty()) return;
   for (const BlockId id : function_->blocks.ids()) {
     const Block& block = function_->blocks[id];
     if (!block.loop) continue;
     LoopSummary& summary = summaries_[block.loop];
     summary.callFrequency += blocks_[id].callFrequency;
-    const Block& header = function_->blocks[function_->loops[block.loop].header];
-    if (block.frequency < header.frequency * kFrequentShare) continue;
+    if (!isFrequentInLoop(block)) continue;
 
     PerBank<int> live{};
     for (const Value value : liveInto(id)) {
@@ -277,7 +312,10 @@ void Liveness::measureLoops() {
   for (uint32_t index = summaries_.size(); index-- > 0;) {
     LoopSummary& summary = summaries_[LoopId(index)];
     const LoopId parent = function_->loops[LoopId(index)].parent;
-    if (parent) summaries_[parent].callFrequency += summary.callFrequency;
+    if (parent) {
+      summaries_[parent].callFrequency += summary.callFrequency;
+      summaries_[parent].namesRegisters |= summary.namesRegisters;
+    }
     for (size_t bank = 0; bank < kBankCount; ++bank) {
       summary.pressure[bank] = std::max(summary.pressure[bank], summary.ownPressure[bank]);
       if (!parent) continue;

@@ -47,6 +47,8 @@ struct LiveRange {
   UseId finalUse;
   Position defPosition = 0;
   mir::BlockId defBlock;
+  /// The position of its last use if that is in `defBlock`, as most are; else 0.
+  Position localEnd = 0;
   /// How often a call is made while the value is live.
   float callFrequency = 0;
   /// The value to coalesce it with: the phi, tuple or tied result that it most often turns into.
@@ -61,6 +63,8 @@ struct LiveRange {
   uint8_t unitInHint = 0;
   /// Past the budget: it is stored where it is defined, and is live into no block's registers.
   bool isAlwaysSpilled = false;
+  /// It lives through an instruction that names registers, such as a division on x86.
+  bool crossesNaming = false;
 };
 
 struct LoopSummary {
@@ -69,6 +73,8 @@ struct LoopSummary {
   PerBank<int> ownPressure{};
   /// The same, with the loops inside it.
   PerBank<int> pressure{};
+  /// Some instruction in it, other than a call, names registers.
+  bool namesRegisters = false;
 };
 
 class Liveness {
@@ -91,6 +97,14 @@ class Liveness {
   std::span<const mir::BlockId> blocksEntered(mir::Value value) const {
     return {blocksByValue_.data() + ranges_[value].firstLiveIn, ranges_[value].liveInCount};
   }
+  /// The rematerializable values that a loop's frequent blocks read, with those of the loops
+  /// inside. Some may be listed twice.
+  std::span<const mir::Value> constantsOf(const mir::Loop& loop) const {
+    const uint32_t first = blocks_[loop.last].firstConstant;
+    return {loopConstants_.data() + first, blocks_[loop.header].endConstant - first};
+  }
+  /// Those that instructions other than calls and returns name.
+  const mir::RegSet& namedRegisters() const { return named_; }
   /// False also where finding out would take long.
   bool isSurelyLive(mir::Value value, mir::BlockId block, Position position) const;
 
@@ -104,6 +118,9 @@ class Liveness {
     uint32_t loopDepth = 0;
     uint32_t firstLiveIn = 0;
     uint32_t liveInCount = 0;
+    /// Its part of `loopConstants_`.
+    uint32_t firstConstant = 0;
+    uint32_t endConstant = 0;
     /// The latest value that was found to be live there.
     mir::Value enteredBy;
     mir::Value leftBy;
@@ -115,6 +132,9 @@ class Liveness {
   void walkBlock(mir::BlockId block);
   void notePhiInputs(mir::BlockId block);
   void noteInst(mir::Inst inst, mir::BlockId block, Position position);
+  void noteNaming(mir::Inst inst, mir::BlockId block, Position position);
+  void noteConstant(mir::Value value, mir::BlockId block);
+  bool isFrequentInLoop(const mir::Block& block) const;
   void noteParts(mir::Inst sequence, mir::BlockId block);
   void noteUse(mir::Value value, mir::BlockId block, Position position);
   void noteCoalescingHint(mir::Value value, mir::Value coalescingHint, mir::BlockId block,
@@ -129,10 +149,17 @@ class Liveness {
   const mir::Function* function_ = nullptr;
   int64_t budget_ = 0;
   bool hasTuples_ = false;
+  PerBank<unsigned> unitBits_{};
   Table<mir::Value, LiveRange> ranges_;
   Table<UseId, Use> uses_;
   Table<mir::BlockId, BlockFacts> blocks_;
   Table<mir::LoopId, LoopSummary> summaries_;
+  /// The walk's latest instruction that names registers.
+  Position nextNaming_ = 0;
+  mir::RegSet named_;
+  /// Whether the walk is in a frequent block of a loop.
+  bool listsConstants_ = false;
+  Vector<mir::Value> loopConstants_;
   Vector<mir::Value> globals_;
   /// The blocks that the current search has entered. It has room for all.
   Vector<mir::BlockId> entered_;

@@ -13,6 +13,8 @@ namespace lathe::regalloc {
 /// Which free registers a search accepts.
 enum class Among : uint8_t {
   CallerSaved,
+  /// Caller-saved, and named by no instruction but calls and returns.
+  Unnamed,
   /// Callee-saved, and saved by this function anyway.
   PaidFor,
   CalleeSaved,
@@ -116,7 +118,8 @@ class RegisterFile {
     mir::Reg lastResort = mir::Reg::None;
     for (unsigned word = bank.firstWord; word < bank.endWord; ++word) {
       uint64_t free = bank.allocatable.word(word) & ~occupied_.word(word) & ~locked_.word(word);
-      free &= among == Among::CallerSaved ? ~calleeSaved_.word(word) : calleeSaved_.word(word);
+      free &= among <= Among::Unnamed ? ~calleeSaved_.word(word) : calleeSaved_.word(word);
+      if (among == Among::Unnamed) free &= ~liveness_.namedRegisters().word(word);
       if (among == Among::PaidFor) free &= written_.word(word);
       for (; free != 0; free &= free - 1) {
         const auto reg = static_cast<mir::Reg>(word * 64 + std::countr_zero(free));

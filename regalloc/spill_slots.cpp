@@ -8,12 +8,6 @@ namespace lathe::regalloc {
 
 using namespace mir;
 
-unsigned slotBytesOf(const Function& function, Value value) {
-  const ValueInfo& info = function.values[value];
-  return std::min(info.type.bits() <= 64 ? 8 : std::bit_ceil(info.type.bytes()),
-                  function.machine().bank(info.bank).unitBits / 8);
-}
-
 void SpillSlots::assign(Function& function) {
   if (plan_.spilled.empty()) return;
   function_ = &function;

@@ -12,7 +12,11 @@ namespace lathe::regalloc {
 
 /// The bytes of one unit of a value in a slot. Whole integer registers are stored, since selected
 /// code may rely on the zeros above a narrow value.
-unsigned slotBytesOf(const mir::Function& function, mir::Value value);
+inline unsigned slotBytesOf(const mir::Function& function, mir::Value value) {
+  const mir::ValueInfo& info = function.values[value];
+  return std::min(info.type.bits() <= 64 ? 8 : std::bit_ceil(info.type.bytes()),
+                  function.machine().bank(info.bank).unitBits / 8);
+}
 
 class SpillSlots {
  public:

@@ -7,5 +7,5 @@ lathe_add_library(
           legalize/vector_unit.cpp
           select/atomic.cpp select/bits.cpp select/call.cpp select/condition.cpp select/float.cpp
           select/integer.cpp select/intrinsic.cpp select/matchers.cpp select/memory.cpp
-          select/vector.cpp
+          select/vector.cpp select/vector_fusion.cpp
   USES lathe_isel asmjit::asmjit)

@@ -1,6 +1,7 @@
 #include "isel/emit/block_layout.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "isel/emit/annotator.h"
 
@@ -12,22 +13,25 @@ namespace {
 
 /// Blocks that run less often than this share of their loop's header, or of the entry, go last.
 constexpr float kColdShare = 1.0F / 64;
+/// Those that run less often than this share are worth a jump to their twin.
+constexpr float kRareShare = 1.0F / 16;
 /// A loop's top is aligned if jumps back to it are this much more frequent than calls.
 constexpr float kHotLoop = 8;
 constexpr size_t kLongestDispatcher = 12;
 
 }  // namespace
 
-void BlockLayout::compute(const Function& function, Order order) {
+void BlockLayout::compute(const Function& function, Order order, StaysApart staysApart) {
   function_ = &function;
   reorders_ = order == Order::ByFrequency;
   copiesDispatchers_ = false;
   blocks_.assign(function.blocks.size());
-  skipEmptyBlocks();
+  equalBlocks_.begin(function, staysApart);
+  findDestinations(staysApart != nullptr && mayShareCode(function));
   if (!function.loops.empty()) findLoops();
   links_.clear();
   if (reorders_) listLinks();
-  joinChains();
+  for (const Link& link : links_) join(link.from, link.to());
   orderChains();
   if (reorders_ && !function.loops.empty()) markLoopTops();
 }
@@ -59,14 +63,26 @@ bool BlockLayout::keepsJump(BlockId labelled, BlockId next) const {
   return next && onlyJumps(labelled) && (function_->blocks[next].label || onlyJumps(next));
 }
 
-void BlockLayout::skipEmptyBlocks() {
+bool BlockLayout::isRare(const Block& block) const {
+  const float usual =
+      block.loop ? function_->blocks[function_->loops[block.loop].header].frequency : 1;
+  return block.frequency < usual * kRareShare;
+}
+
+void BlockLayout::findDestinations(bool sharesTwins) {
   blocks_[Function::kEntry].mustStay = true;
   for (uint32_t index = blocks_.size(); index-- > 0;) {
     const BlockId id(index);
     const Block& block = function_->blocks[id];
     blocks_[id].destination = blocks_[id].otherEnd = id;
     if (block.label) copiesDispatchers_ = reorders_ && !function_->attributes.prefersSize;
-    if (block.label || !onlyJumps(id)) continue;
+    if (block.label) continue;
+    if (!onlyJumps(id)) {
+      if (!sharesTwins || blocks_[id].mustStay || !isRare(block)) continue;
+      const BlockId twin = blocks_[id].destination = equalBlocks_.twinOf(id, *this);
+      blocks_[twin].isShared = twin != id;
+      continue;
+    }
     // Keeping the target of a jump backwards keeps an endless empty loop from vanishing.
     const BlockId target = block.successors[0].block;
     if (target <= id) blocks_[target].mustStay = true;
@@ -133,26 +149,26 @@ void BlockLayout::listLinks() {
         const LoopId other = loopOf(to);
         if (!other || !function_->loops[loop].contains(function_->loops[other].header)) continue;
       }
-      links_.push_back({block.frequency * edge.probability * worth, id, to});
+      // The bits of positive floats are in the order of the floats.
+      const auto gain = std::bit_cast<uint32_t>(block.frequency * edge.probability * worth);
+      links_.push_back({uint64_t{~gain} << 32 | to.index(), id});
     }
   }
   std::ranges::sort(links_, [](const Link& lhs, const Link& rhs) {
-    return std::tie(rhs.gain, lhs.to, rhs.from) < std::tie(lhs.gain, rhs.to, lhs.from);
+    return lhs.rank != rhs.rank ? lhs.rank < rhs.rank : rhs.from < lhs.from;
   });
 }
 
-void BlockLayout::joinChains() {
-  for (const Link& link : links_) {
-    Placement& tail = blocks_[link.from];
-    Placement& head = blocks_[link.to];
-    if (tail.next || head.isFallenInto || tail.otherEnd == link.to) continue;
-    const BlockId first = tail.otherEnd;
-    const BlockId last = head.otherEnd;
-    tail.next = link.to;
-    head.isFallenInto = true;
-    blocks_[first].otherEnd = last;
-    blocks_[last].otherEnd = first;
-  }
+void BlockLayout::join(BlockId from, BlockId to) {
+  Placement& tail = blocks_[from];
+  Placement& head = blocks_[to];
+  if (tail.next || head.isFallenInto || tail.otherEnd == to) return;
+  const BlockId first = tail.otherEnd;
+  const BlockId last = head.otherEnd;
+  tail.next = to;
+  head.isFallenInto = true;
+  blocks_[first].otherEnd = last;
+  blocks_[last].otherEnd = first;
 }
 
 /// By their earliest block, which keeps the order of the function and so its loops together.

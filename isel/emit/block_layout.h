@@ -1,5 +1,6 @@
 // Orders the blocks of allocated code so that the likeliest edges fall through, loops stay together
-// and cold blocks come last. Blocks that only jump are left out.
+// and cold blocks come last. Blocks that only jump are left out, and so are rare ones that have a
+// twin.
 //
 // This is the bottom-up chaining of Pettis and Hansen (1990). Each block starts as a chain of its
 // own. Edges are taken from the most frequent down, and one joins two chains if it leads from the
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <span>
 
+#include "isel/emit/equal_code.h"
 #include "mir/function.h"
 #include "support/vector.h"
 
@@ -20,7 +22,8 @@ class BlockLayout {
  public:
   enum class Order : uint8_t { AsGiven, ByFrequency };
 
-  void compute(const mir::Function& function, Order order);
+  /// Without `staysApart`, no block stands in for its twin.
+  void compute(const mir::Function& function, Order order, StaysApart staysApart = nullptr);
 
   /// The entry block is first.
   std::span<const mir::BlockId> order() const { return order_; }
@@ -55,6 +58,8 @@ class BlockLayout {
   void removeIf(auto isRemoved) {
     order_.resize(std::ranges::remove_if(order_, isRemoved).begin() - order_.begin());
   }
+  /// Whether it stands in for a twin.
+  bool isShared(mir::BlockId block) const { return blocks_[block].isShared; }
   /// Whether it is the top of a hot loop.
   bool deservesAlignment(mir::BlockId block) const { return blocks_[block].deservesAlignment; }
 
@@ -70,13 +75,17 @@ class BlockLayout {
     uint32_t place = 0;
     bool isFallenInto = false;
     bool mustStay = false;
+    bool isShared = false;
     bool deservesAlignment = false;
   };
 
   struct Link {
-    float gain = 0;
+    /// Lower for a greater gain. Its low half is the target, so that most comparisons take one
+    /// step.
+    uint64_t rank = 0;
     mir::BlockId from;
-    mir::BlockId to;
+
+    mir::BlockId to() const { return mir::BlockId(static_cast<uint32_t>(rank)); }
   };
 
   struct Chain {
@@ -97,9 +106,10 @@ class BlockLayout {
   mir::LoopId loopOf(mir::BlockId block) const { return blocks_[block].loop; }
   void findLoops();
   mir::LoopId enclosingLoop(mir::LoopId loop, mir::BlockId block) const;
-  void skipEmptyBlocks();
+  bool isRare(const mir::Block& block) const;
+  void findDestinations(bool sharesTwins);
   void listLinks();
-  void joinChains();
+  void join(mir::BlockId from, mir::BlockId to);
   void orderChains();
   void markLoopTops();
 
@@ -108,6 +118,7 @@ class BlockLayout {
   bool copiesDispatchers_ = false;
   Table<mir::BlockId, Placement> blocks_;
   Table<mir::LoopId, Ancestry> ancestries_;
+  EqualBlocks equalBlocks_;
   Vector<Link> links_;
   Vector<Chain> chains_;
   Vector<mir::BlockId> order_;

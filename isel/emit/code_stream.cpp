@@ -34,8 +34,8 @@ void CodeStream::bind(uint32_t offset, BlockId block, bool isAligned) {
                     .size = static_cast<uint8_t>(isAligned ? align_.bytes() - 1 : 0)});
 }
 
-void CodeStream::startTable(uint32_t offset) {
-  tables_.push_back({here(offset), static_cast<uint32_t>(tableEntries_.size())});
+void CodeStream::startTable(uint32_t origin, SymbolId table) {
+  tables_.push_back({table, here(origin), static_cast<uint32_t>(tableEntries_.size())});
 }
 
 void CodeStream::addTableEntry(BlockId target) {
@@ -90,9 +90,20 @@ void CodeStream::finish(std::span<const uint8_t> bytes) {
     step.codeOffset = finalOffset(spot);
     out.unwindSteps.push_back(step);
   }
-  if (!tables_.empty()) writeTables();
+  writeTables();
   if (!guardedCalls_.empty()) describeHandlers();
   placeLabels();
+}
+
+void CodeStream::writeTables() const {
+  for (const JumpTable& table : tables_) {
+    const uint32_t origin = finalOffset(table.origin);
+    auto& entries = std::get<CompiledFunction::JumpTable>(output_->local(table.symbol)).entries;
+    entries.reserve(table.entryCount);
+    for (const BlockId target :
+         std::span(tableEntries_).subspan(table.firstEntry, table.entryCount))
+      entries.push_back(labels_[target] - origin);
+  }
 }
 
 void CodeStream::describeHandlers() {

@@ -34,8 +34,8 @@ class CodeStream {
   using NoteId = Index<struct NoteTag>;
   NoteId note(uint32_t offset) { return notes_.add(here(offset)); }
   uint32_t offsetOf(NoteId note) const { return finalOffset(notes_[note]); }
-  /// Starts a jump table, for the instruction that has its field at `offset`.
-  void startTable(uint32_t offset);
+  /// Starts a table in read-only memory, whose entries are their blocks' distances from `origin`.
+  void startTable(uint32_t origin, SymbolId table);
   void addTableEntry(mir::BlockId target);
   /// The bytes from `start` to `end` are the call of `invoke`, which throws to `pad`.
   void guardCall(uint32_t start, uint32_t end, mir::Inst invoke, mir::BlockId pad) {
@@ -67,12 +67,6 @@ class CodeStream {
     uint32_t end() const { return offset + growth; }
   };
 
-  struct JumpTable {
-    Spot field;
-    uint32_t firstEntry = 0;
-    uint32_t entryCount = 0;
-  };
-
   /// Functions and aligned labels start at multiples of `align`, with `filler` between functions.
   CodeStream(Align align, uint8_t filler) : align_(align), filler_(filler) {}
   ~CodeStream() = default;
@@ -81,8 +75,6 @@ class CodeStream {
   virtual bool shortenJumps() = 0;
   /// Writes a jump, or the padding before a label.
   virtual uint8_t* writeMark(const Mark& mark, uint8_t* out) const = 0;
-  /// Once the output has its code.
-  virtual void writeTables() = 0;
 
   static uint8_t* write32(uint8_t* out, uint32_t word) {
     std::memcpy(out, &word, sizeof word);
@@ -93,15 +85,18 @@ class CodeStream {
   }
   /// From the end of a jump to its target.
   int64_t distanceOf(const Mark& mark) const { return int64_t{labels_[mark.block]} - mark.end(); }
-  std::span<const mir::BlockId> entriesOf(const JumpTable& table) const {
-    return std::span(tableEntries_).subspan(table.firstEntry, table.entryCount);
-  }
 
   Vector<Mark> marks_;
   Table<mir::BlockId, uint32_t> labels_;
-  Vector<JumpTable> tables_;
 
  private:
+  struct JumpTable {
+    SymbolId symbol;
+    Spot origin;
+    uint32_t firstEntry = 0;
+    uint32_t entryCount = 0;
+  };
+
   struct GuardedCall {
     Spot end;
     uint32_t size = 0;
@@ -111,6 +106,7 @@ class CodeStream {
 
   Spot here(uint32_t offset) const { return {offset, static_cast<uint32_t>(marks_.size())}; }
   void measure(bool padsExactly);
+  void writeTables() const;
   void describeHandlers();
   void writeCode(std::span<const uint8_t> bytes, uint8_t* out) const;
   void placeLabels() const;
@@ -122,6 +118,7 @@ class CodeStream {
   Vector<std::pair<Spot, runtime::Relocation>> relocations_;
   Vector<std::pair<Spot, runtime::UnwindStep>> unwindSteps_;
   Table<NoteId, Spot> notes_;
+  Vector<JumpTable> tables_;
   Vector<mir::BlockId> tableEntries_;
   Vector<GuardedCall> guardedCalls_;
   ExceptionTable exceptions_;

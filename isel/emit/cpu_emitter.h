@@ -22,7 +22,7 @@ template <typename Port, typename Stream>
 class CpuEmitter {
  public:
   void layOutBlocks(const PassContext& context) {
-    layout_.compute(context.function, BlockLayout::Order::ByFrequency);
+    layout_.compute(context.function, BlockLayout::Order::ByFrequency, Port::kTailRules.staysApart);
     hasLayout_ = true;
     if (context.options.remarks == nullptr) return;
     *context.options.remarks = "The order is";
@@ -53,6 +53,7 @@ class CpuEmitter {
       stream_.bind(offset(), block, Port::kAlignsLoops && layout_.deservesAlignment(block));
       if (marksTargets && isBranchTarget_[block]) port().markBranchTarget();
       const std::span<const mir::InstId> insts = function_->blocks[block].insts.span();
+      annotator_.setShared(layout_.isShared(block));
       tails_.hasMerged() ? emitWithMergedTails(block, next) : emitRest(block, insts, next);
     });
     stream_.finish(port().encoder_.bytes());
@@ -111,7 +112,6 @@ class CpuEmitter {
     } else {
       emitRest(block, insts.subspan(done), next);
     }
-    annotator_.setShared(false);
   }
 
   /// `insts` are the last of the block.

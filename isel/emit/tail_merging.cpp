@@ -1,10 +1,7 @@
 #include "isel/emit/tail_merging.h"
 
 #include <algorithm>
-#include <bit>
 #include <tuple>
-
-#include "isel/emit/annotator.h"
 
 namespace lathe::isel {
 
@@ -13,22 +10,9 @@ using namespace mir;
 namespace {
 
 /// A block is compared with so many of its group, so that the work stays linear.
-constexpr size_t kMostHosts = 16;
+constexpr size_t kMostHosts = 8;
 /// A tail that saves so many instructions is worth one more jump even in a loop.
 constexpr uint32_t kLongTail = 8;
-
-bool areEqual(Inst lhs, Inst rhs) {
-  return lhs.opcode == rhs.opcode && lhs.variant == rhs.variant && lhs.defCount == rhs.defCount &&
-         std::ranges::equal(lhs.operands(), rhs.operands());
-}
-
-uint32_t hashOf(Inst inst) {
-  constexpr uint64_t kMixer = 0x9e37'79b9'7f4a'7c15;
-  uint64_t hash = inst.opcode;
-  for (const Operand operand : inst.operands())
-    hash = (std::rotl(hash, 29) ^ std::bit_cast<uint64_t>(operand)) * kMixer;
-  return static_cast<uint32_t>(hash >> 32);
-}
 
 }  // namespace
 
@@ -40,8 +24,7 @@ void TailMerging::clear() {
 void TailMerging::run(const Function& function, const Rules& rules, BlockLayout& layout) {
   function_ = &function;
   rules_ = &rules;
-  // A stack map's shadow must hold no label, and `longjmp` comes back to a call of its own.
-  if (function.attributes.isPatchable || function.attributes.callsReturnsTwice) return;
+  if (!mayShareCode(function)) return;
   listCandidates(layout);
   std::ranges::sort(candidates_, [](const Candidate& lhs, const Candidate& rhs) {
     return std::tie(lhs.key, rhs.fallsThrough, rhs.frequency, lhs.block) <
@@ -97,7 +80,7 @@ TailMerging::Tail TailMerging::commonTail(const Candidate& guest, const Candidat
   for (; tail.count < std::min(ours.size(), theirs.size()); ++tail.count) {
     const Inst inst = function_->insts[ours[ours.size() - 1 - tail.count]];
     if (!areEqual(inst, function_->insts[theirs[theirs.size() - 1 - tail.count]]) ||
-        Annotator::handles(inst) || rules_->staysApart(inst.opcode)) {
+        !mayBeShared(inst, rules_->staysApart)) {
       break;
     }
     tail.codeCount += function_->machine().info(inst.opcode).has(kNoCode | kTerminator) ? 0 : 1;

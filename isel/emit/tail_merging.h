@@ -18,8 +18,7 @@ class TailMerging {
   struct Rules {
     mir::Opcode ret;
     mir::Opcode unreachable;
-    /// Whether an instruction must keep an address of its own, as a trap that tells what failed.
-    bool (*staysApart)(mir::Opcode);
+    StaysApart staysApart;
   };
 
   /// A place within a block that others jump to.

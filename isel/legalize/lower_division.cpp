@@ -128,6 +128,17 @@ Value signedQuotient(Rewriter& r, Value x, Uint128 divisor) {
   return r.binary(G_ADD, floor, r.binary(G_LSHR, x, n - 1));
 }
 
+/// A multiple of an odd number, times that number's inverse modulo 2^n, is its quotient.
+Value exactQuotient(Rewriter& r, bool isSigned, Value x, Uint128 divisor) {
+  const unsigned twos = trailingZeros(divisor);
+  const Uint128 odd = divisor >> twos;
+  // Each of Newton's steps doubles the number of low bits that are right.
+  Uint128 inverse = odd;
+  while (inverse * odd != 1) inverse *= 2 - inverse * odd;
+  return r.binary(G_MUL, r.binary(isSigned ? G_ASHR : G_LSHR, x, twos),
+                  r.wideConstant(r.typeOf(x), inverse));
+}
+
 }  // namespace
 
 Value lowerDivision(Rewriter& r, Inst inst) {
@@ -149,8 +160,13 @@ Value lowerDivision(Rewriter& r, Inst inst) {
     const Value multiple = r.binary(G_AND, biased(r, x, twos), r.bitRun(type, twos, type.bits()));
     return r.binary(G_SUB, x, multiple);
   }
-  const Value quotient =
-      isSigned ? signedQuotient(r, x, magnitude) : unsignedQuotient(r, x, magnitude);
+  Value quotient = r.recentQuotient({x, inst.use(1), isSigned});
+  if (!wantsRemainder && inst.has(kExact)) {
+    quotient = exactQuotient(r, isSigned, x, magnitude);
+  } else if (!quotient) {
+    quotient = isSigned ? signedQuotient(r, x, magnitude) : unsignedQuotient(r, x, magnitude);
+    r.noteQuotient({x, inst.use(1), isSigned}, quotient);
+  }
   if (!wantsRemainder) return isNegative ? r.negate(quotient) : quotient;
   return r.binary(G_SUB, x, r.binary(G_MUL, quotient, r.wideConstant(type, magnitude)));
 }

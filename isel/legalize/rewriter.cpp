@@ -50,6 +50,16 @@ void Rewriter::appendToBlock(BlockId block) {
   editor_.setBlock(block);
   settledCount_ = function_->blocks[block].insts.size();
   scratch_.reset();
+  quotients_.clear();
+}
+
+Value Rewriter::recentQuotient(const Fraction& fraction) const {
+  constexpr size_t kMostSearched = 8;
+  for (const auto& [known, quotient] :
+       std::span(quotients_).last(std::min(quotients_.size(), kMostSearched))) {
+    if (known == fraction) return quotient;
+  }
+  return {};
 }
 
 void Rewriter::rewrite(InstId id, std::span<const InstId> upcoming) {

@@ -32,6 +32,14 @@ struct Halves {
   mir::Value high;
 };
 
+struct Fraction {
+  mir::Value dividend;
+  mir::Value divisor;
+  bool isSigned = false;
+
+  bool operator==(const Fraction&) const = default;
+};
+
 /// What the lowering of calls keeps between instructions.
 struct CallState {
   SignaturePlan own;
@@ -78,6 +86,11 @@ class Rewriter {
   /// Only for a target with vector registers.
   VectorUnit& vectorUnit();
   CallState& callState() { return callState_; }
+  /// These let a quotient and a remainder in one block share their product. None if it is new.
+  Value recentQuotient(const Fraction& fraction) const;
+  void noteQuotient(const Fraction& fraction, Value quotient) {
+    quotients_.emplace_back(fraction, quotient);
+  }
   /// Memory that is good until the next original instruction.
   template <typename T = Value>
   std::span<T> scratch(size_t count) {
@@ -235,6 +248,7 @@ class Rewriter {
   /// These two grow on demand, so a function that needs nothing pays nothing.
   Table<Value, Value> replacements_;
   Table<Value, Twin> twins_;
+  Vector<std::pair<Fraction, Value>> quotients_;
   uint64_t staleUses_ = 0;
   Arena scratch_;
   CallState callState_;

@@ -90,7 +90,7 @@ inline const mir::Parameter* structReturnOf(const mir::Signature& signature) {
 ///   noteConvention(s, convention)   for the function's own and each callee's; gives a call's
 ///   variant kArgumentRegisters        all that may hold something for a variadic callee
 ///   alsoPreservedBy(convention)   what a callee keeps beyond what it does in C; null if nothing
-///   calleeOperand(value)      how an indirect call reads its target
+///   calleeOperand(s, signature, value)   how an indirect call reads its target
 ///   extended(s, parameter, value)                 the value as the receiver expects it
 ///   load(s, result, address), store(s, value, address)
 ///   storeArgument(s, place, parameter, value, address)
@@ -362,7 +362,8 @@ class CallSelector {
       return selectPatchPoint(s, inst, operands.items().first(defCount),
                               operands.items().subspan(defCount), clobbers, Convention::store);
     }
-    operands.add(direct.value_or(Convention::calleeOperand(inst.use(1))));
+    const Operands callee = direct ? *direct : Convention::calleeOperand(s, signature, inst.use(1));
+    for (const Operand item : callee.items()) operands.add(item);
     s.outgoingSlot(passArguments(s, inst, signature, operands));
     if (const int32_t popped = poppedBy(s, signature)) {
       // Until the stack pointer is back, only a frame pointer tells an unwinder where the frame is.

@@ -75,18 +75,6 @@ void selectStackAllocate(Selector& s, mir::Inst inst) {
   if (memory != inst.def()) kRoundDown(s, inst.def(), memory, alignment - 1, alignment);
 }
 
-/// The result of the instruction before, if that is needed, has this opcode and has the same
-/// inputs. The caller must then define it.
-inline mir::Value takeTwin(Selector& s, mir::Opcode opcode, mir::Inst inst) {
-  const std::optional<mir::Inst> twin = s.previous();
-  if (!twin || twin->opcode != opcode || twin->use(0) != inst.use(0) ||
-      twin->use(1) != inst.use(1) || !s.isDemanded(twin->def())) {
-    return {};
-  }
-  s.takeOver(twin->def());
-  return twin->def();
-}
-
 /// The legalizer compares wide signed numbers as unsigned ones with their signs flipped. For the
 /// last link of such a subtraction, this is the link without the flips: its "less" is that borrow.
 inline std::optional<Binary> asSignedDifference(const Selector& s, mir::Inst inst) {
@@ -115,7 +103,7 @@ struct Division {
     const Opcode divide = isSigned ? G_SDIV : G_UDIV;
     const Opcode remainder = isSigned ? G_SREM : G_UREM;
     if (s.deferToTwin(inst.opcode == divide ? remainder : divide)) return std::nullopt;
-    const Value other = s.deferredTo(inst.def());
+    const Value other = s.deferredTo(inst.def()).result;
     return inst.opcode == divide ? Division{isSigned, inst.def(), other}
                                  : Division{isSigned, other, inst.def()};
   }

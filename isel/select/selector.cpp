@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isel/pass.h"
+#include "isel/select/casts.h"
 #include "isel/stack_protector.h"
 #include "mir/debug_info.h"
 #include "mir/effects.h"
@@ -15,16 +16,13 @@ using namespace mir;
 
 namespace {
 
-/// Each use may walk a chain of casts that is no longer than this.
-constexpr unsigned kShortChain = 16;
-constexpr size_t kFarthestTwin = 32;
+/// How many instructions a step may be moved past.
+constexpr size_t kFarthestSinking = 24;
 
-bool keepsBits(Opcode opcode) {
-  return opcode == COPY || opcode == G_FREEZE || opcode == G_BITCAST || opcode == G_PTRTOINT ||
-         opcode == G_INTTOPTR;
+bool reads(Inst inst, Value value) {
+  return std::ranges::any_of(
+      inst.inputs(), [&](Operand input) { return input.isValue() && input.value() == value; });
 }
-
-bool mayBeFreeCast(Opcode opcode) { return opcode >= G_ZEXT && opcode <= G_FREEZE; }
 
 bool isAddressLeaf(Opcode opcode) { return opcode == G_GLOBAL_VALUE || opcode == G_FRAME_INDEX; }
 
@@ -38,7 +36,8 @@ void Selector::run(Function& function, const PassOptions& options) {
   canary = canaryOf(function);
   usesFramePointerFreely = false;
   implicitInputs = {};
-  flagsSource_ = {};
+  flagsSource_ = absorbed_ = {};
+  areFlagsLive_ = false;
   pending_.clear();
   farHolders_.clear();
   needs_.assign(function.values.size());
@@ -82,6 +81,7 @@ void Selector::selectBlock() {
       continue;
     }
     if (function_->debug) function_->debug->locateLike(id);
+    if (isStep(inst) && sinkStep(inst)) continue;
     selectInst(inst);
     if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke) [[unlikely]]
       noteInvokedCall();
@@ -109,7 +109,41 @@ void Selector::demandPhiInputs() {
   for (const Operand def : inst.defs()) {
     if (isDemanded(def.value())) return true;
   }
-  return effectsOf(*function_, inst).isPinned || id == flagsSource_;
+  return (effectsOf(*function_, inst).isPinned && id != absorbed_) || id == flagsSource_;
+}
+
+inline bool Selector::isStep(Inst inst) const {
+  return (inst.opcode == G_ADD || inst.opcode == G_PTR_ADD) && opcodeOf(inst.use(0)) == G_PHI &&
+         isInLoop() && fitsInt32(constantOf(inst.use(1)).value_or(INT64_MAX)) &&
+         !function_->machine().isGpu();
+}
+
+/// Selects `next = i + 1` after the instructions that still read `i`, so that the two can share a
+/// register and the back edge needs no copy. False if there are none.
+bool Selector::sinkStep(Inst step) {
+  // The block's last instruction comes first in the list, and the nearest last.
+  size_t place = selected_.size();
+  for (size_t at = place; at-- > 1 && selected_.size() - at <= kFarthestSinking;) {
+    const Inst later = function_->insts[selected_[at]];
+    const bool isBarrier = isCall(later) || (isGeneric(later.opcode) && later.opcode != COPY);
+    if (isBarrier || reads(later, step.def())) break;
+    if (reads(later, step.use(0))) place = at;
+  }
+  if (place == selected_.size()) return false;
+
+  areFlagsLive_ = true;
+  for (size_t at = place; at-- > 0 && place - at <= kFarthestSinking;) {
+    const OpcodeInfo& later = function_->machine().info(function_->insts[selected_[at]].opcode);
+    if (!later.has(kReadsFlags | kWritesFlags | kTerminator)) continue;
+    areFlagsLive_ = later.has(kReadsFlags);
+    break;
+  }
+  selectInst(step);
+  areFlagsLive_ = false;
+  selected_.insert(selected_.begin() + static_cast<ptrdiff_t>(place), pending_.rbegin(),
+                   pending_.rend());
+  pending_.clear();
+  return true;
 }
 
 void Selector::selectInst(Inst inst) {
@@ -151,125 +185,18 @@ void Selector::adoptInvokedCall(Opcode arrival) {
   editor_.removeFirst(successor, found - all.begin());
 }
 
-bool Selector::isNear(SymbolId symbol) const {
-  const Symbol& info = function_->symbolOf(symbol);
-  if (!info.isDefined || info.isIndirect) return false;
-  // A JIT may resolve a weak definition to another one anywhere in the process.
-  if (options_->bindsLocally) return info.linkage != Linkage::Weak;
-  return info.isFinal || info.linkage == Linkage::Internal || info.visibility == Visibility::Hidden;
-}
-
-bool Selector::isDirectlyCallable(SymbolId symbol) const {
-  return options_->bindsLocally || !function_->symbolOf(symbol).isNonLazy || isNear(symbol);
-}
-
-bool Selector::hasFixedThreadOffset(SymbolId symbol) const {
-  return options_->linksThreadLocals &&
-         function_->symbolOf(symbol).threadModel > ThreadModel::Dynamic;
-}
-
-std::optional<Inst> Selector::matchLoad(Value value, size_t uses) const {
-  if (opcodeOf(value) != G_LOAD || function_->values[value].uses != uses) return std::nullopt;
-  const Place load = places_[function_->values[value].def];
-  if (load.block != block_ || load.effects != places_[generic_[at_]].effects) return std::nullopt;
-  // A load that is not plain counts as a write, so it never gets here.
-  return function_->defOf(value);
-}
-
-Value Selector::sameBits(Value value) const {
-  for (unsigned step = 0; step < kShortChain; ++step) {
-    if (!keepsBits(opcodeOf(value)) || opcodeOf(value) == G_FREEZE) break;
-    const Value source = function_->defOf(value).use(0);
-    if (bankOf(source) != bankOf(value) && !function_->values[source].isRematerializable) break;
-    value = source;
-  }
-  return value;
-}
-
-bool Selector::hasZerosAbove(Value value) const {
-  if (!rules_.predictsZerosAbove(*this, value)) return false;
-  if (options_->verify) function_->assumedZeroExtended.push_back(value);
-  return true;
-}
-
-std::optional<Inst> Selector::previous() const {
-  if (at_ == 0) return std::nullopt;
-  return function_->insts[generic_[at_ - 1]];
-}
-
-std::optional<Inst> Selector::nearestBefore(Opcode opcode) const {
-  for (size_t at = at_; at-- > 0;) {
-    if (function_->insts[generic_[at]].opcode == opcode) return function_->insts[generic_[at]];
-  }
-  return std::nullopt;
-}
-
-bool Selector::deferToTwin(Opcode opcode) {
-  const Inst inst = function_->insts[generic_[at_]];
-  if (deferredTo(inst.def())) return false;
-  for (size_t at = at_; at-- > at_ - std::min(at_, kFarthestTwin);) {
-    const Inst twin = function_->insts[generic_[at]];
-    if (twin.opcode != opcode || !std::ranges::equal(twin.inputs(), inst.inputs())) continue;
-    if (deferredTo(twin.def())) return false;
-    needs_[twin.def()].demand();
-    deferred_.emplace_back(twin.def(), inst.def());
-    return true;
-  }
-  return false;
-}
-
-Value Selector::deferredTo(Value value) const {
-  // Twins are near each other, so only the latest entries can be meant.
-  for (const auto& [earlier, later] :
-       std::span(deferred_).last(std::min<size_t>(deferred_.size(), kFarthestTwin))) {
-    if (earlier == value) return later;
-  }
-  return {};
-}
-
-std::optional<Inst> Selector::next() const {
-  if (at_ + 1 == generic_.size()) return std::nullopt;
-  return function_->insts[generic_[at_ + 1]];
-}
-
-/// A select on the same flag only reads it, a small step of a pointer is taken without flags, and
-/// a negation right before the branch that alone reads it takes no code.
-bool Selector::keepsFlagsOf(Value flag, Inst between) const {
-  if (function_->machine().isGpu()) return false;
-  switch (between.opcode) {
-    case G_SELECT: return between.use(0) == flag && typeOf(between.def()) != s1;
-    case G_PTR_ADD: return fitsInt32(constantOf(between.use(1)).value_or(INT64_MAX));
-    case G_XOR: {
-      const Inst current = function_->insts[generic_[at_]];
-      return current.opcode == G_BRCOND && current.use(0) == between.def() &&
-             previous()->first == between.first && hasOneUse(between.def()) &&
-             between.use(0) == flag && constantOf(between.use(1)) == -1;
-    }
-    default: return false;
-  }
-}
-
-bool Selector::flagsReach(Value value) const {
-  constexpr size_t kFarthest = 8;
-  for (size_t at = at_; at-- > at_ - std::min(at_, kFarthest);) {
-    if (generic_[at] == function_->values[value].def) return true;
-    const Inst between = function_->insts[generic_[at]];
-    const bool isDead = !effectsOf(*function_, between).isPinned &&
-                        std::ranges::all_of(between.defs(), [&](Operand def) {
-                          return function_->values[def.value()].uses == 0;
-                        });
-    const bool onlyMoves = keepsBits(between.opcode) || between.opcode == G_TRUNC ||
-                           between.opcode == G_ANYEXT || between.opcode == G_STORE;
-    if (!isDead && !onlyMoves && !keepsFlagsOf(value, between)) return false;
-  }
-  return false;
-}
-
 /// The value whose register already is `value`, or none if making it takes an instruction.
 inline Value Selector::sourceOfFreeCast(Value value) const {
   const Opcode opcode = opcodeOf(value);
   if (!mayBeFreeCast(opcode)) return {};
   const Value source = function_->defOf(value).use(0);
+  if (opcode == G_EXTRACT_VECTOR_ELT) {
+    const bool isFree = rules_.readsFirstLaneInPlace && bankOf(value) == Bank::Fpr &&
+                        typeOf(source).bits() == 128 &&
+                        !function_->values[source].isRematerializable &&
+                        constantOf(function_->defOf(value).use(1)) == 0;
+    return isFree ? source : Value();
+  }
   if (isAddressLeaf(opcodeOf(source)) &&
       (!rules_.materializesAddresses || bankOf(value) == Bank::Fpr))
     return {};
@@ -311,7 +238,7 @@ Value Selector::demand(Value value, Bank bank) {
   if (mayBeFreeCast(opcodeOf(value))) value = holderOf(value);
   const ValueInfo info = function_->values[value];
   if (!info.isRematerializable) {
-    if (needs_.contains(value)) needs_[value].demand();
+    if (needs_.contains(value)) needs_[value].isDemanded = true;
     return value;
   }
   if (info.bank != Bank::None) return value;
@@ -364,7 +291,7 @@ void Selector::commit(InstId id) {
     // Most values hold themselves, and have their bank already.
     const ValueInfo& info = function_->values[input.value()];
     if (!info.isRematerializable && !mayBeFreeCast(info.opcode)) {
-      if (needs_.contains(input.value())) needs_[input.value()].demand();
+      if (needs_.contains(input.value())) needs_[input.value()].isDemanded = true;
       continue;
     }
     Bank bank = &input >= addressEnd && readsFloats() ? Bank::Fpr : Bank::Gpr;

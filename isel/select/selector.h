@@ -37,6 +37,9 @@ struct SelectionRules {
   void (*finish)(mir::Function&) = nullptr;
   /// False if making an address would change the flags. A cast of one is then selected.
   bool materializesAddresses = true;
+  /// A vector's register may stand for its first lane. That is no gain where calls preserve the
+  /// lane but not the vector.
+  bool readsFirstLaneInPlace = false;
 };
 
 /// Keeps its memory from one function to the next.
@@ -74,7 +77,15 @@ class Selector {
   }
   /// The load of a value that the current instruction may read from memory instead, if that
   /// accounts for `uses` uses of it.
-  std::optional<mir::Inst> matchLoad(mir::Value value, size_t uses = 1) const;
+  std::optional<mir::Inst> matchLoad(mir::Value value, size_t uses = 1) const {
+    if (opcodeOf(value) != mir::G_LOAD || function_->values[value].uses != uses)
+      return std::nullopt;
+    return matchLoadAt(generic_[at_], value);
+  }
+  /// The load of a value, if memory is as it was there when the instruction `user` runs.
+  std::optional<mir::Inst> matchLoadAt(mir::InstId user, mir::Value value) const;
+  /// A plain store shortly before the current instruction, with no access to memory in between.
+  mir::InstId storeAtHand() const;
   /// Looks through casts that keep every bit where it is.
   mir::Value sameBits(mir::Value value) const;
   /// Looks through the casts that take no instruction, to the value whose register holds this one.
@@ -88,12 +99,19 @@ class Selector {
     return block == block_ ||
            (block && function_->blocks[block].loop == function_->blocks[block_].loop);
   }
+  /// Whether it is defined outside the current loop, and so less often than it is needed here.
+  bool isHoisted(mir::Value value) const {
+    const mir::BlockId block = places_[function_->values[value].def].block;
+    const mir::LoopId loop = function_->blocks[block_].loop;
+    return !block || (loop && !function_->loops[loop].contains(block));
+  }
   bool isInCurrentOrOuterLoop(mir::Value value) const {
     const mir::BlockId block = places_[function_->values[value].def].block;
     const mir::LoopId loop = block ? function_->blocks[block].loop : mir::LoopId();
     return !loop || function_->loops[loop].contains(block_);
   }
   mir::BlockId block() const { return block_; }
+  mir::InstId current() const { return generic_[at_]; }
   /// Whether some later instruction, selected already, needs the value in a register.
   bool isDemanded(mir::Value value) const { return needs_[value].isDemanded; }
   /// The generic instructions just before and after the current one in its block.
@@ -105,8 +123,29 @@ class Selector {
   /// Finds an instruction shortly before the current one that has this opcode and the same inputs,
   /// and leaves it to that one to define the current result too. False if there is none.
   bool deferToTwin(mir::Opcode opcode);
+  /// The same for the nearest with this opcode that has nothing left to it yet, and for which
+  /// `distanceFrom` gives a number.
+  bool deferTo(mir::Opcode opcode, auto distanceFrom) {
+    const mir::Value result = function_->insts[generic_[at_]].def();
+    if (deferredTo(result).result) return false;
+    for (size_t at = at_; at-- > at_ - std::min(at_, kFarthestTwin);) {
+      const mir::Inst& twin = function_->insts[generic_[at]];
+      if (twin.opcode != opcode) continue;
+      const std::optional<int32_t> distance = distanceFrom(twin);
+      if (!distance || deferredTo(twin.def()).result) continue;
+      needs_[twin.def()].isDemanded = true;
+      deferred_.emplace_back(twin.def(), Deferred{result, *distance});
+      return true;
+    }
+    return false;
+  }
+  struct Deferred {
+    mir::Value result;
+    /// Of a load, how many bytes further on it reads.
+    int32_t distance = 0;
+  };
   /// The later result that was left to the instruction that defines `value`, if any.
-  mir::Value deferredTo(mir::Value value) const;
+  Deferred deferredTo(mir::Value value) const;
 
   // Condition flags.
 
@@ -115,7 +154,7 @@ class Selector {
   /// Has the value's definition selected, needed or not, so that it leaves its flags behind.
   void readFlagsOf(mir::Value value) { flagsSource_ = function_->values[value].def; }
   /// A later instruction reads flags that an earlier one sets, so this one must leave them alone.
-  bool mustKeepFlags() const { return static_cast<bool>(flagsSource_); }
+  bool mustKeepFlags() const { return flagsSource_ || areFlagsLive_; }
 
   // Emitting.
 
@@ -132,8 +171,8 @@ class Selector {
             std::span<const mir::Operand> operands);
   void emit(mir::Opcode opcode, unsigned bytes, std::initializer_list<mir::Operand> defs,
             std::initializer_list<Operands> inputs);
-  /// The current instruction has also defined this result of an earlier one.
-  void takeOver(mir::Value value) { needs_[value] = {.isTakenOver = true}; }
+  /// The current instruction does the work of this earlier one, which has no result.
+  void absorb(mir::InstId store) { absorbed_ = store; }
   /// Drops what was selected for the instructions after the current one in its block.
   void dropRestOfBlock() { selected_.clear(); }
   /// For a G_INVOKE: moves its call here, with all that comes before that in its block. What is
@@ -158,6 +197,8 @@ class Selector {
   std::array<mir::Value, 64> implicitInputs;
 
  private:
+  static constexpr size_t kFarthestTwin = 24;
+
   struct Place {
     mir::BlockId block;
     /// How many instructions that write memory come before it.
@@ -168,10 +209,6 @@ class Selector {
     /// For a rematerializable value, its latest machine form.
     mir::Value materialized;
     bool isDemanded = false;
-    /// A later instruction defines it, and may go on to use it.
-    bool isTakenOver = false;
-
-    void demand() { isDemanded = !isTakenOver; }
   };
 
   mir::Value readyToCopy(mir::Value source, mir::Value target);
@@ -180,6 +217,8 @@ class Selector {
   void demandPhiInputs();
   bool isNeeded(mir::InstId id) const;
   bool keepsFlagsOf(mir::Value flag, mir::Inst between) const;
+  bool isStep(mir::Inst inst) const;
+  bool sinkStep(mir::Inst step);
   void selectInst(mir::Inst inst);
   void noteInvokedCall();
   void commit(mir::InstId id);
@@ -202,8 +241,11 @@ class Selector {
   std::span<const mir::InstId> generic_;
   size_t at_ = 0;
   mir::InstId flagsSource_;
+  /// Where the current instruction goes, whatever has set them.
+  bool areFlagsLive_ = false;
+  mir::InstId absorbed_;
   /// Of the current block: an earlier result, and the later one that was left to its instruction.
-  Vector<std::pair<mir::Value, mir::Value>> deferred_;
+  Vector<std::pair<mir::Value, Deferred>> deferred_;
   /// The block's machine instructions, last first.
   Vector<mir::InstId> selected_;
   /// Those of the current instruction, in order.

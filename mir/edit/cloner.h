@@ -48,6 +48,13 @@ class Cloner {
   }
   /// Appends a copy of an instruction, without the edges of a terminator.
   void copy(Inst original);
+  /// The same for a sum, product or shift, through the builder's folds and without its promises.
+  void foldWithoutFlags(Inst original) {
+    const Value lhs = copyOf(original.use(0));
+    const Value rhs = copyOf(original.use(1));
+    map(original.def(), original.opcode == G_PTR_ADD ? editor_.pointerAdd(lhs, rhs)
+                                                     : editor_.binary(original.opcode, lhs, rhs));
+  }
   /// Tells the editor that from here on the value's copy stands for it.
   void noteCopy(Value original);
   /// Gives the editor's block an edge like one of the source's.

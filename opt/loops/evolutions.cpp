@@ -128,14 +128,15 @@ Evolution Evolutions::extensionOf(Inst inst) const {
 void Evolutions::buildStarts(Cloner& cloner) const {
   cloner.begin();
   for (const Value value : known_) {
-    Inst inst = function_->defOf(value);
+    const Inst inst = function_->defOf(value);
     if (inst.opcode == G_PHI) {
       cloner.map(value, nest_.startOf(loop_, inst));
       continue;
     }
     // The first round may not have run it, so its promises need not hold.
-    if (flagKindOf(inst.opcode) == FlagKind::Wrapping) inst.keepFlags(0);
-    cloner.copy(inst);
+    flagKindOf(inst.opcode) == FlagKind::Wrapping || inst.opcode == G_PTR_ADD
+        ? cloner.foldWithoutFlags(inst)
+        : cloner.copy(inst);
   }
 }
 

@@ -123,7 +123,7 @@ class SectionLister {
     bool isCode = decoder_ != nullptr;
     for (uint64_t at = 0;; at += isCode ? listInstruction(at) : listData(at)) {
       const auto [first, last] = labels_.equal_range(at);
-      // Between functions there are padding and jump tables.
+      // Between functions there is padding.
       if (ends_.contains(at)) isCode = false;
       if (first != last) isCode = decoder_ != nullptr;
       for (auto label = first; label != last; ++label) {

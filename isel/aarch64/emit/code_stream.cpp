@@ -29,12 +29,6 @@ void CodeStream::branch(uint32_t offset, BlockId target, Branch test) {
                     .size = kLongBranchBytes});
 }
 
-void CodeStream::startTable(uint32_t origin, SymbolId table) {
-  tableSymbols_.resize(tables_.size());
-  tableSymbols_.push_back(table);
-  isel::CodeStream::startTable(origin);
-}
-
 bool CodeStream::shortenJumps() {
   bool allAreShort = true;
   for (Mark& mark : marks_) {
@@ -57,15 +51,6 @@ uint8_t* CodeStream::writeMark(const Mark& mark, uint8_t* out) const {
   }
   if (!Branch::always().reaches(distance)) fail("the function's code is larger than 128 MiB");
   return write32(out, Branch::always().to(distance));
-}
-
-void CodeStream::writeTables() {
-  for (size_t at = 0; at < tables_.size(); ++at) {
-    const uint32_t origin = finalOffset(tables_[at].field);
-    auto& table = std::get<isel::CompiledFunction::JumpTable>(output().local(tableSymbols_[at]));
-    for (const BlockId target : entriesOf(tables_[at]))
-      table.entries.push_back(labels_[target] - origin);
-  }
 }
 
 }  // namespace lathe::aarch64

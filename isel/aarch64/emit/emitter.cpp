@@ -2,6 +2,7 @@
 
 #include "isel/aarch64/immediates.h"
 #include "isel/callee_pops.h"
+#include "isel/emit/repeated_compares.h"
 #include "mir/text/text.h"
 
 namespace lathe::aarch64 {
@@ -46,6 +47,15 @@ std::optional<int32_t> asStep(Inst inst, Reg reg) {
   return fitsSigned(step, 9) ? std::optional(step) : std::nullopt;
 }
 
+bool isCompare(Opcode opcode) {
+  return opcode == Cmp || opcode == Cmn || opcode == Tst || opcode == FCmp;
+}
+
+bool keepsFlags(Opcode opcode) {
+  return opcode == COPY || (opcode >= Undefined && opcode <= StorePair) || opcode == Add ||
+         opcode == Sub || (opcode >= And && opcode <= Rev16) || (opcode >= Csel && opcode <= FCsel);
+}
+
 }  // namespace
 
 void Emitter::layOutFrame(const Function& function) {
@@ -59,7 +69,11 @@ void Emitter::layOutFrame(const Function& function) {
 void Emitter::applyPeepholes(const isel::PassContext& context) {
   for (const Block& block : function_->blocks) {
     for (size_t at = 0; at + 1 < block.insts.size(); ++at) {
-      const Inst inst = function_->insts[block.insts[at]];
+      Inst& inst = context.function.insts[block.insts[at]];
+      if (isCompare(inst.opcode) &&
+          isel::repeatsCompare(*function_, inst, block.insts.span().first(at), keepsFlags)) {
+        inst = {.opcode = Undefined, .first = inst.first};
+      }
       const std::optional<Transfer> transfer = expander_.asTransfer(inst);
       if (!transfer || !canJoin(*transfer, function_->insts[block.insts[at + 1]])) continue;
       isJoined_[block.insts[at++]] = true;

@@ -11,7 +11,7 @@ namespace lathe::aarch64 {
 class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
   static constexpr std::string_view kPeepholes =
-      "Pairs loads and stores, and folds steps of their bases into them";
+      "Pairs accesses, folds steps into them, and drops repeated compares";
 
   void layOutFrame(const mir::Function& function);
   void applyPeepholes(const isel::PassContext& context);

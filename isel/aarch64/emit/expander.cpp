@@ -55,7 +55,8 @@ void Expander::expand(Inst inst) {
     case Row::LoadGot: return expandLoadGot(inst);
     case Row::CopyBytes: return expandCopyBytes(inst);
     case Row::Prefetch:
-      return encoder_.putWord(kPrfm | codeOf(asGeneral(inst.input(0).reg())) << 5 |
+      return encoder_.putWord(kPrfm | (inst.input(2).imm() & 0xfff) << 10 |
+                              codeOf(asGeneral(inst.input(0).reg())) << 5 |
                               (inst.input(1).imm() & 31));
     case Row::SelectVector:
       encoder_.putWord(Branch::on(static_cast<Condition>(inst.input(2).keyword())).to(8));

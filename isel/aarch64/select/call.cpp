@@ -57,7 +57,10 @@ struct Aapcs {
   static unsigned noteConvention(Selector& /*s*/, CallingConvention convention) {
     return convention == CallingConvention::Ghc ? kLosesFramePointer : 8;
   }
-  static Operand calleeOperand(Value callee) { return callee; }
+  static Operands calleeOperand(const Selector& /*s*/, const Signature& /*signature*/,
+                                Value callee) {
+    return callee;
+  }
   static Address sourceAddress(const Selector& /*s*/, Value pointer) { return {pointer}; }
 
   static ArgumentPlacer placerFor(const Selector& s, const Signature& signature) {

@@ -203,7 +203,7 @@ Condition emitConjunction(Selector& s, const Conjunction& both, int room) {
 /// None, and no code, if the flag is best read from its register.
 std::optional<Condition> emitFlags(Selector& s, const BareFlag& flag, int room) {
   const Opcode opcode = s.opcodeOf(flag.value);
-  if (isCompare(opcode) && s.isInCurrentLoop(flag.value)) {
+  if (isCompare(opcode) && !s.isHoisted(flag.value)) {
     return emitCompare(s, s.function().defOf(flag.value));
   }
   if (const auto both = room > 0 ? asFoldedConjunction(s, flag) : std::nullopt) {
@@ -312,7 +312,7 @@ bool selectTestAndBranch(Selector& s, Comparison compare, bool isInverted) {
 void selectBranch(Selector& s, Inst inst) {
   const BareFlag flag(s, inst.use(0));
   if (const std::optional<Inst> compare = s.match(flag.value, G_ICMP);
-      compare && s.isInCurrentLoop(flag.value) &&
+      compare && !s.isHoisted(flag.value) &&
       selectTestAndBranch(s, withConstantOnRight(s, *compare), flag.isInverted)) {
     return;
   }

@@ -38,12 +38,56 @@ Value materializeNumber(Selector& s, Value constant) {
   return s.rematerializable(Mov, bytes, s.typeOf(constant), Bank::Gpr, {&bits, 1});
 }
 
+/// A pointer, as another and a number of bytes.
+struct Displaced {
+  Displaced(const Selector& s, Value pointer) : base(pointer) {
+    const std::optional<Inst> sum = s.match(pointer, G_PTR_ADD);
+    const int64_t number = sum ? s.constantOf(sum->use(1)).value_or(INT64_MAX) : INT64_MAX;
+    if (!sum || !fitsInt32(number)) return;
+    base = sum->use(0);
+    offset = number;
+  }
+
+  Value base;
+  int64_t offset = 0;
+};
+
+/// Leaves a load to an earlier one of its neighbour in memory. The emitter pairs only accesses that
+/// end up side by side, and those of the stack, whose offsets it alone knows.
+bool deferToNeighbour(Selector& s, Inst load) {
+  const unsigned bytes = bytesOf(s, load.def());
+  const Displaced own(s, load.use(0));
+  if (bytes < 4 || s.function().values[own.base].isRematerializable) return false;
+  return s.deferTo(G_LOAD, [&](Inst other) -> std::optional<int32_t> {
+    const Displaced theirs(s, other.use(0));
+    const int64_t distance = own.offset - theirs.offset;
+    const bool pairs = theirs.base == own.base && std::abs(distance) == bytes &&
+                       bytesOf(s, other.def()) == bytes &&
+                       s.bankOf(other.def()) == s.bankOf(load.def()) &&
+                       isPairOffset(std::min(theirs.offset, own.offset), bytes) &&
+                       s.matchLoadAt(s.current(), other.def());
+    return pairs ? std::optional<int32_t>(distance) : std::nullopt;
+  });
+}
+
+void emitLoadPair(Selector& s, Inst load, Selector::Deferred neighbour) {
+  const Displaced own(s, load.use(0));
+  const bool isLower = neighbour.distance > 0;
+  s.emit(
+      LoadPair, bytesOf(s, load.def()),
+      {isLower ? load.def() : neighbour.result, isLower ? neighbour.result : load.def()},
+      {Address{own.base}.plus(static_cast<int32_t>(own.offset) + std::min(neighbour.distance, 0))});
+}
+
 void selectLoad(Selector& s, Inst inst) {
   const Access access = inst.access();
   const unsigned bytes = bytesOf(s, inst.def());
   if (access.ordering > Ordering::Monotonic) {
     return s.emit(LoadAcquire, bytes, {inst.def()}, {Address{inst.use(0)}});
   }
+  if (const Selector::Deferred neighbour = s.deferredTo(inst.def()); neighbour.result)
+    return emitLoadPair(s, inst, neighbour);
+  if (access.isPlain() && deferToNeighbour(s, inst)) return;
   s.emit(access.isPlain() ? Load : LoadAlone, bytes, {inst.def()},
          {addressOf(s, inst.use(0), bytes)});
 }
@@ -83,7 +127,11 @@ void selectStore(Selector& s, Inst inst) {
 void selectPrefetch(Selector& s, Inst inst) {
   const int locality = inst.input(2).imm() & 3;
   const int policy = locality == 0 ? 1 : (3 - locality) << 1;
-  s.emit(Prefetch, 8, {}, {inst.use(0), imm((inst.input(1).imm() != 0 ? 16 : 0) | policy)});
+  const Displaced place(s, inst.use(0));
+  const bool folds = place.offset >= 0 && place.offset % 8 == 0 && isAccessOffset(place.offset, 8);
+  s.emit(Prefetch, 8, {},
+         {folds ? place.base : inst.use(0), imm((inst.input(1).imm() != 0 ? 16 : 0) | policy),
+          imm(folds ? place.offset / 8 : 0)});
 }
 
 void emitRoundedDown(Selector& s, Value result, Value value, int32_t extra, int32_t alignment) {

@@ -23,6 +23,8 @@ void emitAddNumber(Selector& s, unsigned bytes, mir::Value result, mir::Value va
 mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
 /// An intrinsic that names a row of vector_instructions.def.
 void selectVectorIntrinsic(Selector& s, mir::Inst inst);
+/// Selects legal vector arithmetic together with an instruction that feeds it. False if it cannot.
+bool selectFusedOnVectors(Selector& s, mir::Inst inst);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
 /// The rematerializable machine value for a 128-bit constant whose bytes are all equal; else none.

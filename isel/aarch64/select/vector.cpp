@@ -23,6 +23,7 @@ bool selectOnVectors(Selector& s, Inst inst) {
   const unsigned bytes = s.typeOf(result).element().bytes();
   const Opcode opcode = kVectorTable.find(inst.opcode, 8 * bytes);
   if (opcode == kNoOpcode) return false;
+  if (selectFusedOnVectors(s, inst)) return true;
   const std::optional<Inst> flip = opcode == VAnd ? s.matchSole(inst.use(1), G_XOR) : std::nullopt;
   if (opcode == VFmla) {
     s.emit(opcode, bytes, {tied(result)}, {inst.use(2), inst.use(0), inst.use(1)});

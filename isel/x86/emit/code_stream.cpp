@@ -69,16 +69,4 @@ uint8_t* CodeStream::writeMark(const Mark& mark, uint8_t* out) const {
   return write32(out, distance);
 }
 
-void CodeStream::writeTables() {
-  std::vector<uint8_t>& bytes = output().code;
-  for (const JumpTable& table : tables_) {
-    const uint64_t first = Align(4).roundUp(bytes.size());
-    bytes.resize(first + 4 * table.entryCount, kInt3);
-    const uint64_t field = finalOffset(table.field);
-    write32(&bytes[field], first - (field + 4));
-    uint8_t* out = &bytes[first];
-    for (const BlockId target : entriesOf(table)) out = write32(out, labels_[target] - first);
-  }
-}
-
 }  // namespace lathe::x86

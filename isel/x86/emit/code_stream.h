@@ -1,4 +1,4 @@
-// How x86-64 encodes what the code stream weaves in: short and long jumps, padding and jump tables.
+// How x86-64 encodes what the code stream weaves in: short and long jumps, and padding.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,6 @@
 
 namespace lathe::x86 {
 
-/// A table follows its function, and an entry is its block's distance from the start of the table.
-/// The field that gets the distance to a table ends its instruction.
 class CodeStream final : public isel::CodeStream {
  public:
   CodeStream();
@@ -21,7 +19,6 @@ class CodeStream final : public isel::CodeStream {
  private:
   bool shortenJumps() override;
   uint8_t* writeMark(const Mark& mark, uint8_t* out) const override;
-  void writeTables() override;
 };
 
 }  // namespace lathe::x86

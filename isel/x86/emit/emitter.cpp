@@ -20,60 +20,11 @@ uint8_t dwarfNumberOf(Reg reg) {
   return reg < r8 ? kFirstEight[numberOf(reg)] : numberOf(reg) + (isXmm(reg) ? 1 : 0);
 }
 
-bool areFlagsDead(const Function& function, std::span<const InstId> following) {
-  constexpr size_t kFarthest = 24;
-  for (const InstId id : following.first(std::min(following.size(), kFarthest))) {
-    const OpcodeInfo& info = function.machine().info(function.insts[id].opcode);
-    if (info.has(kReadsFlags)) return false;
-    if (info.has(kWritesFlags | kTerminator)) return true;
-  }
-  return false;
-}
-
-/// Whether `test r, r` would leave the zero flag as this instruction does.
-bool setsZeroFlagFor(Inst inst, Inst test) {
-  const bool setsIt = inst.opcode == Sum
-                          ? inst.first[0] == inst.input(0)
-                          : inst.opcode == Add || inst.opcode == Sub || inst.opcode == And ||
-                                inst.opcode == Or || inst.opcode == Xor;
-  return setsIt && inst.bytes() == test.bytes() && test.input(0) == inst.first[0] &&
-         test.input(1) == inst.first[0];
-}
-
-void dropNeedlessTest(Function& function, const Block& block) {
-  if (block.insts.size() < 3) return;
-  const Inst branch = function.insts[block.insts.back()];
-  Inst& test = function.insts[block.insts.end()[-2]];
-  if (branch.opcode != Jcc || test.opcode != Test) return;
-  const Condition condition = conditionOf(branch);
-  if ((condition == Condition::Equal || condition == Condition::NotEqual) &&
-      setsZeroFlagFor(function.insts[block.insts.end()[-3]], test)) {
-    test = {.opcode = Keep, .first = test.first};
-  }
-}
-
 }  // namespace
 
 void Emitter::layOutFrame(const Function& function) {
   begin(function);
   frame_.layOut(function);
-}
-
-/// `mov r, 0` becomes `xor r, r`, which is shorter, but which the allocator could not have put
-/// between a compare and its use.
-void Emitter::applyPeepholes(const isel::PassContext& context) {
-  Function& function = context.function;
-  for (const Block& block : function.blocks) {
-    for (const InstId& id : block.insts) {
-      Inst& inst = function.insts[id];
-      if (inst.opcode == MovImm && inst.input(0) == Operand::ofImm(0) &&
-          areFlagsDead(function, {&id + 1, block.insts.end()})) {
-        inst.opcode = Clear;
-        inst.operandCount = 1;
-      }
-    }
-    dropNeedlessTest(function, block);
-  }
 }
 
 void Emitter::emit(const isel::PassContext& context) {

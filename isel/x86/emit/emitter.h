@@ -10,7 +10,7 @@ namespace lathe::x86 {
 class Emitter : public isel::CpuEmitter<Emitter, CodeStream> {
  public:
   static constexpr std::string_view kPeepholes =
-      "Clears registers with xor, and drops tests of what has just set the flags";
+      "Clears registers with xor, and drops compares whose flags are set already";
 
   void layOutFrame(const mir::Function& function);
   static void applyPeepholes(const isel::PassContext& context);

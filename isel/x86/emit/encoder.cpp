@@ -29,6 +29,7 @@ using Id = aj::Inst::Id;
 enum class Form : uint8_t {
   Plain,          ///< Each operand in turn
   Modify,         ///< The same, but the result is its first input and is written once
+  AddTo,          ///< Plain, or `inc` or `dec`
   Unsized,        ///< An address alone, of no size
   Implicit,       ///< None: they are in the registers that the instruction implies
   Checksum,       ///< A Modify whose result has at least 32 bits
@@ -88,17 +89,17 @@ constexpr auto kVexForms = [] {
 constexpr int32_t kPlaceholder = 0x4c5d4e7a;
 
 using Converted = std::array<asmjit::Operand, 6>;
+constexpr std::array<asmjit::Operand_, 3> kNoMore{};
 
 // asmjit would take the number of a register of the other bank, and encode some other register.
 
 aj::Gp gpr(Reg reg, unsigned bytes = 8) {
   if (isXmm(reg)) isel::refuseBank(machine(), reg);
-  switch (bytes) {
-    case 1: return aj::gpb(numberOf(reg));
-    case 2: return aj::gpw(numberOf(reg));
-    case 4: return aj::gpd(numberOf(reg));
-    default: return aj::gpq(numberOf(reg));
-  }
+  // A table, since the size is hard to predict.
+  static constexpr std::array<aj::Gp, 4> kBySize = {aj::al, aj::ax, aj::eax, aj::rax};
+  aj::Gp sized = kBySize[std::countr_zero(bytes | 8)];
+  sized.LATHE_ASMJIT(setId, set_id)(numberOf(reg));
+  return sized;
 }
 
 aj::LATHE_ASMJIT_CLASS(Xmm, Vec) xmm(Reg reg) {
@@ -149,12 +150,14 @@ class Encoder::Assembly {
   uint32_t offset() const { return static_cast<uint32_t>(assembler_.offset()); }
   const uint8_t* data() const { return runtime::bytesOf(assembler_); }
 
-  void put(asmjit::InstId id, const asmjit::Operand_& first = {},
-           const asmjit::Operand_& second = {}, const asmjit::Operand_& third = {}) {
-    constexpr std::array<asmjit::Operand_, 3> kNoMore{};
-    if (!hasAvx_ || kVexForms[id].id == Id::kIdNone)
-      return emit(id, first, second, third, kNoMore.data());
-    const VexForm vex = kVexForms[id];
+  void put(asmjit::InstId id, const asmjit::Operand_& first = kNoMore[0],
+           const asmjit::Operand_& second = kNoMore[0],
+           const asmjit::Operand_& third = kNoMore[0]) {
+    hasAvx_&& kVexForms[id].id != Id::kIdNone ? putVex(kVexForms[id], first, second, third)
+                                              : emit(id, first, second, third, kNoMore.data());
+  }
+  [[gnu::noinline]] void putVex(VexForm vex, const asmjit::Operand_& first,
+                                const asmjit::Operand_& second, const asmjit::Operand_& third) {
     if (!vex.merges) return emit(vex.id, first, second, third, kNoMore.data());
     emit(vex.id, first, first, second, std::array<asmjit::Operand_, 3>{third}.data());
   }
@@ -185,6 +188,7 @@ class Encoder::Assembly {
         if (hasAvx_ && kVexForms[id].merges)
           return putAll(kVexForms[id].id, inst.operands(), bytes, bank);
         return putAll(id, inst.inputs(), bytes, bank);
+      case Form::AddTo: return encodeAddTo(inst);
       case Form::Unsized: return put(id, integer(inst.input(0), 0));
       case Form::Implicit: return put(id);
       case Form::Checksum:
@@ -305,12 +309,15 @@ class Encoder::Assembly {
   }
 
   void putAll(asmjit::InstId id, std::span<const Operand> operands, unsigned bytes, Bank bank) {
+    const bool countsInCl = current_.opcode >= Shl && current_.opcode <= Shrd;
+    const size_t second = !operands.empty() && operands[0].is(OperandKind::Address) ? 3 : 1;
+    if (operands.size() == second + 1 && !countsInCl)
+      return put(id, convert(operands[0], bytes, bank), convert(operands[second], bytes, bank));
     Converted converted;
     size_t count = 0;
     for (size_t at = 0; at < operands.size(); at += operands[at].is(OperandKind::Address) ? 3 : 1) {
       converted[count++] = convert(operands[at], bytes, bank);
     }
-    const bool countsInCl = current_.opcode >= Shl && current_.opcode <= Shrd;
     if (countsInCl && converted[count - 1].LATHE_ASMJIT(isReg, is_reg)())
       converted[count - 1] = aj::cl;
     if (count > 3) return emit(id, converted[0], converted[1], converted[2], &converted[3]);
@@ -484,6 +491,14 @@ class Encoder::Assembly {
     put(Id::kIdAdd, result, gpr(lhs, bytes));
   }
 
+  void encodeAddTo(Inst inst) {
+    const Operand addend = inst.operands().back();
+    const asmjit::Operand place = integer(inst.input(0), inst.bytes());
+    if (addend == Operand::ofImm(1)) return put(Id::kIdInc, place);
+    if (addend == Operand::ofImm(-1)) return put(Id::kIdDec, place);
+    put(Id::kIdAdd, place, integer(addend, inst.bytes()));
+  }
+
   void encodeCmov(Inst inst) {
     const auto moveIf = [&](Condition condition) {
       put(aj::Inst::LATHE_ASMJIT(cmovccFromCond, cmovcc_from_cond)(codeOf(condition)),
@@ -527,9 +542,12 @@ class Encoder::Assembly {
   void encodeJumpTable(Inst inst) {
     const aj::Gp table = gpr(inst.first[0].reg());
     const aj::Gp target = gpr(inst.first[1].reg());
-    put(Id::kIdLea, table, aj::ptr(aj::rip, 0));
-    stream_.startTable(offset() - 4);
+    const SymbolId entries = context_->output.addLocal(isel::CompiledFunction::JumpTable());
+    put(Id::kIdLea, table, referTo({entries}, 0));
     put(Id::kIdMovsxd, target, aj::ptr(table, gpr(inst.input(0).reg()), 2, 0, 4));
+    // Entries that count from the code need no relocations.
+    put(Id::kIdLea, table, aj::ptr(aj::rip, 0));
+    stream_.startTable(offset(), entries);
     put(Id::kIdAdd, target, table);
     constexpr uint8_t kNoTrack = 0x3e;
     if (function_->attributes.marksBranchTargets) putBytes({kNoTrack});

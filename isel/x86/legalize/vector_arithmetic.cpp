@@ -248,6 +248,8 @@ Value VectorUnit::expand(Opcode opcode, Value first, Value second) {
       if (opcode == G_UMULH) return high;
       // Read as unsigned, a negative factor is too large by the other in the high half.
       high = apply(G_SUB, high, apply(G_AND, apply(G_ASHR, first, 31), second));
+      if (const std::optional<int64_t> factor = splatNumberOf(second))
+        return signExtend(*factor, 32) < 0 ? apply(G_SUB, high, first) : high;
       return apply(G_SUB, high, apply(G_AND, apply(G_ASHR, second, 31), first));
     }
     case G_UITOFP:

@@ -56,6 +56,17 @@ Value VectorUnit::permuteAtOnce(Value first, Value second, const Pattern& patter
 /// `shufps` takes its low lanes from one register and its high ones from another. A pair of lanes
 /// that needs both inputs is gathered in one register first.
 Value VectorUnit::permuteWords(Value first, Value second, const Pattern& pattern) {
+  const auto isMixed = [&](int at) {
+    return pattern[at] >= 0 && pattern[at + 1] >= 0 && pattern[at] / 4 != pattern[at + 1] / 4;
+  };
+  if (isMixed(0) && isMixed(2)) {
+    // Each input gives two lanes, so one step gathers all four and another orders them.
+    const auto placeOf = [&](int at) { return pattern[at] / 4 * 2 + at / 2; };
+    Pattern gathered = pattern;
+    for (int at = 0; at < 4; ++at) gathered.set(placeOf(at), pattern[at]);
+    const Value lanes = op(Shufps, {first, second, number(pickingFrom(gathered, 0))});
+    return op(Pshufd, {lanes, number(picking(placeOf(0), placeOf(1), placeOf(2), placeOf(3)))});
+  }
   std::array<Value, 2> sources;
   Pattern last = pattern;
   for (int half = 0; half < 2; ++half) {

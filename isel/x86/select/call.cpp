@@ -28,11 +28,16 @@ struct SystemV {
   static constexpr RegSet kArgumentRegisters =
       RegSet{rax, rdi, rsi, rdx, rcx, r8, r9} | RegSet::range(xmm0, xmm0 + (kArgumentXmms - 1));
 
-  static constexpr auto calleeOperand = registerOrSlot;
   static constexpr auto unpreservedBy = x86::unpreservedBy;
   static constexpr auto load = emitLoad;
   static constexpr auto store = emitStore;
   static constexpr auto sourceAddress = addressOf;
+
+  /// Other conventions may leave no two registers for an address.
+  static Operands calleeOperand(const Selector& s, const Signature& signature, Value callee) {
+    if (signature.convention != CallingConvention::C) return registerOrSlot(callee);
+    return registerOrMemory(s, callee, 8);
+  }
 
   /// These are LLVM's sets. A register that holds a result is never preserved.
   static const RegSet* alsoPreservedBy(CallingConvention convention) {

@@ -1,5 +1,6 @@
 // Compares, and what consumes them: branches, selects and booleans. A compare is emitted right
-// before each consumer, so the flags never have to outlive another instruction.
+// before each consumer, so the flags never have to outlive another instruction. The emitter drops
+// those that prove needless.
 
 #include <bit>
 #include <vector>
@@ -126,13 +127,54 @@ FlagTest testFor(const Selector& s, Inst inst, bool foldsInputs) {
   return inst.opcode == G_ICMP ? integerTest(s, compare) : floatTest(s, compare);
 }
 
+/// Whether to compare where the flag is needed. A compare with a number is repeated even within a
+/// loop, since its flag would take a register just as its input does.
 bool isCompareAtHand(const Selector& s, Value flag) {
-  return (s.opcodeOf(flag) == G_ICMP || s.opcodeOf(flag) == G_FCMP) && s.isInCurrentLoop(flag);
+  if (s.opcodeOf(flag) != G_ICMP && s.opcodeOf(flag) != G_FCMP) return false;
+  return !s.isHoisted(flag) ||
+         (s.opcodeOf(flag) == G_ICMP && asImm32(s, s.function().defOf(flag).use(2)));
+}
+
+/// `lhs && rhs` or `lhs || rhs`, on s1.
+struct Logic {
+  Value lhs;
+  Value rhs;
+  bool isOr = false;
+};
+
+/// Optimisers write `a && b` as `a ? b : false`, and `a || b` as `a ? true : b`.
+std::optional<Logic> asLogic(const Selector& s, Inst inst) {
+  if (inst.opcode == G_AND || inst.opcode == G_OR)
+    return Logic{inst.use(0), inst.use(1), inst.opcode == G_OR};
+  if (inst.opcode != G_SELECT) return std::nullopt;
+  if (s.constantOf(inst.use(2)) == 0) return Logic{inst.use(0), inst.use(1), false};
+  if (s.constantOf(inst.use(1)) == -1) return Logic{inst.use(0), inst.use(2), true};
+  return std::nullopt;
+}
+
+std::optional<Logic> asFoldedLogic(const Selector& s, const BareFlag& flag) {
+  if (!flag.isSole || !s.isInCurrentLoop(flag.value)) return std::nullopt;
+  return asLogic(s, s.function().defOf(flag.value));
+}
+
+/// Clears the zero flag if the s1, which is in a register or is made of two that are, is set.
+void emitBooleanTest(Selector& s, const BareFlag& flag) {
+  const std::optional<Logic> logic = asFoldedLogic(s, flag);
+  const int cleanCount =
+      logic ? (isCleanBoolean(s, logic->lhs) ? 1 : 0) + (isCleanBoolean(s, logic->rhs) ? 1 : 0) : 0;
+  if (!logic || cleanCount < (logic->isOr ? 2 : 1)) {
+    s.emit(Test, 1, {}, {registerOrSlot(flag.value), imm(1)});
+  } else if (logic->isOr) {
+    s.emit(Or, 1, {tied(s.temporary(s1))}, {logic->lhs, registerOrSlot(logic->rhs)});
+  } else {
+    s.emit(Test, 1, {}, {registerOrSlot(logic->lhs), logic->rhs});
+  }
 }
 
 /// Sets the flags from an s1, and gives the condition that holds if it is set.
 Condition emitCondition(Selector& s, Value flag) {
-  const auto [condition, isInverted, isSole] = BareFlag(s, flag);
+  const BareFlag bare(s, flag);
+  const auto [condition, isInverted, isSole] = bare;
   Condition holds = Condition::NotEqual;
   if (isCompareAtHand(s, condition)) {
     holds = testFor(s, s.function().defOf(condition), isSole).emit(s);
@@ -141,7 +183,7 @@ Condition emitCondition(Selector& s, Value flag) {
     s.readFlagsOf(condition);
     holds = *set;
   } else {
-    s.emit(Test, 1, {}, {registerOrSlot(condition), imm(1)});
+    emitBooleanTest(s, bare);
   }
   return isInverted ? inverted(holds) : holds;
 }
@@ -163,6 +205,10 @@ void selectCompare(Selector& s, Inst inst) {
 void selectSelect(Selector& s, Inst inst) {
   const bool isFloat = s.bankOf(inst.def()) == Bank::Fpr;
   if (isFloat && selectFloatByMask(s, inst)) return;
+  if (const auto logic = s.typeOf(inst.def()) == s1 ? asLogic(s, inst) : std::nullopt) {
+    return s.emit(logic->isOr ? Or : And, 4, {tied(inst.def())},
+                  {logic->lhs, registerOrSlot(logic->rhs)});
+  }
   Condition condition = emitCondition(s, inst.use(0));
   Value ifTrue = inst.use(1);
   Value ifFalse = inst.use(2);
@@ -195,18 +241,16 @@ bool prefersOneBranch(const Selector& s) {
 /// Branches on `a && b` or `a || b` twice. False if that does not apply.
 bool selectShortCircuit(Selector& s, Value flag) {
   const BareFlag whole(s, flag);
-  const Opcode opcode = s.opcodeOf(whole.value);
-  if ((opcode != G_AND && opcode != G_OR) || !whole.isSole || !s.isInCurrentLoop(whole.value))
-    return false;
-  const Inst logic = s.function().defOf(whole.value);
-  const size_t last = isCompareAtHand(s, BareFlag(s, logic.use(1)).value) ? 1 : 0;
-  const BareFlag second(s, logic.use(last));
+  std::optional<Logic> logic = asFoldedLogic(s, whole);
+  if (!logic) return false;
+  if (!isCompareAtHand(s, BareFlag(s, logic->rhs).value)) std::swap(logic->lhs, logic->rhs);
+  const BareFlag second(s, logic->rhs);
   if (!isCompareAtHand(s, second.value)) return false;
   if (s.opcodeOf(second.value) == G_ICMP && prefersOneBranch(s)) return false;
 
-  const Condition first = emitCondition(s, logic.use(1 - last));
+  const Condition first = emitCondition(s, logic->lhs);
   const FlagTest test = testFor(s, s.function().defOf(second.value), second.isSole);
-  const bool isEither = opcode == G_OR;
+  const bool isEither = logic->isOr;
   s.emit(static_cast<Opcode>(JccCmp + (test.opcode - Cmp)), test.bytes, {},
          {imm(isEither != whole.isInverted ? 0 : 1), operandFor(isEither ? first : inverted(first)),
           test.lhs, test.rhs,
@@ -215,8 +259,32 @@ bool selectShortCircuit(Selector& s, Value flag) {
   return true;
 }
 
+/// `if (--*count == 0)` takes its flags from the update in memory. False if that does not apply.
+bool selectBranchOnUpdate(Selector& s, Value flag) {
+  const std::optional<Inst> compare = s.matchSole(flag, G_ICMP);
+  if (!compare || s.function().values[compare->use(1)].uses != 2 ||
+      s.constantOf(compare->use(2)) != 0 || s.typeOf(compare->use(1)) == s1) {
+    return false;
+  }
+  const Predicate predicate = compare->input(0).predicate();
+  const InstId store = s.storeAtHand();
+  if ((!isEquality(predicate) && predicate != Predicate::Slt) || !store ||
+      s.function().insts[store].use(0) != compare->use(1) || !selectUpdate(s, store)) {
+    return false;
+  }
+  s.absorb(store);
+  s.emit(Jcc, 0, {},
+         {operandFor(isEquality(predicate) ? conditionFor(predicate) : Condition::Sign)});
+  return true;
+}
+
+void selectIndirectJump(Selector& s, Inst inst) {
+  const std::optional<Address> address = asMemory(s, inst.use(0));
+  s.emit(JmpIndirect, 8, {}, {address ? Operands(*address) : inst.use(0)});
+}
+
 void selectBranch(Selector& s, Inst inst) {
-  if (selectShortCircuit(s, inst.use(0))) return;
+  if (selectBranchOnUpdate(s, inst.use(0)) || selectShortCircuit(s, inst.use(0))) return;
   const Condition condition = emitCondition(s, inst.use(0));
   s.emit(Jcc, 0, {}, {operandFor(condition)});
 }
@@ -264,7 +332,7 @@ void addConditionRules(isel::SelectionRules& rules) {
   rules.on({G_BRCOND}, selectBranch);
   rules.on({G_BRJT}, selectJumpTable);
   rules.on({G_BR}, selectAsIs<Jmp>);
-  rules.on({G_BRINDIRECT}, selectAsIs<JmpIndirect>);
+  rules.on({G_BRINDIRECT}, selectIndirectJump);
   rules.on({G_UNREACHABLE}, selectAsIs<Unreachable>);
   rules.on({G_TRAP}, selectAsIs<Ud2>);
   rules.on({G_DEBUGTRAP}, selectAsIs<Int3>);

@@ -37,6 +37,11 @@ void selectAnd(Selector& s, Inst inst) {
   const Binary op = Binary(inst).commuted(s);
   const unsigned bytes = wideBytesOf(s, op.result);
   if (const std::optional<int64_t> mask = s.constantOf(op.rhs)) {
+    // Optimisers widen `zext(trunc(x) + c)` to this.
+    if (const auto sum = *mask == 0xffff'ffff ? s.matchSole(op.lhs, G_ADD) : std::nullopt) {
+      if (const std::optional<int64_t> addend = s.constantOf(sum->use(1)))
+        return s.emit(Sum, 4, {hinted(op.result)}, {sum->use(0), imm(*addend)});
+    }
     if (*mask == 0xff || *mask == 0xffff || *mask == 0xffff'ffff) {
       const unsigned kept = std::bit_width(static_cast<uint64_t>(*mask)) / 8;
       return s.emit(Load, kept, {op.result}, {registerOrMemory(s, op.lhs, kept)});
@@ -83,10 +88,11 @@ void emitMultiply(Selector& s, unsigned bytes, Binary mul) {
 void selectMul(Selector& s, Inst inst) {
   const Binary mul = Binary(inst).commuted(s);
   const unsigned bytes = wideBytesOf(s, mul.result);
-  for (const auto& [half, wide] : {std::pair(G_UMULH, MulWide), std::pair(G_SMULH, ImulWide)}) {
-    if (const Value high = takeTwin(s, half, inst)) {
-      return emitAccumulate(s, wide, mul.result, high, mul.lhs, mul.rhs);
-    }
+  // The legalizer puts the two halves of a product side by side.
+  if (const std::optional<Inst> high = s.previous();
+      high && (high->opcode == G_UMULH || high->opcode == G_SMULH) && s.isDemanded(high->def()) &&
+      s.deferToTwin(high->opcode)) {
+    return;
   }
   const int64_t factor = s.constantOf(mul.rhs).value_or(0);
   if (factor == 3 || factor == 5 || factor == 9) {
@@ -100,7 +106,8 @@ void selectMulHigh(Selector& s, Inst inst) {
   Binary mul = Binary(inst).commuted(s);
   // rax is overwritten, and a constant is not missed.
   if (s.function().isConstant(mul.rhs)) std::swap(mul.lhs, mul.rhs);
-  emitAccumulate(s, inst.opcode == G_UMULH ? MulWide : ImulWide, {}, mul.result, mul.lhs, mul.rhs);
+  emitAccumulate(s, inst.opcode == G_UMULH ? MulWide : ImulWide, s.deferredTo(mul.result).result,
+                 mul.result, mul.lhs, mul.rhs);
 }
 
 /// Bytes and words divide as 32-bit numbers. That also avoids AH, which few instructions can name.

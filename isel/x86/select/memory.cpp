@@ -39,21 +39,6 @@ std::optional<Opcode> inMemoryFormOf(Opcode opcode) {
   }
 }
 
-/// Selects `*pointer op= operand` as one instruction, if that is what the store does.
-bool selectUpdate(Selector& s, Value stored, Value pointer) {
-  const std::optional<Opcode> opcode = inMemoryFormOf(s.opcodeOf(stored));
-  if (!opcode || !s.hasOneUse(stored) || s.mustKeepFlags()) return false;
-  const Inst operation = s.function().defOf(stored);
-  for (size_t side = 0; side < (infoOf(operation.opcode).has(kCommutative) ? 2 : 1); ++side) {
-    const std::optional<Inst> load = s.matchLoad(operation.use(side));
-    if (!load || load->use(0) != pointer) continue;
-    s.emit(*opcode, bytesOf(s, stored), {},
-           {addressOf(s, pointer), registerOrImmediate(s, operation.use(1 - side))});
-    return true;
-  }
-  return false;
-}
-
 void selectStore(Selector& s, Inst inst) {
   const Value value = inst.use(0);
   const Value pointer = inst.use(1);
@@ -63,7 +48,7 @@ void selectStore(Selector& s, Inst inst) {
     emitStore(s, value, addressOf(s, pointer));
     return s.emit(Mfence, 0, {}, {});
   }
-  if (inst.access().isPlain() && selectUpdate(s, value, pointer)) return;
+  if (inst.access().isPlain() && s.hasOneUse(value) && selectUpdate(s, s.current())) return;
   emitStore(s, value, addressOf(s, pointer));
 }
 
@@ -79,6 +64,22 @@ void emitRoundedDown(Selector& s, Value result, Value value, int32_t extra, int3
 }
 
 }  // namespace
+
+bool selectUpdate(Selector& s, InstId store) {
+  const Value stored = s.function().insts[store].use(0);
+  const Value pointer = s.function().insts[store].use(1);
+  const std::optional<Opcode> opcode = inMemoryFormOf(s.opcodeOf(stored));
+  if (!opcode || s.mustKeepFlags()) return false;
+  const Inst operation = s.function().defOf(stored);
+  for (size_t side = 0; side < (infoOf(operation.opcode).has(kCommutative) ? 2 : 1); ++side) {
+    const std::optional<Inst> load = s.matchLoadAt(store, operation.use(side));
+    if (!load || !s.hasOneUse(load->def()) || load->use(0) != pointer) continue;
+    s.emit(*opcode, bytesOf(s, stored), {},
+           {addressOf(s, pointer), registerOrImmediate(s, operation.use(1 - side))});
+    return true;
+  }
+  return false;
+}
 
 void emitLoad(Selector& s, Value result, const Address& address) {
   s.emit(s.bankOf(result) == Bank::Fpr ? FLoad : Load, bytesOf(s, result), {result}, {address});

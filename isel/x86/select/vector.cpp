@@ -297,6 +297,7 @@ Value materializeVector(Selector& s, Value constant) {
 
 void addVectorRules(isel::SelectionRules& rules) {
   rules.onVectors = selectOnVectors;
+  rules.readsFirstLaneInPlace = true;
   rules.finish = markExitsToClearUpperHalves;
   rules.on({G_BUILD_VECTOR}, selectBuild);
   rules.on({G_INSERT_VECTOR_ELT}, selectInsert);

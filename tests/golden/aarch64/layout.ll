@@ -21,6 +21,30 @@ done:
   ret void
 }
 
+define void @equal_rare_regions_become_one(i32 %a, ptr %p) {
+  %is_one = icmp eq i32 %a, 1
+  br i1 %is_one, label %first, label %on, !prof !{!"branch_weights", i32 1, i32 100}
+first:
+  %x = load volatile i32, ptr %p
+  %x_is_zero = icmp eq i32 %x, 0
+  br i1 %x_is_zero, label %first_note, label %done
+first_note:
+  call void @note(i32 7)
+  br label %done
+on:
+  %is_nine = icmp eq i32 %a, 9
+  br i1 %is_nine, label %second, label %done, !prof !{!"branch_weights", i32 1, i32 100}
+second:
+  %y = load volatile i32, ptr %p
+  %y_is_zero = icmp eq i32 %y, 0
+  br i1 %y_is_zero, label %second_note, label %done
+second_note:
+  call void @note(i32 7)
+  br label %done
+done:
+  ret void
+}
+
 define void @equal_blocks_become_one(i1 %a, i1 %b, ptr %p) {
   br i1 %a, label %first, label %on
 first:
@@ -98,16 +122,33 @@ stop:
 ; 	ldp	x29, x30, [sp], #16
 ; 	ret
 ;
-; equal_blocks_become_one:
+; equal_rare_regions_become_one:
 ; 	stp	x29, x30, [sp, #-16]!
 ; 	mov	x29, sp
-; 	tbnz	w0, #0, .L96
-; 	mov	w0, #0
-; 	str	w0, [x2]
-; 	tbnz	w1, #0, .L96
+; 	cmp	w0, #1
+; 	b.eq	.L96
+; 	cmp	w0, #9
+; 	b.eq	.L96
+; .L88:
 ; 	ldp	x29, x30, [sp], #16
 ; 	ret
 ; .L96:
+; 	ldr	w0, [x1]
+; 	cbnz	w0, .L88
+; 	mov	w0, #7
+; 	bl	note
+; 	b	.L88
+;
+; equal_blocks_become_one:
+; 	stp	x29, x30, [sp, #-16]!
+; 	mov	x29, sp
+; 	tbnz	w0, #0, .L148
+; 	mov	w0, #0
+; 	str	w0, [x2]
+; 	tbnz	w1, #0, .L148
+; 	ldp	x29, x30, [sp], #16
+; 	ret
+; .L148:
 ; 	mov	x0, #0
 ; 	mov	w1, #3
 ; 	bl	report
@@ -116,48 +157,43 @@ stop:
 ; nomerge_calls_stay_apart:
 ; 	stp	x29, x30, [sp, #-16]!
 ; 	mov	x29, sp
-; 	tbnz	w0, #0, .L156
+; 	tbnz	w0, #0, .L208
 ; 	mov	w0, #0
 ; 	str	w0, [x2]
-; 	tbnz	w1, #0, .L144
+; 	tbnz	w1, #0, .L196
 ; 	ldp	x29, x30, [sp], #16
 ; 	ret
-; .L144:
+; .L196:
 ; 	mov	x0, #0
 ; 	mov	w1, #3
 ; 	bl	report_here
-; .L156:
+; .L208:
 ; 	mov	x0, #0
 ; 	mov	w1, #3
 ; 	bl	report_here
 ; 	brk	#0x1
 ;
 ; each_handler_dispatches:
-; 	adrp	x2, .Lprivate7
-; 	add	x2, x2, :lo12:.Lprivate7
-; 	str	x2, [x1]
 ; 	adrp	x2, .Lprivate8
 ; 	add	x2, x2, :lo12:.Lprivate8
 ; 	str	x2, [x1]
 ; 	adrp	x2, .Lprivate9
 ; 	add	x2, x2, :lo12:.Lprivate9
 ; 	str	x2, [x1]
+; 	adrp	x2, .Lprivate10
+; 	add	x2, x2, :lo12:.Lprivate10
+; 	str	x2, [x1]
 ; 	mov	w1, #1
-; 	add	x2, x0, #8
-; 	ldr	x3, [x0]
-; 	br	x3
-; .Lprivate8:
-; 	neg	w1, w1
-; 	mov	x0, x2
-; 	add	x2, x0, #8
-; 	ldr	x3, [x0]
-; 	br	x3
-; .Lprivate7:
-; 	lsl	w1, w1, #1
-; 	mov	x0, x2
-; 	add	x2, x0, #8
-; 	ldr	x3, [x0]
-; 	br	x3
+; 	ldr	x2, [x0], #8
+; 	br	x2
 ; .Lprivate9:
+; 	neg	w1, w1
+; 	ldr	x2, [x0], #8
+; 	br	x2
+; .Lprivate8:
+; 	lsl	w1, w1, #1
+; 	ldr	x2, [x0], #8
+; 	br	x2
+; .Lprivate10:
 ; 	mov	w0, w1
 ; 	ret

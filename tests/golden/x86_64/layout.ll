@@ -21,6 +21,30 @@ done:
   ret void
 }
 
+define void @equal_rare_regions_become_one(i32 %a, ptr %p) {
+  %is_one = icmp eq i32 %a, 1
+  br i1 %is_one, label %first, label %on, !prof !{!"branch_weights", i32 1, i32 100}
+first:
+  %x = load volatile i32, ptr %p
+  %x_is_zero = icmp eq i32 %x, 0
+  br i1 %x_is_zero, label %first_note, label %done
+first_note:
+  call void @note(i32 7)
+  br label %done
+on:
+  %is_nine = icmp eq i32 %a, 9
+  br i1 %is_nine, label %second, label %done, !prof !{!"branch_weights", i32 1, i32 100}
+second:
+  %y = load volatile i32, ptr %p
+  %y_is_zero = icmp eq i32 %y, 0
+  br i1 %y_is_zero, label %second_note, label %done
+second_note:
+  call void @note(i32 7)
+  br label %done
+done:
+  ret void
+}
+
 define void @equal_blocks_become_one(i1 %a, i1 %b, ptr %p) {
   br i1 %a, label %first, label %on
 first:
@@ -97,16 +121,34 @@ stop:
 ; 	retq
 ; 	.byte	204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204
 ;
+; equal_rare_regions_become_one:
+; 	subq	$8, %rsp
+; 	cmpl	$1, %edi
+; 	je	.L83
+; 	cmpl	$9, %edi
+; 	je	.L83
+; .L78:
+; 	addq	$8, %rsp
+; 	retq
+; .L83:
+; 	movl	(%rsi), %eax
+; 	testl	%eax, %eax
+; 	jne	.L78
+; 	movl	$7, %edi
+; 	callq	note
+; 	jmp	.L78
+; 	.byte	204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204
+;
 ; equal_blocks_become_one:
 ; 	subq	$8, %rsp
 ; 	testb	$1, %dil
-; 	jne	.L91
+; 	jne	.L139
 ; 	movl	$0, (%rdx)
 ; 	testb	$1, %sil
-; 	jne	.L91
+; 	jne	.L139
 ; 	addq	$8, %rsp
 ; 	retq
-; .L91:
+; .L139:
 ; 	xorl	%edi, %edi
 ; 	movl	$3, %esi
 ; 	callq	report
@@ -116,17 +158,17 @@ stop:
 ; nomerge_calls_stay_apart:
 ; 	subq	$8, %rsp
 ; 	testb	$1, %dil
-; 	jne	.L151
+; 	jne	.L199
 ; 	movl	$0, (%rdx)
 ; 	testb	$1, %sil
-; 	jne	.L139
+; 	jne	.L187
 ; 	addq	$8, %rsp
 ; 	retq
-; .L139:
+; .L187:
 ; 	xorl	%edi, %edi
 ; 	movl	$3, %esi
 ; 	callq	report_here
-; .L151:
+; .L199:
 ; 	xorl	%edi, %edi
 ; 	movl	$3, %esi
 ; 	callq	report_here
@@ -134,27 +176,24 @@ stop:
 ; 	.byte	204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204
 ;
 ; each_handler_dispatches:
-; 	leaq	.Lprivate7(%rip), %rax
-; 	movq	%rax, (%rsi)
 ; 	leaq	.Lprivate8(%rip), %rax
 ; 	movq	%rax, (%rsi)
 ; 	leaq	.Lprivate9(%rip), %rax
 ; 	movq	%rax, (%rsi)
+; 	leaq	.Lprivate10(%rip), %rax
+; 	movq	%rax, (%rsi)
 ; 	movl	$1, %eax
 ; 	leaq	8(%rdi), %rcx
-; 	movq	(%rdi), %rdx
-; 	jmpq	*%rdx
-; .Lprivate8:
+; 	jmpq	*(%rdi)
+; .Lprivate9:
 ; 	negl	%eax
 ; 	movq	%rcx, %rdi
 ; 	leaq	8(%rdi), %rcx
-; 	movq	(%rdi), %rdx
-; 	jmpq	*%rdx
-; .Lprivate7:
+; 	jmpq	*(%rdi)
+; .Lprivate8:
 ; 	addl	%eax, %eax
 ; 	movq	%rcx, %rdi
 ; 	leaq	8(%rdi), %rcx
-; 	movq	(%rdi), %rdx
-; 	jmpq	*%rdx
-; .Lprivate9:
+; 	jmpq	*(%rdi)
+; .Lprivate10:
 ; 	retq

@@ -130,63 +130,70 @@ other:
 ; dense_cases_are_a_table:
 ; 	addl	$-10, %edi
 ; 	cmpl	$3, %edi
-; 	ja	.L92
-; 	leaq	33(%rip), %rax
+; 	ja	.L99
+; 	leaq	.Lprivate10(%rip), %rax
 ; 	movslq	(%rax,%rdi,4), %rcx
+; 	leaq	(%rip), %rax
 ; 	addq	%rax, %rcx
 ; 	jmpq	*%rcx
 ; 	jmp	a
 ; 	jmp	b
 ; 	jmp	c
 ; 	jmp	d
-; .L92:
+; .L99:
 ; 	retq
-; 	.byte	204, 204, 204, 232, 255, 255, 255, 237, 255, 255, 255, 242, 255, 255, 255, 247
-; 	.byte	255, 255, 255
+; 	.byte	204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204, 204
 ;
 ; table_without_default_has_no_check:
 ; 	movl	%edi, %eax
-; 	leaq	31(%rip), %rcx
+; 	leaq	.Lprivate10+16(%rip), %rcx
 ; 	movslq	(%rcx,%rax,4), %rax
+; 	leaq	(%rip), %rcx
 ; 	addq	%rcx, %rax
 ; 	jmpq	*%rax
 ; 	jmp	a
 ; 	jmp	b
 ; 	jmp	c
 ; 	jmp	d
-; 	.byte	204, 204, 234, 255, 255, 255, 234, 255, 255, 255, 239, 255, 255, 255, 244, 255
-; 	.byte	255, 255, 249, 255, 255, 255, 204, 204, 204, 204
+; 	.byte	204, 204, 204
 ;
 ; cases_with_one_target_are_a_bit_test:
 ; 	cmpl	$47, %edi
-; 	ja	.L205
+; 	ja	.L189
 ; 	movl	%edi, %ecx
 ; 	movabsq	$140741783331328, %rax
 ; 	shrq	%cl, %rax
 ; 	testb	$1, %al
-; 	je	.L205
+; 	je	.L189
 ; 	jmp	a
-; .L205:
+; .L189:
 ; 	retq
 ; 	.byte	204, 204
 ;
 ; sparse_cases_are_a_search:
 ; 	cmpl	$1000, %edi
-; 	jge	.L236
+; 	jge	.L220
 ; 	cmpl	$1, %edi
-; 	je	.L231
+; 	je	.L215
 ; 	cmpl	$100, %edi
-; 	jne	.L257
+; 	jne	.L241
 ; 	jmp	b
-; .L231:
+; .L215:
 ; 	jmp	a
-; .L236:
+; .L220:
 ; 	cmpl	$1000, %edi
-; 	je	.L258
+; 	je	.L242
 ; 	cmpl	$2000, %edi
-; 	jne	.L257
+; 	jne	.L241
 ; 	jmp	d
-; .L257:
+; .L241:
 ; 	retq
-; .L258:
+; .L242:
 ; 	jmp	c
+;
+; 	.section .rodata
+; 	.balign 4
+; .Lprivate10:
+; 	.byte	5, 0, 0, 0, 10, 0, 0, 0, 15, 0, 0, 0, 20, 0, 0, 0
+; 	.byte	5, 0, 0, 0, 5, 0, 0, 0, 10, 0, 0, 0, 15, 0, 0, 0
+; 	.byte	20, 0, 0, 0

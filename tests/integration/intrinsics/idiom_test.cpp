@@ -1,5 +1,7 @@
 // Runs of instructions that become fewer, and their near misses, against LLVM's code.
 
+#include <algorithm>
+
 #include <llvm/ADT/StringMap.h>
 #include <llvm/TargetParser/Host.h>
 
@@ -95,14 +97,16 @@ void addShortCircuits(Cases& cases) {
                                  "fcmp olt double %x, 0.5", "trunc i32 %b to i1"};
   for (size_t first = 0; first < kTests.size(); ++first) {
     for (size_t second = 0; second < kTests.size(); ++second) {
-      for (const char* const logic : {"and", "or"}) {
+      for (const char* const logic :
+           {"and i1 %s, %t", "or i1 %s, %t", "select i1 %s, i1 %t, i1 false",
+            "select i1 %s, i1 true, i1 %t"}) {
         // Each pair has its negations in other places.
         const size_t negated = (first + 3 * second + (*logic == 'o' ? 5 : 0)) % 8;
         const auto flag = [&](int bit) { return (negated >> bit & 1) != 0 ? "true\n" : "false\n"; };
-        cases.add(concat(logic, '/', first, '/', second),
+        cases.add(concat("logic/", first, '/', second),
                   concat(operands, "%one = ", kTests[first], "\n%other = ", kTests[second],
                          "\n%s = xor i1 %one, ", flag(0), "%t = xor i1 %other, ", flag(1),
-                         "%u = ", logic, " i1 %s, %t\n%v = xor i1 %u, ", flag(2),
+                         "%u = ", logic, "\n%v = xor i1 %u, ", flag(2),
                          "br i1 %v, label %yes, label %no\nyes:\nstore volatile i8 1, ptr %out\n"
                          "br label %no\nno:\n"),
                   0);
@@ -123,6 +127,95 @@ void addDivisions(Cases& cases, const std::string& type) {
                        ", ptr %to", at, "\n");
       }
       cases.add(concat(sign, "division/", type), body, 0);
+    }
+  }
+}
+
+void addConstantDivisions(Cases& cases, const std::string& type) {
+  for (const char* const sign : {"s", "u"}) {
+    for (const int divisor : {7, 8, 56, 100, -24}) {
+      const auto by = [&](const char* step, const char* input) {
+        return concat(sign, step, ' ', type, ' ', input, ", ", divisor, "\n");
+      };
+      cases.add(concat(sign, "division/", type, '/', divisor),
+                concat(loadsOf(type), "%rest = ", by("rem", "%a"), "%whole = sub ", type,
+                       " %a, %rest\n%exact = ", by("div exact", "%whole"),
+                       "%plain = ", by("div", "%a"), "%thrice = mul ", type,
+                       " %exact, 3\n%r = add ", type, " %thrice, %plain\n", storeOf(type)),
+                0);
+    }
+  }
+}
+
+/// A branch on what has just been stored, with and without an access in between.
+void addUpdates(Cases& cases, const std::string& type) {
+  for (const char* const step : {"add", "sub", "and", "xor"}) {
+    for (const char* const predicate : {"eq", "slt", "sgt"}) {
+      for (const char* const operand : {"-1", "%b"}) {
+        for (const char* const between : {"", "store i8 5, ptr %out\n"}) {
+          cases.add(concat("update/", type, '/', step, '/', predicate),
+                    concat(loadsOf(type), "store volatile ", type, " %a, ptr %out\n%old = load ",
+                           type, ", ptr %out\n%r = ", step, ' ', type, " %old, ", operand, "\n",
+                           storeOf(type), between, "%v = icmp ", predicate, ' ', type,
+                           " %r, 0\nbr i1 %v, label %yes, label %no\nyes:\n"
+                           "%mark = getelementptr i8, ptr %out, i64 8\n"
+                           "store volatile i8 1, ptr %mark\nbr label %no\nno:\n"),
+                    0);
+        }
+      }
+    }
+  }
+}
+
+/// Loads of neighbours in any order. Each address is needed again, so it is computed between them.
+void addNeighbours(Cases& cases, const std::string& type, int bytes) {
+  std::array order = {0, 1, 2};
+  do {
+    std::string loads;
+    std::string stores;
+    for (const int at : order) {
+      loads += concat("%p", at, " = getelementptr i8, ptr %in, i64 ", bytes * (at + 1), "\n%v", at,
+                      " = load ", type, ", ptr %p", at, ", align 1\n");
+      stores += concat("%to", at, " = getelementptr i8, ptr %out, i64 ", 32 * at, "\nstore ", type,
+                       " %v", at, ", ptr %to", at, "\n%again", at, " = load atomic i8, ptr %p", at,
+                       " acquire, align 1\n");
+    }
+    cases.add(concat("neighbours/", type), loads + stores, 0);
+  } while (std::ranges::next_permutation(order).found);
+}
+
+void addAccumulations(Cases& cases, int from) {
+  const std::string narrow = lanesOf(128 / from, from);
+  const std::string wide = lanesOf(128 / from, 2 * from);
+  for (const char* const first : {"sext", "zext"}) {
+    for (const char* const second : {"sext", "zext"}) {
+      const std::string three = concat("splat (i", 2 * from, " 3)");
+      for (const std::string& term :
+           {concat("mul ", wide, " %x, %y"), concat("mul ", wide, " %x, %sum"),
+            concat("ashr ", wide, " %sum, ", three), concat("lshr ", wide, " %sum, ", three),
+            concat(second, ' ', narrow, " %a to ", wide)}) {
+        cases.add(concat("accumulate/", from, '/', first, '/', second),
+                  concat(loadsOf(narrow), "%x = ", first, ' ', narrow, " %a to ", wide,
+                         "\n%y = ", second, ' ', narrow, " %b to ", wide, "\n%sum = load ", wide,
+                         ", ptr %p2\n%term = ", term, "\n%r = add ", wide, " %sum, %term\n",
+                         storeOf(wide)),
+                  0);
+      }
+    }
+  }
+}
+
+void addProductsByLane(Cases& cases, int lanes, const char* lane) {
+  const std::string type = concat('<', lanes, " x ", lane, '>');
+  for (int index = 0; index < lanes; ++index) {
+    for (const std::string& product :
+         {concat("fmul ", type, " %a, %s"),
+          concat("call ", type, " @llvm.fma(", type, " %s, ", type, " %a, ", type, " %c)")}) {
+      cases.add(concat("lane/", lane, '/', index),
+                concat(loadsOf(type), "%s = shufflevector ", type, " %b, ", type, " poison, ",
+                       lanesOf(lanes, 32), " splat (i32 ", index, ")\n%r = ", product, "\n",
+                       storeOf(type)),
+                128 / lanes);
     }
   }
 }
@@ -177,10 +270,17 @@ class Idioms : public CasesTest {
       addBroadcast(cases, 128 / bits, bits);
       addBroadcast(cases, 256 / bits, bits);
       addDivisions(cases, concat('i', bits));
+      addConstantDivisions(cases, concat('i', bits));
+      addUpdates(cases, concat('i', bits));
+      addNeighbours(cases, concat('i', bits), bits / 8);
+      if (bits < 64) addAccumulations(cases, bits);
     }
+    addNeighbours(cases, "<4 x i32>", 16);
+    addProductsByLane(cases, 4, "float");
+    addProductsByLane(cases, 2, "double");
     addShortCircuits(cases);
     addFloats(cases);
-    expectAgreement(file("idioms.ll", cases.text()), 350);
+    expectAgreement(file("idioms.ll", cases.text()), 800);
   }
 };
 

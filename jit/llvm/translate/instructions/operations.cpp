@@ -103,7 +103,11 @@ Value translateCast(Context& context, const llvm::User& cast, unsigned llvmOpcod
     return opcode == G_FPTRUNC ? roundToBfloat(builder, input)
                                : integerToBfloat(builder, input, opcode == G_SITOFP);
   }
-  return builder.cast(opcode, type, operandOf(context, cast.getOperand(0)));
+  // x86 converts only signed numbers in one instruction.
+  const auto* const promise = llvm::dyn_cast<llvm::PossiblyNonNegInst>(&cast);
+  const bool isNonNegative = promise != nullptr && promise->hasNonNeg();
+  return builder.cast(isNonNegative ? G_SITOFP : opcode, type,
+                      operandOf(context, cast.getOperand(0)));
 }
 
 /// None for a constant past the last lane, which makes the result poison.
