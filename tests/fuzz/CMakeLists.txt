@@ -1,5 +1,6 @@
-add_library(lathe_generators STATIC batch.cpp c_function.cpp edges.cpp inputs.cpp ir_expressions.cpp
-                                    ir_function.cpp mir_catalogue.cpp mir_function.cpp mir_writer.cpp)
+add_library(lathe_generators STATIC batch.cpp c_function.cpp c_machine_code.cpp edges.cpp inputs.cpp
+                                    ir_expressions.cpp ir_function.cpp ir_intrinsics.cpp
+                                    mir_catalogue.cpp mir_function.cpp mir_writer.cpp)
 lathe_configure_target(lathe_generators)
 target_link_libraries(lathe_generators PUBLIC lathe_interpreter)
 

@@ -1,6 +1,7 @@
 #include "tests/fuzz/batch.h"
 
 #include "tests/fuzz/ir_expressions.h"
+#include "tests/fuzz/preludes.h"
 
 namespace lathe::fuzz {
 namespace {
@@ -27,13 +28,7 @@ std::string mirKernelHead(const TestFunction& function, Caller caller, unsigned 
 }
 
 std::string cText(const std::vector<TestFunction>& functions) {
-  std::string text =
-      R"(typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned long u64;
-typedef signed char i8; typedef short i16; typedef int i32; typedef long i64;
-struct Pair { u32 first, second; };
-struct Mixed { u8 tag; u16 count; struct Pair pair; u64 words[2]; };
-union Word { u64 whole; u32 halves[2]; u8 bytes[8]; };
-)";
+  std::string text(kCPrelude);
   for (const TestFunction& function : functions) {
     text += concat('\n', function.callees, "void ", function.name,
                    "(const void* own, const void* common, u8* out) {\n");
@@ -47,12 +42,13 @@ union Word { u64 whole; u32 halves[2]; u8 bytes[8]; };
 
 std::string Batch::text(Caller caller) const {
   if (language == Language::C) return caller == Caller::Cpu ? cText(functions) : "";
-  std::string text;
+  std::string text(language == Language::Ir && caller == Caller::Cpu ? kIrPrelude : "");
   for (const TestFunction& function : functions) {
     if (function.needsCpu && caller != Caller::Cpu) continue;
     const auto kernelHead = language == Language::Ir ? irKernelHead : mirKernelHead;
     text += caller == Caller::Cpu
-                ? concat("define void @", function.name, "(ptr %own, ptr %common, ptr %out) {\n")
+                ? concat("define void @", function.name, "(ptr %own, ptr %common, ptr %out)",
+                         function.attributes, " {\n")
                 : kernelHead(function, caller, inputs.stride);
     for (const TestFunction::Part& part : function.body) text += part.text;
     text += concat("}\n", function.callees, '\n');

@@ -16,6 +16,8 @@ struct TestFunction {
   };
 
   std::string name;
+  /// What follows the parameters in IR.
+  std::string attributes;
   std::vector<Part> body;
   std::string callees;
   /// For each run; a multiple of 16.

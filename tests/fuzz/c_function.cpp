@@ -4,6 +4,7 @@
 // undefined.
 
 #include "support/error.h"
+#include "tests/fuzz/c_machine_code.h"
 #include "tests/fuzz/generators.h"
 #include "tests/fuzz/random.h"
 
@@ -252,7 +253,22 @@ class Writer {
                   random_.among({"q", "&table[2]", "&m.pair.first"}), ");\n");
   }
 
+  std::string machineStatement() {
+    const OperandSource operand = [&] { return expression(1); };
+    std::string value;
+    switch (random_.below(4)) {
+      case 0: value = randomSimd(random_, operand); break;
+      case 1:
+        value = randomVariadicCall(random_, operand, concat(function_.name, "_v", variadicCount_++),
+                                   function_.callees);
+        break;
+      default: value = randomInlineAsm(random_, operand);
+    }
+    return concat("  { u64 made = ", value, "; ", place(), " = made; }\n");
+  }
+
   std::string statement(unsigned depth) {
+    if (random_.oneIn(12)) return machineStatement();
     switch (random_.below(depth == 0 ? 4 : 11)) {
       case 0: return aggregateStatement();
       case 1:
@@ -298,6 +314,7 @@ class Writer {
   std::array<std::string_view, kPointers> pointees_;
   std::string_view real_;
   unsigned calleeCount_ = 0;
+  unsigned variadicCount_ = 0;
   bool isInCallee_ = false;
   /// Of the loops around the statement.
   unsigned depth_ = 0;

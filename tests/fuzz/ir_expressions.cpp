@@ -13,7 +13,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr DataType kIndex = {32};
-constexpr const char* kQuietNan = "0x7FF8000000000000";
 
 std::string vectorOf(DataType type, auto laneAt) {
   if (!type.isVector()) return laneAt(0U);
@@ -194,41 +193,6 @@ TypedValue IrExpressions::division(DataType type, unsigned depth) {
   return binary(random_.among({"sdiv", "udiv", "srem", "urem"}), value, divisor);
 }
 
-TypedValue IrExpressions::integerIntrinsic(DataType type, unsigned depth) {
-  const TypedValue first = any(type, depth);
-  const TypedValue notPoison = {{1}, "false"};
-  switch (random_.below(8)) {
-    case 0: return call(type, random_.among({"abs", "ctlz", "cttz"}), {first, notPoison});
-    case 1:
-      return call(type,
-                  random_.among({"ctpop", "bitreverse", type.bits % 16 == 0 ? "bswap" : "ctpop"}),
-                  {first});
-    case 2: {
-      const TypedValue second = random_.oneIn(2) ? first : any(type, depth);
-      const TypedValue count = random_.oneIn(2) ? constant(type) : any(type, depth);
-      return call(type, random_.among({"fshl", "fshr"}), {first, second, count});
-    }
-    case 3: {
-      const TypedValue second = any(type, depth);
-      const std::string pair = concat('{', type, ", ", type.flags(), '}');
-      const TypedValue both =
-          define({}, "call ", pair, " @llvm.",
-                 random_.among({"sadd", "uadd", "ssub", "usub", "smul", "umul"}), ".with.overflow(",
-                 first, ", ", second, ')');
-      const TypedValue value = define(type, "extractvalue ", pair, ' ', both.text, ", 0");
-      return select(define(type.flags(), "extractvalue ", pair, ' ', both.text, ", 1"), second,
-                    value);
-    }
-    default: {
-      const TypedValue second = any(type, depth);
-      return call(type,
-                  random_.among({"smin", "smax", "umin", "umax", "sadd.sat", "uadd.sat", "ssub.sat",
-                                 "usub.sat"}),
-                  {first, second});
-    }
-  }
-}
-
 TypedValue IrExpressions::integer(DataType type, unsigned depth) {
   const unsigned kind = random_.below(10);
   if (type.bits == 1 && kind < 7) return comparison(type, depth);
@@ -242,7 +206,8 @@ TypedValue IrExpressions::integer(DataType type, unsigned depth) {
 
 TypedValue IrExpressions::real(DataType type, unsigned depth) {
   const TypedValue first = any(type, depth);
-  const unsigned kind = random_.below(10);
+  const unsigned kind = random_.below(11);
+  if (kind == 10) return realIntrinsic(first, depth);
   if (kind == 0) return define(type, "fneg ", first);
   if (kind < 3) {
     return call(type,
@@ -271,7 +236,7 @@ TypedValue IrExpressions::reinterpreted(DataType type, unsigned depth) {
   TypedValue value = any(from.withLanes(size / from.bits), depth);
   if (from.isFloat) value = withoutNans(value, "3.0");
   value = cast("bitcast", value, type);
-  return type.isFloat ? withoutNans(value, kQuietNan) : value;
+  return type.isFloat ? withoutNans(value) : value;
 }
 
 TypedValue IrExpressions::laneIndex(unsigned lanes) {
@@ -310,8 +275,12 @@ TypedValue IrExpressions::maskedLoad(DataType type, unsigned depth) {
   const TypedValue mask = any(type.flags(), depth);
   const TypedValue others = leaf(type);
   const std::string base = inputAddress(type.withLanes(32), 16);
-  if (random_.oneIn(2)) {
-    return define(type, "call ", type, " @llvm.masked.load(", base, ", ", mask, ", ", others, ')');
+  if (!random_.oneIn(3)) {
+    const bool isPacked = random_.oneIn(4);
+    // That one is for address space 0 only.
+    if (isPacked) needCpu();
+    return define(type, "call ", type, " @llvm.masked.", isPacked ? "expandload(" : "load(", base,
+                  ", ", mask, ", ", others, ')');
   }
   const TypedValue indices = binary("and", leaf(type.integers(32)), number(type.integers(32), 31));
   const TypedValue addresses =
@@ -321,7 +290,8 @@ TypedValue IrExpressions::maskedLoad(DataType type, unsigned depth) {
 }
 
 TypedValue IrExpressions::vector(DataType type, unsigned depth) {
-  const unsigned kind = random_.below(12);
+  const unsigned kind = random_.below(14);
+  if (kind >= 12) return laneIntrinsic(type, depth);
   if (kind == 0) return broadcast(type, depth);
   if (kind == 1 && isWholeBytes(type) && type.lanes <= 8) return maskedLoad(type, depth);
   if (kind > 4) return shuffle(type, depth);

@@ -44,13 +44,14 @@ class IrExpressions : public BodyWriter {
                     const TypedValue& ifFalse);
   TypedValue cast(std::string_view opcode, const TypedValue& value, DataType type);
   TypedValue resized(const TypedValue& value, DataType type);
-  TypedValue withoutNans(const TypedValue& value, const std::string& instead);
+  /// By default, every NaN becomes the same quiet one.
+  TypedValue withoutNans(const TypedValue& value,
+                         const std::string& instead = "0x7FF8000000000000");
   TypedValue converted(const TypedValue& value, DataType type);
 
   TypedValue comparison(DataType type, unsigned depth);
   TypedValue shift(DataType type, unsigned depth);
   TypedValue division(DataType type, unsigned depth);
-  TypedValue integerIntrinsic(DataType type, unsigned depth);
   TypedValue integer(DataType type, unsigned depth);
   TypedValue real(DataType type, unsigned depth);
   TypedValue reinterpreted(DataType type, unsigned depth);
@@ -59,6 +60,11 @@ class IrExpressions : public BodyWriter {
   TypedValue maskedLoad(DataType type, unsigned depth);
   TypedValue vector(DataType type, unsigned depth);
   TypedValue ofVector(DataType type, unsigned depth);
+
+  TypedValue fixedPoint(const TypedValue& first, unsigned depth);
+  TypedValue integerIntrinsic(DataType type, unsigned depth);
+  TypedValue realIntrinsic(const TypedValue& first, unsigned depth);
+  TypedValue laneIntrinsic(DataType type, unsigned depth);
 
   Random& random_;
   const std::vector<TypedValue>& variables_;

@@ -6,12 +6,20 @@
 namespace lathe::fuzz {
 namespace {
 
+/// How control leaves a callee, besides by its return.
+enum class ExitKind : uint8_t { None, Longjmp, Exception };
+
 class Writer {
  public:
   Writer(TestFunction& function, uint64_t seed) : function_(function), random_(seed) {}
 
   void write() {
     const unsigned blockCount = random_.among({1U, 1U, 1U, 2U, 3U, 5U, 9U});
+    if (random_.oneIn(6)) {
+      exitKind_ = random_.among({ExitKind::Longjmp, ExitKind::Exception});
+      code_.needCpu();
+      code_.line("%jumpBuffer = alloca [64 x i64], align 16");
+    }
     declareVariables();
     code_.line("br label %block0");
     for (unsigned block = 0; block < blockCount; ++block) {
@@ -56,7 +64,9 @@ class Writer {
     const std::string place = concat(kGlobalPointer, ' ', address.text);
     if (mayMask && bits.type.isVector() && bits.type.lanes <= 8 && random_.oneIn(8)) {
       const TypedValue mask = code_.input(bits.type.flags());
-      code_.line("call void @llvm.masked.store(", bits, ", ", place, ", ", mask, ')');
+      const bool isPacked = function_.needsCpu && random_.oneIn(2);
+      code_.line("call void @llvm.masked.", isPacked ? "compressstore(" : "store(", bits, ", ",
+                 place, ", ", mask, ')');
     } else {
       code_.line("store ", bits, ", ", place, ", align ", random_.among({1, 4, 16}));
     }
@@ -85,7 +95,65 @@ class Writer {
     return result;
   }
 
+  /// Values for most variables. While they are computed, the old ones are dead but for a handler.
+  std::vector<std::pair<TypedValue, TypedValue>> newValues() {
+    std::vector<std::pair<TypedValue, TypedValue>> values;
+    for (const TypedValue& variable : variables_) {
+      if (!random_.oneIn(4)) values.emplace_back(variable, code_.any(variable.type, 1));
+    }
+    return values;
+  }
+
+  /// No variable changes between the two returns, so each keeps its value.
+  void writeSetjmp(const std::string& name) {
+    const TypedValue returned = code_.define({32}, "call i32 @_setjmp(ptr %jumpBuffer)");
+    code_.line("switch ", returned, ", label %", name, ".end [i32 0, label %", name, ']');
+    code_.label(name);
+    const auto values = newValues();
+    const TypedValue jumps = code_.any({1}, 1);
+    code_.line("call void @jumpIf(", jumps, ", ptr %jumpBuffer)");
+    for (const auto& [variable, value] : values) code_.write(variable, value);
+    code_.line("br label %", name, ".end");
+  }
+
+  /// Several calls share a landing pad, which tells two types of exception apart.
+  void writeTry(const std::string& name) {
+    function_.attributes = " personality ptr @__gxx_personality_v0";
+    for (unsigned count = 1 + random_.below(3); count > 0; --count) {
+      const auto values = newValues();
+      const TypedValue throws = code_.any({1}, 1);
+      code_.line("invoke void ", random_.among({"@throwIf(", "@throwThroughCleanUp("}), throws,
+                 ", ptr ", random_.among({"@_ZTIi", "@_ZTIl"}), ") to label %", name, '.', count,
+                 " unwind label %", name);
+      code_.label(name, '.', count);
+      for (const auto& [variable, value] : values) code_.write(variable, value);
+    }
+    code_.line("br label %", name, ".end");
+    code_.label(name);
+    const TypedValue pad =
+        code_.define({}, "landingpad {ptr, i32} catch ptr @_ZTIi catch ptr null");
+    const TypedValue exception = code_.define({}, "extractvalue {ptr, i32} ", pad.text, ", 0");
+    const TypedValue selector = code_.define({32}, "extractvalue {ptr, i32} ", pad.text, ", 1");
+    const TypedValue ofInt = code_.define({32}, "call i32 @llvm.eh.typeid.for(ptr @_ZTIi)");
+    code_.line("call ptr @__cxa_begin_catch(ptr ", exception.text, ')');
+    observe(code_.define({1}, "icmp eq ", selector, ", ", ofInt.text));
+    code_.line("call void @__cxa_end_catch()");
+    code_.line("br label %", name, ".end");
+  }
+
+  void writeNonLocalExit() {
+    const std::string name = concat("exit", exitCount_++);
+    if (exitKind_ == ExitKind::Longjmp) {
+      writeSetjmp(name);
+    } else {
+      writeTry(name);
+    }
+    code_.label(name, ".end");
+    code_.endPart("");
+  }
+
   void writeStatement() {
+    if (exitKind_ != ExitKind::None && random_.oneIn(2)) return writeNonLocalExit();
     const TypedValue& variable = random_.among(variables_);
     const TypedValue value = random_.oneIn(8) ? callWithMany(variable.type)
                                               : code_.any(variable.type, 1 + random_.below(3));
@@ -124,6 +192,8 @@ class Writer {
   std::vector<TypedValue> variables_;
   IrExpressions code_{function_, random_, variables_};
   unsigned calleeCount_ = 0;
+  ExitKind exitKind_ = ExitKind::None;
+  unsigned exitCount_ = 0;
 };
 
 }  // namespace

@@ -74,7 +74,7 @@ std::string linkAndRun(const Batch& batch, Arch arch, std::string_view elf) {
   const bool isEmulated = isArm(arch);
   tools::runToSuccess(wordsOf(isEmulated ? LATHE_ARM64_LINKER : LATHE_HOST_LINKER) +
                       Words{isEmulated ? LATHE_ARM64_DRIVER : LATHE_HOST_DRIVER, program + ".o",
-                            "-rdynamic", "-lm", "-o", program});
+                            "-rdynamic", "-lm", "-lstdc++", "-o", program});
   Words command = wordsOf(isEmulated ? LATHE_ARM64_LAUNCHER : "") +
                   Words{program, concat(batch.inputs.runs), concat(batch.inputs.stride),
                         concat(int{kUnwritten})};

@@ -21,7 +21,7 @@ std::vector<Family> families() {
   if (__builtin_cpu_supports("avx2")) x86.push_back({Arch::X86_64, "x86-64-v3"});
   Family gpus;
   for (const Arch arch : {Arch::Gfx803, Arch::Gfx90a, Arch::Gfx942, Arch::Gfx950, Arch::Gfx1030,
-                          Arch::Gfx1100, Arch::Gfx1201}) {
+                          Arch::Gfx1100, Arch::Gfx1151, Arch::Gfx1201}) {
     gpus.insert(gpus.end(), {{arch, "", Caller::Lanes}, {arch, "", Caller::Groups}});
   }
   if (!hasEmulator()) return {x86, gpus};
@@ -77,7 +77,8 @@ std::string inputOf(const Batch& batch, Arch arch, Caller caller) {
   tools::ProcessResult clang = tools::runProcess(
       {concat(LATHE_LLVM_TOOLS, "/clang"), "--target=" + jit::tripleOf(arch), "-xc", "-", "-w",
        "-O2", "-fPIC", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-stack-protector",
-       "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-"},
+       "-nostdlibinc", "-flax-vector-conversions=all", "-Xclang", "-disable-llvm-passes", "-S",
+       "-emit-llvm", "-o", "-"},
       batch.text(caller));
   if (clang.status != 0) fail("clang ended with status ", clang.status, ": ", clang.errors);
   return std::move(clang.output);
