@@ -4,21 +4,11 @@
 #include <array>
 #include <cmath>
 
-#include "support/error.h"
+#include "bench/growth/ir_text.h"
+#include "bench/growth/optimizer_shapes.h"
 
 namespace lathe::bench::growth {
 namespace {
-
-std::string repeated(unsigned count, auto lineAt) {
-  std::string text;
-  for (unsigned at = 0; at < count; ++at) text += lineAt(at) + '\n';
-  return text;
-}
-
-std::string moduleWith(const auto&... body) {
-  return concat("define i1 @test(ptr %p) {\n%bit = load volatile i1, ptr %p\nret i1 %bit\n}\n",
-                "define void @f(ptr %p) {\nentry:\n", body..., "ret void\n}\n");
-}
 
 std::string load(unsigned at) { return concat("%v", at, " = load volatile i64, ptr %p"); }
 std::string store(unsigned at) { return concat("store volatile i64 %v", at, ", ptr %p"); }
@@ -196,13 +186,6 @@ std::string switchDefault(unsigned size) {
                     repeated(size + 1, store));
 }
 
-/// A number below `bound` that looks random, and is the same in every run.
-unsigned scattered(unsigned at, unsigned salt, unsigned bound) {
-  uint64_t bits = (uint64_t{at} << 8 | salt) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
-  return (bits >> 32) % bound;
-}
-
 /// Sets one of so many allocas from two others, now and then beside a call. Its result is `%v<at>`.
 std::string update(unsigned at, unsigned variableCount) {
   const auto variable = [&](unsigned salt) {
@@ -345,6 +328,15 @@ constexpr std::array kShapes = {
     Shape{"threaded", "edges from a jump in each handler", 10 * kMany, threaded<false>},
     Shape{"overlapping", "edges, the jumps' targets unequal", 10 * kMany, threaded<true>},
     Shape{"interpreter", "handlers, half as many variables", kMany / 2, interpreter},
+    Shape{"call-chain", "functions that each call the next", kMany / 2, callChain},
+    Shape{"call-fan", "callees of one function", kMany / 2, callFan},
+    Shape{"call-graph", "functions that call four others", kMany / 5, callGraph},
+    Shape{"call-cycle", "functions in one cycle of calls", kMany / 2, callCycle},
+    Shape{"fields", "fields of a slot that is copied", kMany, fields},
+    Shape{"members", "members of an aggregate value", kMany / 2, members},
+    Shape{"accesses", "loads and stores in a block", 2 * kMany, accesses},
+    Shape{"counted-nest", "nested loops with counters in slots", kMany / 10, countedNest},
+    Shape{"array-loops", "loops that can be vectorised", kMany / 20, arrayLoops},
 };
 
 }  // namespace
