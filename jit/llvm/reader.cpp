@@ -16,11 +16,45 @@
 namespace lathe::jit {
 namespace {
 
+/// LLVM's parser recurses for each level. This many fit a large stack.
+constexpr unsigned kMostBrackets = 20'000;
+
+void checkNesting(std::string_view text) {
+  unsigned depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const auto skipTo = [&](std::string_view end) {
+      at = std::min(text.find(end, at + 1), text.size());
+    };
+    switch (text[at]) {
+      case '"': skipTo("\""); break;
+      case ';': at = std::min(text.find_first_of("\r\n", at), text.size()); break;
+      case '/':
+        skipTo("*/");
+        ++at;
+        break;
+      case '(':
+      case '[':
+      case '{':
+      case '<':
+        if (++depth > kMostBrackets) fail("brackets are nested more than ", kMostBrackets, " deep");
+        break;
+      case ')':
+      case ']':
+      case '}':
+      case '>':
+        if (depth > 0) --depth;
+        break;
+      default: break;
+    }
+  }
+}
+
 // When LLVM's readers upgrade debug information they verify the module, and end the process if it
 // is invalid. So neither gets that far with a module that has not been verified here.
 
 std::unique_ptr<llvm::Module> parseText(std::string_view text, llvm::LLVMContext& context,
                                         const llvm::DataLayoutCallbackFuncTy& chooseLayout) {
+  checkNesting(text);
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, ""), {});
   sources.setDiagHandler([](const llvm::SMDiagnostic& /*warning*/, void* /*context*/) {});

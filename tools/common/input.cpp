@@ -5,6 +5,7 @@
 #include <llvm/Support/CrashRecoveryContext.h>
 
 #include "jit/llvm/import/importer.h"
+#include "jit/llvm/large_stack.h"
 #include "jit/llvm/reader.h"
 #include "jit/llvm/versions.h"
 #include "jit/pipeline/pipeline.h"
@@ -48,7 +49,7 @@ void Input::readIr(const std::string& contents, bool isBitcode, std::optional<Ar
     llvm::CrashRecoveryContext().RunSafely(readAll);
     llvm::CrashRecoveryContext::Disable();
   } else {
-    readAll();
+    jit::onLargeStack(readAll);
   }
   if (!read) {
     // After a crash, the context is in no state to be destroyed.

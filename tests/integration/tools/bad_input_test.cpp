@@ -34,6 +34,18 @@ class BadInput : public ToolTest {
   }
 };
 
+TEST_F(BadInput, DeeplyNestedIr) {
+  const auto nested = [](size_t depth) {
+    return concat("@g = global ", std::string(depth, '{'), "i8", std::string(depth, '}'),
+                  " poison");
+  };
+  EXPECT_THAT(errorFor(nested(1'000'000)), HasSubstr("brackets are nested more than 20000 deep"));
+  EXPECT_THAT(errorFor(nested(5'000)), HasSubstr("128"));
+  const std::string brackets(30'000, '(');
+  const std::string harmless = concat("; ", brackets, "\n@\"", brackets, "\" = global i8 0");
+  EXPECT_EQ(lathe({"compile", "-", "-o", pathOf("out.o")}, harmless).status, 0);
+}
+
 TEST_F(BadInput, CommandLine) {
   const std::vector<std::pair<Words, std::string>> cases = {
       {{}, "expected 'run', 'compile', 'repl' or 'launch'"},
