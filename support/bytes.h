@@ -12,6 +12,16 @@
 
 namespace lathe {
 
+inline void appendUleb128(std::vector<uint8_t>& bytes, uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<uint8_t>(number | 0x80));
+  bytes.push_back(static_cast<uint8_t>(number));
+}
+
+inline void appendSleb128(std::vector<uint8_t>& bytes, int64_t number) {
+  for (; !fitsSigned(number, 7); number >>= 7) bytes.push_back(static_cast<uint8_t>(number | 0x80));
+  bytes.push_back(static_cast<uint8_t>(number & 0x7f));
+}
+
 struct ByteWriter {
   size_t size() const { return bytes.size(); }
 
@@ -37,12 +47,12 @@ struct ByteWriter {
     return put<uint8_t>(0);
   }
   ByteWriter& putUnsigned(uint64_t number) {
-    for (; number >= 0x80; number >>= 7) put<uint8_t>(number | 0x80);
-    return put<uint8_t>(number);
+    appendUleb128(bytes, number);
+    return *this;
   }
   ByteWriter& putSigned(int64_t number) {
-    for (; !fitsSigned(number, 7); number >>= 7) put<uint8_t>(number | 0x80);
-    return put<uint8_t>(number & 0x7f);
+    appendSleb128(bytes, number);
+    return *this;
   }
   ByteWriter& alignTo(Align align) {
     bytes.resize(align.roundUp(size()));

@@ -4,6 +4,7 @@
 
 #include "mir/clauses.h"
 #include "runtime/object/dwarf.h"
+#include "support/bytes.h"
 
 namespace lathe::isel {
 
@@ -37,7 +38,8 @@ void ExceptionTable::addCall(uint32_t start, uint32_t end, uint32_t pad,
 
 void ExceptionTable::putRange(uint32_t end, uint32_t pad, uint32_t action) {
   if (end == covered_) return;
-  for (const uint32_t field : {covered_, end - covered_, pad, action}) putUnsigned(ranges_, field);
+  for (const uint32_t field : {covered_, end - covered_, pad, action})
+    appendUleb128(ranges_, field);
   covered_ = end;
 }
 
@@ -60,7 +62,7 @@ uint32_t ExceptionTable::actionFor(std::span<const Operand> clauses) {
 /// Gives the filter's selector, which tells where its list is. A list ends with a zero.
 int32_t ExceptionTable::addFilter(std::span<const Operand> selectors) {
   const size_t start = filters_.size();
-  for (const Operand selector : selectors) putUnsigned(filters_, selector.imm());
+  for (const Operand selector : selectors) appendUleb128(filters_, selector.imm());
   filters_.push_back(0);
   const size_t earliest =
       std::ranges::search(filters_, std::span(filters_).subspan(start)).begin() - filters_.begin();
@@ -72,15 +74,15 @@ int32_t ExceptionTable::addFilter(std::span<const Operand> selectors) {
 uint32_t ExceptionTable::chain(int32_t selector, uint32_t next) {
   const auto [known, isNew] = knownActions_.try_emplace({selector, next}, actions_.size() + 1);
   if (!isNew) return known->second;
-  putSigned(actions_, selector);
-  putSigned(actions_, next == 0 ? 0 : static_cast<int32_t>(next - 1 - actions_.size()));
+  appendSleb128(actions_, selector);
+  appendSleb128(actions_, next == 0 ? 0 : static_cast<int32_t>(next - 1 - actions_.size()));
   return known->second;
 }
 
 CompiledFunction::Handlers ExceptionTable::finish(const Function& function, uint32_t codeSize) {
   putRange(codeSize, 0, 0);
   std::vector<uint8_t> rangesHead = {kUleb128};
-  putUnsigned(rangesHead, ranges_.size());
+  appendUleb128(rangesHead, ranges_.size());
   const std::span<const SymbolId> types = function.caughtTypes;
   const size_t typeBytes = kTypeBytes * types.size();
 
@@ -91,7 +93,7 @@ CompiledFunction::Handlers ExceptionTable::finish(const Function& function, uint
   const bool hasTypes = !types.empty() || !filters_.empty();
   bytes.push_back(hasTypes ? kIndirect32 : kOmitted);
   if (hasTypes)
-    putUnsigned(bytes, rangesHead.size() + ranges_.size() + actions_.size() + typeBytes);
+    appendUleb128(bytes, rangesHead.size() + ranges_.size() + actions_.size() + typeBytes);
   append(bytes, rangesHead);
   append(bytes, ranges_);
   append(bytes, actions_);

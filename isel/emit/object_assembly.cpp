@@ -8,6 +8,28 @@ namespace lathe::isel {
 
 using namespace runtime;
 
+namespace {
+
+/// `starts` says where the other sections of `assembled` have gone.
+void appendUnwindTable(UnwindTable& table, const Object& assembled, SectionId id,
+                       const Table<SectionId, Place>& starts) {
+  const Section& source = assembled.sections[id];
+  for (const Relocation& relocation : source.relocations) {
+    const Symbol& symbol = assembled.symbols[relocation.symbol];
+    if (relocation.kind != UnwindTable::kFieldKind || !symbol.section) {
+      fail(
+          "in a JIT, the unwind directives of asm may refer only to what that asm defines, "
+          "and by a distance of 32 bits");
+    }
+    const Place start = starts[symbol.section];
+    table.fields.push_back({static_cast<uint32_t>(table.bytes.size() + relocation.offset),
+                            {start.section, start.offset + symbol.offset + relocation.addend}});
+  }
+  table.bytes.insert(table.bytes.end(), source.bytes.begin(), source.bytes.end());
+}
+
+}  // namespace
+
 const Assembler& required(const Assembler* assembler) {
   if (assembler == nullptr)
     fail("the text of inline asm needs LLVM's assembler, which lathe::orc has");
@@ -48,16 +70,32 @@ SymbolId ObjectBuilder::adopt(const Symbol& symbol, bool isInline) {
 void ObjectBuilder::absorb(const Object& assembled, Place inlined) {
   const auto isInline = static_cast<bool>(inlined.section);
   Table<SectionId, Place> starts;
-  for (const Section& source : assembled.sections)
-    starts.add(isInline && source.name == ".text" ? inlined : append(source));
+  // A system linker joins all unwind tables, but a JIT takes only one for each object.
+  const auto joinsOwnTable = [&](const Section& source) {
+    return options_.forJit && source.name == ".eh_frame";
+  };
+  for (const Section& source : assembled.sections) {
+    if (joinsOwnTable(source)) {
+      starts.add({});
+    } else {
+      starts.add(isInline && source.name == ".text" ? inlined : append(source));
+    }
+  }
   Table<SymbolId, SymbolId> symbols;
   for (const Symbol& symbol : assembled.symbols) {
+    if (symbol.section && joinsOwnTable(assembled.sections[symbol.section])) {
+      fail("asm refers to its own .eh_frame, which a JIT does not keep apart");
+    }
     const SymbolId id = symbols[symbols.add(adopt(symbol, isInline))];
     if (!symbol.section) continue;
     const Place start = starts[symbol.section];
     define(id, start.section, start.offset + symbol.offset, symbol.size);
   }
   for (const SectionId id : assembled.sections.ids()) {
+    if (joinsOwnTable(assembled.sections[id])) {
+      appendUnwindTable(object_.assembledUnwindTable, assembled, id, starts);
+      continue;
+    }
     for (Relocation relocation : assembled.sections[id].relocations) {
       relocation.offset += starts[id].offset;
       relocation.symbol = symbols[relocation.symbol];
@@ -73,12 +111,7 @@ void ObjectBuilder::absorb(const Object& assembled, Place inlined) {
 
 void ObjectBuilder::addModuleAsm() {
   if (module_->assembly.empty()) return;
-  Object assembled = required(options_.assembler).assemble(*module_);
-  // A system linker joins all unwind tables. In a JIT the name stands for Lathe's own.
-  for (Section& section : assembled.sections) {
-    if (options_.forJit && section.name == ".eh_frame") section.name = ".rodata";
-  }
-  absorb(assembled, {});
+  absorb(required(options_.assembler).assemble(*module_), {});
 }
 
 }  // namespace lathe::isel

@@ -83,7 +83,9 @@ Block::Request requestFor(std::span<const Object> objects, const Linker& linker,
                             .retiresAddresses = options.writesPerfMap};
   uint64_t limit = Block::kSmallBytes;
   for (const Object& object : objects) {
-    request.functionCount += object.unwindEntries.size();
+    // Each function of the asm has a field, and a few have more.
+    request.functionCount +=
+        object.unwindEntries.size() + object.assembledUnwindTable.fields.size();
     if (!object.stackMaps.empty()) limit = kSmallBytesWithSites;
   }
   const auto& [code, constants, variables] = request.segments;

@@ -178,6 +178,22 @@ struct UnwindEntry {
   bool signsWithBKey = false;
 };
 
+/// The records of an .eh_frame section.
+struct UnwindTable {
+  static constexpr Align kAlign{8};
+  static constexpr RelocationKind kFieldKind = RelocationKind::Relative32;
+
+  /// What the linker must point at a function, a personality's GOT entry or a table of call sites.
+  struct Field {
+    uint32_t offset = 0;
+    Place target;
+  };
+
+  /// Without the terminating zero, which is the linker's or the loader's to add.
+  std::vector<uint8_t> bytes;
+  std::vector<Field> fields;
+};
+
 struct Object {
   Arch arch = Arch::X86_64;
   GpuAbi gpuAbi = GpuAbi::Hsa;
@@ -186,6 +202,8 @@ struct Object {
   Table<SymbolId, Symbol> symbols;
   std::vector<UnwindEntry> unwindEntries;
   std::vector<UnwindStep> unwindSteps;
+  /// In a JIT, what the directives of module-level asm have made.
+  UnwindTable assembledUnwindTable;
   std::vector<StackMap> stackMaps;
   /// On a GPU, one for each function, in the order of their code.
   std::vector<GpuFunction> gpuFunctions;

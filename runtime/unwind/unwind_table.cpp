@@ -7,6 +7,7 @@
 
 #include "runtime/object/architecture.h"
 #include "runtime/object/dwarf.h"
+#include "support/bytes.h"
 
 namespace lathe::runtime {
 namespace {
@@ -41,6 +42,7 @@ class Encoder {
                          object_.unwindSteps.size() * kUsualStepBytes);
     table_.fields.reserve(object_.unwindEntries.size());
     for (const UnwindEntry& entry : object_.unwindEntries) putDescription(entry);
+    append(object_.assembledUnwindTable);
     return std::move(table_);
   }
 
@@ -50,6 +52,12 @@ class Encoder {
     bool signsWithBKey = false;
     uint32_t start = 0;
   };
+
+  void append(const UnwindTable& other) {
+    for (const auto& [offset, target] : other.fields)
+      table_.fields.push_back({size() + offset, target});
+    table_.bytes.insert(table_.bytes.end(), other.bytes.begin(), other.bytes.end());
+  }
 
   uint32_t commonEntryFor(const UnwindEntry& entry) {
     const auto known = std::ranges::find_if(commonEntries_, [&](const CommonEntry& each) {
@@ -163,8 +171,8 @@ class Encoder {
     putUnsigned(step.reg);
   }
 
-  void putUnsigned(uint32_t number) { dwarf::putUnsigned(table_.bytes, number); }
-  void putSigned(int32_t number) { dwarf::putSigned(table_.bytes, number); }
+  void putUnsigned(uint32_t number) { appendUleb128(table_.bytes, number); }
+  void putSigned(int32_t number) { appendSleb128(table_.bytes, number); }
 
   void putFixed(uint32_t number, unsigned bytes) {
     for (unsigned at = 0; at < bytes; ++at) put(number >> (8 * at));
@@ -182,7 +190,7 @@ class Encoder {
 }  // namespace
 
 UnwindTable encodeUnwindTable(const Object& object) {
-  if (object.unwindEntries.empty()) return {};
+  if (object.unwindEntries.empty()) return object.assembledUnwindTable;
   return Encoder(object).encode();
 }
 

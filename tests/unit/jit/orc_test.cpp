@@ -160,6 +160,23 @@ TEST_P(Lljit, LetsAnExceptionThroughItsFrames) {
                std::range_error);
 }
 
+TEST_P(Lljit, LetsAnExceptionThroughModuleAsm) {
+#ifndef __x86_64__
+  GTEST_SKIP() << "the asm is x86's";
+#endif
+  start(R"(module asm ".text; hand_written: .cfi_startproc"
+           module asm "push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16; xor %ebx, %ebx"
+           module asm "call *%rdi; pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc"
+           declare void @hand_written(ptr)
+           define i64 @through(ptr %callback, i64 %kept) {
+             call void @hand_written(ptr %callback)
+             ret i64 %kept
+           })");
+  const auto through = find<int64_t(void (*)(), int64_t)>("through");
+  EXPECT_EQ(through([] {}, 9), 9);
+  EXPECT_THROW(through([] { throw std::range_error("from the host"); }, 9), std::range_error);
+}
+
 TEST_P(Lljit, CatchesAnExceptionOfItsHost) {
   start(R"(@_ZTIi = external constant ptr
            declare i32 @__gxx_personality_v0(...)
