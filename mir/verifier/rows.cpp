@@ -74,15 +74,25 @@ constexpr unsigned kRegisterBits = 64;
 /// Finds out from the rows how many low bits of a general register can be set.
 class ActiveBits {
  public:
-  explicit ActiveBits(const Function& function) : function_(function) {}
+  /// Definitions come before their uses, so however long a chain is, nothing recurses far.
+  explicit ActiveBits(const Function& function) : function_(function) {
+    known_.assign(function.values.size());
+    for (const Block& block : function.blocks) {
+      for (const InstId id : block.insts) {
+        for (const Operand def : function.insts[id].defs()) {
+          if (def.isValue()) known_[def.value()] = of(def.value());
+        }
+      }
+    }
+  }
 
-  unsigned of(Value value, unsigned depth = 6) const {
+  unsigned of(Value value) const {
+    if (known_[value]) return *known_[value];
     const Inst def = function_.defOf(value);
-    if (depth == 0) return kRegisterBits;
-    if (def.opcode == COPY) return ofInput(def, 0, depth);
+    if (def.opcode == COPY) return ofInput(def, 0);
     if (isGeneric(def.opcode)) return kRegisterBits;
     const unsigned word = def.bytes() == 4 ? 32 : kRegisterBits;
-    const auto input = [&](size_t at) { return std::min(word, ofInput(def, at, depth)); };
+    const auto input = [&](size_t at) { return std::min(word, ofInput(def, at)); };
     switch (function_.machine().operandShapes[def.opcode - kFirstMachineOpcode].upperBits) {
       case UpperBits::Junk: return kRegisterBits;
       case UpperBits::Sized: return 8 * def.bytes();
@@ -102,12 +112,12 @@ class ActiveBits {
   }
 
  private:
-  unsigned ofInput(Inst inst, size_t at, unsigned depth) const {
+  unsigned ofInput(Inst inst, size_t at) const {
     using enum OperandKind;
     const std::span<const Operand> rest = inst.inputs().subspan(at);
     const bool isShifted = rest.size() > 2 && rest[1].is(Keyword) && rest[2].is(Imm);
     switch (isShifted ? None : rest[0].kind()) {
-      case Value: return of(rest[0].value(), depth - 1);
+      case Value: return of(rest[0].value());
       case Reg: return rest[0].reg() == function_.machine().zeroRegister ? 0 : kRegisterBits;
       case Imm: return std::bit_width(static_cast<uint64_t>(rest[0].imm()));
       case Literal: return std::bit_width(function_.literals[rest[0].literal()][0]);
@@ -116,6 +126,7 @@ class ActiveBits {
   }
 
   const Function& function_;
+  Table<Value, std::optional<uint8_t>> known_;
 };
 
 }  // namespace
@@ -134,12 +145,14 @@ void checkRow(const Site& site) {
 
 void checkZeroExtensions(const Function& function) {
   if (function.machine().operandShapes.empty()) return;
+  if (function.assumedZeroExtended.empty()) return;
+  const ActiveBits activeBits(function);
   for (const Value value : function.assumedZeroExtended) {
     const ValueInfo& info = function.values[value];
     // It was never selected: nothing needs it, or it is a cast of another that is listed.
     if (isGeneric(info.opcode) && info.opcode != COPY) continue;
     Site{function, BlockId(), info.def}.require(
-        ActiveBits(function).of(value) <= info.type.bits(),
+        activeBits.of(value) <= info.type.bits(),
         "selection took its result to be zero-extended, which its row does not promise");
   }
 }
