@@ -40,7 +40,8 @@ Outputs referenceFor(const Batch& batch) {
 
 class Trial {
  public:
-  explicit Trial(Batch batch) : batch_(std::move(batch)), expected_(referenceFor(batch_)) {}
+  Trial(Batch batch, Outputs expected) : batch_(std::move(batch)), expected_(std::move(expected)) {}
+  explicit Trial(const Batch& batch) : Trial(batch, referenceFor(batch)) {}
 
   /// Empty if there is none.
   std::string faultOf(const Batch& part, const Way& way) {
@@ -59,7 +60,9 @@ class Trial {
   const std::string& secondOpinionOn(const std::string& name) {
     if (batch_.language == Language::Ir && hasEmulator() && !onAArch64_.contains(name)) {
       const auto function = std::ranges::find(batch_.functions, name, &TestFunction::name);
-      onAArch64_.merge(runWithLlvm({Language::Ir, batch_.inputs, {*function}}, Arch::AArch64));
+      Result<Outputs> outputs = guarded(
+          [&] { return runWithLlvm({Language::Ir, batch_.inputs, {*function}}, Arch::AArch64); });
+      if (outputs) onAArch64_.merge(*outputs);
     }
     return onAArch64_[name];
   }
@@ -120,10 +123,24 @@ void reduceAndReport(Batch least, const Way& way) {
             << std::flush;
 }
 
+/// For a batch in which each of LLVM's back ends crashes on some function.
+unsigned countFailuresInHalves(const Batch& batch, std::span<const Way> ways, const Error& error) {
+  if (error.message().find("Stack dump") == std::string::npos) fail(error.message());
+  if (batch.functions.size() == 1) {
+    std::cout << batch.functions[0].name << " is skipped, since llc crashes on it\n";
+    return 0;
+  }
+  const auto middle = batch.functions.begin() + batch.functions.size() / 2;
+  return countFailures({batch.language, batch.inputs, {batch.functions.begin(), middle}}, ways) +
+         countFailures({batch.language, batch.inputs, {middle, batch.functions.end()}}, ways);
+}
+
 }  // namespace
 
 unsigned countFailures(const Batch& batch, std::span<const Way> ways) {
-  Trial trial(batch);
+  Result<Outputs> expected = guarded([&] { return referenceFor(batch); });
+  if (!expected) return countFailuresInHalves(batch, ways, expected.error());
+  Trial trial(batch, std::move(*expected));
   Batch rest = batch;
   unsigned failures = 0;
   for (const Way& way : ways) {
