@@ -110,13 +110,16 @@ Value Builder::binaryWithFlags(Opcode opcode, Value lhs, Value rhs, unsigned fla
   const Value result = binary(opcode, lhs, rhs);
   if (result.index() < firstNew || function_->values[result].isRematerializable) return result;
   Inst& inst = latest();
+  // A fold may have made any other instruction of it, such as an inverted compare.
+  if (infoOf(inst.opcode).shape != Shape::Binary || flagKindOf(inst.opcode) != flagKindOf(opcode))
+    return result;
   if (inst.use(0) != lhs && inst.use(0) != rhs) return result;
   if (opcode == G_SUB && inst.opcode == G_ADD) {
     // The least number is its own negation.
     const bool isNegated = function_->constantOf(inst.use(1)) != function_->constantOf(rhs);
     flags &= isNegated ? kNoSignedWrap : 0;
   }
-  if (flagKindOf(inst.opcode) == flagKindOf(opcode)) inst.addFlags(flags);
+  inst.addFlags(flags);
   return result;
 }
 

@@ -77,6 +77,13 @@ TEST_F(Folding, NegationInvertsACompareThatIsNear) {
   EXPECT_EQ(opcodeOf(build.binary(G_XOR, less, 1)), G_XOR);
 }
 
+TEST_F(Folding, FlagsStayOffWhatAFoldHasMadeOfAnOperation) {
+  const Value less = build.compare(Predicate::Slt, word, build.constant(s32, 7));
+  const Value negated = build.binaryWithFlags(G_XOR, less, build.constant(s1, 1), kNoSignedWrap);
+  EXPECT_EQ(function.defOf(negated).input(0).predicate(), Predicate::Sge);
+  EXPECT_EQ(function.defOf(negated).flags(), 0U);
+}
+
 TEST_F(Folding, UndefinedValuesKeepWhatIsKnownOfTheResult) {
   const Value unknown = build.undefined(s8);
   EXPECT_TRUE(function.isConstant(build.unary(G_FREEZE, unknown)));
