@@ -148,7 +148,10 @@ unsigned countFailures(const Batch& batch, std::span<const Way> ways) {
       const TestFunction failing = findFailing(trial, rest, way);
       std::erase_if(rest.functions, [&](const auto& each) { return each.name == failing.name; });
       const Batch alone = {batch.language, batch.inputs, {failing}};
-      if (isPastALimit(trial.faultOf(alone, way))) continue;
+      const std::string fault = trial.faultOf(alone, way);
+      if (isPastALimit(fault)) continue;
+      // The batch's reference was the second choice, and the first one agrees with Lathe.
+      if (!fault.empty() && Trial(alone).faultOf(alone, way).empty()) continue;
       reduceAndReport(alone, way);
       ++failures;
     }
