@@ -111,6 +111,7 @@ class Legalizer::Walk {
         supply(replacement, rewriter_.replacementOf(divided.phi.use(edge)), edge, edgeCount);
       });
     }
+    editor().release(divided.phi);
   }
 
   /// Takes `input` apart as `phis`, a phi or an artifact of phis, was put together.

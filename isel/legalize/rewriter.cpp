@@ -123,7 +123,8 @@ void Rewriter::admit(InstId id) {
   if (depth_ == 0) checkLimits(*this, inst);
 
   const Outcome outcome = apply(decision, inst);
-  editor_.release(inst);
+  // An original phi reads its inputs at the end of the walk, and some are yet to be rewritten.
+  if (inst.opcode != G_PHI || depth_ != 0) editor_.release(inst);
   if (outcome.value) replace(inst.def(0), outcome.value);
   if (outcome.flag) replace(inst.def(1), outcome.flag);
 }
