@@ -82,7 +82,7 @@ TypedValue IrExpressions::realIntrinsic(const TypedValue& first, unsigned depth)
 }
 
 TypedValue IrExpressions::laneIntrinsic(DataType type, unsigned depth) {
-  const TypedValue first = any(type, depth);
+  TypedValue first = any(type, depth);
   const DataType twice = type.withLanes(2 * type.lanes);
   switch (random_.below(twice.lanes * type.bits > 2048 ? 3 : 5)) {
     case 0: return call(type, "vector.reverse", {first});
