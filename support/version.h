@@ -5,6 +5,6 @@
 
 namespace lathe {
 
-inline constexpr std::string_view kProducer = "Lathe 0.1.0";
+inline constexpr std::string_view kProducer = "Lathe 0.2.0";
 
 }  // namespace lathe

@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-/// As in "0.1.0".
+/// As in "0.2.0".
 const char* latheVersion(void);
 
 // Errors. A function that returns one gives null for success. The caller frees it.
