@@ -21,8 +21,8 @@ bool repeatsCompare(const mir::Function& function, mir::Inst compare,
   const auto isMemory = [](Operand input) {
     return input.is(OperandKind::Address) || input.is(OperandKind::Slot);
   };
-  for (size_t at = before.size(); at-- > 0 && before.size() - at <= kFarthest;) {
-    const Inst earlier = function.insts[before[at]];
+  for (size_t back = 1; back <= std::min(before.size(), kFarthest); ++back) {
+    const Inst earlier = function.insts[before[before.size() - back]];
     if (!keepsFlags(earlier.opcode))
       return areEqual(earlier, compare) && std::ranges::none_of(compare.operands(), isMemory);
     if (std::ranges::any_of(earlier.defs(), isRead)) break;

@@ -123,7 +123,8 @@ inline bool Selector::isStep(Inst inst) const {
 bool Selector::sinkStep(Inst step) {
   // The block's last instruction comes first in the list, and the nearest last.
   size_t place = selected_.size();
-  for (size_t at = place; at-- > 1 && selected_.size() - at <= kFarthestSinking;) {
+  for (size_t ahead = 1; ahead < selected_.size() && ahead <= kFarthestSinking; ++ahead) {
+    const size_t at = selected_.size() - ahead;
     const Inst later = function_->insts[selected_[at]];
     const bool isBarrier = isCall(later) || (isGeneric(later.opcode) && later.opcode != COPY);
     if (isBarrier || reads(later, step.def())) break;
@@ -132,8 +133,9 @@ bool Selector::sinkStep(Inst step) {
   if (place == selected_.size()) return false;
 
   areFlagsLive_ = true;
-  for (size_t at = place; at-- > 0 && place - at <= kFarthestSinking;) {
-    const OpcodeInfo& later = function_->machine().info(function_->insts[selected_[at]].opcode);
+  for (size_t ahead = 1; ahead <= place && ahead <= kFarthestSinking; ++ahead) {
+    const OpcodeInfo& later =
+        function_->machine().info(function_->insts[selected_[place - ahead]].opcode);
     if (!later.has(kReadsFlags | kWritesFlags | kTerminator)) continue;
     areFlagsLive_ = later.has(kReadsFlags);
     break;

@@ -65,8 +65,8 @@ void dropNeedlessTest(Function& function, std::span<const InstId> insts) {
   const bool readsResult = condition == Condition::Equal || condition == Condition::NotEqual ||
                            condition == Condition::Sign || condition == Condition::NoSign;
   if (!readsResult || test.input(0) != test.input(1)) return;
-  for (size_t at = insts.size() - 2; at-- > 0 && insts.size() - at <= kFarthest;) {
-    const Inst earlier = function.insts[insts[at]];
+  for (size_t back = 3; back <= std::min(insts.size(), kFarthest); ++back) {
+    const Inst earlier = function.insts[insts[insts.size() - back]];
     if (setsFlagsFor(earlier, test)) {
       branch.operands().back() = operandFor(condition);
       return drop(test);
