@@ -41,6 +41,8 @@ void EqualBlocks::begin(const Function& function, StaysApart staysApart) {
 }
 
 BlockId EqualBlocks::twinOf(BlockId block, const BlockLayout& layout) {
+  // So few blocks stay in the cache.
+  constexpr uint32_t kMostRemembered = 2048;
   const Block& own = function_->blocks[block];
   if (own.successors.size() > 2) return block;
   // Where a jump backwards lands is not known yet.
@@ -49,7 +51,8 @@ BlockId EqualBlocks::twinOf(BlockId block, const BlockLayout& layout) {
   };
   uint64_t hash = mixed(own.insts.size(), hashOf(function_->insts[own.insts[0]]));
   for (const Edge& edge : own.successors) hash = mixed(hash, landing(edge).index());
-  if (latest_.empty()) latest_.resize(std::bit_ceil(function_->blocks.size()));
+  if (latest_.empty())
+    latest_.resize(std::bit_ceil(std::min(function_->blocks.size(), kMostRemembered)));
   BlockId& known = latest_[(hash >> 32) & (latest_.size() - 1)];
 
   const auto isSame = [&](InstId ours, InstId theirs) {

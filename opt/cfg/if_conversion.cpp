@@ -128,8 +128,8 @@ bool joinRangeTests(GraphEditor& editor, BlockId head) {
   for (const uint32_t onward : {0U, 1U}) {
     const Edge early = function.blocks[head].successors[1 - onward];
     const BlockId second = function.blocks[head].successors[onward].block;
-    if (function.terminatorOf(second).opcode != G_BRCOND ||
-        speculationCost(function, second).value_or(3) > 2)
+    if (speculationCost(function, second).value_or(3) > 2 ||
+        function.terminatorOf(second).opcode != G_BRCOND)
       continue;
     const List<Edge>& edges = function.blocks[second].successors;
     const uint32_t inside = edges[0].block == early.block ? 1 : 0;

@@ -39,10 +39,10 @@ void InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
   nest_.begin(function, editor_, Estimates::Renew);
   aliases_.begin(function, facts);
   aliases_.findPrivateSlots();
-  accesses_.begin(function);
+  accesses_.begin(function, nest_);
   moves_.clear();
   for (const BlockId block : function.blocks.ids()) {
-    if (!function.blocks[block].loop) continue;
+    if (!nest_.isWorkable(block)) continue;
     for (const InstId id : function.blocks[block].insts) {
       const Inst inst = function.insts[id];
       const OpcodeInfo& info = infoOf(inst.opcode);

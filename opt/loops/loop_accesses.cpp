@@ -6,14 +6,14 @@ namespace lathe::opt {
 
 using namespace mir;
 
-void LoopAccesses::begin(const Function& function) {
+void LoopAccesses::begin(const Function& function, const LoopNest& nest) {
   reads_.clear();
   writes_.clear();
   before_.clear();
   Counts counts;
   for (const BlockId block : function.blocks.ids()) {
     before_.add(counts);
-    if (!function.blocks[block].loop) continue;
+    if (!nest.isWorkable(block)) continue;
     for (const InstId id : function.blocks[block].insts) {
       const Inst inst = function.insts[id];
       const OpcodeInfo& info = infoOf(inst.opcode);

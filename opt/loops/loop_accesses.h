@@ -1,6 +1,7 @@
 // What each loop does to memory. A loop is a run of blocks, so it has a run of one list.
 #pragma once
 
+#include "opt/loops/loop_nest.h"
 #include "opt/memory/alias_analysis.h"
 
 namespace lathe::opt {
@@ -14,7 +15,7 @@ class LoopAccesses {
     mir::BlockId block;
   };
 
-  void begin(const mir::Function& function);
+  void begin(const mir::Function& function, const LoopNest& nest);
 
   std::span<const Access> readsIn(const mir::Loop& loop) const {
     return runOf(loop, reads_, &Counts::reads);

@@ -39,7 +39,7 @@ void LoopNest::begin(Function& function, GraphEditor& editor, Estimates estimate
   homes_.assign(function.values.size());
   isAlwaysReached_.assign(function.blocks.size());
   for (const BlockId block : function.blocks.ids()) {
-    if (!function.blocks[block].loop) continue;
+    if (!isWorkable(block)) continue;
     findAlwaysReached(block);
     for (const InstId id : function.blocks[block].insts) {
       for (const Operand def : function.insts[id].defs()) homes_[def.value()] = block;
@@ -67,12 +67,13 @@ bool LoopNest::findShapes() {
       const bool isBack = loop.contains(edge.block);
       (isBack ? shape.latch : shape.preheader) = edge.block;
       ++(isBack ? latches : entries);
-      isPlain &= hasPlainEdges(*function_, edge.block);
+      isPlain = isPlain && hasPlainEdges(*function_, edge.block);
     }
     if (latches > 1) shape.latch = {};
     shape.lacksPreheader =
         isPlain && (entries > 1 || function_->terminatorOf(shape.preheader).opcode != G_BR);
     if (!isPlain || shape.lacksPreheader) shape.preheader = {};
+    shape.isWorkable = shape.preheader || (loop.parent && shapes_[loop.parent].isWorkable);
     isComplete &= !shape.lacksPreheader;
   }
   return isComplete;

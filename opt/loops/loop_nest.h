@@ -29,7 +29,12 @@ class LoopNest {
     return inputFrom(latchOf(loop), loop, phi);
   }
 
-  /// None for a value outside all loops, or one that is new.
+  /// Whether some loop around the block has a preheader. No pass works on any other.
+  bool isWorkable(mir::BlockId block) const {
+    const mir::LoopId loop = function_->blocks[block].loop;
+    return loop && shapes_[loop].isWorkable;
+  }
+  /// None for a value outside the workable blocks, or one that is new.
   mir::BlockId homeOf(mir::Value value) const {
     return homes_.contains(value) ? homes_[value] : mir::BlockId();
   }
@@ -52,6 +57,7 @@ class LoopNest {
     mir::BlockId firstSource;
     mir::BlockId lastSource;
     bool lacksPreheader = false;
+    bool isWorkable = false;
     /// Where the edges lead from the blocks so far. None once one has left or repeated the loop.
     mir::BlockId farthest;
   };

@@ -26,7 +26,7 @@ Type accessedType(const Function& function, Inst inst) {
 
 void MemoryPromotion::run(Function& function, const ModuleFacts& facts) {
   nest_.begin(function, editor_);
-  accesses_.begin(function);
+  accesses_.begin(function, nest_);
   aliases_.begin(function, facts);
   bool knowsSlots = false;
   bool hasChanged = false;

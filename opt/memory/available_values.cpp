@@ -15,6 +15,8 @@ constexpr int kMostStates = 48;
 constexpr int kMostEntries = 6;
 constexpr size_t kMostReads = 12;
 constexpr size_t kMostMergedEdges = 8;
+/// Older accesses are forgotten, so that the search stays in the cache.
+constexpr size_t kRecentEntries = 1 << 13;
 
 }  // namespace
 
@@ -26,7 +28,7 @@ void AvailableValues::begin(const Function& function, const Dominators& dominato
   states_.clear();
   entries_.clear();
   stateAtEnd_.assign(function.blocks.size());
-  buckets_.assign(std::bit_ceil(instCount), {});
+  buckets_.assign(std::bit_ceil(std::min(instCount, 4 * kRecentEntries)), {});
   walkCount_ = entriesBeforeMarker_ = 0;
 }
 
@@ -63,6 +65,7 @@ size_t AvailableValues::bucketOf(const Location& location) const {
 const AvailableValues::Entry* AvailableValues::latestFor(const Location& location) const {
   EntryId id = buckets_[bucketOf(location)];
   for (int step = 0; id && step < kMostEntries; ++step, id = entries_[id].previous) {
+    if (entries_.size() - id.index() > kRecentEntries) break;
     const Entry& entry = entries_[id];
     if (entry.location == location &&
         (entry.block == block_ || dominators_->dominates(entry.block, block_))) {

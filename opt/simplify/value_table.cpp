@@ -10,6 +10,8 @@ namespace {
 
 /// A longer run of entries is given up on, so no input makes the table slow.
 constexpr size_t kMostProbes = 16;
+/// A larger table would miss the cache, and what it found would hold a register for too long.
+constexpr size_t kLargestTable = 1 << 15;
 constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
 
 }  // namespace
@@ -17,7 +19,9 @@ constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
 void ValueTable::begin(const Function& function, const Dominators& dominators, size_t instCount) {
   function_ = &function;
   dominators_ = &dominators;
-  entries_.assign(std::bit_ceil(instCount + kMostProbes), {});
+  const size_t size = std::bit_ceil(instCount + kMostProbes);
+  entries_.assign(std::min(size, kLargestTable), {});
+  room_ = size <= kLargestTable ? SIZE_MAX : kLargestTable / 2;
 }
 
 [[gnu::always_inline]] inline uint32_t ValueTable::hashOf(Inst inst) const {
@@ -46,6 +50,10 @@ bool ValueTable::areEqual(Inst lhs, Inst rhs) const {
 InstId ValueTable::findOrAdd(InstId id, BlockId block) {
   const Inst inst = function_->insts[id];
   const bool isPhi = inst.opcode == G_PHI;
+  if (room_-- == 0) [[unlikely]] {
+    std::ranges::fill(entries_, Entry{});
+    room_ = kLargestTable / 2;
+  }
   const uint32_t hash = hashOf(inst) + (isPhi ? block.index() : 0);
   for (size_t probe = 0; probe < kMostProbes; ++probe) {
     Entry& entry = entries_[(hash + probe) & (entries_.size() - 1)];

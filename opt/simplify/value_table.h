@@ -27,6 +27,8 @@ class ValueTable {
   const mir::Function* function_ = nullptr;
   const mir::Dominators* dominators_ = nullptr;
   Vector<Entry> entries_;
+  /// How many more instructions it is asked about before it starts afresh.
+  size_t room_ = 0;
 };
 
 }  // namespace lathe::opt

@@ -41,6 +41,26 @@ TEST_F(Modules, VariablesStartAsZeroAndCrossBlocks) {
   EXPECT_EQ(compile<int(int)>("fibonacci")(20), 6765);
 }
 
+TEST_F(Modules, ABlockMayOutgrowWhatTheOptimizerRemembers) {
+  constexpr uint64_t kSteps = 20'000;
+  constexpr uint64_t kCells = 9'973;
+  const Function f = module.define<uint64_t(uint64_t*, uint64_t)>("f");
+  std::vector<uint64_t> expected(kCells, 1);
+  Value sum = f.parameter(1);
+  uint64_t expectedSum = 3;
+  for (uint64_t step = 0; step < kSteps; ++step) {
+    const uint64_t from = step * step % kCells;
+    const uint64_t to = step * 7 % kCells;
+    sum = sum + (f.load(Type::I64, f.parameter(0), 8 * from) ^ (f.parameter(1) * from));
+    f.store(sum, f.parameter(0), 8 * to);
+    expected[to] = expectedSum += expected[from] ^ (3 * from);
+  }
+  f.ret(sum);
+  std::vector<uint64_t> cells(kCells, 1);
+  EXPECT_EQ(compile<uint64_t(uint64_t*, uint64_t)>("f")(cells.data(), 3), expectedSum);
+  EXPECT_EQ(cells, expected);
+}
+
 TEST_F(Modules, WorkWithoutOptimizing) {
   module = Jit({.optLevel = OptLevel::O0}).createModule();
   defineFibonacci(module);
