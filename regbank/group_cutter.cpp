@@ -10,7 +10,7 @@ using namespace mir;
 
 void GroupCutter::run(Function& function, const Demands& demands, const CopySites& sites,
                       std::span<const Value> contested, std::span<const BankPreference> preferences,
-                      std::vector<Value>& cut) {
+                      Vector<Value>& cut) {
   function_ = &function;
   sites_ = &sites;
   members_.assign(function.values.size());

@@ -17,7 +17,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "regbank/copy_sites.h"
 #include "regbank/flow_network.h"
@@ -43,7 +42,7 @@ class GroupCutter {
   /// Appends those that it has decided to `cut`.
   void run(mir::Function& function, const Demands& demands, const CopySites& sites,
            std::span<const mir::Value> contested, std::span<const BankPreference> preferences,
-           std::vector<mir::Value>& cut);
+           Vector<mir::Value>& cut);
 
  private:
   using NodeId = FlowNetwork::NodeId;

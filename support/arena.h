@@ -12,6 +12,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "support/table_memory.h"
+
 namespace lathe {
 
 class Arena {
@@ -43,8 +45,7 @@ class Arena {
   /// For an arena that is still empty and will hold about this much, which may be less than its
   /// first chunk would.
   void expect(size_t bytes) {
-    if (chunks_.empty())
-      chunks_.push_back({std::make_unique_for_overwrite<std::byte[]>(bytes), bytes});
+    if (chunks_.empty()) chunks_.push_back(makeChunk(bytes));
   }
 
   void reset() {
@@ -55,10 +56,16 @@ class Arena {
  private:
   static constexpr size_t kAlignment = 8;
 
-  struct Chunk {
-    std::unique_ptr<std::byte[]> memory;
-    size_t size = 0;
+  struct ChunkDeleter {
+    size_t size;
+    void operator()(std::byte* memory) const { freeTableMemory(memory, size); }
   };
+  using Chunk = std::unique_ptr<std::byte, ChunkDeleter>;
+
+  static Chunk makeChunk(size_t size) {
+    return {static_cast<std::byte*>(allocateTableMemory(size)), ChunkDeleter{size}};
+  }
+  static size_t sizeOf(const Chunk& chunk) { return chunk.get_deleter().size; }
 
   void openChunk(size_t atLeast);
 

@@ -5,19 +5,23 @@
 #include <algorithm>
 #include <vector>
 
+#include "support/table_memory.h"
+
 namespace lathe {
 
 template <typename T>
-class Vector : public std::vector<T> {
+class Vector : public std::vector<T, TableAllocator<T>> {
+  using Base = std::vector<T, TableAllocator<T>>;
+
  public:
-  using std::vector<T>::vector;
+  using Base::Base;
 
   [[gnu::always_inline]] void push_back(T item) {
     if (isFull()) [[unlikely]] {
       grow();
     }
     if (isFull()) __builtin_unreachable();
-    std::vector<T>::push_back(std::move(item));
+    Base::push_back(std::move(item));
   }
 
  private:

@@ -33,6 +33,7 @@ add_library(lathe_interpreter STATIC unit/interpreter/interpreter.cpp unit/inter
 lathe_configure_target(lathe_interpreter)
 target_link_libraries(lathe_interpreter PUBLIC lathe_mir)
 
+lathe_add_unit_tests(unit/support lathe_support)
 lathe_add_unit_tests(unit/mir lathe_interpreter lathe_opt)
 lathe_add_unit_tests(unit/opt lathe_interpreter lathe_opt)
 lathe_add_unit_tests(unit/regbank lathe_interpreter lathe_opt lathe_regbank)

@@ -55,7 +55,7 @@ class Annotator {
   bool isShared_ = false;
 
   uint32_t start_ = 0;
-  Vector<uint8_t> code_;
+  std::vector<uint8_t> code_;
   /// No call, jump, label or other site may come before this offset.
   uint32_t shadowEnd_ = 0;
   /// One for each of the output's `asms`.

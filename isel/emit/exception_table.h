@@ -4,6 +4,7 @@
 
 #include <map>
 #include <span>
+#include <vector>
 
 #include "isel/compiled_function.h"
 #include "mir/function.h"
@@ -26,9 +27,9 @@ class ExceptionTable {
   uint32_t chain(int32_t selector, uint32_t next);
 
   uint32_t covered_ = 0;
-  Vector<uint8_t> ranges_;
-  Vector<uint8_t> actions_;
-  Vector<uint8_t> filters_;
+  std::vector<uint8_t> ranges_;
+  std::vector<uint8_t> actions_;
+  std::vector<uint8_t> filters_;
   Vector<int32_t> selectors_;
   /// An action is its record's offset plus one, and 0 is none. The key is what the record holds.
   std::map<std::pair<int32_t, uint32_t>, uint32_t> knownActions_;

@@ -39,7 +39,7 @@ void DominanceFrontiers::compute(const Function& function, const Dominators& dom
   }
 }
 
-void DominanceFrontiers::collect(BlockId block, std::vector<BlockId>& found, size_t limit) {
+void DominanceFrontiers::collect(BlockId block, Vector<BlockId>& found, size_t limit) {
   const uint32_t rank = dominators_->rank(block);
   uint32_t first = joins_.size() + firstEdge_[rank];
   uint32_t end = joins_.size() + firstEdge_[dominators_->rankAfter(block)];
@@ -49,7 +49,7 @@ void DominanceFrontiers::collect(BlockId block, std::vector<BlockId>& found, siz
   }
 }
 
-void DominanceFrontiers::collectBelow(uint32_t node, uint32_t rank, std::vector<BlockId>& found,
+void DominanceFrontiers::collectBelow(uint32_t node, uint32_t rank, Vector<BlockId>& found,
                                       size_t limit) {
   if (keys_[node] >= rank || found.size() >= limit) return;
   changes_.push_back({node, keys_[node]});

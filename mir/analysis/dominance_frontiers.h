@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "mir/analysis/dominators.h"
 #include "support/vector.h"
@@ -18,7 +17,7 @@ class DominanceFrontiers {
   /// Appends the frontier of `block` to `found`. To keep an iterated frontier linear, each edge is
   /// followed only once until `rewind`, so blocks that were found before may be left out. It
   /// stops once `found` has `limit` blocks.
-  void collect(BlockId block, std::vector<BlockId>& found, size_t limit = SIZE_MAX);
+  void collect(BlockId block, Vector<BlockId>& found, size_t limit = SIZE_MAX);
   void rewind();
 
  private:
@@ -27,7 +26,7 @@ class DominanceFrontiers {
     uint32_t key;
   };
 
-  void collectBelow(uint32_t node, uint32_t rank, std::vector<BlockId>& found, size_t limit);
+  void collectBelow(uint32_t node, uint32_t rank, Vector<BlockId>& found, size_t limit);
 
   const Dominators* dominators_ = nullptr;
   /// The targets of the edges, sorted by the ranks of their sources.

@@ -226,8 +226,8 @@ void Inliner::copyInvoke(Inst invoke) {
 
 void Inliner::copyReturn(Inst inst) {
   if (keepsReturns_) return cloner_.copy(inst);
-  std::vector<Value> several;
-  std::vector<Value>& results = hasOneReturn_ ? results_ : several;
+  Vector<Value> several;
+  Vector<Value>& results = hasOneReturn_ ? results_ : several;
   for (const Operand result : inst.inputs()) results.push_back(cloner_.copyOf(result.value()));
   if (!hasOneReturn_) return jumpTo(continuation_, results);
   continuation_.block = editor_.block();

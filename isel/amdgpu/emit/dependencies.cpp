@@ -32,7 +32,7 @@ void awaitTranscendentals(const Gpu& gpu, ListingBlock& block) {
   if (std::ranges::count(block.ops, Format::Transcendental, &Op::format) == 0) return;
   // The latest vector instructions since the last wait.
   std::vector<Op> recent;
-  std::vector<Op> placed;
+  Vector<Op> placed;
   const auto awaitIf = [&](auto isAffected) {
     const auto isInDoubt = [&](const Op& each) {
       return each.format() == Format::Transcendental && isAffected(each);

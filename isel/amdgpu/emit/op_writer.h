@@ -45,7 +45,7 @@ class OpWriter {
   void control(CacheControl control);
 
   const Gpu& gpu_;
-  std::vector<Op>& ops_;
+  Vector<Op>& ops_;
 };
 
 }  // namespace lathe::amdgpu

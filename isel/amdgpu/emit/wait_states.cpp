@@ -234,7 +234,7 @@ class NopPlacer {
   Listing& listing_;
   Hazards hazards_;
   int reach_ = kLongestUsualHazard;
-  std::vector<Op> placed_;
+  Vector<Op> placed_;
   std::vector<Path> paths_;
   /// The memory instructions right before the next one.
   Clause clause_;

@@ -54,7 +54,7 @@ class Generator {
           return ops[0].format() == Format::Mfma || ops[0].format() == Format::Dot;
         });
     for (unsigned at = 0; at < kBlocks; ++at) {
-      std::vector<Op>& ops = listing[LabelId(at)].ops;
+      Vector<Op>& ops = listing[LabelId(at)].ops;
       for (unsigned count = 1 + below(8); count > 0; --count) {
         const Op op = oneOf(kinds_[below(kindCount)]);
         // As in a fence.

@@ -264,7 +264,7 @@ TEST_F(ControlFlow, DominatorsAndFrontiersMatchTheirDefinitions) {
           if (edge.block == above || around.contains(edge.block)) expected.insert(edge.block);
         }
       }
-      std::vector<BlockId> found;
+      Vector<BlockId> found;
       frontiers.collect(above, found);
       frontiers.rewind();
       std::ranges::sort(found);

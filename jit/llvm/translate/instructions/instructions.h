@@ -72,8 +72,7 @@ void translateInvokedCall(Context& context, const llvm::CallBase& invoke);
 
 // unwinding.cpp
 
-void listClauses(Context& context, const llvm::LandingPadInst& pad,
-                 std::vector<mir::Operand>& clauses);
+void listClauses(Context& context, const llvm::LandingPadInst& pad, Vector<mir::Operand>& clauses);
 void translateResume(Context& context, const llvm::Instruction& resume);
 /// Those for exceptions, frames and threads. False if this is not one of them.
 bool translateRuntimeIntrinsic(Context& context, const llvm::CallInst& call, unsigned intrinsic);

@@ -81,7 +81,7 @@ Value valueOfIntrinsic(Context& context, const llvm::CallInst& call, id::ID intr
 
 }  // namespace
 
-void listClauses(Context& context, const llvm::LandingPadInst& pad, std::vector<Operand>& clauses) {
+void listClauses(Context& context, const llvm::LandingPadInst& pad, Vector<Operand>& clauses) {
   const std::span<const Leaf> leaves = context.layouts.leavesOf(context.layouts.of(pad.getType()));
   if (leaves.size() != 2 || leaves[0].type != p0 || leaves[1].type != mir::s32) {
     fail("a landing pad must have the type { ptr, i32 }");
