@@ -82,7 +82,9 @@ bool InvariantHoisting::canLeave(Inst inst, BlockId block, LoopId id) const {
   if (inst.opcode != G_LOAD) return runsAnyway;
 
   const Location location = locateAccess(function(), inst);
-  if (effects.isPinned || (!runsAnyway && !aliases_.isDereferenceable(location))) return false;
+  if (effects.isPinned ||
+      (!runsAnyway && !aliases_.isDereferenceable(location, inst.access().align)))
+    return false;
   const std::span<const LoopAccesses::Access> writes = accesses_.writesIn(loop);
   return aliases_.isConstant(location) ||
          (writes.size() <= kMostWrites &&

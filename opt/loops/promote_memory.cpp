@@ -97,7 +97,7 @@ void MemoryPromotion::consider(LoopId id, const LoopAccesses::Access& store) {
       place.access = access.access();
     }
   }
-  place.sinksStores = !isSeenByOthers && (isAlwaysStored || aliases_.isPrivate(place.location));
+  place.sinksStores = !isSeenByOthers && isAlwaysStored;
   if ((!isLoaded && !place.sinksStores) ||
       (!isAlwaysAccessed && !aliases_.isDereferenceable(place.location)))
     return;

@@ -3,7 +3,7 @@
 //
 // If a load of something else may see it, or the loop might not have stored it at all, the stores
 // stay where they are and only the loads go. A store that the program would not make could race
-// with another thread.
+// with another thread, or hit the slot that shares its memory with one that is not live.
 #pragma once
 
 #include "opt/loops/loop_accesses.h"

@@ -193,18 +193,21 @@ bool AliasAnalysis::areDistinct(const Location& lhs, const Location& rhs) const 
   }
 }
 
-bool AliasAnalysis::isDereferenceable(const Location& location) const {
+bool AliasAnalysis::isDereferenceable(const Location& location, Align claimed) const {
   if (location.base || location.index) return false;
   uint64_t size = 0;
+  Align align;
   if (location.origin == Origin::Slot) {
     size = function_->slots[SlotId(location.object)].size;
+    align = function_->slots[SlotId(location.object)].align;
   } else if (location.origin == Origin::Global) {
     const SymbolId symbol(location.object);
     if (const Global* global = facts_->globalOf(symbol); global && facts_->trustsDefinition(symbol))
       size = global->size;
+    align = function_->symbolOf(symbol).align;
   }
   const auto offset = static_cast<uint64_t>(location.offset);
-  return offset < size && location.size <= size - offset;
+  return offset < size && location.size <= size - offset && claimed <= align.atOffset(offset);
 }
 
 }  // namespace lathe::opt

@@ -77,8 +77,8 @@ class AliasAnalysis {
     return location.origin == Location::Origin::Global &&
            facts_->constantOf(SymbolId(location.object)) != nullptr;
   }
-  /// Whether reading it can never trap.
-  bool isDereferenceable(const Location& location) const;
+  /// Whether a load of it that claims this alignment can never trap.
+  bool isDereferenceable(const Location& location, Align claimed = {}) const;
 
  private:
   struct SlotUses {

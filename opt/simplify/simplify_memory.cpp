@@ -83,7 +83,8 @@ Value Simplifier::loadBothWays(Inst load) {
   return editor_.select(choice.use(0), ifTrue, editor_.load(type, choice.use(2), {}));
 }
 
-/// `p[0] | p[1] << 8` is one load, if both bytes are still there.
+/// `p[0] | p[1] << 8` is one load, if both bytes are still there. Past the end of a slot's
+/// lifetime they may be another slot's.
 Value Simplifier::joinLoads(Inst either) {
   const Type type = editor_.typeOf(either.def());
   std::optional<LoadedField> low = asLoadedField(function(), either.use(0));
@@ -96,8 +97,8 @@ Value Simplifier::joinLoads(Inst either) {
   const Type joined = Type::scalar(8 * (first.size + second.size));
   if (!first.sharesBaseWith(second) || second.offset != wrappingAdd(first.offset, firstBits / 8) ||
       low->shift < 0 || high->shift != low->shift + firstBits ||
-      low->shift + joined.bits() > type.bits() || memory_.find(first) != low->load.def() ||
-      memory_.find(second) != high->load.def()) {
+      low->shift + joined.bits() > type.bits() || !memory_.holds(first, low->load.def()) ||
+      !memory_.holds(second, high->load.def())) {
     return {};
   }
   const Value whole = editor_.load(joined, low->load.use(0), low->load.access());
