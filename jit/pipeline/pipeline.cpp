@@ -61,6 +61,8 @@ struct Pipeline::State {
   explicit State(Arch arch) : runner(arch), threads(arch, runner) {}
 
   void compileAll();
+  void submitAwaited();
+  void needLibraryFunctions();
   void visitFrom(uint32_t root);
   void prepare(uint32_t index);
   mir::Function* build(uint32_t index);
@@ -114,12 +116,32 @@ void Pipeline::State::compileAll() {
   for (uint32_t index = 0; index < progress.size(); ++index) {
     if (graph[index].mayBeDropped) continue;
     visitFrom(index);
-    while (!awaited.empty()) {
-      const uint32_t next = awaited.back();
-      awaited.pop_back();
-      visitFrom(next);
-      if (progress[next].output == nullptr) submitKept(next);
+    submitAwaited();
+  }
+  if (usesThreads) threads.wait();
+  if (graph.hasDroppable()) needLibraryFunctions();
+}
+
+void Pipeline::State::submitAwaited() {
+  while (!awaited.empty()) {
+    const uint32_t next = awaited.back();
+    awaited.pop_back();
+    visitFrom(next);
+    if (progress[next].output == nullptr) submitKept(next);
+  }
+}
+
+/// The module may have its own `memset` or `fmod`, which only the back end comes to call.
+void Pipeline::State::needLibraryFunctions() {
+  for (size_t seen = 0; seen < outputs.size();) {
+    for (; seen < outputs.size(); ++seen) {
+      for (const isel::CompiledFunction::Local& local : outputs[seen].locals) {
+        if (const auto* const called = std::get_if<isel::CompiledFunction::LibrarySymbol>(&local))
+          need(module->findSymbol(called->name));
+      }
     }
+    submitAwaited();
+    if (usesThreads) threads.wait();
   }
 }
 
@@ -224,7 +246,7 @@ void Pipeline::State::recycle(std::unique_ptr<mir::Function> body) {
 }
 
 void Pipeline::State::submitKept(uint32_t index) {
-  // Only the text of asm can name a function after its last use has gone.
+  // Only the text of asm, or the back end, can name a function after its last use has gone.
   if (!progress[index].kept) return prepare(index);
   const mir::Function& body = *progress[index].kept->body;
   if (callees.contains(body.symbol) && callees[body.symbol] != nullptr) {
@@ -259,7 +281,7 @@ void Pipeline::State::submit(uint32_t index, mir::Function& function,
   progress[index].text = mir::print(function);
   // The module's text must declare what the function's text names.
   for (const mir::Symbol& symbol : function.librarySymbols())
-    module->librarySymbol(symbol.name, symbol.kind);
+    need(module->librarySymbol(symbol.name, symbol.kind));
 }
 
 void Pipeline::State::forgetDropped() {
@@ -304,7 +326,6 @@ void Pipeline::compile(mir::Module& module, FunctionSource& source,
     if (state.usesThreads) state.threads.wait();
     throw;
   }
-  if (state.usesThreads) state.threads.wait();
   state.runner.reportTimes();
   state.forgetDropped();
 }

@@ -58,6 +58,9 @@ void summarizeCall(const Function& function, Inst call, CalleeSummary& summary) 
   summary.hasTailCalls |= call.callKind() == CallKind::Tail;
   summary.mayThrow |= !call.has(kNoUnwind);
   if (function.personality && callsUnwinder(function, call)) summary.fitsInInvoke = false;
+  // It would become an invoke, which cannot have such an argument.
+  if (function.signatureOf(call.input(0).signature()).returnsSwiftError())
+    summary.fitsInInvoke = false;
   summary.passesLongVectors |= std::ranges::any_of(call.operands(), [&](Operand operand) {
     return operand.isValue() && function.typeOf(operand.value()).isVector() &&
            function.typeOf(operand.value()).bits() > 128;
