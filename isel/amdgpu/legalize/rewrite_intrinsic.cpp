@@ -41,6 +41,8 @@ class IntrinsicRewriter {
     };
     if (row_.kind != IntrinsicRow::Kind::Special && inst_.defCount == 1 &&
         std::ranges::any_of(inst_.operands(), isVector)) {
+      // Its size would choose the instruction for one wider float.
+      if (row_.isBySize) refuse();
       editor_.replace(inst_.def(), computeOnBits());
       return true;
     }

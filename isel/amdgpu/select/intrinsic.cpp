@@ -157,8 +157,10 @@ void selectSpecial(Selector& s, Inst inst, Opcode row) {
                   imm(*s.constantOf(inst.use(2)) & 0xff'ffff));
     case Intrinsic::PermuteRow:
     case Intrinsic::PermuteOtherRow: return selectRowPermute(s, inst, row);
-    // A wave of 32 has no other half, and the instruction does nothing there.
-    case Intrinsic::SwapHalves: return emitCopy(s, inst.def(), sourceOf(s, inst.use(1)));
+    case Intrinsic::SwapHalves:
+      if (gpuOf(s).waveSize != 32) fail(nameOf(gpuOf(s).arch), " has no permlane64");
+      // A wave of 32 has no other half, and the instruction does nothing there.
+      return emitCopy(s, inst.def(), sourceOf(s, inst.use(1)));
     case Intrinsic::SwapRows:
     case Intrinsic::SwapRowPairs: return selectRowSwap(s, inst, row);
     case Intrinsic::SharedBase: return selectAperture(s, inst.def(), sharedBase);

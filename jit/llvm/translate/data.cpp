@@ -239,9 +239,25 @@ class DataTranslator {
     }
     if (!expression->isCast()) refuseExpression();
     const unsigned inputWidth = widthOf(*expression->getOperand(0));
+    if (expression->getOpcode() == llvm::Instruction::AddrSpaceCast &&
+        inputWidth != widthOf(constant)) {
+      // Only null is known to have a counterpart in the other space.
+      if (!first.isNumber() ||
+          (first.addend & lowBits(inputWidth)) != nullLike(*expression->getOperand(0)))
+        refuseExpression();
+      return {.addend = nullLike(constant)};
+    }
     if (first.isNumber()) return {.addend = first.addend & lowBits(inputWidth)};
     if (inputWidth < widthOf(constant)) refuseExpression();
     return first;
+  }
+
+  /// In a GPU's LDS and private memory, 0 is an address like any other.
+  uint64_t nullLike(const llvm::Constant& pointer) const {
+    const unsigned space = pointer.getType()->getPointerAddressSpace();
+    const bool startsAtZero = module_.machine().isGpu() &&
+                              (space == mir::p3.addressSpace() || space == mir::p5.addressSpace());
+    return startsAtZero ? lowBits(widthOf(pointer)) : 0;
   }
 
   uint64_t offsetOf(const llvm::GEPOperator& address) {

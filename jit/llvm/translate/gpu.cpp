@@ -95,6 +95,19 @@ bool excludesPrivate(const llvm::MDNode& ranges) {
   return false;
 }
 
+/// MIR's types do not tell a bfloat from a half, and an intrinsic that takes any float gets the
+/// instruction for halves.
+void refuseBfloatArithmetic(const llvm::CallInst& call) {
+  const auto isBfloat = [](const llvm::Value* value) {
+    return value->getType()->getScalarType()->isBFloatTy();
+  };
+  if (!isBfloat(&call) && llvm::none_of(call.args(), isBfloat)) return;
+  constexpr std::array kHarmless = {"bf16", "lane", "dpp", "buffer.load", "buffer.store", "swap"};
+  const llvm::StringRef name = llvm::Intrinsic::getBaseName(call.getIntrinsicID());
+  if (llvm::none_of(kHarmless, [&](const char* part) { return name.contains(part); }))
+    fail("'", name.str(), "' of a bfloat is not supported");
+}
+
 }  // namespace
 
 void describeForGpu(const llvm::GlobalValue& global, mir::Symbol& symbol) {
@@ -159,6 +172,7 @@ bool translateTargetIntrinsic(Context& context, const llvm::CallInst& call) {
   const mir::IntrinsicId intrinsic =
       function.machine().intrinsicNamed(llvm::Intrinsic::getBaseName(id));
   if (!intrinsic) return false;
+  if (function.machine().isGpu()) refuseBfloatArithmetic(call);
 
   llvm::SmallVector<mir::Operand> operands;
   if (!call.getType()->isVoidTy()) {
