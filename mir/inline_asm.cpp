@@ -44,6 +44,7 @@ bool addNamed(const Machine& machine, std::string_view name, AsmChoices& choices
     choices.condition = found - machine.keywords.begin();
     return found != machine.keywords.end();
   }
+  if (std::ranges::count(machine.asmSyntax->upperParts, name) != 0) return false;
   const Reg reg = machine.asmSyntax->registerNamed(name);
   for (const Bank bank : {Bank::Gpr, Bank::Fpr}) {
     if (reg == Reg::None || !machine.bank(bank).allocatable.contains(reg)) continue;

@@ -96,6 +96,8 @@ struct AsmSyntax {
   bool takesAnyOffset = false;
   /// Encodes a move. Only with this may an operand name a register that is never allocated.
   void (*appendMove)(Reg to, Reg from, std::vector<uint8_t>& code) = nullptr;
+  /// Names for a register's upper bits. They may be clobbered, but no value is ever there.
+  std::span<const std::string_view> upperParts;
 };
 
 }  // namespace lathe::mir

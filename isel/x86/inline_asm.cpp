@@ -11,12 +11,14 @@ using namespace mir;
 
 namespace {
 
+constexpr auto kHighBytes = std::to_array<std::string_view>({"ah", "ch", "dh", "bh"});
+
 Reg registerNamed(std::string_view name) {
   static const std::map<std::string, Reg, std::less<>> kByName = [] {
     std::map<std::string, Reg, std::less<>> all;
     for (Reg reg = rax; reg <= xmm15; reg = reg + 1) {
       for (const unsigned bytes : {1, 2, 4, 8, 32, 64}) all.emplace(registerName(reg, bytes), reg);
-      if (reg <= rbx) all.emplace(concat(registerName(reg, 1)[0], 'h'), reg);
+      if (reg <= rbx) all.emplace(kHighBytes[numberOf(reg) - numberOf(rax)], reg);
     }
     return all;
   }();
@@ -103,7 +105,11 @@ std::string_view conditionNamed(std::string_view name) {
 
 }  // namespace
 
-const AsmSyntax kAsmSyntax = {registerNamed, addCode, conditionNamed, /*takesAnyOffset=*/true};
+const AsmSyntax kAsmSyntax = {.registerNamed = registerNamed,
+                              .addCode = addCode,
+                              .conditionNamed = conditionNamed,
+                              .takesAnyOffset = true,
+                              .upperParts = kHighBytes};
 
 std::string registerName(Reg reg, unsigned bytes) {
   const std::string_view whole = machine().registerNames[numberOf(reg)];

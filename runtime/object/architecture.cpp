@@ -20,6 +20,7 @@ constexpr auto kRelocations = std::to_array<RelocationInfo>({
     {8, true, Via::Symbol},                           // Relative64
     {4, true, Via::Symbol},                           // RelativeLow
     {4, true, Via::Symbol},                           // RelativeHigh
+    {4, false, Via::Symbol},                          // X86Signed32
     {4, true, Via::Stub},                             // X86Call
     {4, true, Via::GotEntry},                         // X86GotLoad
     {4, true, Via::Stub, Field::Branch},              // A64Call
@@ -60,6 +61,7 @@ constexpr auto kX86RelocationTypes = elfTypes({
     {Absolute32, R_X86_64_32},
     {Relative32, R_X86_64_PC32},
     {Relative64, R_X86_64_PC64},
+    {X86Signed32, R_X86_64_32S},
     {X86Call, R_X86_64_PLT32},
     {X86GotLoad, R_X86_64_REX_GOTPCRELX},
     {X86ThreadIndex, R_X86_64_TLSGD},
@@ -209,8 +211,8 @@ bool reaches(uint64_t field, RelocationKind kind, uint64_t target) {
     case Field::Whole: break;
   }
   const unsigned bits = 8 * info.fieldBytes;
-  return info.isRelative ? fitsSigned(number, bits)
-                         : static_cast<uint64_t>(number) <= lowBits(bits);
+  return info.isRelative || kind == X86Signed32 ? fitsSigned(number, bits)
+                                                : static_cast<uint64_t>(number) <= lowBits(bits);
 }
 
 void fillField(uint8_t* bytes, uint64_t field, RelocationKind kind, uint64_t target) {

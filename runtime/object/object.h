@@ -51,13 +51,14 @@ enum class RelocationKind : uint8_t {
   Relative64,   ///< S + A - P
   RelativeLow,  ///< The halves of that, in a GPU's code
   RelativeHigh,
-  X86Call,     ///< As Relative32, but S may be a stub that jumps to the symbol
-  X86GotLoad,  ///< As Relative32 to a GOT entry that holds S, in a `mov` with a REX prefix
-  A64Call,     ///< As X86Call, in a `bl`
-  A64Jump,     ///< The same in a `b`
-  A64Page,     ///< The 4 KiB page of S + A less that of P, in an `adrp`
-  A64Add,      ///< The low twelve bits of S + A, in an `add`
-  A64Access1,  ///< The same in a load or store of so many bytes
+  X86Signed32,  ///< As Absolute32, in a field that is sign-extended
+  X86Call,      ///< As Relative32, but S may be a stub that jumps to the symbol
+  X86GotLoad,   ///< As Relative32 to a GOT entry that holds S, in a `mov` with a REX prefix
+  A64Call,      ///< As X86Call, in a `bl`
+  A64Jump,      ///< The same in a `b`
+  A64Page,      ///< The 4 KiB page of S + A less that of P, in an `adrp`
+  A64Add,       ///< The low twelve bits of S + A, in an `add`
+  A64Access1,   ///< The same in a load or store of so many bytes
   A64Access2,
   A64Access4,
   A64Access8,

@@ -31,7 +31,6 @@ std::optional<SectionKind> kindOf(const Elf64_Shdr& header, std::string_view nam
 }
 
 RelocationKind relocationOf(Arch arch, uint32_t type) {
-  if (arch == Arch::X86_64 && type == R_X86_64_32S) return RelocationKind::Absolute32;
   if (arch == Arch::X86_64 && (type == R_X86_64_GOTPCREL || type == R_X86_64_GOTPCRELX)) {
     return RelocationKind::X86GotLoad;
   }
@@ -110,6 +109,8 @@ class Reader {
     // AArch64 marks where code and data start with names that begin so.
     if (binding == STB_LOCAL && name.starts_with('$')) return {};
     if (type == STT_GNU_IFUNC) fail("the ifunc '", name, "' is not supported");
+    if (entry.st_shndx == SHN_ABS && binding != STB_LOCAL)
+      fail("the absolute symbol '", name, "' is not supported");
     Symbol symbol = {.name = std::string(name), .offset = entry.st_value, .size = entry.st_size};
     symbol.linkage = binding == STB_LOCAL    ? Linkage::Internal
                      : binding == STB_GLOBAL ? Linkage::External

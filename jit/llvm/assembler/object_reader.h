@@ -1,4 +1,4 @@
-// Reads the ELF file that LLVM's assembler has just written. It leaves out unwind tables and notes.
+// Reads the ELF file that LLVM's assembler has just written.
 #pragma once
 
 #include <string_view>

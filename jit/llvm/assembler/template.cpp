@@ -115,8 +115,8 @@ class Filler {
           dialect = dialect ? std::nullopt : std::optional(0U);
           continue;
         }
-        if (dialect && accept('|')) {
-          ++*dialect;
+        if (accept('|')) {
+          dialect ? void(++*dialect) : text.push_back('|');
           continue;
         }
         if (!accept('$')) {
@@ -142,7 +142,7 @@ class Filler {
     const std::string_view whole = rest_.substr(0, length);
     rest_.remove_prefix(length);
     if (isBraced && !accept('}')) fail("'${' lacks its '}'");
-    // Each statement is assembled alone, so one number is as unique as any.
+    // Each statement is assembled alone, so for a local label one number is as unique as any.
     if (whole == ":uid") return "0";
     if (whole == ":comment") return isX86() ? "#" : "//";
     if (whole == ":private") return ".L";

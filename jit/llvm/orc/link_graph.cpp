@@ -32,6 +32,7 @@ struct EdgeRow {
 constexpr auto kEdges = std::to_array<EdgeRow>({
     {EM_X86_64, R_X86_64_64, x64::Pointer64},
     {EM_X86_64, R_X86_64_32, x64::Pointer32},
+    {EM_X86_64, R_X86_64_32S, x64::Pointer32Signed},
     {EM_X86_64, R_X86_64_PC32, x64::Delta32},
     {EM_X86_64, R_X86_64_PC64, x64::Delta64},
     {EM_X86_64, R_X86_64_PLT32, x64::BranchPCRel32, 4},

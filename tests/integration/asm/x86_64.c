@@ -111,6 +111,8 @@ static void pairs(void) {
   long word = opaque(4);
   __asm__("inc %%rax" : "+A"(word) : : "cc");
   CHECK(word == 5);
+  __asm__("mov $(1|2), %0" : "=r"(word));
+  CHECK(word == 3);
 }
 
 int main(void) {

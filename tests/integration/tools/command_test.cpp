@@ -158,6 +158,19 @@ TEST_F(RunCommand, TellsWhatWentWrongInAnExecutor) {
   EXPECT_THAT(run("/no/executor", "abort").errors, HasSubstr("cannot run '/no/executor'"));
 }
 
+TEST_F(CompileCommand, KeepsTheSignOfAnAbsoluteAddressInAsm) {
+  const std::string object = pathOf("asm.o");
+  ASSERT_EQ(lathe({"compile", "-", "--target=x86_64", "-o", object}, R"(
+    define i64 @f() {
+      %address = call i64 asm "movq $$elsewhere, $0", "=r"()
+      ret i64 %address
+    })")
+                .status,
+            0);
+  EXPECT_THAT(runToSuccess({LATHE_LLVM_TOOLS "/llvm-readelf", "-r", object}).output,
+              HasSubstr("R_X86_64_32S"));
+}
+
 TEST_F(CompileCommand, WritesAnObjectThatLinks) {
   ASSERT_EQ(lathe({"compile", "-", "--target=x86_64", "-o", pathOf("hello.o")}, kHello).status, 0);
   runToSuccess({kClang, pathOf("hello.o"), "-o", pathOf("hello")});

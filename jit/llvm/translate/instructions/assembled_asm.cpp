@@ -45,7 +45,10 @@ std::string constraintOf(const AsmOperand& operand) {
 
 void replaceMentions(std::string& text, const std::string& mention, const std::string& by) {
   for (size_t at = 0; (at = text.find(mention, at)) != std::string::npos; ++at) {
-    if (at == 0 || text[at - 1] != '$') text.replace(at, mention.size(), by);
+    // "$$" is a dollar sign, and starts no mention.
+    size_t dollars = 0;
+    while (dollars < at && text[at - 1 - dollars] == '$') ++dollars;
+    if (dollars % 2 == 0) text.replace(at, mention.size(), by);
   }
 }
 
