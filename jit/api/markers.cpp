@@ -123,7 +123,9 @@ void Body::inlineCode(const LatheInlineCode* code, const LatheValue* inputs, siz
 
 void Body::markLifetime(LatheValue stackSlot, bool starts) {
   startInstruction(starts ? "start of a lifetime" : "end of a lifetime");
-  const mir::Value address = use(stackSlot, kPtr, "the slot");
+  mir::Value address = use(stackSlot, kPtr, "the slot");
+  // A slot that wants more alignment than the stack has lies within a larger one.
+  if (function_.values[address].opcode == mir::G_PTRMASK) address = function_.defOf(address).use(0);
   if (function_.values[address].opcode != mir::G_FRAME_INDEX) fail("the value is no stack slot");
   builder_.emitEffect(starts ? mir::G_LIFETIME_START : mir::G_LIFETIME_END,
                       {function_.defOf(address).input(0)});

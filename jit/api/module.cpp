@@ -259,7 +259,7 @@ runtime::Object Module::runPipeline(bool forJit) {
 
 const std::string& Module::emitObject() {
   if (usesSharedFunctions_) fail("an object file cannot have shared functions");
-  return output_ = runtime::writeElf(runPipeline(false));
+  return object_ = runtime::writeElf(runPipeline(false));
 }
 
 void* Module::resolve(const std::string& name) {

@@ -83,6 +83,8 @@ class Module {
   Table<SymbolId, SymbolInfo> symbols_;
   std::string featureList_;
   std::string output_;
+  /// Unlike a text, it lasts as long as the module.
+  std::string object_;
   std::vector<SharedFunctions::Entry*> sharedDefinitions_;
   /// The module as it was before it was compiled.
   std::string keptText_;

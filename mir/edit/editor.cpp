@@ -1,6 +1,7 @@
 #include "mir/edit/editor.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "mir/debug_info.h"
 #include "support/error.h"
@@ -100,7 +101,9 @@ BlockId Editor::splitEdge(BlockId from, uint32_t successor) {
   const BlockId middle = addBlock();
   Edge& out = edited.blocks[from].successors[successor];
   Block& block = edited.blocks[middle];
-  block.frequency = edited.blocks[from].frequency * (out.probability != 0 ? out.probability : 1);
+  block.frequency =
+      std::max(edited.blocks[from].frequency * (out.probability != 0 ? out.probability : 1),
+               std::numeric_limits<float>::min());
   block.predecessors.append(edited.arena(), {from, successor});
   block.successors.append(edited.arena(), {out.block, out.peer, 1});
   edited.blocks[out.block].predecessors[out.peer] = {middle, 0};

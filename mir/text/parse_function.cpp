@@ -227,7 +227,9 @@ class FunctionParser {
     for (;;) {
       const auto* const flag = std::ranges::find(kFlagWords, lexer_.peek().text, &FlagWord::word);
       if (flag == kFlagWords.end() || !lexer_.accept(flag->word)) return flags;
-      if (scope_.module.hasFlags() || flag->kind == FlagKind::Call) flags.push_back(*flag);
+      // Version 1 had no words for these, so they change the meaning of no text of that time.
+      const bool isNew = flag->kind == FlagKind::Call || flag->kind == FlagKind::Memory;
+      if (scope_.module.hasFlags() || isNew) flags.push_back(*flag);
     }
   }
 

@@ -312,7 +312,7 @@ class ModuleParser {
     } else if (lexer_.accept("after")) {
       const std::optional<Stage> stage = stageNamed(lexer_.peek().text);
       if (!stage || *stage == Stage::Emit) {
-        lexer_.failExpecting("translate, legalize, regbank, select or regalloc");
+        lexer_.failExpecting("translate, optimize, legalize, regbank, select or regalloc");
       }
       outline.stage = *stage;
       lexer_.take();

@@ -78,6 +78,9 @@ void checkBanks(const Site& site) {
     const Bank found = site.valueAt(at).bank;
     site.requireAt(at, wanted == Bank::None || found == wanted, "expected bank ",
                    text::kBanks[wanted], ", found ", text::kBanks[found]);
+    const Type type = site.valueAt(at).type;
+    site.requireAt(at, found != Bank::Gpr || (!type.isVector() && type.bits() <= 64),
+                   "bank gpr cannot hold a value of type ", type);
   }
 }
 

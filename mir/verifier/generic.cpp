@@ -415,7 +415,7 @@ void checkSignature(const Site& site, const Signature& signature) {
     site.require(result.role == Parameter::Role::Plain ||
                      result.role == Parameter::Role::PairStart ||
                      result.role == Parameter::Role::SwiftError,
-                 "a result cannot be byval or sret");
+                 "a result can only be marked pair or swifterror");
   }
 }
 

@@ -16,9 +16,7 @@ class ProgramImporter {
  public:
   ProgramImporter(const llvm::Module& source, mir::Module& module)
       : module_(module), names_(source) {
-    context_.layouts.begin(source, module.machine().arch);
-    context_.symbols.begin(source, module);
-    context_.signatures.begin(context_.layouts, module);
+    context_.beginModule(source, module);
     attributes_.begin(source, module.machine().arch);
     translate::translateData(source, context_.layouts, context_.symbols, module);
     translate::translateSettings(source, /*forJit=*/false, context_.symbols, module);

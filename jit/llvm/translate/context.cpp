@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
 
 #include "jit/llvm/translate/instructions/instructions.h"
 
@@ -12,6 +14,14 @@ namespace {
 mir::Opcode constantOpcode(bool isFloat) { return isFloat ? G_FCONSTANT : G_CONSTANT; }
 
 }  // namespace
+
+void Context::beginModule(const llvm::Module& source, mir::Module& module) {
+  module.library = libraryOf(source);
+  module.gpuAbi = parseGpuAbi(llvm::Triple(source.getTargetTriple()).str()).value_or(GpuAbi::Hsa);
+  layouts.begin(source, module.machine().arch);
+  symbols.begin(source, module);
+  signatures.begin(layouts, module);
+}
 
 void Context::begin(mir::Function& function, size_t expectedValues) {
   builder.begin(function);

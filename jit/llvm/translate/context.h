@@ -57,6 +57,7 @@ class Binding {
 
 class Context {
  public:
+  void beginModule(const llvm::Module& source, mir::Module& module);
   /// Starts on a function that was just reset, and forgets the values of the last.
   void begin(mir::Function& function, size_t expectedValues);
 

@@ -99,12 +99,8 @@ void Translator::begin(const llvm::Module& source, const TranslateOptions& optio
   state_->options = options;
   if (!llvm::StringRef(source.getModuleInlineAsm()).trim().empty())
     module.assembly = source.getModuleInlineAsm();
-  module.library = translate::libraryOf(source);
-  module.gpuAbi = parseGpuAbi(llvm::Triple(source.getTargetTriple()).str()).value_or(GpuAbi::Hsa);
   translate::Context& context = state_->context;
-  context.layouts.begin(source, module.machine().arch);
-  context.symbols.begin(source, module);
-  context.signatures.begin(context.layouts, module);
+  context.beginModule(source, module);
   context.isForJit = options.forJit;
   context.runsOptimizer = options.level == OptLevel::O2;
   context.mayFuseMultiplyAdd = options.machine.fusesMultiplyAdd;

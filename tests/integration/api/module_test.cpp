@@ -235,6 +235,17 @@ TEST_F(Modules, EmitTheObjectThatTheCommandWould) {
       tools::runToSuccess({command, "compile", path, "--target", "x86_64", "-o", "-"}).output);
 }
 
+TEST_F(Modules, KeepTheirObjectWhileTheyGiveText) {
+  module.keepMir();
+  defineFibonacci(module);
+  const void* bytes = nullptr;
+  size_t size = 0;
+  ASSERT_EQ(latheModuleEmitObject(module.handle(), &bytes, &size), nullptr);
+  const std::string before(static_cast<const char*>(bytes), size);
+  valueOf(module.mirAfter("select", "fibonacci"));
+  EXPECT_EQ(std::string_view(static_cast<const char*>(bytes), size), before);
+}
+
 TEST_F(Modules, AreBuiltForOtherTargetsButNotLoaded) {
   constexpr size_t kMachineField = 18;
   for (const auto& [target, machine] : {std::pair("x86_64", 62), std::pair("aarch64", 183)}) {

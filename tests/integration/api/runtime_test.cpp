@@ -189,6 +189,17 @@ TEST_P(Runtime, InlineCodeGetsItsOperandsRegisters) {
   EXPECT_EQ(compile<long(long*)>()(numbers.data()), total() + 32);
 }
 
+TEST_P(Runtime, AnOveralignedSlotHasALifetimeToo) {
+  const Function f = module.define<long(long)>("f");
+  const Value slot = f.stackSlot(64, 64);
+  startLifetime(slot);
+  f.store(f.parameter(0), slot, 56);
+  const Value loaded = f.load(Type::I64, slot, 56);
+  endLifetime(slot);
+  f.ret(loaded);
+  EXPECT_EQ(compile<long(long)>()(42), 42);
+}
+
 TEST_P(Runtime, SlotsShareMemoryOnlyIfNeverAliveTogether) {
   const Function f = module.define<void(long*)>("f");
   const std::array slots = {f.stackSlot(64), f.stackSlot(64), f.stackSlot(64)};
