@@ -7,7 +7,8 @@ lathe_add_library(
           gpu/code_object/relocatable.cpp
           gpu/code_object/shared_object.cpp gpu/code_object/writer.cpp
           loader/code_heap.cpp loader/code_sync.cpp loader/dual_mapped_zone.cpp
-          loader/dynamic_object.cpp loader/exit_handlers.cpp loader/host_features.cpp
+          loader/dynamic_object.cpp loader/exit_handlers.cpp loader/function_lists.cpp
+          loader/host_features.cpp
           loader/linker.cpp loader/loader.cpp loader/mapping.cpp loader/process_locks.cpp
           loader/process_symbols.cpp loader/range_allocator.cpp loader/region.cpp
           loader/symbol_binding.cpp loader/thread_copies.cpp loader/thread_storage.cpp

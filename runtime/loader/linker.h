@@ -50,11 +50,7 @@ class Linker {
   /// `segments` are zeroed.
   void fill(const Segments& segments) const;
 
-  /// Whether the symbol stands for another object's definition.
-  bool isOverridden(size_t object, SymbolId symbol) const {
-    const Binding& binding = bindings_[object][symbol];
-    return binding.definition != nullptr && binding.object != object;
-  }
+  std::span<const Table<SymbolId, Binding>> bindings() const { return bindings_; }
 
  private:
   /// The ways to reach a symbol from afar.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cstring>
 #include <list>
 #include <map>
@@ -13,6 +12,7 @@
 
 #include "runtime/debug/debugger.h"
 #include "runtime/loader/exit_handlers.h"
+#include "runtime/loader/function_lists.h"
 #include "runtime/loader/linker.h"
 #include "runtime/loader/thread_copies.h"
 #include "runtime/loader/thread_storage.h"
@@ -27,36 +27,19 @@ using Destructor = void (*)();
 /// It gets the CPU's capabilities, as from glibc.
 using Resolver = void* (*)(uint64_t);
 
-/// The number that ends a name such as ".init_array.00101". A section without one comes last.
-uint32_t priorityOf(std::string_view section) {
-  const std::string_view suffix = section.substr(section.rfind('.') + 1);
-  uint32_t priority = UINT32_MAX;
-  std::from_chars(suffix.data(), suffix.data() + suffix.size(), priority);
-  return priority;
-}
-
 /// The functions that the sections of one kind point at, in the order that a linker gives them.
 template <typename Function>
 std::vector<Function> functionsIn(SectionKind kind, std::span<const Object> objects,
                                   const Linker& linker, const Segments& segments) {
-  std::multimap<uint32_t, Function> ranked;
-  for (size_t object = 0; object < objects.size(); ++object) {
-    for (const SectionId id : objects[object].sections.ids()) {
-      const Section& section = objects[object].sections[id];
-      if (section.kind != kind || (section.key && linker.isOverridden(object, section.key)))
-        continue;
-      const uint8_t* const start = linker.positionOf(object, id).in(segments).address;
-      for (size_t index = 0; index < section.size() / sizeof(Function); ++index) {
-        Function function = nullptr;
-        std::memcpy(static_cast<void*>(&function), start + index * sizeof function,
-                    sizeof function);
-        ranked.emplace(priorityOf(section.name), function);
-      }
+  std::vector<Function> functions;
+  for (const auto [object, section] : functionListsOf(kind, objects, linker.bindings())) {
+    const uint8_t* const start = linker.positionOf(object, section).in(segments).address;
+    for (size_t index = 0; index < objects[object].sections[section].size() / sizeof(Function);
+         ++index) {
+      std::memcpy(static_cast<void*>(&functions.emplace_back()), start + index * sizeof(Function),
+                  sizeof(Function));
     }
   }
-  std::vector<Function> functions;
-  functions.reserve(ranked.size());
-  for (const auto& [priority, function] : ranked) functions.push_back(function);
   return functions;
 }
 

@@ -28,8 +28,6 @@ int detectCpu() __asm__("__cpu_indicator_init");
 namespace lathe::runtime {
 namespace {
 
-constexpr std::array kSupportLibraries = {"libm.so.6", "libgcc_s.so.1", "libatomic.so.1"};
-
 /// These are in libc_nonshared.a and libgcc.a, so `dlsym` cannot find them.
 void* findInStaticArchives(std::string_view name) {
   if (name == "atexit") return reinterpret_cast<void*>(&atexit);

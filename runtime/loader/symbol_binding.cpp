@@ -1,7 +1,6 @@
 #include "runtime/loader/symbol_binding.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <string_view>
 #include <unordered_map>
@@ -41,18 +40,6 @@ Exports findExports(std::span<const Object> objects, Names& duplicates) {
   return exports;
 }
 
-/// C++ says that each of these forms of `new` and `delete` calls a simpler one, which a program may
-/// replace. The process's library cannot see that it has.
-constexpr auto kSimplerForms = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"_Znam", "_Znwm"}, {"_ZdaPv", "_ZdlPv"}, {"_ZdlPvm", "_ZdlPv"}, {"_ZdaPvm", "_ZdaPv"}});
-
-void addReplacedForms(Exports& exports) {
-  for (const auto& [form, simpler] : kSimplerForms) {
-    const auto replaced = exports.find(simpler);
-    if (replaced != exports.end()) exports.try_emplace(form, Binding(replaced->second));
-  }
-}
-
 std::vector<bool> findUsedSymbols(const Object& object) {
   std::vector<bool> isUsed(object.symbols.size());
   for (const Section& section : object.sections) {
@@ -81,8 +68,7 @@ std::vector<Table<SymbolId, Binding>> bindSymbols(std::span<const Object> object
   // Most small modules are alone and need nothing, and then no name is looked up.
   const bool isSelfContained =
       objects.size() == 1 && std::ranges::all_of(objects[0].symbols, isFinal);
-  Exports exports = isSelfContained ? Exports() : findExports(objects, duplicates);
-  addReplacedForms(exports);
+  const Exports exports = isSelfContained ? Exports() : findExports(objects, duplicates);
 
   std::vector<Table<SymbolId, Binding>> bindings(objects.size());
   for (uint32_t index = 0; index < objects.size(); ++index) {

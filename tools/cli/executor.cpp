@@ -14,6 +14,7 @@
 #include <llvm/Support/StringSaver.h>
 
 #include "jit/llvm/versions.h"
+#include "runtime/loader/process_symbols.h"
 #include "runtime/object/elf_writer.h"
 #include "support/error.h"
 #include "tools/cli/start_up.h"
@@ -26,9 +27,6 @@ namespace lathe::tools {
 namespace {
 
 namespace orc = llvm::orc;
-
-/// What a linked program can count on, though the executor itself may not need it.
-constexpr std::array kSupportLibraries = {"libm.so.6", "libgcc_s.so.1", "libatomic.so.1"};
 
 void check(llvm::Error error) {
   if (error) fail(llvm::toString(std::move(error)));
@@ -136,7 +134,7 @@ void Executor::load(std::vector<runtime::Object> objects,
     program.addGenerator(
         take(orc::EPCDynamicLibrarySearchGenerator::Load(session, library.c_str())));
   }
-  for (const char* library : kSupportLibraries) {
+  for (const char* library : runtime::kSupportLibraries) {
     auto generator =
         llvm::expectedToOptional(orc::EPCDynamicLibrarySearchGenerator::Load(session, library));
     if (generator) program.addGenerator(std::move(*generator));

@@ -9,6 +9,7 @@
 #include "runtime/loader/loader.h"
 #include "runtime/loader/process_symbols.h"
 #include "tools/cli/executor.h"
+#include "tools/cli/replaced_operators.h"
 #include "tools/common/compilation.h"
 #include "tools/common/diagnostic.h"
 #include "tools/common/process.h"
@@ -96,6 +97,7 @@ Program loadProgram(Command command) {
     if (std::ranges::none_of(objects, definesMain)) {
       fail("there is no external function 'main' to run");
     }
+    addDerivedOperators(objects);
     if (executor) {
       executor->load(std::move(objects), command.libraries);
       return [executor, words] { return executor->run(words); };

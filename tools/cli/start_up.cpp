@@ -1,8 +1,7 @@
 #include "tools/cli/start_up.h"
 
-#include <map>
-
 #include "jit/llvm/module_compiler.h"
+#include "runtime/loader/function_lists.h"
 #include "support/error.h"
 
 namespace lathe::tools {
@@ -35,26 +34,20 @@ define weak i32 @pthread_atfork(ptr %before, ptr %inParent, ptr %inChild) {
 }
 )";
 
-/// Sorts ".init_array.00101" by its number, and ".init_array" after all that have one.
-std::string rankOf(const Section& section) { return section.name + '~'; }
-
 class StartUpWriter {
  public:
-  void takeListsOf(Object& object) {
-    for (const SectionId id : object.sections.ids()) {
-      Section& section = object.sections[id];
-      const bool isConstructors = section.kind == SectionKind::Constructors;
-      if (!isConstructors && section.kind != SectionKind::Destructors) continue;
-      const std::string name = concat("lathe.list", listCount_++);
-      object.symbols.add(
-          {.name = name, .kind = SymbolKind::Data, .section = id, .size = section.size()});
-      declarations_ += concat("declare global @", name, '\n');
-      for (uint64_t offset = 0; offset < section.size(); offset += mir::p0.bytes()) {
-        (isConstructors ? constructors_ : destructors_)
-            .emplace(rankOf(section), concat('@', name, " + ", offset));
+  explicit StartUpWriter(std::span<Object> objects) {
+    // What no object defines is for the executor to find.
+    const auto bindings = bindSymbols(objects, [this](const std::string&) { return this; });
+    constructors_ = cellsOf(functionListsOf(SectionKind::Constructors, objects, bindings), objects);
+    destructors_ = cellsOf(functionListsOf(SectionKind::Destructors, objects, bindings), objects);
+    for (Object& object : objects) {
+      for (Section& section : object.sections) {
+        if (section.kind != SectionKind::Constructors && section.kind != SectionKind::Destructors)
+          continue;
+        section.name = concat(".data.rel.ro.lathe.list", listCount_++);
+        section.kind = SectionKind::ReadOnlyAfterLoad;
       }
-      section.name = ".data.rel.ro." + name;
-      section.kind = SectionKind::ReadOnlyAfterLoad;
     }
   }
 
@@ -62,11 +55,11 @@ class StartUpWriter {
     std::string body;
     unsigned count = 0;
     // Exit handlers run last first, which is the order of destructors too.
-    for (const auto& [priority, cell] : destructors_) {
+    for (const std::string& cell : destructors_) {
       body += concat("%f", ++count, ":p0 = G_LOAD ", cell, "\nG_CALL @__cxa_atexit(%f", count,
                      ", null, null)\n");
     }
-    for (const auto& [priority, cell] : constructors_) {
+    for (const std::string& cell : constructors_) {
       body += concat("%f", ++count, ":p0 = G_LOAD ", cell, "\nG_CALL void %f", count,
                      "(i32 %argc, ptr %argv, ptr %environment)\n");
     }
@@ -84,17 +77,31 @@ class StartUpWriter {
   }
 
  private:
+  /// The address of each entry, as MIR spells it.
+  std::vector<std::string> cellsOf(std::span<const FunctionList> lists, std::span<Object> objects) {
+    std::vector<std::string> cells;
+    for (const auto [object, section] : lists) {
+      const std::string name = concat("lathe.list", listCount_++);
+      const uint64_t size = objects[object].sections[section].size();
+      objects[object].symbols.add(
+          {.name = name, .kind = SymbolKind::Data, .section = section, .size = size});
+      declarations_ += concat("declare global @", name, '\n');
+      for (uint64_t offset = 0; offset < size; offset += mir::p0.bytes())
+        cells.push_back(concat('@', name, " + ", offset));
+    }
+    return cells;
+  }
+
   unsigned listCount_ = 0;
   std::string declarations_;
-  std::multimap<std::string, std::string> constructors_;
-  std::multimap<std::string, std::string> destructors_;
+  std::vector<std::string> constructors_;
+  std::vector<std::string> destructors_;
 };
 
 }  // namespace
 
 void addStartUp(std::vector<Object>& objects) {
-  StartUpWriter writer;
-  for (Object& object : objects) writer.takeListsOf(object);
+  const StartUpWriter writer(objects);
   const Arch arch = objects.front().arch;
   mir::Program program = mir::parse(writer.text(), jit::machineFor(arch));
   objects.push_back(jit::ModuleCompiler(arch).compile(program, {}).object);

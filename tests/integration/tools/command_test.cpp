@@ -121,6 +121,48 @@ TEST_F(RunCommand, StartsAndEndsAsALinkedProgramDoes) {
   }
 }
 
+TEST_F(RunCommand, ConstructsAnInlineVariableOnce) {
+  constexpr std::string_view kVariable = R"(
+    $count = comdat any
+    @count = linkonce_odr global i32 0, comdat
+    @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @start, ptr @count}]
+    define internal void @start() comdat($count) {
+      atomicrmw add ptr @count, i32 1 seq_cst
+      ret void
+    })";
+  const std::string first = file("a.ll", std::string(kVariable));
+  const std::string second = file(
+      "b.ll", concat(kVariable, "define i32 @main() { %n = load i32, ptr @count  ret i32 %n }"));
+  EXPECT_EQ(lathe({"run", first, second}).status, 1);
+  EXPECT_EQ(lathe({"run", first, second, "--executor", kExecutor}).status, 1);
+}
+
+TEST_F(RunCommand, LetsEveryFormOfNewAndDeleteReachTheProgramsOwn) {
+  const std::string source = file("own.cpp", R"(
+    #include <cstdio>
+    #include <new>
+    alignas(64) char pool[64];
+    void* operator new(std::size_t size) {
+      if (size > sizeof pool) throw std::bad_alloc();
+      return std::putchar('n'), pool;
+    }
+    void* operator new(std::size_t, std::align_val_t align) { return std::printf("N%zu", align), pool; }
+    void operator delete(void*) noexcept { std::putchar('d'); }
+    void operator delete(void*, std::align_val_t align) noexcept { std::printf("D%zu", align); }
+    int main() {
+      const auto align = std::align_val_t(32);
+      operator delete[](operator new[](8), 8);
+      operator delete(operator new(8, std::nothrow), std::nothrow);
+      operator delete[](operator new[](8, align, std::nothrow), 8, align);
+      return operator new[](100, std::nothrow) == nullptr ? 0 : 1;
+    })");
+  runToSuccess(
+      {kClang, "-w", "-c", "-emit-llvm", "-fsized-deallocation", source, "-o", pathOf("own.bc")});
+  const ProcessResult result = lathe({"run", pathOf("own.bc")});
+  EXPECT_EQ(result.output, "ndndN32D32");
+  EXPECT_EQ(result.status, 0);
+}
+
 TEST_F(RunCommand, GivesAModuleWithoutALayoutTheTargets) {
   EXPECT_EQ(lathe({"run", "-"}, R"(
     define i32 @main() {
