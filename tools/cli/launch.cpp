@@ -1,14 +1,12 @@
 #include "tools/cli/launch.h"
 
 #include <cstdio>
-#include <filesystem>
 
 #include "runtime/gpu/hsa/device.h"
 #include "tools/cli/launch_options.h"
 #include "tools/common/compilation.h"
 #include "tools/common/diagnostic.h"
 #include "tools/common/files.h"
-#include "tools/common/process.h"
 #include "tools/simulator/driver_object.h"
 #include "tools/simulator/simulator.h"
 
@@ -17,26 +15,16 @@ namespace {
 
 namespace hsa = runtime::hsa;
 
-std::string compileFile(const std::string& path, const LaunchOptions& options) {
+std::string codeObjectFor(const LaunchOptions& options) {
+  std::string contents = readFile(options.input);
+  if (hsa::isElf(contents)) return contents;
   Command command = {.action = Action::Compile, .level = options.level, .verify = options.verify};
   if (!options.target.empty()) command.target = parseTarget(options.target);
-  Input input(path, command.target, parseGpuAbi(options.target));
+  Input input(sourceOf(std::move(contents)), command.target, parseGpuAbi(options.target));
   if (!isGpu(input.arch())) {
     fail("the target is ", nameOf(input.arch()), ", which is no GPU; choose one with '--target'");
   }
   return jit::toElf(compile(input, optionsFor(command, input.arch())).object, nullptr);
-}
-
-std::string codeObjectFor(const LaunchOptions& options) {
-  std::string contents = readFile(options.input);
-  if (hsa::isElf(contents)) return contents;
-  if (options.input != "-" && std::filesystem::is_regular_file(options.input)) {
-    return compileFile(options.input, options);
-  }
-  // A pipe cannot be read a second time.
-  const ScratchFolder folder;
-  writeFile(folder.pathOf("input"), contents);
-  return compileFile(folder.pathOf("input"), options);
 }
 
 std::string counted(uint64_t count, std::string_view noun) {
@@ -47,7 +35,8 @@ void run(const LaunchOptions& options) {
   const std::string bytes = codeObjectFor(options);
   const hsa::CodeObject object = readGpuObject(bytes);
   const std::string& target = options.target;
-  if (!target.empty() && target != object.gpu && !target.starts_with("amdgcn")) {
+  // A triple may leave the GPU open.
+  if (!target.empty() && nameOf(parseTarget(target, object.gpu)) != object.gpu) {
     fail("the code object is for ", object.gpu, ", not for ", target);
   }
   std::string reason;

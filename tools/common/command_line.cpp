@@ -20,7 +20,7 @@ Usage:
 
 FILE is MIR text, LLVM IR text, LLVM bitcode or LLVM's generic MIR, told apart by content.
 '-' is standard input.
-T is x86_64, aarch64, gfx1100, gfx942, gfx90a or a triple.
+T is x86_64, aarch64, a GPU such as gfx1100, or a triple.
 )";
 
 /// A command, and the choices in it whose defaults depend on each other.

@@ -151,6 +151,8 @@ void replace(const std::string& path, std::string_view contents) {
     created = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL,
                    exists ? S_IRUSR | S_IWUSR : kNewFileMode);
   }
+  // A folder that takes no new file may hold one that can be written.
+  if (created < 0 && errno == EACCES && exists) return overwrite(target.c_str(), contents);
   const Descriptor file(created, "write");
   try {
     file.writeAll(contents);

@@ -1,5 +1,6 @@
-// Reads and writes whole files, where "-" is standard input or output. A regular file is replaced
-// in one step, so it is never seen half written, and keeps its owner and its permissions.
+// Reads and writes whole files, where "-" is standard input or output. A regular file keeps its
+// owner and its permissions. Where a new one can have those, it is replaced in one step, and so is
+// never seen half written.
 #pragma once
 
 #include <string>

@@ -15,12 +15,13 @@
 
 namespace lathe::tools {
 
-Source readSource(const std::string& path) {
-  std::string contents = readFile(path);
+Source sourceOf(std::string contents) {
   const InputFormat format = formatOf(contents);
   contents.erase(0, contents.size() - withoutByteOrderMark(contents).size());
   return {std::move(contents), format};
 }
+
+Source readSource(const std::string& path) { return sourceOf(readFile(path)); }
 
 Input::Input(const Source& source, std::optional<Arch> target, std::optional<GpuAbi> abi) {
   const auto& [contents, format] = source;

@@ -22,6 +22,7 @@ struct Source {
   InputFormat format = InputFormat::Mir;
 };
 
+Source sourceOf(std::string contents);
 Source readSource(const std::string& path);
 
 class Input {

@@ -145,6 +145,21 @@ class CallParser {
     return emit(to, concat(opcode, ' ', typeOf(given), ' ', from.values[0])).values[0];
   }
 
+  /// As a literal, hexadecimal digits would be the bits of a float.
+  Results asNumber(const Results& operand) {
+    if (!operand.literal || operand.literal->text.find('x') == std::string_view::npos)
+      return operand;
+    return emit({s64}, concat("G_CONSTANT ", convert(operand, {s64}, *operand.literal, false)));
+  }
+
+  /// Zero less a zero would have the wrong sign.
+  Results negate(const Token& symbol, const Results& operand) {
+    if (operand.types.size() != 1 || !operand.types[0].isFloat)
+      return compute(symbol, zero(), operand);
+    const Parameter type = {s64, true};
+    return emit(type, concat("G_FNEG ", typeOf(type), ' ', convert(operand, type, symbol, true)));
+  }
+
   /// As in C, it is done in a double, or else in an i64.
   Results compute(const Token& symbol, const Results& lhs, const Results& rhs) {
     constexpr std::string_view kSymbols = "+-*/";
@@ -154,8 +169,8 @@ class CallParser {
       lexer_.failAt(symbol, "each operand must be one value");
     const Parameter type = {s64, lhs.types[0].isFloat || rhs.types[0].isFloat};
     const size_t at = kSymbols.find(symbol.text[0]);
-    const std::string left = convert(lhs, type, symbol, true);
-    const std::string right = convert(rhs, type, symbol, true);
+    const std::string left = convert(asNumber(lhs), type, symbol, true);
+    const std::string right = convert(asNumber(rhs), type, symbol, true);
     return emit(type, concat((type.isFloat ? kOnFloats : kOnIntegers)[at], ' ', typeOf(type), ' ',
                              left, ", ", typeOf(type), ' ', right));
   }
@@ -171,7 +186,7 @@ class CallParser {
       const Type type = start.text == "null" ? p0 : start.kind == Kind::Word ? s1 : s64;
       return {{std::string(lexer_.take().text)}, {{type, isFloat}}, start};
     }
-    if (lexer_.accept("-")) return compute(start, zero(), parseOperand(nullptr, depth + 1));
+    if (lexer_.accept("-")) return negate(start, parseOperand(nullptr, depth + 1));
     if (lexer_.accept("(")) {
       const Results inner = parseExpression(wanted, depth + 1);
       lexer_.expect(")");

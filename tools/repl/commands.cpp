@@ -67,6 +67,13 @@ History historyFor(const Workspace& workspace, std::string_view argument) {
                              target.empty() ? workspace.target : parseTarget(target));
 }
 
+History wholeHistoryFor(const Workspace& workspace, std::string_view argument) {
+  History history = historyFor(workspace, argument);
+  if (!history.steps.back().isLast())
+    fail(history.name, " was inlined, and has no code of its own");
+  return history;
+}
+
 void showStages(Workspace& workspace, std::string_view argument) {
   for (const History::Step& step : historyFor(workspace, argument).steps) {
     printHeading(concat("; after ", step.pass));
@@ -76,13 +83,13 @@ void showStages(Workspace& workspace, std::string_view argument) {
 }
 
 void showBanks(Workspace& workspace, std::string_view argument) {
-  const History history = historyFor(workspace, argument);
+  const History history = wholeHistoryFor(workspace, argument);
   if (history.bankExplanation.empty()) fail(history.name, " was written after 'regbank'");
   print(history.bankExplanation);
 }
 
 void showAssembly(Workspace& workspace, std::string_view argument) {
-  print(historyFor(workspace, argument).steps.back().listing);
+  print(wholeHistoryFor(workspace, argument).steps.back().listing);
 }
 
 void chooseTarget(Workspace& workspace, std::string_view argument) {

@@ -25,9 +25,14 @@ Entry::Kind kindOf(std::string_view code) {
   const bool assigns = equals != std::string_view::npos;
   const std::string_view value = assigns ? trimmed(code.substr(equals + 1)) : "";
   if (code.starts_with(':') || code == "help" || code == "exit" || code == "quit") return Command;
-  if (startsWithKeyword(code, "target")) return assigns ? Aside : Command;
-  if (code.starts_with('!') || startsWithOneOf({"mir", "source_filename", "attributes"}))
+  // These words may name variables too.
+  const std::string_view rest = trimmed(code.substr(endOfName(code, 0)));
+  const bool computes = rest.find_first_of("=+-*/") == 0;
+  if (startsWithKeyword(code, "target") && !computes) return assigns ? Aside : Command;
+  if (code.starts_with('!') || startsWithKeyword(code, "source_filename") ||
+      (startsWithOneOf({"mir", "attributes"}) && !computes && !rest.empty())) {
     return Aside;
+  }
   const bool hasName = assigns && trimmed(code.substr(0, equals)).size() > 1;
   if (hasName && code.starts_with('%') && value.starts_with("type")) return Preamble;
   if (hasName && code.starts_with('$') && value.starts_with("comdat")) return Preamble;

@@ -129,9 +129,20 @@ LiveCode::Names LiveCode::add(Object object, const Names& called, const Names& u
     if (symbol.section && symbol.linkage != Linkage::Internal)
       added[symbol.name] = {image.find(symbol.name)};
   }
+  Exports earlier = exports_;
   for (const auto& [name, entry] : added) exports_[name] = entry;
-  for (const std::string& name : functions) *exports_[name].cell = image.find(bodyNameOf(name));
-  enter([&] { image.runConstructors(); });
+  std::vector<std::pair<void**, void*>> earlierBodies;
+  for (const std::string& name : functions) {
+    void** const cell = exports_[name].cell;
+    earlierBodies.emplace_back(cell, std::exchange(*cell, image.find(bodyNameOf(name))));
+  }
+  try {
+    enter([&] { image.runConstructors(); });
+  } catch (...) {
+    for (const auto& [cell, body] : earlierBodies) *cell = body;
+    exports_ = std::move(earlier);
+    throw;
+  }
   return missing;
 }
 

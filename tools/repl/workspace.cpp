@@ -214,7 +214,8 @@ History Workspace::historyOf(const std::string& function, Arch arch) const {
     return recordHistories(input, optionsFor(arch), {function});
   });
   if (!histories) fail(histories.error().message());
-  return std::move(histories->at(0));
+  if (histories->empty()) fail("'", function, "' is unused, and has no code");
+  return std::move(histories->front());
 }
 
 }  // namespace lathe::tools::repl

@@ -114,6 +114,8 @@ TEST_F(Launch, RefusesWhatDoesNotMatchTheKernel) {
   expectError({"--arg", "i8:0", "--block", "13,5"}, "a block of 13,5,1 is beyond the limit of 64");
   expectError({"--arg", "i8:0", "--lds", "65537"}, "needs 65537 bytes of LDS");
   expectError({"--arg", "i8:0", "--target", "gfx942"}, "is for gfx1100, not for gfx942");
+  expectError({"--arg", "i8:0", "--target", "amdgcn-amd-amdhsa--gfx90a"},
+              "is for gfx1100, not for");
 }
 
 TEST_F(Launch, RefusesBadOptions) {

@@ -48,6 +48,33 @@ TEST_F(PipedRepl, ComputesExpressionsAndKeepsVariables) {
   EXPECT_EQ(errors, "");
 }
 
+TEST_F(PipedRepl, ComputesWithHexadecimalNumbersAndSignedZeros) {
+  EXPECT_EQ(type("0x10 + 0.5\nzero = 0.0\n1 / -zero\n"), "16.5\n0.0\n-inf\n");
+}
+
+TEST_F(PipedRepl, LetsAVariableHaveTheNameOfAKeyword) {
+  EXPECT_EQ(type("target = 5\nmir = target + 1\nmir * 2\n"), "5\n6\n12\n");
+}
+
+TEST_F(PipedRepl, KeepsAFunctionIfTheConstructorBesideItsSuccessorFails) {
+  const std::string path = file("fails.ll", R"(
+    @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @start, ptr null}]
+    declare void @nowhere()
+    define internal void @start() { call void @nowhere()  ret void }
+    define i32 @add(i32 %a, i32 %b) { ret i32 0 })");
+  EXPECT_THAT(type(kAdd, ":load ", path, "\nadd(40, 2)\n"), testing::EndsWith("42\n"));
+  EXPECT_THAT(errors, HasSubstr("not defined"));
+}
+
+TEST_F(PipedRepl, SaysWhyAFunctionHasNoCode) {
+  const std::string path = file("internal.ll", R"(
+    define internal i32 @unused() { ret i32 1 }
+    define internal i32 @small() { ret i32 2 }
+    define i32 @user() { %slot = alloca i32  %n = call i32 @small()  ret i32 %n })");
+  type(":load ", path, "\n:asm unused\n:asm small\n");
+  EXPECT_THAT(errors, ContainsRegex("is unused.*was inlined"));
+}
+
 TEST_F(PipedRepl, ReadsAndWritesAGlobalByItsName) {
   EXPECT_EQ(
       type(
