@@ -244,6 +244,10 @@ inline bool isTailCall(Inst inst) {
   return inst.callKind() == CallKind::Tail || inst.callKind() == CallKind::MustTail;
 }
 
+inline bool isInvokedCall(Inst inst) {
+  return inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke;
+}
+
 /// Of a machine instruction.
 inline bool isCall(Inst inst) {
   return inst.operandCount > 0 && inst.operands().back().is(OperandKind::Clobbers);

@@ -60,6 +60,9 @@ struct ClobberSet {
   RegSet registers;
 };
 
+/// The most registers that one value takes.
+inline constexpr unsigned kLargestTuple = 32;
+
 struct AsmSyntax;
 struct Inst;
 

@@ -63,7 +63,7 @@ void LoopExpansion::run(Function& function) {
   for (const BlockId block : function.blocks.ids()) {
     editor_.rewrite(block, [&](InstId id) {
       const Inst inst = function.insts[id];
-      if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke && editor_.block() != block)
+      if (isInvokedCall(inst) && editor_.block() != block)
         fail("an instruction that needs a loop comes between a G_INVOKE and its call");
       if (!needsLoop(function, inst)) return editor_.keep(id);
       editor_.forwardInputs(inst);

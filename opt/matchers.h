@@ -105,9 +105,8 @@ inline bool isLoopHeader(const mir::Function& function, mir::BlockId block) {
   return loop && function.loops[loop].header == block;
 }
 
-inline bool isInvokedCall(mir::Inst inst) {
-  return inst.opcode == mir::G_CALL && inst.callKind() == mir::CallKind::Invoke;
-}
+/// A block that runs less often than this, for each call, is not worth more code.
+inline constexpr float kColdFrequency = 1.0F / 100;
 
 /// Whether a G_INVOKE leads to it for its call, before which it must not be split.
 inline bool isCallingBlock(const mir::Function& function, mir::BlockId block) {

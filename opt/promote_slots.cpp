@@ -156,7 +156,7 @@ void SlotPromotion::refuseStoresBeforeInvokedCalls() {
     if (function().terminatorOf(block).opcode != G_INVOKE) continue;
     for (const InstId id : function().blocks[function().blocks[block].successors[0].block].insts) {
       const Inst inst = function().insts[id];
-      if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke) break;
+      if (isInvokedCall(inst)) break;
       if (inst.opcode != G_STORE && inst.opcode != G_MEMCPY) continue;
       if (const SlotId slot = addressIn(inst.use(inst.opcode == G_STORE ? 1 : 0)).slot)
         candidates_[slot].isRefused = true;

@@ -16,7 +16,6 @@ constexpr int kUsesForEvictionCost = 4;
 constexpr int kUsesForWeight = 8;
 constexpr int kUsesForLoopWeight = 32;
 constexpr int kHintsFollowed = 4;
-constexpr unsigned kLargestTuple = 32;
 
 /// Positions in later blocks overstate how far away a use is, since most of those blocks are
 /// skipped.

@@ -13,7 +13,7 @@ lathe_add_library(
           loader/process_symbols.cpp loader/range_allocator.cpp loader/region.cpp
           loader/symbol_binding.cpp loader/thread_copies.cpp loader/thread_storage.cpp
           loader/zone.cpp
-          object/architecture.cpp object/elf_writer.cpp object/object.cpp
+          object/architecture.cpp object/elf_writer.cpp object/object.cpp object_file.cpp
           sites/patch_sites.cpp sites/site_code.cpp sites/stack_maps.cpp sites/stopped_frame.cpp
           unwind/frame_registration.cpp unwind/search_table.cpp unwind/unwind_table.cpp
   USES lathe_support ${CMAKE_DL_LIBS})

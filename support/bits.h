@@ -41,4 +41,13 @@ class Align {
   uint8_t log2_ = 0;
 };
 
+/// Modulo the type's range, by Newton's method: each step doubles the low bits that are right.
+template <typename Unsigned>
+constexpr Unsigned inverseOfOdd(Unsigned number) {
+  static_assert(Unsigned(-1) > 0);
+  Unsigned inverse = number;
+  while (number * inverse != 1) inverse *= 2 - number * inverse;
+  return inverse;
+}
+
 }  // namespace lathe

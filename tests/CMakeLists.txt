@@ -17,9 +17,6 @@ target_compile_definitions(
 function(lathe_add_unit_tests path)
   cmake_path(GET path FILENAME folder)
   file(GLOB sources CONFIGURE_DEPENDS ${path}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}-tests ${sources})
   lathe_configure_target(${folder}-tests)
   set_target_properties(${folder}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY

@@ -26,12 +26,6 @@ constexpr unsigned kLeastVectorBudget = 32;
 constexpr int kModestPressure = 90;
 constexpr unsigned kLivenessSteps = 16;
 
-bool isLoad(Inst inst) {
-  if (isGeneric(inst.opcode)) return false;
-  const Encoding& row = encodingOf(inst.opcode);
-  return hasAddress(row.format) && row.inputs.empty() && inst.opcode != ds_swizzle_b32;
-}
-
 Spaces spacesOf(Inst access) {
   if (encodingOf(access.opcode).format == Format::Ds) return {Space::Shared};
   switch (segmentOf(access.modifiers())) {
@@ -145,7 +139,7 @@ void LoadScheduler::describe(Node& node, Inst inst) const {
   const Format format = isGeneric(inst.opcode) ? Format::Pseudo : encodingOf(inst.opcode).format;
   if (!hasAddress(format) || (inst.modifiers() & kOrdered) != 0) {
     node.isBarrier = true;
-  } else if (!isLoad(inst)) {
+  } else if (!encodingOf(inst.opcode).inputs.empty()) {
     node.writes |= spacesOf(inst);
   } else if (format == Format::Smem) {
     node.unit = Unit::Scalar;

@@ -131,12 +131,8 @@ Value signedQuotient(Rewriter& r, Value x, Uint128 divisor) {
 /// A multiple of an odd number, times that number's inverse modulo 2^n, is its quotient.
 Value exactQuotient(Rewriter& r, bool isSigned, Value x, Uint128 divisor) {
   const unsigned twos = trailingZeros(divisor);
-  const Uint128 odd = divisor >> twos;
-  // Each of Newton's steps doubles the number of low bits that are right.
-  Uint128 inverse = odd;
-  while (inverse * odd != 1) inverse *= 2 - inverse * odd;
   return r.binary(G_MUL, r.binary(isSigned ? G_ASHR : G_LSHR, x, twos),
-                  r.wideConstant(r.typeOf(x), inverse));
+                  r.wideConstant(r.typeOf(x), inverseOfOdd(divisor >> twos)));
 }
 
 }  // namespace

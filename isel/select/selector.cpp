@@ -83,7 +83,7 @@ void Selector::selectBlock() {
     if (function_->debug) function_->debug->locateLike(id);
     if (isStep(inst) && sinkStep(inst)) continue;
     selectInst(inst);
-    if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke) [[unlikely]]
+    if (isInvokedCall(inst)) [[unlikely]]
       noteInvokedCall();
     for (; !pending_.empty(); pending_.pop_back()) selected_.push_back(pending_.back());
   }

@@ -78,7 +78,8 @@ class Selector {
   /// The load of a value that the current instruction may read from memory instead, if that
   /// accounts for `uses` uses of it.
   std::optional<mir::Inst> matchLoad(mir::Value value, size_t uses = 1) const {
-    if (opcodeOf(value) != mir::G_LOAD || function_->values[value].uses != uses)
+    if (opcodeOf(value) != mir::G_LOAD || function_->values[value].uses != uses ||
+        deferredTo(value).result)
       return std::nullopt;
     return matchLoadAt(generic_[at_], value);
   }

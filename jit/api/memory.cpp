@@ -1,6 +1,7 @@
 // A body's loads and stores, its copies of blocks, and its atomics.
 
 #include "jit/api/body.h"
+#include "mir/build/atomic_updates.h"
 #include "support/error.h"
 
 namespace lathe::api {
@@ -110,14 +111,10 @@ LatheFlagged Body::compareExchange(LatheValue address, LatheValue expected, Lath
   startInstruction("compare exchange");
   const Type type = storedTypeOf(isLiteral(expected) ? desired : expected);
   const mir::Access access = atomicAccessTo(type, ordering);
-  const mir::Flagged found = {function_.addValue(type.lowered()), function_.addValue(mir::s1)};
-  const std::array<mir::Operand, 6> operands = {found.value,
-                                                found.flag,
-                                                use(address, kPtr, "the address"),
-                                                use(expected, type, "the expected value"),
-                                                use(desired, type, "the desired value"),
-                                                access};
-  builder_.emitInst(G_ATOMIC_CMPXCHG_WITH_SUCCESS, 2, operands);
+  const mir::Value pointer = use(address, kPtr, "the address");
+  const mir::Value old = use(expected, type, "the expected value");
+  const mir::Flagged found =
+      buildCompareExchange(builder_, pointer, old, use(desired, type, "the desired value"), access);
   return {define(found.value, type), define(found.flag, kBool)};
 }
 

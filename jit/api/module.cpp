@@ -3,15 +3,13 @@
 #include "mir/builtins.h"
 #include "runtime/loader/process_symbols.h"
 #include "runtime/object/architecture.h"
-#include "runtime/object/elf_writer.h"
+#include "runtime/object_file.h"
 
 namespace lathe::api {
 namespace {
 
 const mir::Machine& machineNamed(std::string_view target) {
-  if (!target.empty()) return jit::machineFor(parseTarget(target));
-  if (!runtime::hostArch()) fail("Lathe has no port for this machine; name a target");
-  return jit::machineFor(*runtime::hostArch());
+  return jit::machineFor(jit::chooseTarget({}, target));
 }
 
 /// Keeps the text of one function after one stage.

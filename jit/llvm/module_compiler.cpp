@@ -3,7 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include "jit/llvm/assembler/assembler.h"
-#include "runtime/object/elf_writer.h"
+#include "runtime/object_file.h"
 
 namespace lathe::jit {
 

@@ -10,6 +10,7 @@
 #include "jit/llvm/target.h"
 #include "jit/llvm/verify.h"
 #include "jit/llvm/versions.h"
+#include "jit/pipeline/ports.h"
 #include "runtime/object/architecture.h"
 #include "support/error.h"
 
@@ -103,13 +104,6 @@ std::unique_ptr<llvm::Module> parseBitcode(std::string_view bytes, llvm::LLVMCon
 }
 
 }  // namespace
-
-Arch chooseTarget(std::optional<Arch> requested, std::string_view named) {
-  if (requested) return *requested;
-  if (!named.empty()) return parseTarget(named);
-  if (!runtime::hostArch()) fail("Lathe has no port for this machine, so a target must be named");
-  return *runtime::hostArch();
-}
 
 ReadModule readIr(std::string_view bytes, llvm::LLVMContext& context, std::optional<Arch> target) {
   // The readers need the layout early, for the alignments that the file leaves out.

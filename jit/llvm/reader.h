@@ -20,9 +20,6 @@ struct ReadModule {
   Arch arch;
 };
 
-/// The target is `requested`, or else the one that is `named`, or else this machine.
-Arch chooseTarget(std::optional<Arch> requested, std::string_view named);
-
 /// Text must be followed by a zero byte, and be read on a large stack. LLVM's reader is not
 /// hardened against damaged bitcode.
 ReadModule readIr(std::string_view bytes, llvm::LLVMContext& context, std::optional<Arch> target);

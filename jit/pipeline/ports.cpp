@@ -6,8 +6,17 @@
 #include "isel/amdgpu/machine.h"
 #include "isel/x86/backend.h"
 #include "isel/x86/machine.h"
+#include "runtime/object/architecture.h"
+#include "support/error.h"
 
 namespace lathe::jit {
+
+Arch chooseTarget(std::optional<Arch> requested, std::string_view named) {
+  if (requested) return *requested;
+  if (!named.empty()) return parseTarget(named);
+  if (!runtime::hostArch()) fail("Lathe has no port for this machine, so a target must be named");
+  return *runtime::hostArch();
+}
 
 const mir::Machine& machineFor(Arch arch) {
   switch (arch) {

@@ -6,10 +6,6 @@
 namespace lathe::mir::verifier {
 namespace {
 
-bool isInvokedCall(Inst inst) {
-  return inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke;
-}
-
 /// Whether the block is that successor of a G_INVOKE.
 bool followsInvoke(const Site& site, uint32_t successor) {
   const Function& function = site.function;

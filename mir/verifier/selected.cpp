@@ -6,8 +6,6 @@
 namespace lathe::mir::verifier {
 namespace {
 
-constexpr unsigned kLargestTuple = 32;
-
 bool exists(const Function& function, Operand operand) {
   const Machine& machine = function.machine();
   switch (operand.kind()) {

@@ -27,7 +27,6 @@ constexpr unsigned kThresholdForOnlyCall = 150;
 /// A callee up to this much larger than its call is inlined anywhere.
 constexpr unsigned kSlack = 3;
 
-constexpr float kColdFrequency = 1.0F / 100;
 constexpr float kLikelyFrequency = 0.6F;
 
 // A caller may grow by this much, and by its own size again.

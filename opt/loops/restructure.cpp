@@ -19,7 +19,6 @@ constexpr unsigned kCountingSize = 3;
 constexpr unsigned kMostBlocksUnrolled = 12;
 constexpr int kDeepestUnrolling = 3;
 constexpr int64_t kLeastBudget = 1024;
-constexpr float kColdFrequency = 1.0F / 100;
 
 }  // namespace
 

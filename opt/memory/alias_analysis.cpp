@@ -109,8 +109,7 @@ Location locateReads(const Function& function, Inst inst) {
   if (infoOf(inst.opcode).shape == Shape::BulkMemory && inst.access().isPlain())
     return locateBulk(function, inst, 1);
   // Its landing pad may read any slot.
-  if (inst.opcode == G_CALL && inst.callKind() == CallKind::Invoke)
-    return {.origin = Origin::Anywhere};
+  if (isInvokedCall(inst)) return {.origin = Origin::Anywhere};
   if (setsOnlyErrorNumber(function, inst)) return {.origin = Origin::ErrorNumber};
   return {};
 }

@@ -9,17 +9,6 @@ namespace lathe::opt {
 
 using namespace mir;
 
-namespace {
-
-/// Modulo 2 to the 64, by Newton's method: each step doubles the bits that are right.
-uint64_t inverseOfOdd(uint64_t number) {
-  uint64_t inverse = number;
-  while (number * inverse != 1) inverse *= 2 - number * inverse;
-  return inverse;
-}
-
-}  // namespace
-
 Value Folder::foldBinary(Inst inst) {
   Value lhs = inst.use(0);
   Value rhs = inst.use(1);

@@ -15,7 +15,6 @@ constexpr double kProbabilityOfRemainder = 0.75;
 constexpr double kProbabilityOfEnding = 1.0 / 32;
 /// Below this, no product of a count and a step overflows.
 constexpr int64_t kMostRounds = int64_t{1} << 40;
-constexpr float kColdFrequency = 1.0F / 100;
 
 struct ReductionForm {
   Opcode step;

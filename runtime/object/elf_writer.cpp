@@ -8,8 +8,6 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/gpu/code_object/relocatable.h"
-#include "runtime/gpu/code_object/writer.h"
 #include "runtime/object/architecture.h"
 #include "runtime/object/elf_header.h"
 #include "runtime/unwind/unwind_table.h"
@@ -406,17 +404,6 @@ class ElfWriter {
 
 std::string writeRelocatable(const Object& object, const ElfFlavor& flavor) {
   return ElfWriter(object, flavor).write();
-}
-
-std::string writeElf(const Object& object) {
-  if (isGpu(object.arch))
-    return object.gpuAbi == GpuAbi::Hsa ? writeCodeObject(object) : writeDriverObject(object);
-  const ArchInfo& arch = infoOf(object.arch);
-  const bool extendsElf = std::ranges::any_of(object.symbols, &Symbol::isIndirect) ||
-                          std::ranges::any_of(object.sections, &Section::isRetained);
-  const uint8_t abi = extendsElf ? ELFOSABI_GNU : ELFOSABI_NONE;
-  return writeRelocatable(object, {.header = {.machine = arch.elfMachine, .osAbi = abi},
-                                   .relocationTypes = arch.elfRelocationTypes});
 }
 
 }  // namespace lathe::runtime

@@ -10,9 +10,6 @@
 
 namespace lathe::runtime {
 
-/// For a GPU, it writes what the object's ABI loads.
-std::string writeElf(const Object& object);
-
 /// What differs between the relocatable files of machines and systems.
 struct ElfFlavor {
   /// Only the machine, flags and ABI count.

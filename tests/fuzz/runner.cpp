@@ -11,7 +11,7 @@
 #include "mir/text/text.h"
 #include "runtime/loader/loader.h"
 #include "runtime/loader/process_symbols.h"
-#include "runtime/object/elf_writer.h"
+#include "runtime/object_file.h"
 #include "tests/unit/interpreter/interpreter.h"
 #include "tools/common/diagnostic.h"
 #include "tools/common/files.h"

@@ -15,7 +15,7 @@
 
 #include "jit/llvm/versions.h"
 #include "runtime/loader/process_symbols.h"
-#include "runtime/object/elf_writer.h"
+#include "runtime/object_file.h"
 #include "support/error.h"
 #include "tools/cli/start_up.h"
 #include "tools/common/process.h"

@@ -9,6 +9,7 @@
 #include "jit/llvm/reader.h"
 #include "jit/llvm/versions.h"
 #include "jit/pipeline/pipeline.h"
+#include "jit/pipeline/ports.h"
 #include "support/error.h"
 #include "tools/common/files.h"
 #include "tools/common/input_format.h"

@@ -26,16 +26,8 @@ Value isBelow(Rewriter& r, Value value, double bound) {
   return r.compare(Predicate::FOlt, value, realConstant(r, r.typeOf(value), bound));
 }
 
-Value scaled(Rewriter& r, Value value, Value exponent) {
-  return r.build(G_FLDEXP, r.typeOf(value), std::array<Operand, 2>{value, exponent}).value;
-}
-
 Value scaledIf(Rewriter& r, Value condition, Value value, int exponent) {
   return scaled(r, value, r.select(condition, r.constant(s32, exponent), r.constant(s32, 0)));
-}
-
-Value hasClass(Rewriter& r, Value value, int mask) {
-  return r.build(G_IS_FPCLASS, s1, std::array<Operand, 2>{value, Operand::ofImm(mask)}).value;
 }
 
 /// The right root is the estimate or a neighbour, and the signs of two exact residuals tell which.

@@ -24,8 +24,7 @@ Value longLogarithm(Rewriter& r, Value number) {
   const Value exponent =
       r.build(G_INTRINSIC, s32, std::array<Operand, 2>{operandFor(Intrinsic::Exponent), scaledUp})
           .value;
-  const Value mantissa =
-      r.build(G_FLDEXP, s64, std::array<Operand, 2>{wide, r.negate(exponent)}).value;
+  const Value mantissa = scaled(r, wide, r.negate(exponent));
   const Value below = r.binary(G_FSUB, mantissa, real(1));
   const Value ratio = r.binary(G_FDIV, below, r.binary(G_FADD, mantissa, real(1)));
   const Value square = r.binary(G_FMUL, ratio, ratio);
@@ -39,19 +38,17 @@ Value longLogarithm(Rewriter& r, Value number) {
 Value powerOfMagnitude(Rewriter& r, Value base, Value exponent, bool isApproximate) {
   constexpr double kBeyondRange = 200;
   constexpr int kPositiveFinite = 0x180;
-  const Value rough =
-      r.unary(G_FEXP2, r.binary(G_FMUL, r.cast(G_FPTRUNC, s32, exponent), r.unary(G_FLOG2, base)));
+  const Value narrow = r.cast(G_FPTRUNC, s32, exponent);
+  const Value rough = r.unary(G_FEXP2, r.binary(G_FMUL, narrow, r.unary(G_FLOG2, base)));
   if (isApproximate) return rough;
-  const Value power = r.binary(G_FMUL, r.cast(G_FPEXT, s64, exponent), longLogarithm(r, base));
+  const Value wide = r.cast(G_FPEXT, s64, exponent);
+  const Value power = r.binary(G_FMUL, wide, longLogarithm(r, base));
   const Value whole = r.unary(G_INTRINSIC_ROUNDEVEN, power);
   const Value factor =
       buildIntrinsic(r, Intrinsic::Exp2, r.cast(G_FPTRUNC, s32, r.binary(G_FSUB, power, whole)));
-  const Value exact =
-      r.build(G_FLDEXP, s32, std::array<Operand, 2>{factor, r.cast(G_FPTOSI, s32, whole)}).value;
+  const Value exact = scaled(r, factor, r.cast(G_FPTOSI, s32, whole));
   // Everything else ends in zero, infinity or NaN, which the rough one gets right.
-  const Value isUsual =
-      r.build(G_IS_FPCLASS, s1, std::array<Operand, 2>{base, Operand::ofImm(kPositiveFinite)})
-          .value;
+  const Value isUsual = hasClass(r, base, kPositiveFinite);
   const Value isInRange =
       r.compare(Predicate::FOlt, r.unary(G_FABS, power), realConstant(r, s64, kBeyondRange));
   return r.select(r.binary(G_AND, isUsual, isInRange), exact, rough);

@@ -14,6 +14,14 @@ inline mir::Value buildIntrinsic(Rewriter& r, Intrinsic intrinsic, mir::Value in
   const std::array<mir::Operand, 2> inputs = {operandFor(intrinsic), input};
   return r.build(mir::G_INTRINSIC, r.typeOf(input), inputs).value;
 }
+inline mir::Value scaled(Rewriter& r, mir::Value value, mir::Value exponent) {
+  return r.build(mir::G_FLDEXP, r.typeOf(value), std::array<mir::Operand, 2>{value, exponent})
+      .value;
+}
+inline mir::Value hasClass(Rewriter& r, mir::Value value, int mask) {
+  const std::array<mir::Operand, 2> inputs = {value, mir::Operand::ofImm(mask)};
+  return r.build(mir::G_IS_FPCLASS, mir::s1, inputs).value;
+}
 /// A float or double.
 mir::Value realConstant(Rewriter& r, mir::Type type, double number);
 

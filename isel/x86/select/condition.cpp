@@ -269,7 +269,7 @@ bool selectBranchOnUpdate(Selector& s, Value flag) {
   const Predicate predicate = compare->input(0).predicate();
   const InstId store = s.storeAtHand();
   if ((!isEquality(predicate) && predicate != Predicate::Slt) || !store ||
-      s.function().insts[store].use(0) != compare->use(1) || !selectUpdate(s, store)) {
+      s.function().insts[store].use(0) != compare->use(1) || !selectUpdateInMemory(s, store)) {
     return false;
   }
   s.absorb(store);

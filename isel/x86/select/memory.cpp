@@ -48,7 +48,7 @@ void selectStore(Selector& s, Inst inst) {
     emitStore(s, value, addressOf(s, pointer));
     return s.emit(Mfence, 0, {}, {});
   }
-  if (inst.access().isPlain() && s.hasOneUse(value) && selectUpdate(s, s.current())) return;
+  if (inst.access().isPlain() && s.hasOneUse(value) && selectUpdateInMemory(s, s.current())) return;
   emitStore(s, value, addressOf(s, pointer));
 }
 
@@ -65,7 +65,7 @@ void emitRoundedDown(Selector& s, Value result, Value value, int32_t extra, int3
 
 }  // namespace
 
-bool selectUpdate(Selector& s, InstId store) {
+bool selectUpdateInMemory(Selector& s, InstId store) {
   const Value stored = s.function().insts[store].use(0);
   const Value pointer = s.function().insts[store].use(1);
   const std::optional<Opcode> opcode = inMemoryFormOf(s.opcodeOf(stored));

@@ -22,7 +22,7 @@ mir::Value extendedTo32(Selector& s, mir::Opcode extension, mir::Value value);
 /// An intrinsic that names a row of vector_instructions.def.
 void selectVectorIntrinsic(Selector& s, mir::Inst inst);
 /// Selects a plain store as `*pointer op= operand` in one instruction, if that is what it does.
-bool selectUpdate(Selector& s, mir::InstId store);
+bool selectUpdateInMemory(Selector& s, mir::InstId store);
 void emitLoad(Selector& s, mir::Value result, const Address& address);
 void emitStore(Selector& s, mir::Value value, const Address& address);
 /// `opcode` is Xchg or Xadd.

@@ -1,7 +1,7 @@
 #include "tests/fuzz/parsers/compile.h"
 
 #include "jit/pipeline/pipeline.h"
-#include "runtime/object/elf_writer.h"
+#include "runtime/object_file.h"
 #include "tests/fuzz/parsers/target.h"
 
 namespace lathe::fuzz {

@@ -11,9 +11,7 @@
 set(flags -fPIC -ffp-contract=off -ffreestanding -fno-stack-protector -w
           -include ${CMAKE_CURRENT_LIST_DIR}/sides.h)
 
-function(run)
-  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${WORK} COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../run.cmake)
 
 # The arguments after the source are the command for the other half.
 function(check source)

@@ -7,7 +7,7 @@
 #include "jit/llvm/large_stack.h"
 #include "jit/pipeline/pipeline.h"
 #include "mir/text/text.h"
-#include "runtime/object/elf_writer.h"
+#include "runtime/object_file.h"
 #include "support/error.h"
 #include "tools/simulator/simulator.h"
 

@@ -3,9 +3,7 @@
 #   TRIPLE         the target
 #   LINKER         the command that links C++, and LAUNCHER, if set, the one that runs the program
 #   WORK           a folder for the files
-function(run)
-  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${WORK} COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../run.cmake)
 
 function(expect_pass)
   execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${WORK} OUTPUT_VARIABLE output

@@ -3,9 +3,7 @@
 #   CPU            x86_64 or aarch64
 #   LINKER         the command that links C, and LAUNCHER, if set, the one that runs a program
 #   WORK           a folder for the files
-function(run)
-  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${WORK} COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../run.cmake)
 
 # Further arguments are objects to link with.
 function(check ir name)

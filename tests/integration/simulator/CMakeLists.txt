@@ -1,7 +1,3 @@
-if(NOT TARGET lathe_kernel_harness)
-  add_subdirectory(${PROJECT_SOURCE_DIR}/bench/kernels harness)
-endif()
-
 # Stands in for ROCm's runtime, under its name, for the tests that put its folder in their path.
 add_library(mock_hsa SHARED mock/hsa.cpp)
 lathe_configure_target(mock_hsa)

@@ -1,7 +1,6 @@
-#include "runtime/object/elf_writer.h"
-
 #include <gmock/gmock.h>
 
+#include "runtime/object_file.h"
 #include "support/error.h"
 #include "tests/unit/runtime/object_builder.h"
 #include "tools/common/files.h"

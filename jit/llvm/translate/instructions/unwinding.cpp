@@ -30,14 +30,6 @@ int32_t selectorOf(Context& context, const llvm::Value& type) {
   return context.function().selectorFor(symbol);
 }
 
-void callRuntime(Context& context, std::string_view name, std::span<const Value> pointers) {
-  mir::Module& module = context.module();
-  const mir::Signature signature = {.parameters =
-                                        std::vector<mir::Parameter>(pointers.size(), {p0})};
-  context.builder.call(module.addSignature(signature),
-                       context.function().addressOf(module.librarySymbol(name)), pointers, {});
-}
-
 /// The record of the frame that lies so many calls up.
 Value frameAt(Context& context, const llvm::Value* depth) {
   constexpr uint64_t kDeepest = 4096;
@@ -117,7 +109,7 @@ void translateResume(Context& context, const llvm::Instruction& resume) {
   if (context.function().personality && leaves.size() == 2 &&
       context.builder.typeOf(leaves[1]) == mir::s32)
     return context.builder.emitEffect(G_RESUME, {leaves[0], leaves[1]});
-  callRuntime(context, "_Unwind_Resume", leaves.first(1));
+  callLibrary(context, "_Unwind_Resume", {}, {leaves[0]});
   context.builder.unreachable();
 }
 
@@ -134,9 +126,8 @@ bool translateRuntimeIntrinsic(Context& context, const llvm::CallInst& call, uns
   } else if (intrinsic == id::clear_cache) {
     // x86 keeps its instruction cache coherent by itself.
     if (!isArm(machine.arch)) return true;
-    callRuntime(
-        context, "__clear_cache",
-        std::array{context.valueOf(call.getOperand(0)), context.valueOf(call.getOperand(1))});
+    callLibrary(context, "__clear_cache", {},
+                {context.valueOf(call.getOperand(0)), context.valueOf(call.getOperand(1))});
   } else if (call.getCalledOperand()->getName() == "llvm.x86.sse2.pause") {
     context.builder.emitEffect(G_SPIN_HINT, {});
   } else {
