@@ -41,12 +41,12 @@ struct PassContext {
 };
 
 struct Pass {
-  /// The code is right without an optional pass. -O0 runs none, and -O1 none of the optimiser's.
+  /// The code is right without an optional pass. -O0 runs none, and -O1 none that is `Optimizing`.
   enum class Need : uint8_t { Required, Optional, Optimizing };
 
+  std::string_view name;
   /// The last pass of a stage brings the function into that stage's form. The others keep the form
   /// that they are given.
-  std::string_view name;
   mir::Stage stage;
   Need need = Need::Required;
   std::string_view summary;

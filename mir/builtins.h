@@ -15,7 +15,7 @@ Opcode builtinNamed(std::string_view name);
 /// The same for a G_CALL, which must also have the right signature and not be `nobuiltin`.
 Opcode builtinCalledBy(const Function& function, Inst call);
 
-/// Whether it is one of those in <fenv.h>.
+/// Whether it is one of those in <fenv.h> that make the order of float operations matter.
 bool accessesFloatEnvironment(std::string_view name);
 
 }  // namespace lathe::mir

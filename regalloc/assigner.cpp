@@ -244,7 +244,7 @@ void Assigner::reassignEvicted(const RegSet& forbidden, bool acrossCall) {
   }
 }
 
-/// Spills a value that is needed far less than `displaced`, and gives its register; or gives none.
+/// Spills a value that is needed far less than `evicted`, and gives its register; or gives none.
 Reg Assigner::evictFromCalleeSaved(const Eviction& evicted) {
   constexpr float kAdvantage = 3;
   if (file_.calleeSavedCapacity(file_.bankOf(evicted.value)) == 0) return Reg::None;

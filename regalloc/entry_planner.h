@@ -32,10 +32,10 @@ class EntryPlanner {
     uint32_t edges = 0;
   };
 
-  /// A value that could be in a register at a loop's header.
+  /// A value that could be in a register where edges meet.
   struct Candidate {
     mir::Value value;
-    /// Where the value, or a phi's first input, is on the way in.
+    /// Where the value, or a phi's likeliest input, is on the way in.
     mir::Reg arrivesIn = mir::Reg::None;
     float spillWeight = 0;
     bool isPhi = false;

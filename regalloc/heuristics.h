@@ -50,7 +50,7 @@ class Heuristics {
 
   /// How much it would hurt to take the value's register away now.
   float evictionCost(mir::Value value);
-  /// How often the value is needed from here on, up to the end of the current loop.
+  /// How often its next few uses run, each at most as often as this block.
   float spillWeight(mir::Value value);
   /// How often it is read in the loop, counting a use in an inner loop once a round.
   float spillWeightInLoop(mir::Value value, const mir::Loop& loop);

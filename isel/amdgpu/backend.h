@@ -1,4 +1,4 @@
-// The port for AMD's compute GPUs, under the HSA ABI. docs/amdgpu.md explains it.
+// The port for AMD's GPUs: kernels, shaders and functions. docs/amdgpu.md explains it.
 #pragma once
 
 #include <memory>

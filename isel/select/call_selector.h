@@ -87,8 +87,8 @@ inline const mir::Parameter* structReturnOf(const mir::Signature& signature) {
 ///   tailCallee(s, convention) a register that passes nothing and survives the epilogue
 ///   unpreservedBy(signature)  what a callee would keep in C, and here does not
 ///   poppedBytes(stackBytes)   what a tailcc callee pops
-///   noteConvention(s, convention)   for the function's own and each callee's; gives a call's
-///   variant kArgumentRegisters        all that may hold something for a variadic callee
+///   noteConvention(s, convention)   for its own and each callee's; gives a call's variant
+///   kArgumentRegisters        all that may hold something for a variadic callee
 ///   alsoPreservedBy(convention)   what a callee keeps beyond what it does in C; null if nothing
 ///   calleeOperand(s, signature, value)   how an indirect call reads its target
 ///   extended(s, parameter, value)                 the value as the receiver expects it

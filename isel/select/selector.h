@@ -1,6 +1,6 @@
 // Drives instruction selection for any target. It walks the blocks backwards and selects only what
 // has an effect or is demanded, so an instruction that is folded into all its users vanishes.
-// The queries are pure; only `emit` marks a value as needed.
+// A query marks no value as needed. Emitting does, and so does leaving a result to a twin.
 #pragma once
 
 #include <array>

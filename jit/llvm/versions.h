@@ -1,5 +1,5 @@
-// What differs between LLVM 19, 20, 21 and 22. No other file asks for the version. The functions
-// are templates, so that this header need not include what they use.
+// What differs between LLVM 19, 20, 21 and 22. No other file tests LLVM's macros for it. The
+// functions are templates, so that this header need not include what they use.
 #pragma once
 
 #include <memory>

@@ -58,7 +58,7 @@ class GraphEditor : public SsaEditor {
 
   // Moving code.
 
-  /// Moves all but the phis and the terminator of a block to the end of the current one, where they
+  /// Moves all but the terminator of a block without phis to the end of the current one, where they
   /// run whether or not that block would have.
   void speculate(BlockId from);
   /// As `rewrite`, for a `visit` that copies code from elsewhere into the block.

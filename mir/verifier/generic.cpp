@@ -155,7 +155,6 @@ class GenericCheck {
     }
   }
 
-  /// A product with one word takes linear time, and is what the translator's loops are made of.
   void checkHugeProduct() const {
     const Opcode opcode = inst_.opcode;
     // Plain products and quotients become loops, but these are spelled out.

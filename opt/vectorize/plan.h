@@ -2,8 +2,7 @@
 // that ends in a test of a counter. Each of its values is then
 //
 // - uniform: the same in every round. That includes a load from one place, if no store reaches it;
-// - affine, as a counter and the address of each other access must be, with the access's size as
-// its step;
+// - affine, as a counter and the address of each other access must be, which steps by its size;
 // - part of a reduction, such as `sum += a[i]`; or
 // - computed lane by lane from those, in lanes no wider than its users need.
 //

@@ -71,7 +71,8 @@ class Block {
   }
 
   /// The two halves of `load`, for a linker that cannot start again. Segments may point into
-  /// `staged`. `seal` fails if the system has stopped allowing shared pages.
+  /// `staged`. `seal` frees the block and gives false if the system has stopped allowing shared
+  /// pages.
   Segments allocate(Request request, std::vector<uint8_t>& staged);
   bool seal(std::span<const uint8_t> staged, const FrameTable& frames);
 

@@ -3,10 +3,10 @@
 // Where that is reached through a buffer, s[0:3] must hold a descriptor of the wave's own part, and
 // each ABI has another source for it:
 //
-//   HSA, and a kernel under Mesa    it arrives there, and another pair has the base for flat
-//   scratch PAL                             it is loaded from a table, whose address s0 has the low
-//   half of a shader under Mesa             s[0:1] has its base, and the rest is constant no system
-//   the loader writes its base into the code, by two relocations
+// - HSA, and a kernel under Mesa: it arrives there, and another pair has the base for flat scratch.
+// - PAL: it is loaded from a table, whose address s0 has the low half of.
+// - A shader under Mesa: s[0:1] has its base, and the rest is constant.
+// - No system: the loader writes its base into the code, by two relocations.
 #pragma once
 
 #include "isel/amdgpu/abi.h"

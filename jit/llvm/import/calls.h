@@ -34,7 +34,7 @@ class Calls {
   Register registerOf(Text name, Direction direction) const {
     return registerNamed(arch_, direction, name).whole;
   }
-  /// Notes the type of the register that `copy` reads or writes, unless it has one.
+  /// Notes the type of the register that `copy` reads or writes, unless it has a wider one.
   void note(Crossing& crossing, const Instruction& copy, Direction direction) const;
   void findParameters(const Block& entry);
   void findResults(const Block& block);

@@ -191,7 +191,7 @@ class Operation {
     return resized(G_ZEXT, type(), count);
   }
 
-  /// As in the translator, a constrained operation is the plain one, which must not be dropped.
+  /// A constrained operation is the plain one, which must not be dropped.
   Value keptAlive() {
     const mir::Opcode opcode = opcodeNamed(concat("G_", inst_.opcode.rsplit('_').second.str()));
     if (opcode == mir::kNoOpcode || !mir::infoOf(opcode).has(mir::kFloat)) return {};

@@ -21,7 +21,7 @@ void describeForGpu(const llvm::GlobalValue& global, mir::Symbol& symbol);
 void describeEntryPoint(const llvm::Function& function, mir::FunctionAttributes& attributes);
 /// The `MemoryFlag`s of a load or an atomic instruction.
 uint8_t memoryFlagsOf(const llvm::Instruction& access);
-/// Fails for a scope that has no meaning here.
+/// An unknown scope counts as the system's.
 mir::Scope scopeOf(llvm::LLVMContext& context, uint8_t syncScope);
 /// A call of one of `Machine::intrinsics`. False if the machine has no such one.
 bool translateTargetIntrinsic(Context& context, const llvm::CallInst& call);

@@ -1,5 +1,6 @@
-// The intrinsics of code that looks at the rounding mode or the exception flags. No stage evaluates
-// a float operation or moves one across a call, so a barrier is enough to keep one in its place.
+// The intrinsics of code that looks at the rounding mode or the exception flags. The optimiser
+// leaves such a function alone, and no later stage evaluates a float operation or moves one across
+// a call, so a barrier is enough to keep one in its place.
 
 #include <llvm/IR/IntrinsicInst.h>
 

@@ -28,10 +28,10 @@ namespace lathe::jit::translate {
 
 // operations.cpp
 
-/// Arithmetic, casts, addresses and vector lanes: all that may be a constant expression too.
 /// Gives the instruction that was just built for `source`, whose result this is, its fast-math
 /// flags.
 Value withFloatFlags(Context& context, const llvm::User& source, Value result);
+/// Arithmetic, casts, addresses and vector lanes: all that may be a constant expression too.
 Value translateOperation(Context& context, const llvm::User& operation, unsigned llvmOpcode);
 Value translateCompare(Context& context, const llvm::CmpInst& compare);
 void translateSelect(Context& context, const llvm::SelectInst& select);

@@ -65,18 +65,16 @@ void translatePatchPoint(Context& context, const llvm::CallInst& call) {
   if (result) context.bind(&call, result);
 }
 
-/// An alloca that became a variable, or that had to be aligned by hand, has no marker.
+/// An alloca that is dynamic, or that had to be aligned by hand, has no marker.
 void markLifetime(Context& context, const llvm::CallInst& call, mir::Opcode opcode) {
   const mir::Function& function = context.function();
   const llvm::Value* address = call.getArgOperand(call.arg_size() - 1);
   if (!function.attributes.optimize || function.machine().isGpu() ||
       !llvm::isa<llvm::AllocaInst>(address))
     return;
-  const Binding binding = context.bindingOf(address);
-  if (!binding.is(Binding::Kind::Single) ||
-      function.values[binding.value()].opcode != G_FRAME_INDEX)
-    return;
-  context.builder.emitEffect(opcode, {function.defOf(binding.value()).input(0)});
+  const Value slot = context.valueOf(address);
+  if (function.values[slot].opcode == G_FRAME_INDEX)
+    context.builder.emitEffect(opcode, {function.defOf(slot).input(0)});
 }
 
 }  // namespace
