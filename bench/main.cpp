@@ -30,7 +30,8 @@ Options:
   --target T       Compile for T, and run nothing unless that is this machine
   --compile-only   Run nothing
   --opt O0|O2|raw  Clang's level for making IR of C and C++ (default: O2). raw is what -O2 hands
-                   to LLVM's optimiser, and LLVM's times and code then include that optimiser
+                   to LLVM's optimiser, and LLVM's times and code then include that optimiser.
+                   From O0, LLVM runs only its back end, so compare that with -O1
   --json FILE      Write the results as JSON too; '-' prints it in place of the tables
   --svg FILE       Draw compile time against run time
 )";

@@ -47,15 +47,15 @@ lathe_add_unit_tests(integration/tools lathe_system lathe_llvm lathe_test_paths)
 add_dependencies(tools-tests lathe lathe-bench)
 lathe_add_unit_tests(integration/import lathe_system lathe_test_paths)
 add_dependencies(import-tests lathe)
+lathe_add_unit_tests(integration/intrinsics lathe_system lathe_llvm lathe_test_paths)
+add_dependencies(intrinsics-tests lathe)
+target_compile_definitions(intrinsics-tests PRIVATE LATHE_RUNS_ARM64=$<BOOL:${LATHE_ARM64_ROOT}>)
 
 # These put the library into programs that have no sanitizer.
 if(NOT LATHE_IS_SANITIZED)
   lathe_add_unit_tests(integration/plugin lathe_system lathe_test_paths)
   add_dependencies(plugin-tests lathe lathe-plugin)
   target_compile_definitions(plugin-tests PRIVATE LATHE_RUNS_ARM64=$<BOOL:${LATHE_ARM64_ROOT}>)
-  lathe_add_unit_tests(integration/intrinsics lathe_system lathe_llvm lathe_test_paths)
-  add_dependencies(intrinsics-tests lathe)
-  target_compile_definitions(intrinsics-tests PRIVATE LATHE_RUNS_ARM64=$<BOOL:${LATHE_ARM64_ROOT}>)
   include(integration/package/Tests.cmake)
 endif()
 

@@ -1,5 +1,5 @@
-// The sources of test functions. Each function has one right result, and a seed always gives the
-// same one.
+// The sources of test functions. Each function has one right result, and in one build a seed
+// always gives the same one.
 #pragma once
 
 #include <cstdint>

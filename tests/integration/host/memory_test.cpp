@@ -51,8 +51,10 @@ TEST_F(Memory, TwoHundredThousandModulesWithDataAndSitesTakeFewMappings) {
 }
 
 TEST_F(Memory, ManyModulesTakeFewMappingsWhereMemoryFilesAreRefused) {
+  if (!hasSeccomp()) GTEST_SKIP() << "the system has no seccomp";
   inChild([&] {
-    if (refuseMemoryFiles()) expectFewMappingsFor(30'000, 10, 600);
+    ASSERT_TRUE(refuseMemoryFiles());
+    expectFewMappingsFor(30'000, 10, 600);
   });
 }
 

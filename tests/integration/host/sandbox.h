@@ -13,6 +13,9 @@
 
 namespace lathe {
 
+/// An emulator has none.
+inline bool hasSeccomp() { return prctl(PR_GET_SECCOMP) >= 0; }
+
 /// False if the system has no seccomp.
 inline bool refuseSystemCall(uint32_t number) {
   std::array<sock_filter, 4> steps = {{

@@ -52,16 +52,18 @@ TEST(Unwinding, NoModuleJoinsLibgccsList) {
 }
 
 TEST(Unwinding, NorDoesOneWhereMemoryFilesAreRefused) {
+  if (!hasSeccomp()) GTEST_SKIP() << "the system has no seccomp";
   inChild([] {
-    if (!refuseMemoryFiles()) return;
+    ASSERT_TRUE(refuseMemoryFiles());
     throwThroughModulesOfEachSize();
     EXPECT_EQ(registrations, 0);
   });
 }
 
 TEST(Unwinding, WorksWhereNoFileCanBeOpened) {
+  if (!hasSeccomp()) GTEST_SKIP() << "the system has no seccomp";
   inChild([] {
-    if (!refuseAllFiles()) return;
+    ASSERT_TRUE(refuseAllFiles());
     throwThroughModulesOfEachSize();
     // More than any region that an earlier test may have left.
     Module module = Jit().createModule();

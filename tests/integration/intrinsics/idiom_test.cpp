@@ -176,7 +176,7 @@ void addNeighbours(Cases& cases, const std::string& type, int bytes) {
     for (const int at : order) {
       loads += concat("%p", at, " = getelementptr i8, ptr %in, i64 ", bytes * (at + 1), "\n%v", at,
                       " = load ", type, ", ptr %p", at, ", align 1\n");
-      stores += concat("%to", at, " = getelementptr i8, ptr %out, i64 ", 32 * at, "\nstore ", type,
+      stores += concat("%to", at, " = getelementptr i8, ptr %out, i64 ", 16 * at, "\nstore ", type,
                        " %v", at, ", ptr %to", at, "\n%again", at, " = load atomic i8, ptr %p", at,
                        " acquire, align 1\n");
     }

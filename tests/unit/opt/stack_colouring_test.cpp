@@ -109,7 +109,7 @@ TEST_F(StackColouringTest, ASharedSlotHasTheLargestSizeAlignmentAndExposure) {
 }
 
 // Following each of the first slots through all the blocks would be quadratic.
-TEST_F(StackColouringTest, SlotsPastTheBudgetKeepTheirOwnMemory) {
+TEST_F(StackColouringTest, BriefSlotsStillShareOnceLongOnesHaveSpentTheBudget) {
   constexpr unsigned kCount = 10'000;
   for (unsigned at = 0; at < kCount; ++at) start(addSlot(1));
   for (unsigned at = 0; at < kCount; ++at) {
