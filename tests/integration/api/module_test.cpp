@@ -51,7 +51,7 @@ TEST_F(Modules, ABlockMayOutgrowWhatTheOptimizerRemembers) {
   for (uint64_t step = 0; step < kSteps; ++step) {
     const uint64_t from = step * step % kCells;
     const uint64_t to = step * 7 % kCells;
-    sum = sum + (f.load(Type::I64, f.parameter(0), 8 * from) ^ (f.parameter(1) * from));
+    sum = sum + (f.load(Type::U64, f.parameter(0), 8 * from) ^ (f.parameter(1) * from));
     f.store(sum, f.parameter(0), 8 * to);
     expected[to] = expectedSum += expected[from] ^ (3 * from);
   }

@@ -121,6 +121,25 @@ TEST_F(RunCommand, StartsAndEndsAsALinkedProgramDoes) {
   }
 }
 
+TEST_F(RunCommand, KeepsAFunctionThatOnlyTheBackEndCalls) {
+  constexpr std::string_view kOwnLibrary = R"(
+    define internal double @fmod(double %dividend, double %divisor) {
+      %narrow = fptrunc double %dividend to float
+      %rest = frem float %narrow, 2.0
+      %wide = fpext float %rest to double
+      ret double %wide
+    }
+    define internal float @fmodf(float %dividend, float %divisor) { ret float 42.0 }
+    define i32 @main(i32 %count) {
+      %divisor = sitofp i32 %count to double
+      %rest = frem double 7.0, %divisor
+      %status = fptosi double %rest to i32
+      ret i32 %status
+    })";
+  for (const char* threads : {"1", "2"})
+    EXPECT_EQ(lathe({"run", "-", "-j", threads}, kOwnLibrary).status, 42);
+}
+
 TEST_F(RunCommand, ConstructsAnInlineVariableOnce) {
   constexpr std::string_view kVariable = R"(
     $count = comdat any
@@ -158,9 +177,11 @@ TEST_F(RunCommand, LetsEveryFormOfNewAndDeleteReachTheProgramsOwn) {
     })");
   runToSuccess(
       {kClang, "-w", "-c", "-emit-llvm", "-fsized-deallocation", source, "-o", pathOf("own.bc")});
-  const ProcessResult result = lathe({"run", pathOf("own.bc")});
-  EXPECT_EQ(result.output, "ndndN32D32");
-  EXPECT_EQ(result.status, 0);
+  for (const ProcessResult& result : {lathe({"run", pathOf("own.bc")}),
+                                      lathe({"run", pathOf("own.bc"), "--executor", kExecutor})}) {
+    EXPECT_EQ(result.output, "ndndN32D32");
+    EXPECT_EQ(result.status, 0);
+  }
 }
 
 TEST_F(RunCommand, GivesAModuleWithoutALayoutTheTargets) {
