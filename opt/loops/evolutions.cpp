@@ -79,6 +79,7 @@ Evolution Evolutions::sumOf(Inst inst) const {
     if (lhs.factor != rhs.factor) return {};
     sum.step = wrappingAdd(lhs.step, rhs.step);
     sum.flags &= rhs.flags;
+    sum.isExtended |= rhs.isExtended;
     sum.sums = saturatingSum(lhs.sums, rhs.sums);
     sum.products = saturatingSum(lhs.products, rhs.products);
   }
@@ -122,6 +123,7 @@ Evolution Evolutions::extensionOf(Inst inst) const {
   wide.isAssumed = (wide.flags & (isSigned ? kNoSignedWrap : kNoUnsignedWrap)) == 0 ||
                    (!isSigned && wide.step < 0);
   wide.flags = 0;
+  wide.isExtended = true;
   return wide;
 }
 

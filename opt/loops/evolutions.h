@@ -22,6 +22,9 @@ struct Evolution {
   uint8_t products = 0;
   /// It is an extension, and affine only while its input does not wrap.
   bool isAssumed = false;
+  /// It comes from an extension. If an early round breaks a promise of flags, and does not use the
+  /// result, later values cannot be told from the first.
+  bool isExtended = false;
 
   explicit operator bool() const { return step != 0; }
 };

@@ -329,7 +329,8 @@ Value AggregateSplitting::read(Range range, Type type) {
   Value result = editor_.constant(whole, 0);
   for (const Piece& piece : pieces) {
     const int64_t shift = 8 * (int64_t{piece.offset} - range.offset);
-    Value bits = recast(editor_, integerOf(piece.size), load(piece));
+    // In memory, poison stays within its own bytes.
+    Value bits = editor_.unary(G_FREEZE, recast(editor_, integerOf(piece.size), load(piece)));
     bits =
         editor_.resize(G_ZEXT, whole, editor_.binary(G_LSHR, bits, std::max<int64_t>(-shift, 0)));
     result = editor_.binary(G_OR, result, editor_.binary(G_SHL, bits, std::max<int64_t>(shift, 0)));

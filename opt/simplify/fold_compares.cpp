@@ -102,8 +102,12 @@ Value Folder::foldSelect(Inst inst) {
   const Value ifTrue = inst.use(1);
   const Value ifFalse = inst.use(2);
   const Type type = typeOf(ifTrue);
-  if (isSame(ifTrue, ifFalse) || b_.isUndefined(ifFalse)) return ifTrue;
-  if (b_.isUndefined(ifTrue)) return ifFalse;
+  if (isSame(ifTrue, ifFalse)) return ifTrue;
+  if (b_.isUndefined(ifTrue) || b_.isUndefined(ifFalse)) {
+    // Where it was not chosen, the other may be poison, which is worse than undefined.
+    const Value other = b_.isUndefined(ifTrue) ? ifFalse : ifTrue;
+    return function().values[other].isRematerializable ? other : b_.unary(G_FREEZE, other);
+  }
   if (typeOf(condition) != s1) return {};
   if (const std::optional<int64_t> known = constantOf(condition))
     return *known != 0 ? ifTrue : ifFalse;

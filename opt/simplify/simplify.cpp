@@ -196,9 +196,9 @@ Value Simplifier::soleInputOf(Inst phi) {
     comesFromAbove |= predecessors[at].block < editor_.block();
   }
   if (!sole) return editor_.undefined(editor_.typeOf(phi.def()));
-  const bool isEverywhere =
-      function().values[sole].isRematerializable || opcodeOf(function(), sole) == G_PARAMETERS;
-  return isEverywhere || (comesFromAbove && !isUndefinedSomewhere) ? sole : Value();
+  if (function().values[sole].isRematerializable) return sole;
+  // Even a parameter, which dominates all, may be poison where the phi is only undefined.
+  return comesFromAbove && !isUndefinedSomewhere ? sole : Value();
 }
 
 /// Whether it may serve only to compute its own next value. Finding out takes a walk.

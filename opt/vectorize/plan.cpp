@@ -92,7 +92,8 @@ const VectorPlan* VectorPlanner::plan(const Function& function, LoopId loop,
   uses_.listLiveOuts(plan_.block, plan_.liveOuts);
   plan_.keepsLastRound = std::ranges::any_of(plan_.liveOuts, [&](Value value) {
     const Evolution evolution = evolutions_.of(value);
-    return !evolutions_.isUniform(value) && (!evolution || evolution.factor) &&
+    return !evolutions_.isUniform(value) &&
+           (!evolution || evolution.factor || evolution.isExtended) &&
            std::ranges::count(plan_.reductions, value, &VectorPlan::Reduction::result) == 0;
   });
   return &plan_;
