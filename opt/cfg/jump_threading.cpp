@@ -81,17 +81,30 @@ std::pair<Value, bool> JumpThreading::conditionBefore(uint32_t entry) const {
   if (source.successors.size() == 1 && source.predecessors.size() == 1)
     edge = source.predecessors[0];
   const Inst branch = function().terminatorOf(edge.block);
-  return {branch.opcode == G_BRCOND ? branch.use(0) : Value(), edge.peer == 0};
+  if (branch.opcode != G_BRCOND) return {};
+  // Threading can make a header of a block of an irreducible loop. What was known of its own values
+  // then holds for the round before.
+  const Value condition = branch.use(0);
+  const auto isOwn = [&](Operand input) { return input.isValue() && isLocal(input.value()); };
+  if (isLocal(condition) || (opcodeOf(function(), condition) == G_ICMP &&
+                             std::ranges::any_of(function().defOf(condition).inputs(), isOwn))) {
+    return {};
+  }
+  return {condition, edge.peer == 0};
+}
+
+bool JumpThreading::isLocal(Value value) const {
+  const List<InstId>& insts = function().blocks[block_].insts;
+  return std::ranges::find(insts, function().values[value].def) != insts.end();
 }
 
 Value JumpThreading::evaluate(Value value, uint32_t entry, int depth) {
   const ValueInfo info = function().values[value];
   if (info.isRematerializable || depth == kDeepest) return value;
-  const List<InstId>& insts = function().blocks[block_].insts;
-  const bool isLocal = std::ranges::find(insts, info.def) != insts.end();
+  const bool isOwn = isLocal(value);
   const Inst inst = function().insts[info.def];
-  if (!isLocal || inst.opcode == G_PHI) {
-    if (isLocal) value = inst.use(entry);
+  if (!isOwn || inst.opcode == G_PHI) {
+    if (isOwn) value = inst.use(entry);
     const auto [condition, truth] = conditionBefore(entry);
     return value == condition ? editor_.constant(s1, truth) : value;
   }

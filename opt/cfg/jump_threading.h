@@ -27,6 +27,8 @@ class JumpThreading {
   mir::Value evaluateCompare(mir::Inst compare, uint32_t entry, int depth);
   /// The last branch that was taken on the way there, and which way.
   std::pair<mir::Value, bool> conditionBefore(uint32_t entry) const;
+  /// Whether `block_` defines it.
+  bool isLocal(mir::Value value) const;
   void copyFor(uint32_t entry, std::optional<uint32_t> successor);
 
   mir::GraphEditor& editor_;
