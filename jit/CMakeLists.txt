@@ -3,7 +3,8 @@ target_include_directories(lathe_headers INTERFACE include)
 
 lathe_add_library(
   jit
-  SOURCES pipeline/call_graph.cpp pipeline/compile_threads.cpp pipeline/function_source.cpp
+  SOURCES pipeline/call_graph.cpp pipeline/compile_threads.cpp pipeline/cycles.cpp
+          pipeline/function_source.cpp
           pipeline/pass_runner.cpp pipeline/pipeline.cpp pipeline/ports.cpp
   USES lathe_x86 lathe_aarch64 lathe_amdgpu lathe_headers)
 lathe_add_library(api

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/pipeline/cycles.h"
 #include "mir/text/spelling.h"
 
 namespace lathe::jit {
@@ -25,8 +26,11 @@ void CallGraph::build(Module& module, FunctionSource& source, const opt::ModuleF
   const std::span<const Definition> definitions = source.definitions();
   const bool optimizes =
       options.optimizes && std::ranges::any_of(definitions, &Definition::isNaive);
+  const bool findsCycles = optimizes && definitions.size() > 1;
   nodes_.assign(definitions.size(), {});
   droppable_.clear();
+  users_.clear();
+  firstUsers_.clear();
   for (uint32_t index = 0; index < definitions.size(); ++index) {
     const Definition& definition = definitions[index];
     const Symbol& symbol = module.symbol(definition.symbol);
@@ -39,19 +43,26 @@ void CallGraph::build(Module& module, FunctionSource& source, const opt::ModuleF
     node.mayBeDropped = options.drops &&
                         (optimizes || isAlwaysInlined || symbol.isAvailableExternally) &&
                         isDiscardable(symbol, options.keepsLinkOnce);
-    if (!node.mayBeInlined && !node.mayBeDropped) continue;
+    firstUsers_.push_back(users_.size());
+    if (!node.mayBeInlined && !node.mayBeDropped && !findsCycles) continue;
 
-    users_.clear();
     node.mayBeDropped &= source.listUsers(index, users_) || symbol.isAvailableExternally;
-    node.useCount = users_.size();
-    node.mayBeInlined &= !users_.empty();
+    if (!node.mayBeInlined && !node.mayBeDropped) continue;
+    const std::span<const uint32_t> users = std::span(users_).subspan(firstUsers_.back());
+    node.useCount = users.size();
+    node.mayBeInlined &= !users.empty();
     if (symbol.isAvailableExternally && !node.mayBeInlined) continue;
-    for (const uint32_t user : users_) nodes_[user].references.push_back(index);
+    for (const uint32_t user : users) nodes_[user].references.push_back(index);
     if (!node.mayBeDropped || symbol.isAvailableExternally) continue;
     droppable_.resize(module.symbols().size());
     droppable_[definition.symbol] = index;
   }
   if (hasDroppable()) pinWhatDataNeeds(module);
+  if (!findsCycles) return;
+  firstUsers_.push_back(users_.size());
+  const std::vector<bool> isOnCycle = findNodesOnCycles(firstUsers_, users_);
+  for (size_t index = 0; index < nodes_.size(); ++index)
+    nodes_[index].isRecursive = isOnCycle[index];
 }
 
 void CallGraph::pinWhatDataNeeds(Module& module) {

@@ -27,6 +27,8 @@ class CallGraph {
     bool mayBeInlined = false;
     /// It is compiled only if something that is compiled refers to it.
     bool mayBeDropped = false;
+    /// It refers to itself, through any functions. Known only where the optimiser may inline.
+    bool isRecursive = false;
   };
 
   void build(mir::Module& module, FunctionSource& source, const opt::ModuleFacts& facts,
@@ -47,7 +49,9 @@ class CallGraph {
 
   std::vector<Node> nodes_;
   Table<SymbolId, std::optional<uint32_t>> droppable_;
+  /// Of one function after another.
   std::vector<uint32_t> users_;
+  std::vector<uint32_t> firstUsers_;
 };
 
 }  // namespace lathe::jit

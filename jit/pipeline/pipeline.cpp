@@ -17,15 +17,10 @@ constexpr size_t kMostSpareBodies = 32;
 
 /// How far one function has come.
 struct Progress {
-  enum class Visit : uint8_t { New, Open, Done };
-
-  Visit visit = Visit::New;
+  bool isVisited = false;
   bool isNeeded = false;
-  /// While it is open: how many of its references have been followed, and the least depth that they
-  /// lead back to.
+  /// How many of its references have been followed.
   uint32_t followed = 0;
-  uint32_t depth = 0;
-  uint32_t leastDepth = UINT32_MAX;
   /// After the early passes, if it may yet be inlined or needed.
   std::optional<opt::Callee> kept;
   /// Its uses in functions that are yet to be prepared.
@@ -148,27 +143,20 @@ void Pipeline::State::needLibraryFunctions() {
 /// A depth-first search, with a stack of its own.
 void Pipeline::State::visitFrom(uint32_t root) {
   const auto open = [&](uint32_t index) {
-    progress[index].visit = Progress::Visit::Open;
-    progress[index].depth = path.size();
+    progress[index].isVisited = true;
     path.push_back(index);
   };
-  if (progress[root].visit == Progress::Visit::New) open(root);
+  if (!progress[root].isVisited) open(root);
   while (!path.empty()) {
     const uint32_t index = path.back();
     Progress& current = progress[index];
     const std::vector<uint32_t>& references = graph[index].references;
     if (current.followed < references.size()) {
       const uint32_t next = references[current.followed++];
-      if (progress[next].visit == Progress::Visit::Open)
-        current.leastDepth = std::min(current.leastDepth, progress[next].depth);
-      if (progress[next].visit == Progress::Visit::New && graph[next].mayBeInlined) open(next);
+      if (!progress[next].isVisited && graph[next].mayBeInlined) open(next);
       continue;
     }
     path.pop_back();
-    current.visit = Progress::Visit::Done;
-    if (current.leastDepth < current.depth)
-      progress[path.back()].leastDepth =
-          std::min(progress[path.back()].leastDepth, current.leastDepth);
     prepare(index);
   }
 }
@@ -181,7 +169,7 @@ void Pipeline::State::prepare(uint32_t index) {
   if (own.isNeeded && !node.mayBeInlined && node.references.empty())
     return submit(index, *function, std::nullopt);
 
-  own.agenda = runner.runEarly(*function, {callees, own.leastDepth != UINT32_MAX});
+  own.agenda = runner.runEarly(*function, {callees, node.isRecursive});
   timed(options.times, mir::Stage::Optimize, [&] {
     if (node.mayBeInlined || !own.isNeeded)
       keep(index, *function, node.mayBeInlined && own.unseenUses != 0);

@@ -103,6 +103,8 @@ void Inliner::adoptAttributes(const Callee& callee) const {
   own.stackAlign = std::max(own.stackAlign, given.stackAlign);
   own.hasStrictFloats |= given.hasStrictFloats;
   own.noJumpTables |= given.noJumpTables;
+  own.noRedZone |= given.noRedZone;
+  own.needsExecutableStack |= given.needsExecutableStack;
   own.keepsFramePointer |= given.keepsFramePointer && callee.summary.prefersOwnFrame;
   if (!callee.summary.handlesExceptions) return;
   function().personality = body_->personality;
@@ -119,21 +121,26 @@ void Inliner::bindParameters(Inst call) {
     }
     std::erase(unmarkedSlots_, SlotId());
   }
-  markLifetimes(G_LIFETIME_START);
 
   const Inst parameters = body_->insts[body_->blocks[Function::kEntry].insts[0]];
+  const std::vector<Parameter>& declared = body_->ownSignature().parameters;
   for (size_t at = 0; at < parameters.defCount; ++at) {
-    const Parameter& parameter = body_->ownSignature().parameters[at];
     Value argument = call.use(2 + at);
-    if (parameter.role == Parameter::Role::ByValue) {
-      const Value copy = editor_.stackAllocate(parameter.size, parameter.align);
-      editor_.emitEffect(G_MEMCPY,
-                         {copy, argument, editor_.constant(s64, parameter.size), Access()});
-      argument = parameter.type == editor_.typeOf(copy)
-                     ? copy
-                     : editor_.cast(G_ADDRSPACE_CAST, parameter.type, copy);
+    if (declared[at].role == Parameter::Role::ByValue) {
+      unmarkedSlots_.push_back(SlotId(function().slots.size()));
+      argument = editor_.stackAllocate(declared[at].size, declared[at].align);
     }
     cloner_.map(parameters.def(at), argument);
+  }
+  markLifetimes(G_LIFETIME_START);
+
+  for (size_t at = 0; at < parameters.defCount; ++at) {
+    if (declared[at].role != Parameter::Role::ByValue) continue;
+    const Value copy = cloner_.copyOf(parameters.def(at));
+    editor_.emitEffect(
+        G_MEMCPY, {copy, call.use(2 + at), editor_.constant(s64, declared[at].size), Access()});
+    if (declared[at].type != editor_.typeOf(copy))
+      cloner_.map(parameters.def(at), editor_.cast(G_ADDRSPACE_CAST, declared[at].type, copy));
   }
 }
 

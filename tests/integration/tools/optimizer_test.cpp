@@ -74,6 +74,54 @@ TEST_F(Optimizer, KeepsFeaturesAndProtectionsWithTheirFunction) {
               HasSubstr("@caller(i32 %0) sspreq"));
 }
 
+TEST_F(Optimizer, AddsNoLargeBufferToEachLevelOfARecursion) {
+  EXPECT_THAT(optimized(R"(
+    declare void @fill(ptr)
+    define internal void @report() {
+      %buffer = alloca [4000 x i8]
+      call void @fill(ptr %buffer)
+      ret void
+    }
+    define void @walk() noinline {
+      call void @report()
+      call void @walk()
+      call void @fill(ptr null)
+      ret void
+    })"),
+              HasSubstr("G_CALL void @report()"));
+}
+
+TEST_F(Optimizer, LetsTheCopiesOfInlinedArgumentsShareTheirMemory) {
+  const std::string text = optimized(R"(
+    declare void @fill(ptr)
+    define internal void @take(ptr byval([3600 x i8]) %copy) {
+      call void @fill(ptr %copy)
+      ret void
+    }
+    define void @give(ptr %original) {
+      call void @take(ptr byval([3600 x i8]) %original)
+      call void @take(ptr byval([3600 x i8]) %original)
+      ret void
+    })");
+  EXPECT_THAT(text, testing::ContainsRegex("G_LIFETIME_END %stack.0.*G_LIFETIME_START %stack.1"));
+}
+
+TEST_F(Optimizer, KeepsTheStackExecutableForAnInlinedTrampoline) {
+  const ProcessResult result = lathe({"compile", "-", "--target=x86_64", "-o", pathOf("a.o")}, R"(
+    declare void @nested(ptr nest)
+    declare void @use(ptr)
+    define internal void @make() alwaysinline {
+      %trampoline = alloca [32 x i8], align 16
+      call void @llvm.init.trampoline(ptr %trampoline, ptr @nested, ptr null)
+      call void @use(ptr %trampoline)
+      ret void
+    }
+    define void @caller() { call void @make()  ret void })");
+  ASSERT_EQ(result.status, 0);
+  EXPECT_THAT(runToSuccess({LATHE_LLVM_TOOLS "/llvm-readelf", "-S", pathOf("a.o")}).output,
+              testing::ContainsRegex("GNU-stack[^\n]* X "));
+}
+
 TEST_F(Optimizer, DropsAFunctionOnlyIfNothingNeedsIt) {
   const std::string text = optimized(R"(
     module asm ".quad in_module_asm"
