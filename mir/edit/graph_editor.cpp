@@ -14,6 +14,10 @@ void GraphEditor::begin(Function& function) {
 }
 
 void GraphEditor::finish(Estimates estimates) {
+  for (const Copy& copy : copies_) {
+    ValueInfo& original = function().values[copy.original];
+    if (original.def) original.opcode = function().insts[original.def].opcode;
+  }
   if (function().debug)
     std::erase_if(function().debug->values, [](const DebugValue& value) { return !value.block; });
   const bool renews = estimates == Estimates::Renew;

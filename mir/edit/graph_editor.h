@@ -88,6 +88,9 @@ class GraphEditor : public SsaEditor {
   /// At the end of `host`, `copy` stands for `original`. It is defined in `host` or before it,
   /// and is no other original.
   void noteCopy(Value original, Value copy, BlockId host) {
+    // Only its own uses will be repaired, so until `finish` no fold may look through it to its
+    // inputs.
+    function().values[original].opcode = G_FREEZE;
     copies_.push_back({host, original, copy});
   }
 

@@ -245,6 +245,42 @@ class Writer {
     return concat("  for (", type, ' ', name, " = ", head, ") {\n", body, "  }\n");
   }
 
+  /// It moves `cursor` on by at most half the largest counter.
+  std::string stride() {
+    const std::string bound = random_.oneIn(2) ? concat(1 + random_.below(4))
+                                               : random_.among<std::string>({"n % 34", "32"});
+    const std::string total = variable();
+    const std::string sum = concat(total, " = (u64)", total, " + ");
+    const std::string head = concat("  end = cursor + ", bound, "; step = 0;\n  ");
+    switch (random_.below(7)) {
+      case 0: return concat(head, "while (++cursor < end && *cursor % 8 != 0) ", sum, "1;\n");
+      case 1:
+        return concat(head,
+                      "while (++cursor < end) { __auto_type inner = cursor; while (++inner < end) ",
+                      sum, "*inner; }\n");
+      case 2: return concat(head, "do *cursor++ = ", leaf(), "; while (++step < ", bound, ");\n");
+      case 3:
+        return concat(head, "do { cursor[1] = x; cursor++; } while (++step < ", bound, ");\n");
+      case 4:
+        return concat(head, "do cursor[step] = carried = step; while (++step < ", bound, ");\n");
+      case 5:
+        return concat(head, "do cursor[step] = (u8)carried++; while (++step < ", bound, ");\n");
+      default:
+        return concat("  if ", condition(0), " { step = 0; ", sum, "*cursor; } else step = n;\n",
+                      "  cursor++;\n  if (step == 0) ", sum, "*cursor; else *cursor = x;\n");
+    }
+  }
+
+  /// Loops in a row, of which the second starts from what the first has left.
+  std::string walk() {
+    const std::string start = concat('p', random_.below(kPointers));
+    std::string text = concat("  { __auto_type cursor = ", start,
+                              "; __auto_type end = cursor; u64 step; u32 carried = x;\n");
+    text += stride();
+    text += stride();
+    return concat(text, "  ", variable(), " ^= cursor - ", start, " + carried; }\n");
+  }
+
   std::string call() {
     return concat("  ", random_.among({"a", "b"}), " = ", function_.name, '_',
                   random_.below(calleeCount_), "(p0, p1, p2, p3, f0, f1, ",
@@ -269,6 +305,7 @@ class Writer {
 
   std::string statement(unsigned depth) {
     if (random_.oneIn(12)) return machineStatement();
+    if (depth_ < 2 && random_.oneIn(10)) return walk();
     switch (random_.below(depth == 0 ? 4 : 11)) {
       case 0: return aggregateStatement();
       case 1:
