@@ -1,6 +1,6 @@
 // The code always starts from the first column, since columns of fixed size cost next to nothing.
-// On meeting anything unusual it leaves the tuple to PostgreSQL, whose state it has not yet
-// changed.
+// On meeting anything unusual it leaves the tuple to PostgreSQL, which goes on after the columns that
+// the slot had before. So each of those must be right at every step.
 #include "tools/postgres/deform.h"
 
 namespace lathe::postgres {
@@ -103,7 +103,7 @@ class Deformer {
 
   void emitColumns(bool mayBeNull) {
     e_.set(offset_, 0);
-    e_.fillBytes(nulls_, 0, count_);
+    if (!mayBeNull) e_.fillBytes(nulls_, 0, count_);
     // The offset is always a multiple of this.
     int64_t known = MAXIMUM_ALIGNOF;
     for (int at = 0; at < count_; ++at) {
@@ -118,6 +118,7 @@ class Deformer {
                   e_.jump(next);
                 },
                 0.2);
+        e_.store(e_.flag(false), nulls_, at);
       }
       const int64_t alignment = alignmentOf(column);
       const int64_t padding = known < alignment ? alignment : 1;
@@ -200,6 +201,9 @@ void emitFetch(Emitter& e, const ExprEvalStep& step, Value slot, DeformOptions o
     e.exitIf(
         e.load(Type::Ptr, slot, offsetof(TupleTableSlot, tts_ops)) != e.pointer(step.d.fetch.kind),
         giveUp, Emitter::kRarely);
+    // For a grouping set, PostgreSQL makes nulls of some columns that it has read.
+    if (options.mayBeEdited)
+      e.exitIf(e.load(Type::I16, slot, offsetof(TupleTableSlot, tts_nvalid)) != 0, giveUp);
     Deformer(e, step, slot, giveUp).emit(*fields, options.expectsNulls);
     e.jump(done);
     e.setBlock(giveUp);

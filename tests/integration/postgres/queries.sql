@@ -58,6 +58,22 @@ begin;
 update mixed set d = d + 1, c = c || 'y' where a % 1000 < 2 returning a, d, length(c);
 rollback;
 
+-- A second fetch of a tuple must leave the columns of the first as they are.
+create temp table toasted (body text, absent text, wanted int, last int);
+alter table toasted alter body set storage external;
+insert into toasted select repeat('x', n % 2 * 10000), null, n, n from generate_series(1, 200) n;
+select count(absent), sum(last) from toasted where wanted > 0;
+
+create temp table keyed (id int primary key, grouped int, dependent int);
+insert into keyed select n, n, n from generate_series(1, 200) n;
+create index on keyed (id, grouped);
+set enable_hashagg = off;
+set enable_sort = off;
+select count(grouped), sum(dependent) from (
+  select id, grouped, dependent from keyed group by id, rollup (grouped) having grouping(grouped) = 1) rolled;
+reset enable_hashagg;
+reset enable_sort;
+
 set statement_timeout = '100ms';
 select count(*) from mixed x, mixed y, mixed z where x.a + y.a > z.a;
 reset statement_timeout;
