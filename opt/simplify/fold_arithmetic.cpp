@@ -295,13 +295,25 @@ Value Folder::foldRotate(Value lhs, Value rhs) {
   return isRest(left, right) ? b_.binary(G_ROTR, input, right) : Value();
 }
 
+/// It moves from a field to the word that has it, so that fields of one word can be joined again.
+Value Folder::foldFreeze(Value input) {
+  const Type type = typeOf(input);
+  if (function().isConstant(input) || b_.isUndefined(input)) return b_.unary(G_FREEZE, input);
+  if (opcodeOf(input) == G_FREEZE) return input;
+  if (const Value whole = inputOf(G_TRUNC, input))
+    return b_.cast(G_TRUNC, type, b_.unary(G_FREEZE, whole));
+  if (const WithConstant masked = match(G_AND, input))
+    return b_.binary(G_AND, b_.unary(G_FREEZE, masked.input), masked.number);
+  const WithConstant shifted = match(G_LSHR, input);
+  if (!shifted || shifted.number < 0 || shifted.number >= type.bits()) return {};
+  return b_.binary(G_LSHR, b_.unary(G_FREEZE, shifted.input), shifted.number);
+}
+
 Value Folder::foldUnary(Inst inst) {
   const Value input = inst.use(0);
   const Type type = typeOf(input);
   if (inst.opcode == COPY) return input;
-  if (inst.opcode == G_FREEZE)
-    return function().isConstant(input) || b_.isUndefined(input) ? b_.unary(G_FREEZE, input)
-                                                                 : Value();
+  if (inst.opcode == G_FREEZE) return foldFreeze(input);
   if (!isWord(type) || !function().isConstant(input)) return {};
   const int64_t number = *constantOf(input);
   const uint64_t bits = number & lowBits(type.bits());

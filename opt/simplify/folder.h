@@ -54,6 +54,7 @@ class Folder {
   Value foldDifference(Value lhs, Value rhs);
   Value foldLogic(mir::Opcode opcode, Value lhs, Value rhs);
   Value foldRotate(Value lhs, Value rhs);
+  Value foldFreeze(Value input);
   Value foldUnary(Inst inst);
   Value withoutBitsOutside(Value value, uint64_t demanded) const;
 

@@ -18,19 +18,22 @@ bool fillsItsBytes(Type type) { return type.elementBits() % 8 == 0; }
 struct LoadedField {
   Inst load;
   int64_t shift = 0;
+  bool isFrozen = false;
 };
 
 std::optional<LoadedField> asLoadedField(const Function& function, Value value) {
   const WithConstant shifted = withConstant(function, G_SHL, value);
   const Value wide = shifted ? shifted.input : value;
   if (opcodeOf(function, wide) != G_ZEXT) return std::nullopt;
-  const Value loaded = function.defOf(wide).use(0);
+  Value loaded = function.defOf(wide).use(0);
+  const bool isFrozen = opcodeOf(function, loaded) == G_FREEZE;
+  if (isFrozen) loaded = function.defOf(loaded).use(0);
   if (opcodeOf(function, loaded) != G_LOAD || !function.defOf(loaded).access().isPlain() ||
       !fillsItsBytes(function.typeOf(loaded)) || function.values[value].uses > 1 ||
       !fitsSigned(shifted.number, 7)) {
     return std::nullopt;
   }
-  return LoadedField{function.defOf(loaded), shifted.number};
+  return LoadedField{function.defOf(loaded), shifted.number, isFrozen};
 }
 
 }  // namespace
@@ -101,7 +104,8 @@ Value Simplifier::joinLoads(Inst either) {
       !memory_.holds(second, high->load.def())) {
     return {};
   }
-  const Value whole = editor_.load(joined, low->load.use(0), low->load.access());
+  Value whole = editor_.load(joined, low->load.use(0), low->load.access());
+  if (low->isFrozen || high->isFrozen) whole = editor_.unary(G_FREEZE, whole);
   return editor_.binary(G_SHL, editor_.cast(G_ZEXT, type, whole), low->shift);
 }
 
