@@ -1,6 +1,6 @@
 // The code always starts from the first column, since columns of fixed size cost next to nothing.
-// On meeting anything unusual it leaves the tuple to PostgreSQL, which goes on after the columns that
-// the slot had before. So each of those must be right at every step.
+// On meeting anything unusual it leaves the tuple to PostgreSQL, which goes on after the columns
+// that the slot had before. So each of those must be right at every step.
 #include "tools/postgres/deform.h"
 
 namespace lathe::postgres {
@@ -202,7 +202,7 @@ void emitFetch(Emitter& e, const ExprEvalStep& step, Value slot, DeformOptions o
         e.load(Type::Ptr, slot, offsetof(TupleTableSlot, tts_ops)) != e.pointer(step.d.fetch.kind),
         giveUp, Emitter::kRarely);
     // For a grouping set, PostgreSQL makes nulls of some columns that it has read.
-    if (options.mayBeEdited)
+    if (options.hasGroupingSets)
       e.exitIf(e.load(Type::I16, slot, offsetof(TupleTableSlot, tts_nvalid)) != 0, giveUp);
     Deformer(e, step, slot, giveUp).emit(*fields, options.expectsNulls);
     e.jump(done);

@@ -10,8 +10,8 @@ struct DeformOptions {
   bool isCompiled = true;
   /// Else a tuple with a null among the columns is left to PostgreSQL, and the code is far shorter.
   bool expectsNulls = false;
-  /// The columns that the slot has already may differ from its tuple's.
-  bool mayBeEdited = true;
+  /// Then the columns that the slot has already may differ from its tuple's.
+  bool hasGroupingSets = false;
 };
 
 /// For one of the steps that fetch columns.

@@ -143,12 +143,9 @@ class ExpressionBuilder {
     switch (opcode) {
       case EEOP_INNER_FETCHSOME:
       case EEOP_OUTER_FETCHSOME:
-      case EEOP_SCAN_FETCHSOME: {
-        DeformOptions options = deforming_;
-        options.mayBeEdited = opcode != EEOP_SCAN_FETCHSOME;
-        emitFetch(e_, step, slots_[opcode - EEOP_INNER_FETCHSOME], options);
+      case EEOP_SCAN_FETCHSOME:
+        emitFetch(e_, step, slots_[opcode - EEOP_INNER_FETCHSOME], deforming_);
         return true;
-      }
       case EEOP_INNER_VAR:
       case EEOP_OUTER_VAR:
       case EEOP_SCAN_VAR:

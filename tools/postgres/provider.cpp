@@ -73,7 +73,12 @@ ExprStateEvalFunc compile(ExprState& state, Warming& warming, JitContext& contex
   };
   auto compiled = std::make_unique<Compiled>();
   Module module = jit().createModule();
-  const DeformOptions deforming = {(context.flags & PGJIT_DEFORM) != 0, warming.hasMetNulls};
+  const Plan* const plan = state.parent->plan;
+  const DeformOptions deforming = {
+      .isCompiled = (context.flags & PGJIT_DEFORM) != 0,
+      .expectsNulls = warming.hasMetNulls,
+      .hasGroupingSets = plan != nullptr && IsA(plan, Agg) &&
+                         reinterpret_cast<const Agg*>(plan)->groupingSets != nullptr};
   if (!buildExpression(module, state, deforming, compiled->interpreted)) return nullptr;
   charge(context.instr.generation_counter);
   Expected<Code> code = module.compile();
