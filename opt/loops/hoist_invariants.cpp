@@ -42,7 +42,7 @@ void InvariantHoisting::run(Function& function, const ModuleFacts& facts) {
   accesses_.begin(function, nest_);
   moves_.clear();
   for (const BlockId block : function.blocks.ids()) {
-    if (!nest_.isWorkable(block)) continue;
+    if (!nest_.isBelowPreheader(block)) continue;
     for (const InstId id : function.blocks[block].insts) {
       const Inst inst = function.insts[id];
       const OpcodeInfo& info = infoOf(inst.opcode);

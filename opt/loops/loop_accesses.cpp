@@ -13,7 +13,7 @@ void LoopAccesses::begin(const Function& function, const LoopNest& nest) {
   Counts counts;
   for (const BlockId block : function.blocks.ids()) {
     before_.add(counts);
-    if (!nest.isWorkable(block)) continue;
+    if (!nest.isBelowPreheader(block)) continue;
     for (const InstId id : function.blocks[block].insts) {
       const Inst inst = function.insts[id];
       const OpcodeInfo& info = infoOf(inst.opcode);

@@ -39,7 +39,7 @@ void LoopNest::begin(Function& function, GraphEditor& editor, Estimates estimate
   homes_.assign(function.values.size());
   isAlwaysReached_.assign(function.blocks.size());
   for (const BlockId block : function.blocks.ids()) {
-    if (!isWorkable(block)) continue;
+    if (!isBelowPreheader(block)) continue;
     findAlwaysReached(block);
     for (const InstId id : function.blocks[block].insts) {
       for (const Operand def : function.insts[id].defs()) homes_[def.value()] = block;
@@ -73,7 +73,8 @@ bool LoopNest::findShapes() {
     shape.lacksPreheader =
         isPlain && (entries > 1 || function_->terminatorOf(shape.preheader).opcode != G_BR);
     if (!isPlain || shape.lacksPreheader) shape.preheader = {};
-    shape.isWorkable = shape.preheader || (loop.parent && shapes_[loop.parent].isWorkable);
+    shape.isBelowPreheader =
+        shape.preheader || (loop.parent && shapes_[loop.parent].isBelowPreheader);
     isComplete &= !shape.lacksPreheader;
   }
   return isComplete;

@@ -30,11 +30,11 @@ class LoopNest {
   }
 
   /// Whether some loop around the block has a preheader. No pass works on any other.
-  bool isWorkable(mir::BlockId block) const {
+  bool isBelowPreheader(mir::BlockId block) const {
     const mir::LoopId loop = function_->blocks[block].loop;
-    return loop && shapes_[loop].isWorkable;
+    return loop && shapes_[loop].isBelowPreheader;
   }
-  /// None for a value outside the workable blocks, or one that is new.
+  /// None for a value outside all loops that have a preheader, or one that is new.
   mir::BlockId homeOf(mir::Value value) const {
     return homes_.contains(value) ? homes_[value] : mir::BlockId();
   }
@@ -57,7 +57,7 @@ class LoopNest {
     mir::BlockId firstSource;
     mir::BlockId lastSource;
     bool lacksPreheader = false;
-    bool isWorkable = false;
+    bool isBelowPreheader = false;
     /// Where the edges lead from the blocks so far. None once one has left or repeated the loop.
     mir::BlockId farthest;
   };
